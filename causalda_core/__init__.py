@@ -1,0 +1,41 @@
+"""Causal domain adaptation: find what changed between domains, and predict in a new one.
+
+The names below are the whole public interface. Each loads on first use, so that importing the
+package does not wait for torch or causal-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causalda_core.data.reading import read_table
+    from causalda_core.discovery.search import discover
+    from causalda_core.errors import InputError
+    from causalda_core.graph.causal_graph import CausalGraph
+    from causalda_core.models.cgdan import CGDAN
+    from causalda_core.models.gdan import GDAN
+    from causalda_core.models.loading import load
+    from causalda_core.progress import Stopped
+
+__all__ = ["CGDAN", "GDAN", "CausalGraph", "InputError", "Stopped", "discover", "load", "read_table"]
+
+_HOMES = {
+    "CGDAN": "models.cgdan",
+    "GDAN": "models.gdan",
+    "CausalGraph": "graph.causal_graph",
+    "InputError": "errors",
+    "Stopped": "progress",
+    "discover": "discovery.search",
+    "load": "models.loading",
+    "read_table": "data.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,197 @@
+"""The one place where a caller's X, y and domain are checked and encoded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.encoding import MOST_CATEGORIES, Column, Encoder, as_floats, is_numeric
+from causalda_core.errors import InputError, counted, quoted
+from causalda_core.settings import TASKS, require_choice
+
+MOST_WHOLE_CLASSES = 20
+FEWEST_LABELS = 5
+SMALL_DOMAIN = 20
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Encoded rows, with the label as the last column if there is one.
+
+    Rows and domains stand in an order that follows from their content, so that shuffling the rows or
+    renaming the domains changes no result.
+    """
+
+    encoder: Encoder
+    values: np.ndarray
+    label: str | None
+    domain: np.ndarray
+    """Each row's index into ``domains``."""
+    domains: list[Any]
+    given_order: list[int]
+    """The indices of the domains, in the order in which the caller's rows first name them."""
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name in self.encoder.names if name != self.label]
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.full(len(self.values), True) if self.label is None else ~np.isnan(self.values[:, -1])
+
+    @property
+    def is_target(self) -> np.ndarray:
+        """For each domain, whether it is a target.
+
+        A target lacks some of its labels. Where a domain lacks all, those that lack under half are taken
+        for sources with gaps; likewise, where one lacks most, those that lack under a tenth.
+        """
+        lacking = np.bincount(self.domain, ~self.labelled) / np.bincount(self.domain)
+        return lacking > (0.5 if lacking.max() == 1 else 0.1 if lacking.max() > 0.5 else 0)
+
+    def small_domain_notes(self) -> list[str]:
+        sizes = np.bincount(self.domain)
+        return [
+            f"The domain '{self.domains[index]}' has only {counted(sizes[index], 'row')}: "
+            "too few to tell how it differs from the others."
+            for index in self.given_order
+            if sizes[index] < SMALL_DOMAIN and len(self.domains) > 1
+        ]
+
+
+def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
+    """Check and encode the arguments of ``fit`` or ``discover``. ``y`` and ``domain`` may be None."""
+    frame = as_frame(X)
+    if frame.empty:
+        raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
+    codes, names = domain_codes(domain, frame)
+    labels = None if y is None else as_series("y", y, frame)
+    labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
+    label_columns = [] if labels is None else [_label_column(labels, task, frame)]
+    _require_shared_columns(frame, labelled, codes, names)
+
+    encoder = Encoder((*(Column.infer(name, frame[name], labelled) for name in frame), *label_columns))
+    label = label_columns[0].name if label_columns else None
+    values = encoder.encode(frame if labels is None else pd.concat([frame, labels.rename(label)], axis=1))
+
+    row_keys = _row_keys(values)
+    domain_keys = np.zeros(len(names), dtype=np.uint64)
+    np.add.at(domain_keys, codes, row_keys)
+    order = np.argsort(domain_keys, kind="stable")
+    rank = np.argsort(order)
+    rows = np.lexsort((row_keys, rank[codes]))
+    return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist())
+
+
+def as_frame(X: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
+    """X as a frame with text for column names. An array's columns take ``names``, or x0, x1, …"""
+    if isinstance(X, pd.DataFrame):
+        frame = X.rename(columns=str)
+        if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
+            raise InputError(f"More than one column is named {quoted(repeated)}. Give each its own name.")
+        return frame
+    array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+    if array.ndim != 2:
+        raise InputError(
+            f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
+        )
+    if names is not None and array.shape[1] != len(names):
+        raise InputError(f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}.")
+    return pd.DataFrame(array, columns=names or [f"x{i}" for i in range(array.shape[1])]).infer_objects()
+
+
+def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
+    """One value for each row of the frame, matched by position."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        values = values[:, 0]
+    if not pd.api.types.is_list_like(values) or getattr(values, "ndim", 1) != 1:
+        raise InputError(f"{argument} must hold one value for each row. Pass a single column, not its name.")
+    series = pd.Series(values)
+    if len(series) != len(frame):
+        raise InputError(
+            f"{argument} has {counted(len(series), 'value')} for {counted(len(frame), 'row')}. Give one a row."
+        )
+    reordered = not series.index.equals(frame.index) and set(series.index) == set(frame.index)
+    if isinstance(values, pd.Series) and reordered and not isinstance(series.index, pd.RangeIndex):
+        raise InputError(f"{argument} has the rows of X in another order. Align it first, with .loc[X.index].")
+    return series.set_axis(frame.index)
+
+
+def domain_codes(domain: Any, frame: pd.DataFrame) -> tuple[np.ndarray, list[Any]]:
+    """Each row's domain as a code, and the domains' names in order of appearance."""
+    if domain is None:
+        return np.zeros(len(frame), dtype=int), ["all"]
+    codes, names = pd.factorize(as_series("domain", domain, frame))
+    if (codes < 0).any():
+        raise InputError(
+            f"The domain is missing in {counted(int((codes < 0).sum()), 'row')}, first in row "
+            f"{np.argmax(codes < 0) + 1}. Fill it in, or remove those rows."
+        )
+    return codes, names.tolist()
+
+
+def is_classification(labels: pd.Series, task: str = "auto") -> bool:
+    require_choice("task", task, TASKS)
+    if task != "auto":
+        return task == "classification"
+    if not is_numeric(labels):
+        return True
+    distinct = np.unique(as_floats(labels.dropna()))
+    return len(distinct) <= MOST_WHOLE_CLASSES and bool((distinct == np.round(distinct)).all())
+
+
+def _label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
+    name = "y" if labels.name is None else str(labels.name)
+    present = labels.dropna()
+    if name in frame.columns:
+        raise InputError(f"The label '{name}' is also a column of X. Drop it from X, or rename y.")
+    if present.empty:
+        raise InputError(
+            f"The label '{name}' has no values to learn from. At least one source domain needs labels."
+        )
+    if present.nunique() == 1:
+        raise InputError(
+            f"The label '{name}' has only one class, '{present.iloc[0]}', in the labelled rows. "
+            "Choose another label, or add rows with a second value."
+        )
+    if len(present) < FEWEST_LABELS:
+        raise InputError(f"Only {len(present)} rows have the label '{name}'. Give at least {FEWEST_LABELS}.")
+    if not is_classification(labels, task):
+        return Column.of_numbers(name, labels, labels.notna().to_numpy())
+    if present.nunique() > MOST_CATEGORIES:
+        text = present[np.isnan(as_floats(present))].unique()
+        hint = f"correct its text, such as {quoted(text[:2])}" if len(text) else "treat it as regression"
+        raise InputError(
+            f"The label '{name}' has {present.nunique():,} different values, and at most {MOST_CATEGORIES} "
+            f"classes work. Choose another label or, if it is a quantity, {hint}."
+        )
+    return Column.of_categories(name, labels)
+
+
+def _require_shared_columns(
+    frame: pd.DataFrame, labelled: np.ndarray, codes: np.ndarray, names: list[Any]
+) -> None:
+    """Refuse a target that has other columns than the labelled rows. Merely lacking some is fine."""
+    known = frame[labelled].notna().any()
+    if not known.any():
+        raise InputError("Every feature column is empty in the labelled rows. Check how the data were read.")
+    for code, filled in frame.notna().groupby(codes).any().iterrows():
+        lacks, adds = frame.columns[known & ~filled], frame.columns[filled & ~known]
+        if len(lacks) and (len(adds) or not filled.any()):
+            raise InputError(
+                f"The domain '{names[code]}' has other columns than the sources: it lacks {quoted(lacks)}"
+                + (f", and has {quoted(adds)}" if len(adds) else "")
+                + ". Rename the columns to match, or leave them out."
+            )
+
+
+def _row_keys(values: np.ndarray) -> np.ndarray:
+    """A number for each row that depends on its content, and not on the order of the columns."""
+    keys = np.zeros(len(values), dtype=np.uint64)
+    for column in values.T:
+        keys += pd.util.hash_array(np.nan_to_num(column.round(6), nan=np.inf) + 0.0)
+    return keys

@@ -1,0 +1,200 @@
+"""The one encoder that turns a table into numbers, and numbers back into a table.
+
+The encoded form has one value for each cell: a standardised number, a category's code, or NaN for a gap.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from causalda_core.errors import InputError, quoted
+
+MOST_CATEGORIES = 100
+_MOST_LEVELS = 10
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON can hold it. What is neither a number nor a boolean becomes its text."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    return value if isinstance(value, bool | int | float) else str(value)
+
+
+def is_numeric(values: pd.Series) -> bool:
+    """Whether a column holds quantities. Booleans and pandas categoricals do not."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return False
+    return types.infer_dtype(values, skipna=True) in _NUMBERS
+
+
+def as_floats(values: pd.Series) -> np.ndarray:
+    return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
+        dtype=float, na_value=np.nan
+    )
+
+
+def unusable_because(values: pd.Series) -> str | None:
+    """Why a column cannot be a feature, as the end of a sentence; None if it can."""
+    if is_numeric(values):
+        return "holds an infinite value" if np.isinf(as_floats(values)).any() else None
+    kind = types.infer_dtype(values, skipna=True)
+    if kind.startswith(("date", "time", "period", "complex")):
+        return f"holds {kind} values, which are neither numbers nor categories"
+    present = values.dropna()
+    try:
+        distinct = pd.Series(present.unique())
+    except TypeError:
+        return "holds lists or other objects, not single values"
+    if len(distinct) > _MOST_LEVELS and kind != "categorical":
+        text = distinct[np.isnan(as_floats(distinct))]
+        if 0 < len(text) < 0.2 * len(distinct):
+            return f"mixes numbers with text such as {quoted(text[:2])}"
+    if len(distinct) > MOST_CATEGORIES or (len(distinct) > 20 and len(distinct) > 0.9 * len(present)):
+        return f"has {len(distinct):,} different texts, like an identifier or a date"
+    return None
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column is encoded. It has ``categories``, or else it is a number."""
+
+    name: str
+    categories: tuple[Any, ...] | None = None
+    centre: float = 0.0
+    scale: float = 1.0
+    low: float | None = None
+    high: float | None = None
+    whole: bool = False
+    dtype: str = "float64"
+
+    @classmethod
+    def of_categories(cls, name: str, values: pd.Series) -> "Column":
+        found = {plain(value) for value in values.dropna().unique()}
+        ordered = sorted(found, key=lambda value: (isinstance(value, str), value))
+        return cls(name, categories=tuple(ordered), dtype=str(values.dtype))
+
+    @classmethod
+    def of_numbers(cls, name: str, values: pd.Series, reference: np.ndarray) -> "Column":
+        """Take the centre and scale from the ``reference`` rows, and the bounds from all rows."""
+        numbers = as_floats(values)
+        present = np.isfinite(numbers)
+        if not present.any():
+            return cls(name)
+        seen = numbers[present]
+        # Sorted, so that the sums do not depend on the order of the rows.
+        typical = np.sort(numbers[present & reference])
+        typical = typical if len(typical) and np.ptp(typical) > 0 else np.sort(seen)
+        whole = bool((seen == np.round(seen)).all())
+        bounded = np.ptp(seen) == 0 or (whole and len(np.unique(seen)) <= _MOST_LEVELS)
+        return cls(
+            name,
+            centre=float(typical.mean()),
+            scale=float(typical.std()) if np.ptp(typical) > 0 else 1.0,
+            low=float(seen.min()) if bounded else 0.0 if seen.min() >= 0 else None,
+            high=float(seen.max()) if bounded else None,
+            whole=whole,
+            dtype=str(values.dtype),
+        )
+
+    @classmethod
+    def infer(cls, name: str, values: pd.Series, reference: np.ndarray) -> "Column":
+        if reason := unusable_because(values):
+            raise InputError(f"The column '{name}' {reason}. Correct it, or leave it out.")
+        # A 0/1 column is a yes or a no, whatever its type.
+        yes_no = is_numeric(values) and set(values.dropna().unique()[:3]) == {0, 1}
+        if yes_no or not (is_numeric(values) or values.isna().all()):
+            return cls.of_categories(name, values)
+        return cls.of_numbers(name, values, reference)
+
+    @property
+    def size(self) -> int:
+        """The number of categories, or 0 for a number."""
+        return len(self.categories or ())
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        if self.categories is None:
+            numbers = as_floats(values)
+            if (wrong := ~np.isfinite(numbers) & values.notna().to_numpy()).any():
+                raise InputError(
+                    f"The column '{self.name}' must hold numbers, but it has {quoted(values[wrong].unique(), 3)}. "
+                    "Correct those cells, or empty them."
+                )
+            return (numbers - self.centre) / self.scale
+        codes, found = pd.factorize(values)
+        known: dict[Any, float] = {_spelling(value): code for code, value in enumerate(self.categories)}
+        known |= {value: code for code, value in enumerate(self.categories)}
+        table = np.array([known.get(plain(value), known.get(_spelling(value), np.nan)) for value in found])
+        if unseen := [value for value, code in zip(found, table, strict=True) if np.isnan(code)]:
+            warnings.warn(
+                f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps.",
+                stacklevel=2,
+            )
+        return np.append(table, np.nan)[codes]
+
+    def numbers(self, encoded: np.ndarray) -> np.ndarray:
+        """Encoded numbers in the column's own units, unrounded."""
+        return np.asarray(encoded, dtype=float) * self.scale + self.centre
+
+    def decode(self, encoded: np.ndarray) -> pd.Series:
+        """Values of the column's own kind: whole if it was whole, and not negative if it never was."""
+        if self.categories is not None:
+            codes = np.where(np.isnan(encoded), -1, encoded).astype(int)
+            values = pd.Series(np.array([*self.categories, None], dtype=object)[codes], name=self.name)
+            if self.dtype == "category":
+                return values.astype(pd.CategoricalDtype(self.categories))
+            return values.infer_objects()
+        numbers = np.clip(self.numbers(encoded), self.low, self.high)
+        values = pd.Series(np.round(numbers) + 0.0 if self.whole else numbers, name=self.name)
+        if "int" in self.dtype.lower() and (values.abs() < 2**62).all():
+            return values.astype("int64")
+        return values
+
+
+def _spelling(value: Any) -> str:
+    """A category as a file would spell it, since one file may give "1" where another gives 1.0."""
+    value = plain(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def select(self, names: Sequence[str]) -> "Encoder":
+        by_name = {column.name: column for column in self.columns}
+        return Encoder(tuple(by_name[name] for name in names))
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        """Encode the columns, found by name, as an array of shape (rows, columns)."""
+        if missing := [name for name in self.names if name not in frame.columns]:
+            raise InputError(
+                f"The data lack the column {quoted(missing)}, which the model needs. "
+                f"They have {quoted(frame.columns)}. Add or rename the columns."
+            )
+        encoded = np.empty((len(frame), len(self.columns)))
+        for index, column in enumerate(self.columns):
+            encoded[:, index] = column.encode(frame[column.name])
+        return encoded
+
+    def decode(self, encoded: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(
+            {column.name: column.decode(encoded[:, index]) for index, column in enumerate(self.columns)}
+        )
+
+    def to_list(self) -> list[dict[str, Any]]:
+        return [asdict(column) for column in self.columns]
+
+    @classmethod
+    def from_list(cls, stored: Sequence[dict[str, Any]]) -> "Encoder":
+        return cls(
+            tuple(Column(**item | {"categories": tuple(item["categories"] or ()) or None}) for item in stored)
+        )

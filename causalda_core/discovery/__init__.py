@@ -1,0 +1,1 @@
+"""Causal discovery: PC, and CD-NOD for data from several domains."""

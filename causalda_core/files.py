@@ -1,0 +1,89 @@
+"""Reading and writing files: atomic writes, format versions, and errors that name the file."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from causalda_core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+FORMAT_VERSIONS = {"graph": 1, "model": 1, "project": 1, "table": 1, "editor": 1, "run": 1, "job": 1}
+"""What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
+
+
+def app_folder() -> Path:
+    """The folder that holds ``app.py``, ``pages`` and ``assets``: inside a wheel, or else the checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "_app" if (package / "_app").is_dir() else package.parent
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"There is no file '{path}'. Check its name and folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read '{path}': {error.strerror}. Choose a readable file.") from None
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Replace a file in one step, so that a reader or a crash meets the old content or the new."""
+    path = Path(path)
+    draft = path.parent / f".{secrets.token_hex(6)}.draft"
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(
+            f"Cannot write '{path}': {error.strerror}. Check that the folder exists, is writable and has room."
+        ) from None
+
+
+def stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
+    """Put the format's name and version in front of a file's content."""
+    return {"format": f"causalda-{kind}", "format_version": FORMAT_VERSIONS[kind], **content}
+
+
+def checked(kind: str, document: Any, name: object) -> dict[str, Any]:
+    """The content of a stamped document, once it is known to be one that this release reads."""
+    if not isinstance(document, dict) or document.get("format") != f"causalda-{kind}":
+        raise InputError(f"'{name}' is not a causalda {kind} file. Choose a {kind} that causalda saved.")
+    with reading(kind, name):
+        if document["format_version"] > FORMAT_VERSIONS[kind]:
+            raise InputError(
+                f"'{name}' has {kind} format version {document['format_version']}, and this release reads "
+                f"up to {FORMAT_VERSIONS[kind]}. Upgrade causalda to open it."
+            )
+    return {key: value for key, value in document.items() if key not in ("format", "format_version")}
+
+
+@contextmanager
+def reading(kind: str, name: object) -> Iterator[None]:
+    """Turn whatever goes wrong while a stored file is taken apart into a message that names it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"'{name}' is damaged, or is not a causalda {kind} file. Restore it from a copy, or make it again."
+        ) from error
+
+
+def write_document(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
+    write_bytes(path, json.dumps(stamped(kind, content), indent=1, ensure_ascii=False).encode())
+
+
+def read_document(path: PathLike, kind: str) -> dict[str, Any]:
+    with reading(kind, path):
+        return checked(kind, json.loads(read_bytes(path)), path)

@@ -1,0 +1,1 @@
+"""Causal graphs: their structure, their edits and their place on a canvas."""

@@ -1,0 +1,1 @@
+"""The generative models, their training and their files."""

@@ -1,0 +1,54 @@
+"""The defaults of discovery and training. Signatures, forms and flags all take them from here."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from causalda_core.errors import InputError, quoted
+
+TASKS = ("auto", "classification", "regression")
+MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN"}
+SEED = 0
+"""The seed of the app and the command. The library's default is a fresh one, as in scikit-learn."""
+
+
+@dataclass(frozen=True)
+class DiscoverySettings:
+    alpha: float = 0.01
+    max_depth: int | None = 3
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
+            raise InputError(f"alpha must lie between 0 and 1, such as 0.01, but it is {self.alpha!r}.")
+        if self.max_depth is not None:
+            require_whole("max_depth", self.max_depth, least=0)
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    theta_dim: int | None = None
+    steps: int = 900
+    batch_size: int = 192
+    learning_rate: float = 0.01
+    target_weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.theta_dim is not None:
+            require_whole("theta_dim", self.theta_dim, least=1)
+        require_whole("steps", self.steps, least=1)
+        require_whole("batch_size", self.batch_size, least=8)
+        for name in ("learning_rate", "target_weight"):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+                raise InputError(f"{name} must be a number above 0, but it is {value!r}.")
+
+
+def require_whole(name: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
+
+
+def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {quoted(choices)}, but it is {value!r}.")

@@ -1,0 +1,1 @@
+"""Projects on disk, and the jobs that work on them."""
