@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -35,15 +35,37 @@ def write_bytes(path: PathLike, content: bytes) -> None:
     """Replace a file in one step, so that a reader or a crash meets the old content or the new."""
     path = Path(path)
     draft = path.parent / f".{secrets.token_hex(6)}.draft"
+    with writing(path):
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def require_writable(path: Path, inputs: Iterable[Path]) -> None:
+    """Check an output before the long work that fills it."""
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write '{path}'. Name a file in a folder that exists and is writable.")
+    if path.resolve() in [other.resolve() for other in inputs]:
+        raise InputError(f"'{path}' is also an input, and would be lost. Choose another name for the output.")
+
+
+def make_folder(path: Path) -> None:
+    with writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into a message."""
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        yield
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise InputError(
             f"Cannot write '{path}': {error.strerror}. Check that the folder exists, is writable and has room."
         ) from None

@@ -28,9 +28,9 @@ class DiscoverySettings:
 @dataclass(frozen=True)
 class TrainingSettings:
     theta_dim: int | None = None
-    steps: int = 900
-    batch_size: int = 192
-    learning_rate: float = 0.01
+    steps: int = 600
+    batch_size: int = 160
+    learning_rate: float = 0.015
     target_weight: float = 1.0
 
     def __post_init__(self) -> None:

@@ -1,7 +1,7 @@
 """The one place where a caller's X, y and domain are checked and encoded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,12 @@ class Dataset:
     def labelled(self) -> np.ndarray:
         return np.full(len(self.values), True) if self.label is None else ~np.isnan(self.values[:, -1])
 
+    def select(self, features: Sequence[str]) -> "Dataset":
+        """The same rows with only these features."""
+        names = [*features, *([] if self.label is None else [self.label])]
+        columns = [self.encoder.names.index(name) for name in names]
+        return replace(self, encoder=self.encoder.select(names), values=self.values[:, columns])
+
     @property
     def is_target(self) -> np.ndarray:
         """For each domain, whether it is a target.
@@ -72,11 +78,12 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     label_columns = [] if labels is None else [_label_column(labels, task, frame)]
     _require_shared_columns(frame, labelled, codes, names)
 
-    encoder = Encoder((*(Column.infer(name, frame[name], labelled) for name in frame), *label_columns))
+    columns = [_feature_column(frame[name], labelled, codes) for name in frame]
+    encoder = Encoder((*columns, *label_columns))
     label = label_columns[0].name if label_columns else None
     values = encoder.encode(frame if labels is None else pd.concat([frame, labels.rename(label)], axis=1))
 
-    row_keys = _row_keys(values)
+    row_keys = content_keys(values).sum(axis=1)
     domain_keys = np.zeros(len(names), dtype=np.uint64)
     np.add.at(domain_keys, codes, row_keys)
     order = np.argsort(domain_keys, kind="stable")
@@ -85,9 +92,12 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist())
 
 
-def as_frame(X: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
-    """X as a frame with text for column names. An array's columns take ``names``, or x0, x1, …"""
-    if isinstance(X, pd.DataFrame):
+def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = False) -> pd.DataFrame:
+    """X as a frame with text for column names. An array's columns take ``names``, or x0, x1, …
+
+    ``by_position`` is for a model that was fitted on an array, and so knows no names to match.
+    """
+    if isinstance(X, pd.DataFrame) and not (by_position and set(X.columns) != set(names or ())):
         frame = X.rename(columns=str)
         if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
             raise InputError(f"More than one column is named {quoted(repeated)}. Give each its own name.")
@@ -144,6 +154,15 @@ def is_classification(labels: pd.Series, task: str = "auto") -> bool:
     return len(distinct) <= MOST_WHOLE_CLASSES and bool((distinct == np.round(distinct)).all())
 
 
+def _feature_column(values: pd.Series, labelled: np.ndarray, codes: np.ndarray) -> Column:
+    """Scaled by the labelled rows, unless some domain is then out of training's reach, as in other units."""
+    column = Column.infer(str(values.name), values, labelled)
+    if column.categories is not None or values.isna().all():
+        return column
+    distances = pd.Series(np.abs(as_floats(values) - column.centre)).groupby(codes).quantile(0.75)
+    return column.reaching(float(distances.max()))
+
+
 def _label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
     name = "y" if labels.name is None else str(labels.name)
     present = labels.dropna()
@@ -189,9 +208,10 @@ def _require_shared_columns(
             )
 
 
-def _row_keys(values: np.ndarray) -> np.ndarray:
-    """A number for each row that depends on its content, and not on the order of the columns."""
-    keys = np.zeros(len(values), dtype=np.uint64)
-    for column in values.T:
-        keys += pd.util.hash_array(np.nan_to_num(column.round(6), nan=np.inf) + 0.0)
+def content_keys(values: np.ndarray) -> np.ndarray:
+    """A hash for each cell, salted by its column's content. Sums of them order rows and columns."""
+    keys = np.empty(values.shape, dtype=np.uint64)
+    for index, column in enumerate(values.T):
+        cells = pd.util.hash_array(np.nan_to_num(column.round(6), nan=np.inf) + 0.0)
+        keys[:, index] = pd.util.hash_array(cells + cells.sum())
     return keys

@@ -5,7 +5,7 @@ The encoded form has one value for each cell: a standardised number, a category'
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from causalda_core.errors import InputError, quoted
 
 MOST_CATEGORIES = 100
 _MOST_LEVELS = 10
+_MOST_UNITS = 6
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
@@ -111,12 +112,17 @@ class Column:
             return cls.of_categories(name, values)
         return cls.of_numbers(name, values, reference)
 
+    def reaching(self, distance: float) -> "Column":
+        """The same column, on a scale wide enough that ``distance`` is a few units."""
+        return replace(self, scale=max(self.scale, distance / _MOST_UNITS))
+
     @property
     def size(self) -> int:
         """The number of categories, or 0 for a number."""
         return len(self.categories or ())
 
-    def encode(self, values: pd.Series) -> np.ndarray:
+    def encode(self, values: pd.Series, quiet: bool = False) -> np.ndarray:
+        """A category that training never saw is read as a gap, with a warning unless ``quiet``."""
         if self.categories is None:
             numbers = as_floats(values)
             if (wrong := ~np.isfinite(numbers) & values.notna().to_numpy()).any():
@@ -126,19 +132,22 @@ class Column:
                 )
             return (numbers - self.centre) / self.scale
         codes, found = pd.factorize(values)
-        known: dict[Any, float] = {_spelling(value): code for code, value in enumerate(self.categories)}
+        known: dict[Any, float] = {spelling(value): code for code, value in enumerate(self.categories)}
         known |= {value: code for code, value in enumerate(self.categories)}
-        table = np.array([known.get(plain(value), known.get(_spelling(value), np.nan)) for value in found])
-        if unseen := [value for value, code in zip(found, table, strict=True) if np.isnan(code)]:
+        table = np.array([known.get(plain(value), known.get(spelling(value), np.nan)) for value in found])
+        unseen = [value for value, code in zip(found, table, strict=True) if np.isnan(code)]
+        if unseen and not quiet:
             warnings.warn(
                 f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps.",
                 stacklevel=2,
             )
         return np.append(table, np.nan)[codes]
 
-    def numbers(self, encoded: np.ndarray) -> np.ndarray:
-        """Encoded numbers in the column's own units, unrounded."""
-        return np.asarray(encoded, dtype=float) * self.scale + self.centre
+    def predictions(self, encoded: np.ndarray) -> np.ndarray:
+        """Like `decode`, but a number is not rounded, since its best guess need not be whole."""
+        if self.categories is not None:
+            return np.asarray(self.decode(encoded))
+        return np.clip(np.asarray(encoded, dtype=float) * self.scale + self.centre, self.low, self.high)
 
     def decode(self, encoded: np.ndarray) -> pd.Series:
         """Values of the column's own kind: whole if it was whole, and not negative if it never was."""
@@ -148,14 +157,14 @@ class Column:
             if self.dtype == "category":
                 return values.astype(pd.CategoricalDtype(self.categories))
             return values.infer_objects()
-        numbers = np.clip(self.numbers(encoded), self.low, self.high)
+        numbers = self.predictions(encoded)
         values = pd.Series(np.round(numbers) + 0.0 if self.whole else numbers, name=self.name)
         if "int" in self.dtype.lower() and (values.abs() < 2**62).all():
             return values.astype("int64")
         return values
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
     """A category as a file would spell it, since one file may give "1" where another gives 1.0."""
     value = plain(value)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -173,7 +182,7 @@ class Encoder:
         by_name = {column.name: column for column in self.columns}
         return Encoder(tuple(by_name[name] for name in names))
 
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+    def encode(self, frame: pd.DataFrame, quiet: bool = False) -> np.ndarray:
         """Encode the columns, found by name, as an array of shape (rows, columns)."""
         if missing := [name for name in self.names if name not in frame.columns]:
             raise InputError(
@@ -182,7 +191,7 @@ class Encoder:
             )
         encoded = np.empty((len(frame), len(self.columns)))
         for index, column in enumerate(self.columns):
-            encoded[:, index] = column.encode(frame[column.name])
+            encoded[:, index] = column.encode(frame[column.name], quiet)
         return encoded
 
     def decode(self, encoded: np.ndarray) -> pd.DataFrame:

@@ -149,6 +149,21 @@ class CausalGraph:
         before = set(self.nodes) - {self.label} if self.changing is None else set(self.changing)
         return replace(self, changing=tuple(before - set(module)))
 
+    def rename_node(self, old: str, new: str) -> "CausalGraph":
+        self._require([old])
+
+        def renamed(names: Iterable[str]) -> list[str]:
+            return [new if name == old else name for name in names]
+
+        return CausalGraph(
+            renamed(self.nodes),
+            map(renamed, self.directed_edges),
+            map(renamed, self.undirected_edges),
+            None if self.changing is None else renamed(self.changing),
+            new if self.label == old else self.label,
+            notes=self.notes,
+        )
+
     # Files
 
     def to_dict(self) -> dict[str, Any]:

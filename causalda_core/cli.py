@@ -1,0 +1,242 @@
+"""The `causalda` command. Each subcommand imports the library when it runs, so that --help is quick."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import causalda_core as cda
+from causalda_core import files
+from causalda_core.errors import InputError, counted, quoted
+from causalda_core.progress import Progress, Step
+from causalda_core.settings import SEED, DiscoverySettings, TrainingSettings
+
+if TYPE_CHECKING:
+    from causalda_core.data.roles import Split
+
+command = typer.Typer(
+    help="Causal domain adaptation. Without a command, this starts the app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One table, or a file for each domain.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit wrote.")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. By default the largest.")]
+DomainColumn = Annotated[str | None, typer.Option(help="The domain column. With several files, each is a domain.")]
+Targets = Annotated[list[str] | None, typer.Option(help="A domain whose labels are held out. May be repeated.")]
+Ignored = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
+Task = Annotated[str, typer.Option(help="auto, classification or regression.")]
+Seed = Annotated[int, typer.Option(help="The seed of all randomness.")]
+
+
+@command.callback(invoke_without_command=True)
+def _without_a_command(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        app()
+
+
+@command.command()
+def app(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "localhost",
+) -> None:
+    """Start the app."""
+    from causalda_core.workspace.server import serve
+
+    serve(host, port)
+
+
+@command.command()
+def inspect(paths: Files, sheet: Sheet = None) -> None:
+    """Show how files are read: their columns, their gaps, and a guess at their roles."""
+    from causalda_core.data.reading import read_files
+    from causalda_core.data.roles import guess_roles
+    from causalda_core.data.summary import describe_columns
+
+    table = read_files(paths, sheet)
+    print(f"{counted(len(table.frame), 'row')}, {counted(table.frame.shape[1], 'column')}", *table.notes, sep="\n")
+    print(f"\n{describe_columns(table.frame).to_string(index=False)}\n")
+    roles = guess_roles(table)
+    guesses = {"label": [roles.label], "domain": [roles.domain], "target": roles.targets}
+    print("A guess:", "; ".join(f"{role} {quoted(filter(None, names))}" for role, names in guesses.items()))
+
+
+@command.command()
+def discover(
+    paths: Files,
+    label: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    domain: DomainColumn = None,
+    target: Targets = None,
+    ignore: Ignored = None,
+    output: Output = Path("graph.json"),
+    alpha: Annotated[float, typer.Option(help="The level of each test.")] = DiscoverySettings.alpha,
+    max_depth: Annotated[int | None, typer.Option(help="The most columns held fixed.")] = DiscoverySettings.max_depth,
+    task: Task = "auto",
+    seed: Seed = SEED,
+    sheet: Sheet = None,
+) -> None:
+    """Find the causal graph: by CD-NOD if there are domains, and else by PC."""
+    files.require_writable(output, paths)
+    data = _read(paths, sheet, label, domain, target, ignore, task)
+    with _bar() as progress:
+        graph = cda.discover(
+            data.X, data.y, data.domain, alpha=alpha, max_depth=max_depth, task=task, random_state=seed, progress=progress
+        )
+    graph.save(output)
+    _notes(graph.notes)
+    for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
+        for a, b in edges:
+            print(a, sign, b)
+    print("Changing modules:", "unknown" if graph.changing is None else ", ".join(graph.changing) or "none")
+    print(f"Wrote {output}")
+
+
+@command.command()
+def fit(
+    paths: Files,
+    label: Annotated[str, typer.Option(help="The column to predict.")],
+    domain: DomainColumn = None,
+    target: Targets = None,
+    ignore: Ignored = None,
+    graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
+    model: Annotated[str, typer.Option(help="cgdan or gdan.")] = "cgdan",
+    output: Output = Path("model.cda"),
+    theta_dim: Annotated[int | None, typer.Option(help="The coordinates of θ.")] = TrainingSettings.theta_dim,
+    steps: Annotated[int, typer.Option(help="The generator's training steps.")] = TrainingSettings.steps,
+    task: Task = "auto",
+    seed: Seed = SEED,
+    sheet: Sheet = None,
+) -> None:
+    """Train a model, and score it beside source-only baselines if a target has labels."""
+    files.require_writable(output, [*paths, *filter(None, [graph])])
+    data = _read(paths, sheet, label, domain, target, ignore, task)
+    if data.domain is None:
+        raise InputError("Training needs domains. Name their column with --domain, or give a file for each.")
+    given = None if graph is None else cda.CausalGraph.load(graph)
+
+    from causalda_core.analysis.evaluation import evaluate
+    from causalda_core.models.loading import new_model
+
+    estimator = new_model(model, given, theta_dim=theta_dim, steps=steps, task=data.task, random_state=seed)
+    with _bar() as progress:
+        estimator.fit(data.X, data.y, data.domain, progress=progress)
+    estimator.save(output)
+    _notes(estimator.notes_)
+    for name, comparison in evaluate(estimator, data).items():
+        print(f"{name}: {comparison.verdict()}")
+        for method in comparison.scores:
+            print(f"  {method:<14}{comparison.shown(method)}")
+    print(f"Wrote {output}")
+
+
+@command.command()
+def predict(
+    model: ModelFile,
+    paths: Files,
+    domain: Annotated[
+        str | None, typer.Option(help="The rows' domain. By default their domain column, or the lone target.")
+    ] = None,
+    output: Output = Path("predictions.csv"),
+    sheet: Sheet = None,
+) -> None:
+    """Write the files' rows with a prediction beside each."""
+    from causalda_core.data.reading import read_files
+    from causalda_core.workspace.exports import csv_bytes, domain_of_rows, with_predictions
+
+    files.require_writable(output, [model, *paths])
+    table = read_files(paths, sheet)
+    estimator = cda.load(model)
+    table.require_everywhere(estimator.feature_names_in_)
+    rows = with_predictions(estimator, table.frame, domain or domain_of_rows(estimator, table, paths[0].stem))
+    files.write_bytes(output, csv_bytes(rows))
+    print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
+
+
+@command.command()
+def sample(
+    model: ModelFile,
+    domain: Annotated[str | None, typer.Option(help="The domain to generate.")] = None,
+    between: Annotated[tuple[str, str] | None, typer.Option(help="Two domains to generate between.")] = None,
+    at: Annotated[float | None, typer.Option(help="With --between: 0 is the first, 1 the second; default 0.5.")] = None,
+    rows: Annotated[int, typer.Option("--rows", "-n", help="How many rows.")] = 1000,
+    output: Output = Path("samples.csv"),
+    seed: Seed = SEED,
+) -> None:
+    """Generate rows of a domain, or of an unseen one between or past two domains."""
+    if (between and domain) or (at is not None and not between):
+        raise InputError("Give either --domain T, or --between A B with --at.")
+    files.require_writable(output, [model])
+
+    from causalda_core.analysis import interpolation
+    from causalda_core.workspace.exports import csv_bytes, generated_rows
+
+    estimator = cda.load(model)
+    theta = interpolation.between(estimator, *between, 0.5 if at is None else at) if between else None
+    files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, domain=domain, theta=theta, random_state=seed)))
+    print(f"Wrote {counted(rows, 'row')} to {output}")
+
+
+def main() -> None:
+    """What the user can mend ends in one line and status 2."""
+    warnings.showwarning = lambda message, *_, **__: _notes([str(message)])
+    try:
+        command()
+    except InputError as error:
+        print("Error:", *str(error).split(), file=sys.stderr)
+        sys.exit(2)
+
+
+def _read(
+    paths: list[Path],
+    sheet: str | None,
+    label: str | None,
+    domain: str | None,
+    targets: list[str] | None,
+    ignored: list[str] | None,
+    task: str,
+) -> "Split":
+    from causalda_core.data.reading import read_files
+    from causalda_core.data.roles import Roles, split, unusable_columns
+
+    table = read_files(paths, sheet)
+    domain, ignored = domain or table.file_column, ignored or []
+    unusable = {
+        name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
+    }
+    spare = [table.file_column] if table.file_column not in (None, label, domain) else []
+    data = split(table, Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task))
+    _notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
+    return data
+
+
+def _notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print("Note:", note)
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
+    """A progress bar on a terminal, and nothing in a pipe or a log."""
+    from rich import console, progress
+
+    terminal = console.Console(stderr=True)
+    columns: list[Any] = ["{task.description}", progress.BarColumn(), progress.TaskProgressColumn()]
+    with progress.Progress(
+        *columns, progress.TimeRemainingColumn(), console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        task = bar.add_task("Getting ready", total=None)
+
+        def report(step: Step) -> None:
+            bar.update(task, description=step.stage, completed=step.done, total=step.total)
+
+        yield report
+
+
+if __name__ == "__main__":
+    main()

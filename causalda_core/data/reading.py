@@ -1,0 +1,157 @@
+"""`read_table`: one file, or one file for each domain, as a table with notes on how it was read."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import IO, Any
+
+import pandas as pd
+
+from causalda_core import files
+from causalda_core.data.cells import as_text, typed
+from causalda_core.data.grids import read_grid
+from causalda_core.data.headers import find_table
+from causalda_core.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that has been read into memory."""
+
+    name: str
+    content: bytes
+
+
+Source = files.PathLike | IO[bytes] | IO[str] | File
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pd.DataFrame
+    notes: list[str]
+    """Sentences on how the table was read."""
+    absent: dict[str, list[str]] = field(default_factory=dict)
+    """For each column that some of several files lack, those files' names."""
+    file_column: str | None = None
+    """The added column that names each row's file."""
+
+    def require_everywhere(self, columns: Iterable[str]) -> None:
+        """Refuse columns that only some of the files have."""
+        if lacking := [name for name in columns if name in self.absent]:
+            where = dict.fromkeys(stem for name in lacking for stem in self.absent[name])
+            raise InputError(
+                f"The files have other columns than each other: {quoted(lacking)} "
+                f"{'is' if len(lacking) == 1 else 'are'} missing from {'one of ' * (len(where) > 1)}{quoted(where)}. "
+                "Rename the columns to match, or ignore them."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    name: str
+    text: pd.DataFrame
+    frame: pd.DataFrame
+    notes: list[str]
+
+
+def read_table(source: Source | Iterable[Source], *, sheet: str | None = None) -> Table:
+    """Read CSV, TSV or a workbook, from a path or an open file.
+
+    A list of files is stacked, with columns matched by name, and gets a "domain" column of file stems.
+    ``sheet`` chooses a workbook's sheet; by default it is the largest.
+    """
+    if isinstance(source, str | os.PathLike | File) or hasattr(source, "read"):
+        part = _read(source, sheet)
+        return Table(part.frame, part.notes)
+    if not isinstance(source, Iterable) or isinstance(source, bytes | pd.DataFrame):
+        raise InputError("read_table needs a path, an open file, or a list of them.")
+    parts = [_read(item, sheet) for item in source]
+    if not parts:
+        raise InputError("The list of files is empty. Give at least one.")
+    return _stack(parts)
+
+
+def read_files(sources: Sequence[Source], sheet: str | None = None) -> Table:
+    """As the app and the command take files: a single one is the whole table, and gets no domain column."""
+    return read_table(sources[0] if len(sources) == 1 else sources, sheet=sheet)
+
+
+def _read(source: Any, sheet: str | None) -> _Part:
+    file = _loaded(source)
+    grid = read_grid(file.name, file.content, sheet)
+    text, layout_notes = find_table(file.name, grid)
+    frame, value_notes = typed(text, grid.delimiter)
+    return _Part(file.name, text, frame, [*grid.notes, *layout_notes, *value_notes])
+
+
+def _loaded(source: Any) -> File:
+    if isinstance(source, File):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return File(os.fspath(source), files.read_bytes(source))
+    if not hasattr(source, "read"):
+        raise InputError(f"read_table needs paths or open files, but was given {type(source).__name__}.")
+    # An upload may have been read before; getvalue gives all of it wherever its position is.
+    content = source.getvalue() if hasattr(source, "getvalue") else source.read()
+    return File(str(getattr(source, "name", "file")), content.encode() if isinstance(content, str) else content)
+
+
+def _stack(parts: list[_Part]) -> Table:
+    stems = _stems([part.name for part in parts])
+    said: dict[str, list[str]] = {}
+    for stem, part in zip(stems, parts, strict=True):
+        for note in part.notes:
+            said.setdefault(note, []).append(stem)
+    notes = [note if len(by) == len(parts) else f"{quoted(by)}: {note}" for note, by in said.items()]
+
+    # For each column of the result, its own spelling in each file that has it.
+    spellings: dict[str, dict[int, str]] = {}
+    for index, part in enumerate(parts):
+        loose = {name.casefold(): name for name in spellings if name not in part.frame.columns}
+        matched = {name if name in spellings else loose.pop(name.casefold(), name): name for name in part.frame}
+        if index and not matched.keys() & spellings.keys():
+            raise InputError(
+                f"'{part.name}' has other columns than '{parts[0].name}': {quoted(part.frame.columns)} "
+                f"against {quoted(parts[0].frame.columns)}. Give the files the same header."
+            )
+        for name, own in matched.items():
+            spellings.setdefault(name, {})[index] = own
+            notes += [f"Matched '{own}' in '{stems[index]}' with '{name}'."] if own != name else []
+
+    frame = pd.DataFrame({name: _joined(parts, own) for name, own in spellings.items()})
+    absent = {
+        name: [stem for index, stem in enumerate(stems) if index not in own]
+        for name, own in spellings.items()
+        if len(own) < len(parts)
+    }
+    notes += [f"The column '{name}' is not in {quoted(lacking)}: gaps there." for name, lacking in absent.items()]
+    column = "domain"
+    while column in frame.columns:
+        column = "file" if column == "domain" else f"{column}_"
+    frame = frame.assign(**{column: pd.Series(stems).repeat([len(part.frame) for part in parts]).to_numpy()})
+    return Table(frame, [*notes, f"The column '{column}' names each row's file."], absent, column)
+
+
+def _joined(parts: list[_Part], own: dict[int, str]) -> pd.Series:
+    """One column through all the files. If they disagree on its kind, it is text as each file spelled it."""
+    pieces = {index: parts[index].frame[name] for index, name in own.items()}
+    pieces = {index: piece for index, piece in pieces.items() if piece.notna().any()} or pieces
+    kinds = {piece.dtype.kind.replace("i", "f") for piece in pieces.values()}
+    if len(kinds) > 1:
+        pieces = {index: as_text(parts[index].text[own[index]]) for index in pieces}
+    joined = pd.concat(pieces)
+    if kinds == {"b"} and len(pieces) < len(parts):
+        joined = joined.astype("boolean")
+    rows = pd.concat({index: part.frame.iloc[:, :0] for index, part in enumerate(parts)}).index
+    return joined.reindex(rows).reset_index(drop=True)
+
+
+def _stems(names: list[str]) -> list[str]:
+    """A name for each file's domain: its stem, with as much more as it takes to tell the files apart."""
+    paths = [PurePath(name) for name in names]
+    for stems in ([p.stem for p in paths], [p.name for p in paths], [f"{p.parent.name}/{p.stem}" for p in paths]):
+        if len(set(stems)) == len(stems):
+            return stems
+    repeated = next(path.name for path in paths if [other.name for other in paths].count(path.name) > 1)
+    raise InputError(f"Two files are named '{repeated}'. Each names its domain, so rename one or leave it out.")

@@ -1,0 +1,157 @@
+"""What each column is for, and the one place where a target's labels are held out."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.dataset import domain_codes, is_classification
+from causalda_core.data.encoding import is_numeric, spelling, unusable_because
+from causalda_core.data.reading import Table
+from causalda_core.errors import InputError, quoted
+
+MOST_DOMAINS = 50
+_DOMAIN_WORDS = (
+    "domain site hospital centre center clinic device scanner lab batch period season species cohort "
+    "study condition environment source region country group year"
+).split()
+_LABEL_WORDS = "label target y class outcome diagnosis disease response result status".split()
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Domains are named as a file would spell them."""
+
+    label: str | None = None
+    domain: str | None = None
+    targets: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    task: str = "auto"
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Roles":
+        return cls(**stored | {"targets": tuple(stored["targets"]), "ignored": tuple(stored["ignored"])})
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """``X``, ``y`` and ``domain`` are all that discovery and training may see."""
+
+    X: pd.DataFrame
+    y: pd.Series | None
+    domain: pd.Series | None
+    targets: tuple[str, ...]
+    """The chosen targets, and any other domain without labels."""
+    held_out: pd.Series | None
+    """The targets' true labels, for scoring only. Missing in all other rows."""
+    task: str
+
+
+def split(table: Table, roles: Roles) -> Split:
+    frame = table.frame
+    named = [("label", roles.label), ("domain", roles.domain), *(("ignored", name) for name in roles.ignored)]
+    for role, name in named:
+        if name is not None and name not in frame.columns:
+            raise InputError(f"The {role} column '{name}' is missing. The columns are {quoted(frame.columns, 12)}.")
+    if roles.label is not None and roles.label == roles.domain:
+        raise InputError(f"'{roles.label}' cannot be both the label and the domain. Choose two different columns.")
+    X = frame.drop(columns=list({name for _, name in named} - {None}))
+    table.require_everywhere(X.columns)
+    domain = None if roles.domain is None else domain_names(frame, roles.domain)
+    labels = None if roles.label is None else frame[roles.label]
+    names = [] if domain is None else list(domain.unique())
+    if unknown := [name for name in roles.targets if name not in names]:
+        raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
+    if labels is None or domain is None:
+        return Split(X, labels, domain, roles.targets, None, roles.task)
+
+    targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
+    if len(targets) == len(names) and labels.notna().any():
+        raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
+    in_target = domain.isin(targets)
+    y = _rows_of(labels, ~in_target)
+    return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task))
+
+
+def domain_names(frame: pd.DataFrame, column: str) -> pd.Series:
+    codes, names = domain_codes(frame[column], frame)
+    if len(names) > MOST_DOMAINS:
+        raise InputError(
+            f"The domain column '{column}' has {len(names):,} different values, and at most {MOST_DOMAINS} work. "
+            "Choose a column that names a few sites, devices or periods."
+        )
+    return pd.Series(np.array([spelling(name) for name in names])[codes], frame.index, name=column)
+
+
+def unlabelled_domains(labels: pd.Series, domain: pd.Series) -> list[str]:
+    has_labels = labels.notna().groupby(domain, sort=False).any()
+    return list(has_labels.index[~has_labels])
+
+
+def unusable_columns(frame: pd.DataFrame) -> dict[str, str]:
+    """The columns that are no use as features, each with the reason."""
+    reasons = {name: unusable_because(frame[name]) or _counts_rows(frame[name]) for name in frame}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
+    """A first guess for the user to correct, from the columns' names, kinds and gaps.
+
+    Choices made for ``earlier`` data are kept where their columns are still there.
+    """
+    frame, earlier = table.frame, earlier or Roles()
+    unusable = unusable_columns(frame)
+    usable = [name for name in frame if name not in unusable and frame[name].nunique() > 1]
+    kept_domain = earlier.domain if earlier.domain in domain_candidates(frame) else None
+    domain = kept_domain or table.file_column or _guess_domain(frame[usable])
+    candidates = [name for name in usable if name != domain]
+    candidates = [n for n in candidates if domain and unlabelled_domains(frame[n], frame[domain])] or candidates
+    kept_label = earlier.label if earlier.label in frame.columns and earlier.label != domain else None
+    label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(candidates)
+    unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
+    ignored = tuple(name for name in frame if name in unwanted)
+    return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
+
+
+def guess_targets(frame: pd.DataFrame, label: str | None, domain: str | None) -> tuple[str, ...]:
+    """The domains without labels, or else the last one."""
+    if label is None or domain is None or domain not in domain_candidates(frame[[domain]]):
+        return ()
+    names = domain_names(frame, domain)
+    return tuple(unlabelled_domains(frame[label], names) or names.unique()[-1:])
+
+
+def domain_candidates(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame if frame[name].notna().all() and 2 <= frame[name].nunique() <= MOST_DOMAINS]
+
+
+def _guess_domain(frame: pd.DataFrame) -> str | None:
+    """A column with a telling name, or else one whose values come in blocks, as stacked files do."""
+    candidates = domain_candidates(frame)
+    blocks = [name for name in candidates if (frame[name] != frame[name].shift()).sum() == frame[name].nunique()]
+    return _by_name(candidates, _DOMAIN_WORDS) or _last([name for name in blocks if not _by_name([name], _LABEL_WORDS)])
+
+
+def _by_name(names: list[str], words: list[str]) -> str | None:
+    return next((name for word in words for name in names if word in re.split(r"[\W_]+", name.lower())), None)
+
+
+def _last(names: list[str]) -> str | None:
+    return names[-1] if names else None
+
+
+def _counts_rows(values: pd.Series) -> str | None:
+    counting = is_numeric(values) and len(values) > 20 and (values.diff() == 1).mean() > 0.9
+    return "counts the rows, like an index" if counting else None
+
+
+def _rows_of(labels: pd.Series, kept: pd.Series) -> pd.Series:
+    """The labels of some rows, and gaps in the rest. Whole numbers and booleans keep their kind."""
+    nullable = {"i": "Int64", "b": "boolean"}.get(labels.dtype.kind, labels.dtype)
+    return labels.astype(nullable).where(kept)
+
+
+def _task(y: pd.Series, task: str) -> str:
+    return "classification" if is_classification(y, task) else "regression"

@@ -1,0 +1,43 @@
+"""A table at a glance: its columns, and its domains."""
+
+import pandas as pd
+
+from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.roles import Split, unusable_columns
+
+
+def describe_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column: its kind, its gaps, its values, and anything that makes it unusable."""
+    unusable = unusable_columns(frame)
+    return pd.DataFrame(
+        {
+            "column": name,
+            "kind": _kind(values),
+            "gaps": int(values.isna().sum()),
+            "values": _values(values.dropna()),
+            "remark": unusable.get(name, "is constant" if values.nunique() == 1 else ""),
+        }
+        for name, values in frame.items()
+    )
+
+
+def describe_domains(data: Split) -> pd.DataFrame:
+    """A row for each domain: its role, and how many of its rows are labelled or held out."""
+    assert data.domain is not None and data.y is not None and data.held_out is not None
+    counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": data.held_out.notna()}
+    table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(data.domain, sort=False).sum()
+    table.insert(0, "role", ["target" if name in data.targets else "source" for name in table.index])
+    return table.rename_axis("domain").reset_index()
+
+
+def _kind(values: pd.Series) -> str:
+    if values.isna().all():
+        return "empty"
+    return "number" if is_numeric(values) else "yes or no" if values.dtype.kind == "b" else "category"
+
+
+def _values(present: pd.Series) -> str:
+    if is_numeric(present) and len(present):
+        return f"{present.min():.6g} to {present.max():.6g}"
+    common = present.value_counts().index
+    return ", ".join(spelling(value)[:20] for value in common[:3]) + (f", … ({len(common):,})" if len(common) > 3 else "")

@@ -1,0 +1,120 @@
+"""C-GDAN, the causal generative domain adaptation network (Gong, Zhang et al., 2018, section 5)."""
+
+from dataclasses import replace
+from typing import Any
+
+from causalda_core.data.dataset import Dataset
+from causalda_core.discovery.search import discover_in
+from causalda_core.errors import InputError, quoted
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.description import Description
+from causalda_core.models.estimator import DomainModel
+from causalda_core.models.fitting import Fit, Fitted, Reporter
+from causalda_core.models.structure import following
+from causalda_core.models.unmarked import unmarked_changes
+from causalda_core.settings import DiscoverySettings, TrainingSettings
+
+
+class CGDAN(DomainModel):
+    """One small generator X_i = g_i(parents, E_i, θ_i) for each module of a causal graph.
+
+    Only changing modules have a θ_i, so less must be learned about a target. The predictor reads the
+    label's Markov blanket alone, while `sample` generates every node.
+
+    Args:
+        graph: The causal graph. If None, `discover` finds one. Columns that it lacks are left out.
+        theta_dim: The coordinates of each changing module's θ. By default 1, or up to 3 for a group of nodes.
+        task, steps, batch_size, learning_rate, target_weight, random_state: As in `GDAN`.
+
+    Attributes:
+        graph_: The graph that was trained.
+        unmarked_changes_: The nodes that the graph calls constant, but that differ in a target.
+    """
+
+    kind = "cgdan"
+
+    def __init__(
+        self,
+        graph: CausalGraph | None = None,
+        theta_dim: int | None = TrainingSettings.theta_dim,
+        *,
+        task: str = "auto",
+        steps: int = TrainingSettings.steps,
+        batch_size: int = TrainingSettings.batch_size,
+        learning_rate: float = TrainingSettings.learning_rate,
+        target_weight: float = TrainingSettings.target_weight,
+        random_state: Any = None,
+    ) -> None:
+        self.graph = graph
+        self.theta_dim = theta_dim
+        self.task = task
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.target_weight = target_weight
+        self.random_state = random_state
+
+    def _fit(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> Fitted:
+        if self.graph is None:
+            graph = discover_in(data, DiscoverySettings(), seed, reporter.discovery())
+            about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
+        else:
+            graph = _matched(self.graph, data)
+        about.notes += _oddities(graph, data)
+        data = data.select([name for name in data.features if name in graph.nodes])
+        fit = Fit(data, following(graph, data.encoder, len(data.domains), settings.theta_dim), graph.markov_blanket(), seed)
+        fitted = fit.run(settings, reporter)
+        unmarked = [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
+        if unmarked:
+            about.notes.append(
+                f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "
+                "Mark as changing, and train again."
+            )
+        about.encoder, about.graph, about.unmarked_changes = data.encoder, graph, unmarked
+        return fitted
+
+    def _adopt(self, about: Description, fitted: Fitted) -> None:
+        super()._adopt(about, fitted)
+        self.graph_, self.unmarked_changes_ = about.graph, tuple(about.unmarked_changes)
+
+    def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
+        return f"theta[{', '.join(nodes)}]" + (f"_{number}" if of > 1 else "")
+
+
+def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
+    """The graph, checked against the data, with its label named as the data's is."""
+    if not isinstance(graph, CausalGraph):
+        raise InputError("graph must be a CausalGraph or None. Read a graph file with CausalGraph.load.")
+    label = str(data.label)
+    if graph.label is None and label in graph.nodes:
+        graph = replace(graph, label=label)
+    if graph.label is None or graph.label in data.features:
+        raise InputError(
+            f"The graph was made for {'no label' if graph.label is None else 'the label ' + quoted([graph.label])}, "
+            f"but the label here is '{label}'. Discover the graph again with this label."
+        )
+    if unknown := [node for node in graph.nodes if node != graph.label and node not in data.features]:
+        raise InputError(
+            f"The graph has the node {quoted(unknown)}, but the features are {quoted(data.features)}. "
+            "Add the missing columns, or discover the graph again."
+        )
+    if len(graph.nodes) == 1:
+        raise InputError("The graph has no node but the label. Add a node for each feature.")
+    return graph.rename_node(graph.label, label)
+
+
+def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:
+    notes = []
+    if absent := [name for name in data.features if name not in graph.nodes]:
+        notes.append(f"Left out, not being in the graph: {quoted(absent)}.")
+    if graph.changing is None:
+        notes.append("The graph does not know which modules change, so each has its own θ.")
+    elif not set(graph.changing) - {graph.label}:
+        notes.append("No feature's module is marked as changing, so every domain is generated alike.")
+    if not graph.markov_blanket():
+        notes.append("The label has no edges, so every row gets the same prediction. Link it to a column.")
+    if groups := [" + ".join(module) for module in graph.modules() if len(module) > 1]:
+        notes.append(f"Generated as one module, because of undirected edges: {quoted(groups)}.")
+    return notes

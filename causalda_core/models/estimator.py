@@ -1,0 +1,195 @@
+"""What GDAN and C-GDAN have in common: everything that a user calls, in the user's own names and units."""
+
+from dataclasses import fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from causalda_core.data.dataset import Dataset, as_frame, domain_codes, prepare
+from causalda_core.data.encoding import Column, Encoder
+from causalda_core.data.seeds import seed_from
+from causalda_core.errors import InputError, quoted
+from causalda_core.files import PathLike
+from causalda_core.models import sampling, storage
+from causalda_core.models.description import Description
+from causalda_core.models.fitting import Fitted, Reporter
+from causalda_core.models.structure import Structure
+from causalda_core.models.threads import one_thread
+from causalda_core.progress import Progress
+from causalda_core.settings import TrainingSettings, require_whole
+
+
+class _NotFitted(InputError, NotFittedError):
+    pass
+
+
+class DomainModel(BaseEstimator):
+    """A generator with one θ for each domain, and a predictor for each domain.
+
+    Attributes:
+        theta_: A DataFrame with a row for each domain and a column for each coordinate.
+        theta_modules_: For each of those columns, the nodes whose module it drives.
+        domains_, targets_: The names of all domains, and of those that lacked labels.
+        label_, domain_column_: The names of ``y`` and of ``domain``, which may have none.
+        task_: "classification" or "regression".
+        classes_: The classes, in the order of `predict_proba`'s columns.
+        label_prior_: The share of each class that is assumed for each domain.
+        notes_: Sentences on anything odd that the fit met.
+        stopped_: Whether the progress callback ended training early.
+    """
+
+    kind: ClassVar[str]
+    task: str
+    random_state: Any
+
+    def fit(self, X: Any, y: Any, domain: Any = None, *, progress: Progress | None = None) -> Self:
+        """Learn from all domains at once. A missing value in ``y`` means that the row is unlabelled.
+
+        If ``progress`` returns False, training ends there, and the model is as good as it had become.
+        """
+        settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
+        seed = seed_from(self.random_state)
+        if y is None:
+            raise InputError("Training needs a label. Pass y, with missing values where it is unknown.")
+        if domain is None:
+            raise InputError("Training needs to know each row's domain. Pass domain=, with one name for each row.")
+        data = prepare(X, y, domain, self.task)
+        if len(data.domains) < 2:
+            raise InputError(
+                f"All rows are from one domain, {quoted(data.domains)}, so there is nothing to adapt to. "
+                "Add rows from a second domain."
+            )
+        column = getattr(domain, "name", None)
+        about = Description.of(data, isinstance(X, pd.DataFrame), None if column is None else str(column))
+        reporter = Reporter(progress, settings, len(data.domains))
+        with one_thread():
+            fitted = self._fit(data, about, settings, seed, reporter)
+        about.stopped = reporter.stopped
+        self._adopt(about, fitted)
+        return self
+
+    def predict(self, X: Any, domain: Any = None) -> np.ndarray:
+        """The label of each row. ``domain`` is one name or one for each row; a lone target needs none."""
+        answers = self._answers(X, domain)
+        return self._label.predictions(answers.argmax(axis=1) if self._label.size else answers[:, 0])
+
+    def predict_proba(self, X: Any, domain: Any = None) -> np.ndarray:
+        """The probability of each of `classes_`, as an array of shape (rows, classes)."""
+        answers = self._answers(X, domain)
+        if self.task_ != "classification":
+            raise InputError(
+                f"The label '{self._label.name}' is a number, so it has no class probabilities. "
+                "Use predict, or fit with task='classification'."
+            )
+        return answers / answers.sum(axis=1, keepdims=True)
+
+    def sample(
+        self, n: int, *, domain: Any = None, theta: Any = None, y: Any = None, random_state: Any = None
+    ) -> tuple[Any, pd.Series]:
+        """Generate ``n`` rows and their labels, for a domain or at any ``theta``.
+
+        Args:
+            domain: A domain's name. With neither this nor ``theta``, the lone target.
+            theta: A value for each column of `theta_`: by name, as a Series or dict, or else in order.
+            y: One label for all rows, or one for each. By default they follow the domain's prior, or at a
+                free ``theta`` the sources'.
+            random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
+        """
+        about = self._description
+        require_whole("n", n, least=1)
+        if domain is not None and theta is not None:
+            raise InputError("Give either domain or theta, not both.")
+        index = about.index_of(domain) if theta is None else None
+        point = self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
+        labels = None if y is None else sampling.encoded_labels(y, n, self._label)
+        rng = torch.Generator().manual_seed(seed_from(random_state))
+        with one_thread():
+            frame = about.encoder.decode(sampling.draw(self._fitted, n, point, index, labels, rng).numpy())
+        rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
+        if y is not None and self.task_ == "regression":
+            generated = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=generated.name)
+        return (rows if about.named else rows.to_numpy()), generated
+
+    def theta_of(self, domain: Any = None) -> pd.Series:
+        """A domain's row of `theta_`, found as `predict` finds it."""
+        about = self._description
+        return self.theta_.iloc[about.given_order.index(about.index_of(domain))]
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as one safetensors file, which `causalda_core.load` reads."""
+        storage.write(path, self.kind, self.get_params(deep=False), self._description, self._fitted)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
+
+    # For subclasses
+
+    def _fit(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> Fitted:
+        """Train, and add to ``about`` what there is to say."""
+        raise NotImplementedError
+
+    def _adopt(self, about: Description, fitted: Fitted) -> None:
+        """Take on the result of a fit or of loading, and derive the public attributes from it."""
+        self._about, self._fitted = about, fitted.requires_grad_(False)
+        for stale in ("classes_", "label_prior_"):
+            vars(self).pop(stale, None)
+        shown = about.given_order
+        self.domains_ = [about.domains[index] for index in shown]
+        self.targets_ = [about.domains[index] for index in shown if about.is_target[index]]
+        self.label_, self.notes_, self.stopped_ = self._label.name, list(about.notes), about.stopped
+        self.domain_column_ = about.domain_column
+        self.feature_names_in_ = np.array(about.features, dtype=object)
+        self.n_features_in_ = len(about.features)
+        self.theta_modules_ = self._name_coordinates(fitted.generator.structure, about.encoder)
+        rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
+        theta = fitted.generator.theta()[shown].double().numpy()
+        self.theta_ = pd.DataFrame(theta, index=rows, columns=list(self.theta_modules_))
+        self.task_ = "classification" if self._label.size else "regression"
+        if self._label.size:
+            self.classes_ = self._label.predictions(np.arange(self._label.size))
+            shares = fitted.prior.shares[shown].double().numpy()
+            self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)
+
+    def _name_coordinates(self, structure: Structure, encoder: Encoder) -> dict[str, tuple[str, ...]]:
+        names = {}
+        for module in structure.modules:
+            nodes = tuple(encoder.names[column] for column in module.columns)
+            for number in range(1, module.theta_dim + 1):
+                names[self._coordinate_name(nodes, number, module.theta_dim)] = nodes
+        return names
+
+    def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
+        raise NotImplementedError
+
+    @property
+    def _description(self) -> Description:
+        if not self.__sklearn_is_fitted__():
+            raise _NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._about
+
+    @property
+    def _label(self) -> Column:
+        return self._description.encoder.columns[-1]
+
+    def _answers(self, X: Any, domain: Any) -> np.ndarray:
+        about = self._description
+        fitted = self._fitted
+        frame = as_frame(X, about.features, by_position=not about.named)
+        encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
+        slots = fitted.slots(torch.from_numpy(encoder.encode(frame)))
+        if about.is_one_name(domain):
+            codes, names = np.zeros(len(frame), dtype=int), [domain]
+        else:
+            codes, names = domain_codes(domain, frame)
+        answers = np.empty((len(frame), self._label.size or 1))
+        with one_thread():
+            for code, name in enumerate(names):
+                rows = codes == code
+                answers[rows] = fitted.predictors[about.index_of(name)](slots[rows]).numpy()
+        return answers

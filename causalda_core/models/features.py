@@ -1,0 +1,23 @@
+"""Encoded values as vectors, for kernels and predictors."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+
+def expand(values: Tensor, sizes: Sequence[int]) -> Tensor:
+    """(rows, columns) → (rows, slots). A category becomes one-hot, and a gap is NaN in all its slots."""
+    widths = torch.tensor([size or 1 for size in sizes], dtype=torch.long)
+    codes = torch.tensor([code if size else -1 for size in sizes for code in range(size or 1)])
+    repeated = values.repeat_interleave(widths, dim=1)
+    return torch.where((codes < 0) | repeated.isnan(), repeated, (repeated == codes).to(values.dtype))
+
+
+def is_number(sizes: Sequence[int]) -> Tensor:
+    """For each slot, whether it holds a number."""
+    return torch.tensor([size == 0 for size in sizes for _ in range(size or 1)], dtype=torch.bool)
+
+
+def filled(slots: Tensor, fill: Tensor) -> Tensor:
+    return torch.where(slots.isnan(), fill, slots)

@@ -1,0 +1,55 @@
+"""GDAN, the generative domain adaptation network (Gong, Zhang et al., 2018, section 4)."""
+
+from typing import Any
+
+from causalda_core.data.dataset import Dataset
+from causalda_core.models.description import Description
+from causalda_core.models.estimator import DomainModel
+from causalda_core.models.fitting import Fit, Fitted, Reporter
+from causalda_core.models.structure import one_module
+from causalda_core.settings import TrainingSettings
+
+
+class GDAN(DomainModel):
+    """One generator X = g(Y, E, θ) for all domains, each of which has its own small θ.
+
+    It needs no graph, and any column may change. A target's predictor learns from rows generated at its θ.
+
+    Args:
+        theta_dim: The coordinates of θ. By default one fewer than there are domains, and at most 3.
+        task: "classification", "regression", or "auto", which takes text, booleans and up to 20 distinct
+            whole numbers as classes.
+        steps, batch_size, learning_rate: The generator's training, by Adam.
+        target_weight: The paper's λ: the weight of the unlabelled domains in the loss.
+        random_state: A seed, for a fit that can be repeated.
+    """
+
+    kind = "gdan"
+
+    def __init__(
+        self,
+        theta_dim: int | None = TrainingSettings.theta_dim,
+        *,
+        task: str = "auto",
+        steps: int = TrainingSettings.steps,
+        batch_size: int = TrainingSettings.batch_size,
+        learning_rate: float = TrainingSettings.learning_rate,
+        target_weight: float = TrainingSettings.target_weight,
+        random_state: Any = None,
+    ) -> None:
+        self.theta_dim = theta_dim
+        self.task = task
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.target_weight = target_weight
+        self.random_state = random_state
+
+    def _fit(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> Fitted:
+        structure = one_module(data.encoder, len(data.domains), settings.theta_dim)
+        return Fit(data, structure, data.features, seed).run(settings, reporter)
+
+    def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
+        return f"theta_{number}"

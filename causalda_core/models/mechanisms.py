@@ -1,0 +1,175 @@
+"""Mechanisms: the small networks that make a column from its parents, its noise and its θ.
+
+    X = g(parents, E, θ),     E ~ N(0, 1)
+
+Each is monotone in E, so it can also be run backwards, to find the noise behind a real value. A bank holds
+the mechanisms of many modules and runs them as one batched product. Shapes, with the rows last:
+M modules, C columns in all, P inputs, T coordinates of θ, B rows.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+HIDDEN = 16
+KNOTS = torch.linspace(-2.4, 2.4, 9)
+_GENTLEST_SLOPE = 0.003
+_FARTHEST_NOISE = 8.0
+W_BASE = 1.0
+W_SHAPE = 4.0
+W_EFFECT = 10.0
+W_CONST = 0.5
+
+
+class Shape(NamedTuple):
+    modules: int
+    width: int
+    """Columns in each module."""
+    inputs: int
+    theta_dim: int
+
+
+class Bank(nn.Module):
+    """Networks with one hidden layer, whose outputs are linear in θ.
+
+    θ starts with no effect, so a new domain begins as a copy of the sources. Linearity makes a θ between
+    two domains a domain between them, not a mixture of the two.
+    """
+
+    def __init__(self, shape: Shape, outputs: int, rng: torch.Generator) -> None:
+        super().__init__()
+        self.inner = nn.Parameter(torch.randn(shape.modules, HIDDEN, shape.inputs, generator=rng) * 1.4)
+        self.inner_bias = nn.Parameter(torch.randn(shape.modules, HIDDEN, 1, generator=rng) * 1.4)
+        # Along axis 1: the part that all domains share, then the effect of each coordinate of θ.
+        # Along the last: the inputs, the hidden units and a constant.
+        self.outer = nn.Parameter(
+            torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + HIDDEN + 1)
+        )
+
+    def forward(self, parents: Tensor, theta: Tensor, only_theta: bool = False) -> Tensor:
+        """(M, P, B) and (M, T, B or 1) → (C, outputs, B)
+
+        With ``only_theta``, gradients reach θ and its effects, but not the part that the domains share.
+        """
+        inner, inner_bias, outer = self.inner, self.inner_bias, self.outer
+        if only_theta:
+            inner, inner_bias = inner.detach(), inner_bias.detach()
+            outer = torch.cat([outer[:, :1].detach(), outer[:, 1:]], dim=1)
+        hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
+        # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
+        basis = torch.cat([parents, hidden, torch.ones_like(hidden[:, :1])], dim=1)
+        mix = functional.pad(theta, (0, 0, 1, 0), value=1.0)
+        if theta.shape[2] == 1:
+            weights = (outer * mix[..., None, None]).sum(1)
+        else:
+            weights = outer.permute(0, 2, 3, 1, 4).flatten(3)
+            basis = (mix[:, :, None] * basis[:, None]).flatten(1, 2)
+        return (weights.flatten(1, 2) @ basis).view(-1, outer.shape[3], basis.shape[2])
+
+    def penalty(self) -> Tensor:
+        """A Gaussian prior on the weights. An effect of θ costs more if it depends on the parents."""
+        size = self.outer.square().sum((0, 2))
+        slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1])).sum(1)
+        return W_BASE * slopes[0] + W_EFFECT * slopes[1:].sum() + W_CONST * size[1:, :, -1].sum()
+
+    def output_costs(self, outputs: int) -> Tensor:
+        return torch.ones(outputs)
+
+    def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """The values (C, B) for some noise (C, B), and what their children receive (slots, B)."""
+        raise NotImplementedError
+
+    def explain(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """For real values (C, B): the loss of each, its noise, and what the children receive.
+
+        The first two mean nothing at a gap. In its place the children receive the expected value.
+        """
+        raise NotImplementedError
+
+
+class NumberBank(Bank):
+    """A number is a piecewise linear function of its noise: its quantiles, joined by straight lines.
+
+    The outputs are the median, a gain and a shift of the whole column, a spread, and the slope of each
+    piece, so a column may be skewed or heaped on one value.
+    """
+
+    def __init__(self, shape: Shape, rng: torch.Generator) -> None:
+        super().__init__(shape, 3 + len(KNOTS), rng)
+
+    def output_costs(self, outputs: int) -> Tensor:
+        """Moving the median is cheaper than changing the shape."""
+        return torch.tensor([1.0] + [W_SHAPE] * (outputs - 1))
+
+    def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        median, slopes = self._line(outputs)
+        values = median + (slopes * _ramps(noise[:, None])).sum(1)
+        return values, values
+
+    def explain(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        median, slopes = self._line(outputs)
+        values = torch.where(values.isnan(), median.detach(), values)
+        climbed = functional.pad(slopes.cumsum(1), (0, 0, 1, 0)) * _WIDTH
+        excess = (values - median + climbed[:, len(KNOTS) // 2])[:, None] - climbed
+        # The quantile loss: an asymmetric Laplace likelihood, which outliers and heaps do not upset.
+        loss = (excess * (_LEVELS - (excess < 0).float())).sum(1) * _WIDTH
+        with torch.no_grad():
+            noise = (excess[:, :-1] / slopes + KNOTS[:-1, None]).clamp(_LOWER, _UPPER).sum(1) - _AT_ZERO.sum()
+        return loss, noise.clamp(-_FARTHEST_NOISE, _FARTHEST_NOISE), values
+
+    @staticmethod
+    def _line(outputs: Tensor) -> tuple[Tensor, Tensor]:
+        median, gain, shift, spread, slopes = outputs.split([1, 1, 1, 1, len(KNOTS) - 1], dim=1)
+        gain = functional.softplus(gain + _SOFTPLUS_ONE)
+        return (gain * median + shift)[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
+
+
+class CategoryBank(Bank):
+    """A category is the one into whose share of the cumulative probability its noise falls."""
+
+    used: Tensor
+    slots: Tensor
+
+    def __init__(self, shape: Shape, sizes: list[int], rng: torch.Generator) -> None:
+        super().__init__(shape, max(sizes), rng)
+        used = torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]
+        self.register_buffer("used", used[..., None], persistent=False)
+        self.register_buffer("slots", used.flatten().nonzero()[:, 0], persistent=False)
+
+    def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        shares = self._log_shares(outputs).exp()
+        codes = (shares.cumsum(1) < torch.special.ndtr(noise)[:, None]).sum(1).clamp_max(self.used.sum(1) - 1)
+        # Straight through: the value is the drawn category, and the gradient is that of its probability.
+        passed = self._one_hot(codes) + shares - shares.detach()
+        return codes.float(), passed.flatten(0, 1)[self.slots]
+
+    def explain(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        log_shares = self._log_shares(outputs)
+        shares, chosen = log_shares.detach().exp(), self._one_hot(values)
+        within = torch.rand(values.shape, generator=rng)[:, None]
+        level = ((shares.cumsum(1) - within * shares) * chosen).sum(1)
+        passed = torch.where(values.isnan()[:, None], shares, chosen)
+        noise = torch.special.ndtri(level.clamp(1e-6, 1 - 1e-6))
+        return -(log_shares * chosen).sum(1), noise, passed.flatten(0, 1)[self.slots]
+
+    def _log_shares(self, outputs: Tensor) -> Tensor:
+        return (2 * outputs).masked_fill(~self.used, -1e4).log_softmax(1)
+
+    def _one_hot(self, codes: Tensor) -> Tensor:
+        return (codes[:, None] == torch.arange(self.used.shape[1])[:, None]).float()
+
+
+_SOFTPLUS_ONE = 0.5413
+_WIDTH = float(KNOTS[1] - KNOTS[0])
+_LEVELS = torch.special.ndtr(KNOTS)[:, None]
+# The ends of each straight piece. The outer two go on for ever.
+_LOWER = torch.cat([torch.tensor([-torch.inf]), KNOTS[1:-1]])[:, None]
+_UPPER = torch.cat([KNOTS[1:-1], torch.tensor([torch.inf])])[:, None]
+_AT_ZERO = torch.zeros(1).clamp(_LOWER, _UPPER)
+
+
+def _ramps(noise: Tensor) -> Tensor:
+    """How much of the way from 0 to the noise lies in each piece: (…, 1, B) → (…, pieces, B)."""
+    return noise.clamp(_LOWER, _UPPER) - _AT_ZERO

@@ -1,0 +1,154 @@
+"""A domain's predictor, trained on rows generated for that domain.
+
+It blends a small network, which is good at smooth trends, with extra trees, which are good at thresholds
+and ignore useless columns. Both are kept as plain tensors, so a model file needs no pickle.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from torch import Tensor
+from torch.nn import functional
+
+from causalda_core.models import features
+from causalda_core.models.training import Report, minimise
+
+NETWORK_STEPS = 400
+_WIDTH = 64
+_BATCH = 256
+_JITTER = 0.1
+_TREES = 30
+_LEAF_VALUES = 4000
+_CHUNK = 4096
+_ROWS_TO_TELL = 50
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Maps slots (rows, slots), with NaN for gaps, to class probabilities or to one encoded number."""
+
+    tensors: Mapping[str, Tensor]
+
+    @classmethod
+    def fit(
+        cls, slots: Tensor, labels: Tensor, real: Tensor, classes: int, rng: torch.Generator, report: Report | None = None
+    ) -> "Predictor":
+        """Learn from generated ``slots`` and ``labels``; the domain's ``real`` slots set only the scale.
+
+        ``classes`` is 0 for regression. A run that ``report`` stops leaves it all to the trees.
+        """
+        centre = slots.nanmean(0).nan_to_num()
+        spread, real_spread = _spread(slots), _spread(real)
+        # Where the real rows never vary, any variety in the generated ones is false: silence that slot.
+        silent = (real_spread < 1e-6) & (len(real) >= _ROWS_TO_TELL)
+        tensors = {"centre": centre, "spread": spread.maximum(real_spread).clamp_min(1e-3).masked_fill(silent, torch.inf)}
+        inputs = _inputs(tensors, slots)
+        held = len(inputs) // 10
+        tensors |= _fit_trees(inputs[held:], labels[held:], classes, rng)
+        network, finished = _fit_network(inputs[held:], labels[held:], classes, rng, report)
+        tensors |= network
+        truth = functional.one_hot(labels[:held].long(), classes) if classes else labels[:held, None]
+        share = _network_share(_network(tensors, inputs[:held]), _trees(tensors, inputs[:held]), truth)
+        return cls(tensors | {"network_share": share * finished})
+
+    def __call__(self, slots: Tensor) -> Tensor:
+        # In double precision, a row's answer does not depend on the rows that come with it.
+        tensors = {name: t.double() if t.is_floating_point() else t for name, t in self.tensors.items()}
+        answers = []
+        for chunk in slots.double().split(_CHUNK):
+            inputs = _inputs(tensors, chunk)
+            answers.append(torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"]))
+        return torch.cat(answers)
+
+
+def _spread(slots: Tensor) -> Tensor:
+    slots = slots.double()
+    return (slots - slots.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()
+
+
+def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
+    """Standardised slots, and a constant, so that there is an input even when no column is of use."""
+    inputs = (features.filled(slots, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
+    return functional.pad(inputs.clamp(-10, 10), (0, 1))
+
+
+def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
+    """The blend with the least squared error on held-back rows, pulled to a half where it hardly matters."""
+    difference = network - trees
+    pull = 0.002 * len(truth) * truth.float().var(0).sum() + 1e-9
+    best = ((difference * (truth - trees)).sum() + pull / 2) / (difference.square().sum() + pull)
+    return best.clamp(0, 1)
+
+
+def _scores(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
+    hidden = inputs
+    for layer in range(2):
+        hidden = functional.silu(functional.linear(hidden, tensors[f"weight{layer}"], tensors[f"bias{layer}"]))
+    return functional.linear(hidden, tensors["weight2"], tensors["bias2"])
+
+
+def _network(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
+    scores = _scores(tensors, inputs)
+    return scores.softmax(1) if scores.shape[1] > 1 else scores
+
+
+def _fit_network(
+    inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator, report: Report | None
+) -> tuple[dict[str, Tensor], bool]:
+    weights = {}
+    for layer, (fan_in, fan_out) in enumerate(pairwise([inputs.shape[1], _WIDTH, _WIDTH, classes or 1])):
+        weights[f"weight{layer}"] = (torch.randn(fan_out, fan_in, generator=rng) * 0.5 / fan_in**0.5).requires_grad_()
+        weights[f"bias{layer}"] = torch.zeros(fan_out, requires_grad=True)
+
+    def objective(step: int) -> tuple[Tensor, dict[str, float]]:
+        batch = torch.randint(len(inputs), (_BATCH,), generator=rng)
+        scores = _scores(weights, inputs[batch] + _JITTER * torch.randn(_BATCH, inputs.shape[1], generator=rng))
+        if classes:
+            loss = functional.cross_entropy(scores, labels[batch].long())
+        else:
+            loss = functional.mse_loss(scores[:, 0], labels[batch])
+        figures = {"predictor": loss.item()}
+        return loss + _DECAY * sum(weights[f"weight{layer}"].square().sum() for layer in range(3)), figures
+
+    finished = minimise(objective, weights.values(), NETWORK_STEPS, 0.01, report)
+    return {name: weight.detach() for name, weight in weights.items()}, finished
+
+_DECAY = 2e-4
+
+def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> dict[str, Tensor]:
+    """All trees' nodes in one list. A leaf leads to itself, so every row can take the same number of steps."""
+    forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(
+        _TREES,
+        min_samples_leaf=4,
+        max_features=min(inputs.shape[1], max(3, min(inputs.shape[1] // 3, 60))),
+        max_leaf_nodes=max(200, _LEAF_VALUES // max(classes, 4)),
+        random_state=int(torch.randint(2**31 - 1, (), generator=rng)),
+    ).fit(inputs.numpy(), labels.numpy())
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+    children = [
+        root + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
+        for root, tree in zip(roots, trees, strict=True)
+    ]
+    values = np.zeros((sum(tree.node_count for tree in trees), classes or 1))
+    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate([tree.value[:, 0] for tree in trees])
+    return {
+        "roots": torch.tensor(roots),
+        "children": torch.tensor(np.hstack(children), dtype=torch.int32),
+        "split_on": torch.tensor(np.concatenate([tree.feature for tree in trees]).clip(0), dtype=torch.int32),
+        "threshold": torch.tensor(np.concatenate([tree.threshold for tree in trees]), dtype=torch.float32),
+        "value": torch.tensor(values, dtype=torch.float32),
+        "depth": torch.tensor(max(tree.max_depth for tree in trees)),
+    }
+
+
+def _trees(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
+    nodes = tensors["roots"].expand(len(inputs), -1)  # (rows, trees)
+    for _ in range(min(int(tensors["depth"]), _LEAF_VALUES)):
+        goes_right = inputs.gather(1, tensors["split_on"][nodes].long()) > tensors["threshold"][nodes]
+        nodes = tensors["children"][goes_right.long(), nodes]
+    return tensors["value"][nodes].mean(1)

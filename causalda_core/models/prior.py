@@ -1,0 +1,48 @@
+"""The label's distribution in each domain."""
+
+import torch
+from torch import Tensor, nn
+
+_MOST_LEVELS = 1024
+
+
+class LabelPrior(nn.Module):
+    """Shares over *levels*: the classes, or quantiles of a numeric label.
+
+    An unlabelled row counts as a draw from the pooled labels, so a target without labels has their shares.
+    """
+
+    levels: Tensor
+    pooled: Tensor
+    shares: Tensor
+
+    def __init__(self, levels: Tensor, pooled: Tensor, shares: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("levels", levels)
+        self.register_buffer("pooled", pooled)
+        self.register_buffer("shares", shares)
+
+    @classmethod
+    def of(cls, labels: Tensor, domain: Tensor) -> "LabelPrior":
+        known = ~labels.isnan()
+        levels = labels[known].unique()
+        if len(levels) > _MOST_LEVELS:
+            ordered = labels[known].sort().values
+            levels = ordered[torch.linspace(0, len(ordered) - 1, _MOST_LEVELS).long()].unique()
+        sizes = domain.bincount()[:, None]
+        counts = torch.zeros(len(sizes), len(levels))
+        counts.index_put_((domain[known], _nearest(levels, labels[known])), torch.ones(()), accumulate=True)
+        pooled = counts.sum(0) / counts.sum()
+        return cls(levels, pooled, (counts + (sizes - counts.sum(1, keepdim=True)) * pooled) / sizes)
+
+    def draw(self, rows: int, domain: int | None, rng: torch.Generator) -> Tensor:
+        shares = self.pooled if domain is None else self.shares[domain]
+        return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
+
+    def weights(self, labels: Tensor, domain: int) -> Tensor:
+        """Weights under which the labelled rows have a domain's prior."""
+        return (self.shares[domain] / self.pooled)[_nearest(self.levels, labels)]
+
+
+def _nearest(levels: Tensor, labels: Tensor) -> Tensor:
+    return torch.bucketize(labels.contiguous(), (levels[1:] + levels[:-1]) / 2)

@@ -1,0 +1,72 @@
+"""Drawing rows from a fitted model, at the θ and with the labels that a caller asks for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from causalda_core.data.encoding import Column, spelling
+from causalda_core.errors import InputError, counted, quoted
+from causalda_core.models.fitting import Fitted
+
+_CANDIDATES_PER_ROW = 20
+
+
+def point(theta: Any, table: pd.DataFrame) -> Tensor:
+    """A caller's θ as a vector in the order of the table's columns."""
+    if isinstance(theta, pd.DataFrame) and len(theta) == 1:
+        theta = theta.iloc[0]
+    if isinstance(theta, Mapping | pd.Series):
+        if set(theta.keys()) != set(table.columns):
+            raise InputError(
+                f"theta must give {quoted(table.columns)}, but it gives {quoted(theta.keys())}. "
+                "Start from a row of theta_."
+            )
+        theta = [theta[name] for name in table.columns]
+    try:
+        vector = np.array(theta, dtype=np.float32).reshape(-1)
+    except (TypeError, ValueError):
+        vector = None
+    if vector is None or len(vector) != table.shape[1] or not np.isfinite(vector).all():
+        raise InputError(
+            f"theta must be {counted(table.shape[1], 'finite number')}, one for each column of theta_. "
+            "Start from one of its rows."
+        )
+    return torch.from_numpy(vector)
+
+
+def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
+    labels = pd.Series(y if pd.api.types.is_list_like(y) else [y] * rows)
+    if len(labels) != rows or labels.isna().any():
+        raise InputError(f"y must be one label, or one for each of the {rows} rows, without gaps.")
+    if label.categories is not None:
+        known = {spelling(category) for category in label.categories}
+        if unknown := [value for value in labels.unique() if spelling(value) not in known]:
+            raise InputError(f"The label has no class {quoted(unknown)}. Choose from {quoted(label.categories)}.")
+    return torch.tensor(label.encode(labels), dtype=torch.float32)
+
+
+def draw(
+    fitted: Fitted, rows: int, theta: Tensor, domain: int | None, labels: Tensor | None, rng: torch.Generator
+) -> Tensor:
+    if labels is not None and not fitted.generator.structure.label_is_root:
+        return _matching(fitted, theta, labels, rng)
+    noise = fitted.noise.draw(rows, rng)
+    return fitted.generate(fitted.prior.draw(rows, domain, rng) if labels is None else labels, noise, theta)
+
+
+def _matching(fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generator) -> Tensor:
+    """A label with causes cannot just be set. Generate many rows, and keep those that come out with it."""
+    pool = draw(fitted, max(5000, _CANDIDATES_PER_ROW * len(labels)), theta, None, None, rng)
+    pool = pool[pool[:, -1].argsort(stable=True)]
+    found = pool[:, -1].contiguous()
+    margin = 0.0 if fitted.generator.structure.sizes[-1] else 0.1
+    first, last = torch.searchsorted(found, labels - margin), torch.searchsorted(found, labels + margin, right=True)
+    if (first == last).any():
+        raise InputError("At this θ the model hardly ever generates one of the labels asked for. Choose others.")
+    chosen = pool[first + torch.randint(2**62, (len(labels),), generator=rng) % (last - first)]
+    chosen[:, -1] = labels
+    return chosen

@@ -1,0 +1,98 @@
+"""The wiring of a generator: which column is made from which, and which θ drives it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from causalda_core.data.encoding import Encoder
+from causalda_core.graph.causal_graph import CausalGraph
+
+MOST_DEFAULT_COORDINATES = 3
+
+
+@dataclass(frozen=True)
+class Module:
+    """Columns that are generated together from the same parents. Columns are given by their index."""
+
+    columns: tuple[int, ...]
+    parents: tuple[int, ...]
+    theta_dim: int
+    """0 for a constant module."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    sizes: tuple[int, ...]
+    """For each column, its number of categories, or 0 for a number. The label is the last."""
+    modules: tuple[Module, ...]
+    """Causes before effects. A label without parents is in none: it is drawn from its prior."""
+
+    @property
+    def label(self) -> int:
+        return len(self.sizes) - 1
+
+    @property
+    def label_is_root(self) -> bool:
+        return not any(self.label in module.columns for module in self.modules)
+
+    def coordinates(self) -> list[range]:
+        """For each module, its coordinates within the whole θ."""
+        ranges, start = [], 0
+        for module in self.modules:
+            ranges.append(range(start, start + module.theta_dim))
+            start += module.theta_dim
+        return ranges
+
+    def depths(self) -> list[int]:
+        """For each module, the longest chain of modules that leads to it."""
+        depth_of = {self.label: -1} if self.label_is_root else {}
+        for module in self.modules:
+            depth = 1 + max((depth_of[parent] for parent in module.parents), default=-1)
+            depth_of |= dict.fromkeys(module.columns, depth)
+        return [depth_of[module.columns[0]] for module in self.modules]
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Structure":
+        modules = (Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"])
+        return cls(tuple(stored["sizes"]), tuple(modules))
+
+
+def one_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+    """GDAN: X = g(Y, E, θ), with all the features in one module."""
+    label = len(encoder.columns) - 1
+    module = Module(tuple(range(label)), (label,), _theta_dim(theta_dim, domains, label))
+    return Structure(_sizes(encoder), (module,))
+
+
+def following(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+    """C-GDAN: X_i = g_i(parents, E_i, θ_i) for each module of the graph.
+
+    A module changes if any of its nodes does, or if the graph does not know. A label that shares a module
+    is made first, and the other nodes from it.
+    """
+    index = {name: position for position, name in enumerate(encoder.names)}
+    label = encoder.names[-1]
+    changing = set(graph.nodes) - {label} if graph.changing is None else set(graph.changing)
+
+    def module(nodes: Sequence[str], parents: set[str]) -> Module:
+        size = _theta_dim(theta_dim, domains, len(nodes)) if changing.intersection(nodes) else 0
+        return Module(tuple(index[node] for node in nodes), tuple(sorted(index[p] for p in parents)), size)
+
+    modules = []
+    for nodes in graph.modules():
+        parents = {parent for node in nodes for parent in graph.parents(node)} - set(nodes)
+        if label in nodes:
+            modules += [module([label], parents)] if parents else []
+            parents = parents | {label}
+        if features := [node for node in nodes if node != label]:
+            modules.append(module(features, parents))
+    return Structure(_sizes(encoder), tuple(modules))
+
+
+def _sizes(encoder: Encoder) -> tuple[int, ...]:
+    return tuple(column.size for column in encoder.columns)
+
+
+def _theta_dim(asked: int | None, domains: int, columns: int) -> int:
+    """By default no more than the domains can identify (Theorem 1), nor than there are columns to move."""
+    return asked or max(1, min(domains - 1, columns, MOST_DEFAULT_COORDINATES))

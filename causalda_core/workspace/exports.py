@@ -1,0 +1,65 @@
+"""Tables for the user to take away."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.reading import Table
+
+if TYPE_CHECKING:
+    from causalda_core.models.estimator import DomainModel
+
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)).", re.DOTALL)
+
+
+def with_predictions(model: "DomainModel", frame: pd.DataFrame, domain: Any) -> pd.DataFrame:
+    """The user's own rows and columns, then the prediction and, for classes, each one's probability."""
+    added = {f"predicted_{model.label_}": model.predict(frame, domain)}
+    if model.task_ == "classification":
+        shares = model.predict_proba(frame, domain).round(4)
+        added |= {f"probability_{spelling(name)}": shares[:, index] for index, name in enumerate(model.classes_)}
+    result = frame.copy()
+    for name, values in added.items():
+        while name in result.columns:
+            name += "_new"
+        result[name] = values
+    return result
+
+
+def domain_of_rows(model: "DomainModel", table: Table, stem: str) -> Any:
+    """The domain of new rows: their domain column, or a file's name, or else None for the lone target."""
+    known = {spelling(name) for name in model.domains_}
+    if model.domain_column_ in table.frame.columns and model.domain_column_ != table.file_column:
+        return table.frame[model.domain_column_]
+    if table.file_column is not None and known & set(table.frame[table.file_column]):
+        return table.frame[table.file_column]
+    return stem if stem in known else None
+
+
+def generated_rows(model: "DomainModel", n: int, **where: Any) -> pd.DataFrame:
+    """Generated rows with their label as the last column. ``where`` goes to `sample`."""
+    X, y = model.sample(n, **where)
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
+    return pd.concat([frame, y], axis=1)
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """CSV that a spreadsheet opens rightly: whole numbers stay whole, and text never runs as a formula."""
+    safe = pd.DataFrame({index: _cells(values) for index, (_, values) in enumerate(frame.items())})
+    text = safe.to_csv(index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\n")
+    # Without a byte order mark, Excel takes UTF-8 for another encoding.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _cells(values: pd.Series) -> pd.Series:
+    if not is_numeric(values):
+        return values.astype(object).map(_as_text, na_action="ignore")
+    present = values.dropna()
+    whole = values.dtype.kind == "f" and (present % 1 == 0).all() and (present.abs() < 1e15).all()
+    return values.astype("Int64") if whole else values
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,143 @@
+"""A project: one folder that holds a user's data, roles, graph and runs. The disk is the truth.
+
+    project.json        the manifest
+    editor.json         the graph, with its history
+    tables/<id>/        each table ever uploaded, under a hash of its files
+    jobs/<id>/          each discovery and training run
+"""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from causalda_core import files
+from causalda_core.data.demos import DEMOS
+from causalda_core.data.reading import File, Table
+from causalda_core.data.roles import Roles, Split, guess_roles, split
+from causalda_core.errors import InputError
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.workspace import tables
+
+_ID = re.compile(r"[0-9a-f]{32}")
+
+
+def home() -> Path:
+    return Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    created: float
+    table: str
+    roles: Roles
+    true_graph: CausalGraph | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the data as discovery and training see them. A result with another is out of date."""
+        roles = asdict(self.roles) | {"targets": sorted(self.roles.targets), "ignored": sorted(self.roles.ignored)}
+        return hashlib.sha256(json.dumps([self.table, roles], sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+
+    @classmethod
+    def create(cls, uploads: Sequence[File]) -> "Project":
+        """Start a project from files. If they cannot be read, nothing is left behind."""
+        project = cls(home() / "projects" / secrets.token_hex(16))
+        table = tables.store(project.folder, uploads)
+        name = Path(uploads[0].name).stem + (f" and {len(uploads) - 1} more" if len(uploads) > 1 else "")
+        project._write(Manifest(name, time.time(), table, guess_roles(project.table(table))))
+        return project
+
+    @classmethod
+    def from_demo(cls, key: str) -> "Project":
+        demo = DEMOS[key]
+        project = cls.create([demo.file()])
+        truth = demo.true_graph() if demo.true_graph else None
+        project._write(replace(project.manifest(), name=demo.title, roles=demo.roles, true_graph=truth))
+        return project
+
+    @classmethod
+    def open(cls, id: str) -> "Project":
+        folder = home() / "projects" / id
+        if not _ID.fullmatch(id) or not (folder / "project.json").is_file():
+            raise InputError("This link names a project that is not on this computer. Open one from Home.")
+        project = cls(folder)
+        project.manifest()
+        return project
+
+    @classmethod
+    def recent(cls, most: int) -> list["Project"]:
+        """The projects that open, the one last worked on first."""
+        found = []
+        for path in sorted(home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime):
+            try:
+                found.append(cls.open(path.parent.name))
+            except InputError:
+                continue
+            if len(found) == most:
+                break
+        return found
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    def manifest(self) -> Manifest:
+        path = self.folder / "project.json"
+        with files.reading("project", path):
+            stored = files.read_document(path, "project")
+            truth = stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"])
+            return Manifest(**stored | {"roles": Roles.from_dict(stored["roles"]), "true_graph": truth})
+
+    def table(self, id: str | None = None) -> Table:
+        return tables.load(self.folder, id or self.manifest().table)
+
+    def uploads(self) -> list[File]:
+        return tables.originals(self.folder, self.manifest().table)
+
+    def data(self) -> Split:
+        """The data under the present roles, once those are complete."""
+        manifest = self.manifest()
+        if manifest.roles.label is None:
+            raise InputError("Choose the label: the column to predict.")
+        if manifest.roles.domain is None:
+            raise InputError("Choose the domain column, or add a file for each domain.")
+        return split(self.table(manifest.table), manifest.roles)
+
+    def set_roles(self, roles: Roles) -> None:
+        with self.locked():
+            self._write(replace(self.manifest(), roles=roles))
+
+    def set_uploads(self, uploads: Sequence[File]) -> None:
+        """Take other files for the data. Roles stay where they still fit, and earlier runs keep their table."""
+        id = tables.store(self.folder, uploads)
+        with self.locked():
+            manifest = self.manifest()
+            if id != manifest.table:
+                roles = guess_roles(self.table(id), manifest.roles)
+                self._write(replace(manifest, table=id, roles=roles, true_graph=None))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold this while reading, changing and writing back, since tabs and workers share the folder."""
+        with files.writing(self.folder), FileLock(self.folder / "project.lock"):
+            yield
+
+    def _write(self, manifest: Manifest) -> None:
+        truth = manifest.true_graph and manifest.true_graph.to_dict()
+        files.write_document(self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth})

@@ -1,0 +1,110 @@
+"""The worker process: ``python -m causalda_core.workspace.worker JOB_FOLDER``."""
+
+import sys
+import threading
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from causalda_core.errors import InputError
+from causalda_core.progress import Step, Stopped
+from causalda_core.workspace import queue
+from causalda_core.workspace.jobs import Job, Status
+
+_BEAT_SECONDS = 0.4
+_STEPS_PER_POINT = 12
+
+
+class Monitor:
+    """The progress callback of a job. It gathers the steps, and a thread writes them out."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.status = job, Status("running", "Getting ready")
+        self._lock = threading.Lock()
+        self._first: tuple[float, float] | None = None
+        self._recent: defaultdict[str, list[float]] = defaultdict(list)
+
+    def __call__(self, step: Step) -> bool:
+        now, fraction = time.monotonic(), step.done / step.total
+        since, start = self._first = self._first or (now, fraction)
+        with self._lock:
+            status = self.status
+            status.stage, status.fraction, status.figures = step.stage, fraction, dict(step.figures)
+            if now - since > 1 and fraction > start:
+                status.seconds_left = (now - since) * (1 - fraction) / (fraction - start)
+            if self.job.request.kind == "train":
+                self._chart(step)
+        return not self.job.stop_asked
+
+    def say(self, state: str, stage: str) -> None:
+        with self._lock:
+            self.status.state, self.status.stage, self.status.seconds_left = state, stage, None
+
+    def waiting(self, place: int) -> None:
+        self.say("queued", f"Waiting for a free core: number {place} in the queue")
+        if self.job.stop_asked:
+            raise Stopped
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        finished = threading.Event()
+
+        def beat() -> None:
+            while not finished.is_set():
+                with self._lock, suppress(InputError):  # a missed beat harms nothing
+                    self.job.report(self.status)
+                finished.wait(_BEAT_SECONDS)
+
+        thread = threading.Thread(target=beat, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()
+
+    def _chart(self, step: Step) -> None:
+        """One batch's loss is noisy, so each point of the chart is the mean of a few steps."""
+        for name, value in step.figures.items():
+            self._recent[name].append(value)
+        if step.done % _STEPS_PER_POINT == 0:
+            for name, values in self._recent.items():
+                self.status.history.setdefault(name, []).append([step.done, sum(values) / len(values)])
+            self._recent.clear()
+
+
+def work(job: Job) -> None:
+    monitor = Monitor(job)
+    status = monitor.status
+    with FileLock(job.folder / "worker.lock"):
+        try:
+            with monitor.beating(), queue.turn(monitor.waiting):
+                monitor.say("running", "Getting ready")
+                # Only now, so that a waiting worker does not hold torch in memory.
+                from causalda_core.workspace.tasks import TASKS
+
+                TASKS[job.request.kind](job, monitor, lambda stage: monitor.say("running", stage))
+            status.state, status.fraction = "done", 1.0
+        except Stopped:
+            status.state = "stopped"
+        except InputError as error:
+            status.state, status.error = "failed", str(error)
+        except MemoryError:
+            status.state, status.error = "failed", "The computer ran out of memory. Try fewer rows or columns."
+        except Exception as error:
+            traceback.print_exc()
+            status.state = "failed"
+            status.error = (
+                f"A fault in causalda ended this job ({type(error).__name__}). Your project is unharmed. "
+                f"Please report it, with the file '{job.folder / 'worker.log'}'."
+            )
+        job.report(status)
+
+
+if __name__ == "__main__":
+    work(Job(Path(sys.argv[1])))
