@@ -15,7 +15,9 @@ from causalda_core.data.encoding import Encoder
 
 _MOST_ROWS = 20_000
 _LANDMARKS = 1000
-_RIDGES = np.logspace(-3, 3, 7)
+# Cross-validation within the sources likes a tiny ridge, which then fails in another domain. A fair rival
+# gets a firmer one.
+_RIDGES = np.logspace(0, 3, 4)
 
 
 def source_only(

@@ -92,6 +92,21 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist())
 
 
+def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
+    """`prepare` for training, which needs a label and at least two domains."""
+    if y is None:
+        raise InputError("Training needs a label. Pass y, with missing values where it is unknown.")
+    if domain is None:
+        raise InputError("Training needs to know each row's domain. Pass domain=, with one name for each row.")
+    data = prepare(X, y, domain, task)
+    if len(data.domains) < 2:
+        raise InputError(
+            f"All rows are from one domain, {quoted(data.domains)}, so there is nothing to adapt to. "
+            "Add rows from a second domain."
+        )
+    return data
+
+
 def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = False) -> pd.DataFrame:
     """X as a frame with text for column names. An array's columns take ``names``, or x0, x1, …
 

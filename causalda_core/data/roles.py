@@ -1,7 +1,7 @@
 """What each column is for, and the one place where a target's labels are held out."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -113,6 +113,19 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
     ignored = tuple(name for name in frame if name in unwanted)
     return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
+
+
+def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
+    """The roles after the user changes one, with those that depend on it brought along."""
+    changed = replace(roles, **{role: tuple(value) if isinstance(value, list) else value})
+    if role == "domain":
+        changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain))
+    if role == "label":
+        targets = roles.targets or guess_targets(table.frame, changed.label, changed.domain)
+        changed = replace(changed, targets=targets, task="auto")
+    # The column of file names is ours, and was never one of the user's features.
+    ignored = (*changed.ignored, *([table.file_column] if role == "domain" and table.file_column else []))
+    return replace(changed, ignored=tuple(n for n in dict.fromkeys(ignored) if n not in (changed.label, changed.domain)))
 
 
 def guess_targets(frame: pd.DataFrame, label: str | None, domain: str | None) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ and that the data cannot tell which. A *module* is the mechanism that makes a no
 it is *changing* if it differs between domains. The domain itself is no node.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -113,6 +114,11 @@ class CausalGraph:
         order = nx.lexicographical_topological_sort(dag, key=lambda part: place[members[part][0]])
         return tuple(members[part] for part in order)
 
+    def changing_modules(self) -> tuple[tuple[str, ...], ...]:
+        """The modules with a changing node, or all of them where that is unknown."""
+        changing = set(self.nodes) - {self.label} if self.changing is None else set(self.changing)
+        return tuple(module for module in self.modules() if changing.intersection(module))
+
     # Edits
 
     def add_edge(self, cause: str, effect: str, *, directed: bool = True) -> "CausalGraph":
@@ -185,8 +191,11 @@ class CausalGraph:
         with files.reading("graph", "the graph"):
             return cls(**files.checked("graph", document, "the graph"))
 
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1, ensure_ascii=False)
+
     def save(self, path: files.PathLike) -> None:
-        files.write_document(path, "graph", self.to_dict())
+        files.write_bytes(path, self.to_json().encode())
 
     @classmethod
     def load(cls, path: files.PathLike) -> "CausalGraph":

@@ -9,10 +9,10 @@ import torch
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from causalda_core.data.dataset import Dataset, as_frame, domain_codes, prepare
+from causalda_core.data.dataset import Dataset, as_frame, domain_codes, prepare_domains
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.seeds import seed_from
-from causalda_core.errors import InputError, quoted
+from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.models import sampling, storage
 from causalda_core.models.description import Description
@@ -53,16 +53,7 @@ class DomainModel(BaseEstimator):
         """
         settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
         seed = seed_from(self.random_state)
-        if y is None:
-            raise InputError("Training needs a label. Pass y, with missing values where it is unknown.")
-        if domain is None:
-            raise InputError("Training needs to know each row's domain. Pass domain=, with one name for each row.")
-        data = prepare(X, y, domain, self.task)
-        if len(data.domains) < 2:
-            raise InputError(
-                f"All rows are from one domain, {quoted(data.domains)}, so there is nothing to adapt to. "
-                "Add rows from a second domain."
-            )
+        data = prepare_domains(X, y, domain, self.task)
         column = getattr(domain, "name", None)
         about = Description.of(data, isinstance(X, pd.DataFrame), None if column is None else str(column))
         reporter = Reporter(progress, settings, len(data.domains))

@@ -21,3 +21,9 @@ def is_number(sizes: Sequence[int]) -> Tensor:
 
 def filled(slots: Tensor, fill: Tensor) -> Tensor:
     return torch.where(slots.isnan(), fill, slots)
+
+
+def spread(slots: Tensor) -> Tensor:
+    """Each slot's standard deviation, passing over gaps."""
+    slots = slots.double()
+    return (slots - slots.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()

@@ -126,12 +126,8 @@ class Fit:
             start = 0.5 * start / start[labels > 0].square().mean(0).sqrt()
             start[labels == 0] *= 0.1
         generator.raw_theta.data.copy_(start)
-        self._cover_labels(generator)
+        generator.start_from(self.rows.labelled.values)
         return generator
-
-    def _cover_labels(self, generator: Generator) -> None:
-        low, high = self.rows.labelled.values[:, -1].aminmax()
-        generator.bump_centres.copy_(torch.linspace(float(low), float(high), len(generator.bump_centres)))
 
     def _explain_labelled_rows(self) -> tuple[Tensor, Tensor]:
         labelled, generator = self.rows.labelled, self.fitted.generator

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from causalda_core.models.mechanisms import Bank, CategoryBank, NumberBank, Shape
+from causalda_core.models.features import spread
+from causalda_core.models.mechanisms import Bank, CategoryBank, Freedom, NumberBank, Shape
 from causalda_core.models.structure import Structure
 
 LABEL_BUMPS = 16
@@ -53,8 +54,19 @@ class Generator(nn.Module):
         """(domains, coordinates), measured from the centre of the sources."""
         return self.raw_theta - self.source_share @ self.raw_theta
 
+    @torch.no_grad()
+    def start_from(self, labelled: Tensor) -> None:
+        """Fit the label's bumps and the columns' gains to the range of the labelled rows."""
+        low, high = labelled[:, -1].aminmax()
+        self.bump_centres.copy_(torch.linspace(float(low), float(high), LABEL_BUMPS))
+        spreads = spread(labelled)
+        spreads = spreads.where(spreads > 0, 0.3).clamp(0.01, 1)
+        for layer in self.layers:
+            if isinstance(layer.bank, NumberBank):
+                layer.bank.start_at(spreads[layer.columns])
+
     def generate(
-        self, labels: Tensor, noise: Tensor, theta: Tensor, only_theta: bool = False
+        self, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL
     ) -> tuple[Tensor, Tensor]:
         """Make rows in graph order, and give their values and their slots (rows, slots).
 
@@ -64,7 +76,7 @@ class Generator(nn.Module):
         values[-1] = labels
         slots, theta = self._first_slots(labels), _padded(theta)
         for layer in self.layers:
-            outputs = layer.bank(slots[layer.inputs], theta[layer.coordinates], only_theta)
+            outputs = layer.bank(slots[layer.inputs], theta[layer.coordinates], freedom)
             made, passed = layer.bank.generate(outputs, noise.T[layer.columns])
             values[layer.columns] = made.detach()
             slots = self._extended(slots, passed, layer)

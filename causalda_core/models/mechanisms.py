@@ -7,6 +7,7 @@ the mechanisms of many modules and runs them as one batched product. Shapes, wit
 M modules, C columns in all, P inputs, T coordinates of θ, B rows.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import torch
@@ -17,10 +18,24 @@ HIDDEN = 16
 KNOTS = torch.linspace(-2.4, 2.4, 9)
 _GENTLEST_SLOPE = 0.003
 _FARTHEST_NOISE = 8.0
+R_SLOPE = 1.0
+R_EFFECT = 0.4
 W_BASE = 1.0
 W_SHAPE = 4.0
 W_EFFECT = 10.0
 W_CONST = 0.5
+
+
+class Freedom(IntEnum):
+    """Which weights a gradient may reach, besides θ itself. Each level includes those before."""
+
+    THETA = 0
+    UNIFORM_EFFECTS = 1
+    """What θ does to every row alike."""
+    EFFECTS = 2
+    """What θ does, depending on the parents."""
+    ALL = 3
+    """Also the part that the domains share."""
 
 
 class Shape(NamedTuple):
@@ -47,16 +62,18 @@ class Bank(nn.Module):
         self.outer = nn.Parameter(
             torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + HIDDEN + 1)
         )
+        self.reach = torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:])
+        """Scales the outer weights, and so the pace at which each learns."""
+        self.reach[..., :-1] = R_SLOPE
+        self.reach[1:, ..., :-1] = R_EFFECT
 
-    def forward(self, parents: Tensor, theta: Tensor, only_theta: bool = False) -> Tensor:
-        """(M, P, B) and (M, T, B or 1) → (C, outputs, B)
-
-        With ``only_theta``, gradients reach θ and its effects, but not the part that the domains share.
-        """
-        inner, inner_bias, outer = self.inner, self.inner_bias, self.outer
-        if only_theta:
-            inner, inner_bias = inner.detach(), inner_bias.detach()
-            outer = torch.cat([outer[:, :1].detach(), outer[:, 1:]], dim=1)
+    def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
+        """(M, P, B) and (M, T, B or 1) → (C, outputs, B)"""
+        inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
+        if freedom < Freedom.ALL:
+            free = torch.zeros(outer.shape[1], 1, 1, outer.shape[4], dtype=torch.bool)
+            free[1:, ..., :-1], free[1:, ..., -1] = freedom >= Freedom.EFFECTS, freedom >= Freedom.UNIFORM_EFFECTS
+            inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
         basis = torch.cat([parents, hidden, torch.ones_like(hidden[:, :1])], dim=1)
@@ -70,7 +87,7 @@ class Bank(nn.Module):
 
     def penalty(self) -> Tensor:
         """A Gaussian prior on the weights. An effect of θ costs more if it depends on the parents."""
-        size = self.outer.square().sum((0, 2))
+        size = (self.outer * self.reach).square().sum((0, 2))
         slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1])).sum(1)
         return W_BASE * slopes[0] + W_EFFECT * slopes[1:].sum() + W_CONST * size[1:, :, -1].sum()
 
@@ -98,6 +115,13 @@ class NumberBank(Bank):
 
     def __init__(self, shape: Shape, rng: torch.Generator) -> None:
         super().__init__(shape, 3 + len(KNOTS), rng)
+        self.reach[:, :, 1:3, :-1] = 0
+        self.reach[1:, :, 1:3, -1] = 2
+
+    @torch.no_grad()
+    def start_at(self, spreads: Tensor) -> None:
+        """Start each column's gain at its spread, so that the network works in the column's natural units."""
+        self.outer[:, 0, :, 1, -1] = (spreads.expm1().log() - _SOFTPLUS_ONE).view(len(self.outer), -1)
 
     def output_costs(self, outputs: int) -> Tensor:
         """Moving the median is cheaper than changing the shape."""

@@ -14,10 +14,13 @@ from torch import Tensor
 
 from causalda_core.models import features
 from causalda_core.models.generator import Generator
+from causalda_core.models.mechanisms import Freedom
 from causalda_core.models.mmd import column_mmd, median_distance, mmd
 from causalda_core.settings import TrainingSettings
 
 _WARM_UP = 1 / 3
+_THETA_ALONE = 0.45
+_UNIFORM_EFFECTS = 0.6
 _JOINT_EVERY = 4
 _LABEL_WIDTH = 0.25
 _QUANTILES = 256
@@ -99,7 +102,7 @@ class Objective:
         rng: torch.Generator,
     ) -> None:
         self.generator, self.settings, self.rng = generator, settings, rng
-        self.labelled = rows.labelled
+        self.labelled, self._targets_placed = rows.labelled, False
         sizes = generator.structure.sizes
         self.features = len(sizes) - 1
         self.slots = generator.slots_of(list(range(self.features)))
@@ -122,17 +125,44 @@ class Objective:
             joint = self._joint(*self.sources[step // _JOINT_EVERY % len(self.sources)], noise, theta)
             loss = loss + W_JOINT * self.features * joint
             figures["source_mmd"] = joint.item()
-        if self.targets and step >= int(_WARM_UP * self.settings.steps):
+        progress = step / self.settings.steps
+        if self.targets and progress >= _WARM_UP:
+            if not self._targets_placed:
+                self._place_targets(values[:, -1], noise)
             domain, comparison = self.targets[step % len(self.targets)]
-            # A target moves only its own θ and what θ does. The sources keep their place.
+            # A target moves its own θ, and the sources keep their place.
             own = self.generator.raw_theta[domain]
-            target_theta = (theta[domain].detach() + own - own.detach())[None]
-            slots = self.generator.generate(values[:, -1], noise, target_theta, only_theta=True)[1][:, self.slots]
-            marginal = comparison.mmd(slots)
-            mismatch = W_MMD * self.features * marginal + W_COL * comparison.by_column(slots)
+            target_theta = self.generator.theta()[domain].detach() + own - own.detach()
+            mismatch, marginal = self._mismatch(comparison, values[:, -1], noise, target_theta, self._freedom(progress))
             loss = loss + self.settings.target_weight * mismatch
             figures["target_mmd"] = marginal.item()
         return loss, figures
+
+    def _freedom(self, progress: float) -> Freedom:
+        """Without labels, many changes fit a target equally well. So the simplest get the first chance."""
+        if progress < _THETA_ALONE and len(self.sources) > 1:
+            return Freedom.THETA
+        return Freedom.UNIFORM_EFFECTS if progress < _UNIFORM_EFFECTS else Freedom.EFFECTS
+
+    @torch.no_grad()
+    def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
+        """Start each target without labels at the source that it resembles most."""
+        self._targets_placed = True
+        sources, theta = [domain for domain, _ in self.sources], self.generator.theta()
+        for target, comparison in self.targets:
+            if len(sources) > 1 and target not in sources:
+                mismatches = [self._mismatch(comparison, labels, noise, theta[source])[0] for source in sources]
+                nearest = sources[int(torch.stack(mismatches).argmin())]
+                # Through .data, since this step's graph has already read θ.
+                self.generator.raw_theta.data[target] = self.generator.raw_theta[nearest]
+
+    def _mismatch(
+        self, target: _Comparison, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom = Freedom.THETA
+    ) -> tuple[Tensor, Tensor]:
+        """The target's term of the loss, and the marginal MMD within it."""
+        slots = self.generator.generate(labels, noise, theta[None], freedom)[1][:, self.slots]
+        marginal = target.mmd(slots)
+        return W_MMD * self.features * marginal + W_COL * target.by_column(slots), marginal
 
     def _joint(self, domain: int, comparison: _Comparison, noise: Tensor, theta: Tensor) -> Tensor:
         """The labels come from other rows than the noise, since the model takes the two to be independent."""

@@ -42,7 +42,7 @@ class Predictor:
         ``classes`` is 0 for regression. A run that ``report`` stops leaves it all to the trees.
         """
         centre = slots.nanmean(0).nan_to_num()
-        spread, real_spread = _spread(slots), _spread(real)
+        spread, real_spread = features.spread(slots), features.spread(real)
         # Where the real rows never vary, any variety in the generated ones is false: silence that slot.
         silent = (real_spread < 1e-6) & (len(real) >= _ROWS_TO_TELL)
         tensors = {"centre": centre, "spread": spread.maximum(real_spread).clamp_min(1e-3).masked_fill(silent, torch.inf)}
@@ -65,11 +65,6 @@ class Predictor:
         return torch.cat(answers)
 
 
-def _spread(slots: Tensor) -> Tensor:
-    slots = slots.double()
-    return (slots - slots.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()
-
-
 def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
     """Standardised slots, and a constant, so that there is an input even when no column is of use."""
     inputs = (features.filled(slots, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
@@ -79,7 +74,7 @@ def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
 def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
     """The blend with the least squared error on held-back rows, pulled to a half where it hardly matters."""
     difference = network - trees
-    pull = 0.002 * len(truth) * truth.float().var(0).sum() + 1e-9
+    pull = 0.02 * len(truth) * truth.float().var(0).sum() + 1e-9
     best = ((difference * (truth - trees)).sum() + pull / 2) / (difference.square().sum() + pull)
     return best.clamp(0, 1)
 

@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 from scipy.ndimage import gaussian_filter1d
 
 from causalda_core.data.encoding import as_floats, is_numeric, spelling
-from causalda_core.plots.style import finished, text
+from causalda_core.plots.style import domain_colours, finished, text
 
 _BINS = 90
 _MOST_BARS = 10
@@ -25,6 +25,12 @@ class Group:
     rows: pd.DataFrame
     colour: str
     stressed: bool = False
+
+
+def by_domain(X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = None, suffix: str = "") -> list[Group]:
+    """A group for each domain, in its own colour."""
+    colours = domain_colours(domain.unique())
+    return [Group(name + suffix, X[domain == name], colours[name]) for name in dict.fromkeys(only or colours)]
 
 
 def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()) -> go.Figure:

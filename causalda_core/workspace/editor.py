@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 from causalda_core import files
@@ -56,6 +57,9 @@ class Editor:
     def change(self, graph: CausalGraph) -> None:
         if graph != self._version.graph:
             self._push(replace(self._version, graph=graph))
+
+    def mark_changing(self, nodes: Sequence[str]) -> None:
+        self.change(reduce(CausalGraph.mark_changing, nodes, self._version.graph))
 
     def carry_over(self, data: Split, fingerprint: str) -> None:
         """Keep the graph for changed data: columns that went take their edges along, and new ones have none."""

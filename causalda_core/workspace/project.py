@@ -15,12 +15,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
 from causalda_core import files
+from causalda_core.data.dataset import prepare_domains
 from causalda_core.data.demos import DEMOS
 from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, Split, guess_roles, split
@@ -111,20 +113,18 @@ class Project:
         return tables.originals(self.folder, self.manifest().table)
 
     def data(self) -> Split:
-        """The data under the present roles, once those are complete."""
+        """The data under the present roles. Whatever would make training refuse them is raised here."""
         manifest = self.manifest()
-        if manifest.roles.label is None:
-            raise InputError("Choose the label: the column to predict.")
-        if manifest.roles.domain is None:
-            raise InputError("Choose the domain column, or add a file for each domain.")
-        return split(self.table(manifest.table), manifest.roles)
+        return _checked_data(self.folder, manifest.table, manifest.roles)
 
     def set_roles(self, roles: Roles) -> None:
         with self.locked():
             self._write(replace(self.manifest(), roles=roles))
 
-    def set_uploads(self, uploads: Sequence[File]) -> None:
-        """Take other files for the data. Roles stay where they still fit, and earlier runs keep their table."""
+    def set_uploads(self, uploads: Sequence[File], adding: bool = False) -> None:
+        """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table."""
+        if adding:  # a file of the same name is a corrected one
+            uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
         id = tables.store(self.folder, uploads)
         with self.locked():
             manifest = self.manifest()
@@ -141,3 +141,14 @@ class Project:
     def _write(self, manifest: Manifest) -> None:
         truth = manifest.true_graph and manifest.true_graph.to_dict()
         files.write_document(self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth})
+
+
+@lru_cache(maxsize=4)
+def _checked_data(project: Path, table: str, roles: Roles) -> Split:
+    if roles.label is None:
+        raise InputError("Choose the label: the column to predict.")
+    if roles.domain is None:
+        raise InputError("Choose the domain column, or add a file for each domain.")
+    data = split(tables.load(project, table), roles)
+    prepare_domains(data.X, data.y, data.domain, data.task)
+    return data

@@ -1,15 +1,20 @@
 """A run: a training job, and what it leaves in its folder."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 import causalda_core as cda
 from causalda_core import files
 from causalda_core.analysis.scores import Comparison
-from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import MODEL_TITLES
+from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.exports import with_predictions
 from causalda_core.workspace.jobs import Job, jobs_of
 from causalda_core.workspace.project import Project
 
@@ -57,12 +62,17 @@ class Run:
     def model(self) -> "DomainModel":
         return _load(self.model_file)
 
-    def outdated_by(self, fingerprint: str, graph: CausalGraph | None) -> str | None:
+    def predictions(self, with_sources: bool) -> tuple[pd.DataFrame, list[str]]:
+        """The user's own rows with a prediction for each, and the names of the added columns."""
+        return _predictions(self, with_sources)
+
+    def outdated_by(self) -> str | None:
         """What has changed since this run: "data", "graph", or None."""
-        request = self.job.request
-        if request.fingerprint != fingerprint:
+        request, project = self.job.request, self.job.project
+        if request.fingerprint != project.manifest().fingerprint:
             return "data"
-        return "graph" if request.graph is not None and request.graph != graph else None
+        version = load_editor(project).current if request.graph else None
+        return "graph" if version and version.graph != request.graph else None
 
     def view(self) -> dict[str, Any]:
         """Where the user left the Explore page's controls."""
@@ -76,6 +86,33 @@ class Run:
 def runs_of(project: Project) -> list[Run]:
     """Newest first."""
     return [Run(job) for job in reversed(jobs_of(project, "train"))]
+
+
+def describe_runs(runs: Sequence[Run]) -> pd.DataFrame:
+    return pd.DataFrame(map(_summary, runs))
+
+
+def _summary(run: Run) -> dict[str, str]:
+    state, scores = run.job.status().state, ""
+    if run.finished:
+        result = run.result()
+        changed = run.outdated_by()
+        state = ("stopped early" if result.stopped else "done") + (f", but the {changed} changed" if changed else "")
+        scores = "; ".join(
+            f"{target}: {found.metric.lower()} {found.shown(found.model)} (source only {found.shown(found.best_baseline)})"
+            for target, found in result.comparisons.items()
+        )
+    started = time.strftime("%d %b, %H:%M", time.localtime(run.job.request.created))
+    return {"run": run.title, "started": started, "state": state, "score": scores}
+
+
+@lru_cache(maxsize=2)
+def _predictions(run: Run, with_sources: bool) -> tuple[pd.DataFrame, list[str]]:
+    data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
+    assert data.domain is not None
+    rows = data.domain.isin(data.targets) | with_sources
+    predictions = with_predictions(run.model(), frame[rows], data.domain[rows])
+    return predictions, list(predictions.columns[frame.shape[1] :])
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,39 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+TORCH := $(shell grep '^torch==' requirements.txt)
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: run test check
+
+run: .venv/app-installed
+	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
+
+test: .venv/dev-installed
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
+
+check: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "causalda needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+
+# On Linux the default torch brings gigabytes of CUDA libraries, so the CPU build goes in first:
+# from a wheel that pip already knows of, or else from PyTorch's own index.
+.venv/app-installed: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing causalda into .venv. The first time takes a few minutes."
+	@[ "$$(uname)" != Linux ] || $(PIP) --no-deps --no-index '$(TORCH)' 2>/dev/null \
+		|| $(PIP) --no-deps --retries 1 --index-url $(TORCH_CPU_INDEX) '$(TORCH)' \
+		|| echo "The CPU build of torch is out of reach, so pip takes the default build, which is much larger."
+	$(PIP) -r requirements.txt
+	$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/dev-installed: requirements-dev.txt .venv/app-installed
+	$(PIP) -r requirements-dev.txt
+	@touch $@

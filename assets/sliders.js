@@ -1,0 +1,102 @@
+// The θ sliders. A position is 0 at the first domain and 1 at the second. The first slider moves every
+// module, and each of the others moves one.
+
+const PATIENCE_MS = 1500;
+const LETTER_SHARE = 0.009; // about how much of the track one letter of a name covers
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector('.sliders');
+  const { view, ...layout } = data;
+  if (root.layout !== JSON.stringify(layout)) {
+    root.layout = JSON.stringify(layout);
+    root.sliders = new Sliders(root, data);
+  }
+  root.sliders.update(view, setTriggerValue);
+}
+
+class Sliders {
+  constructor(root, data) {
+    this.root = root;
+    this.data = data;
+    this.at = data.view.at;
+    this.modules = { ...data.view.modules };
+    this.whole = this.build(data.sliders.length ? 'θ, all changing modules' : 'θ', data.marks, (at) => {
+      this.at = at;
+      this.modules = {};
+    });
+    this.parts = data.sliders.map(({ title, marks }, index) => this.build(`θ of ${title}`, marks, (at) => (this.modules[index] = at)));
+    root.querySelector('.whole').replaceChildren(this.whole);
+    root.querySelector('.modules').replaceChildren(...this.parts);
+    this.show();
+  }
+
+  // One move is on its way at a time, so the plots follow a drag as fast as the server can draw them.
+  update(view, trigger) {
+    this.trigger = trigger;
+    if (view.move === this.move) this.answered();
+  }
+
+  send() {
+    this.unsent = Boolean(this.timer);
+    if (this.timer) return;
+    this.move = Math.random().toString(36).slice(2);
+    this.timer = setTimeout(() => {
+      this.unsent = true;
+      this.answered();
+    }, (this.patience = (this.patience ?? PATIENCE_MS / 2) * 2));
+    this.root.setAttribute('aria-busy', true);
+    this.trigger('moved', { at: this.at, modules: this.modules, move: this.move });
+  }
+
+  answered() {
+    if (!this.unsent) this.patience = undefined;
+    this.timer = clearTimeout(this.timer);
+    this.root.setAttribute('aria-busy', false);
+    if (this.unsent && this.whole.isConnected) this.send();
+  }
+
+  build(title, marks, moved) {
+    const { low, high } = this.data;
+    const share = (at) => (at - low) / (high - low);
+    const slider = this.root.querySelector('template').content.firstElementChild.cloneNode(true);
+    slider.querySelector('b').textContent = slider.querySelector('b').title = title;
+    Object.assign(slider.querySelector('.between').style, { left: `${100 * share(0)}%`, width: `${100 / (high - low)}%` });
+    const rowEnds = [];
+    for (const { name, at, colour } of marks.filter(({ at }) => at >= low && at <= high).sort((a, b) => a.at - b.at)) {
+      // A name goes on the first row where it does not run into the one before.
+      const half = (Math.min(name.length, 18) * LETTER_SHARE) / 2;
+      let row = rowEnds.findIndex((end) => end < share(at) - half);
+      if (row < 0) row = rowEnds.length;
+      rowEnds[row] = share(at) + half;
+      const mark = Object.assign(document.createElement('div'), { className: 'mark' });
+      mark.style.cssText = `left: ${100 * share(at)}%; background: ${colour}; --row: ${row}`;
+      mark.append(Object.assign(document.createElement('span'), { textContent: name }));
+      slider.querySelector('.track').append(mark);
+    }
+    slider.style.setProperty('--rows', rowEnds.length);
+    const input = Object.assign(slider.querySelector('input'), { min: low, max: high, ariaLabel: title });
+    input.oninput = () => {
+      moved(input.valueAsNumber);
+      this.show();
+      this.send();
+    };
+    return slider;
+  }
+
+  show() {
+    [this.whole, ...this.parts].forEach((slider, index) => {
+      const at = this.modules[index - 1] ?? this.at;
+      const mixed = index === 0 && Object.keys(this.modules).length > 0;
+      const words = mixed ? 'set for each module' : index ? `${Math.round(100 * at)}%` : this.describe(at);
+      Object.assign(slider.querySelector('input'), { value: at, ariaValueText: words });
+      Object.assign(slider.querySelector('output'), { textContent: words, className: !mixed && (at < 0 || at > 1) ? 'past' : '' });
+    });
+  }
+
+  describe(at) {
+    const { first, second } = this.data;
+    if (at === 0 || at === 1) return `at ${at ? second : first}`;
+    if (at < 0 || at > 1) return `${Math.round(100 * Math.max(-at, at - 1))}% past ${at < 0 ? first : second}: an extrapolation`;
+    return `${Math.round(100 * at)}% of the way from ${first} to ${second}`;
+  }
+}

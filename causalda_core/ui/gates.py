@@ -1,0 +1,37 @@
+"""What a page needs from the steps before it. Each gate gives that, or ends the page with a way there."""
+
+import streamlit as st
+
+from causalda_core.data.roles import Split
+from causalda_core.errors import InputError
+from causalda_core.ui import shell
+from causalda_core.workspace.jobs import active_job
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import Run, runs_of
+
+
+def require_data(project: Project) -> Split:
+    try:
+        return project.data()
+    except InputError as error:
+        shell.missing(f"The data are not ready. {error}", "data")
+
+
+def require_run(project: Project, title: str) -> Run:
+    """Write the page's title, with the choice of a finished run beside it."""
+    runs = {run.title: run for run in runs_of(project) if run.finished}
+    heading, choice = st.columns([3, 1], vertical_alignment="center")
+    heading.title(title)
+    if not runs:
+        waiting = "A job is still running. " if active_job(project) else ""
+        shell.missing(f"{waiting}This page needs a trained model.", "train")
+    # The key changes with each new run, which makes that run the choice.
+    key = f"run-{project.id}-{len(runs)}"
+    run = runs[choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")]
+    if changed := run.outdated_by():
+        st.warning(
+            f"Out of date: the {changed} changed after this run, which still shows the earlier version. "
+            "Train again to use the change.",
+            icon=":material/history:",
+        )
+    return run

@@ -1,0 +1,60 @@
+"""A running job, as pages show it. These parts only read what the worker writes."""
+
+import streamlit as st
+
+from causalda_core.plots import results
+from causalda_core.ui.text import messages, plain
+from causalda_core.workspace.jobs import Job, Status
+
+_EVERY_SECONDS = 1.0
+
+
+@st.fragment(run_every=_EVERY_SECONDS)
+def brief(job: Job) -> None:
+    """The sidebar's bar. It is on every page, so it is also what refreshes the page when the job ends."""
+    with messages():
+        status = job.status()
+        if not status.active:
+            st.rerun()
+        st.progress(status.fraction, "Discovering" if job.request.kind == "discover" else "Training")
+
+
+@st.fragment(run_every=_EVERY_SECONDS)
+def live(job: Job) -> None:
+    with messages():
+        status = job.status()
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(status.fraction, "Stopping…" if job.stop_asked else _headline(status))
+            if st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked):
+                job.stop()
+        if job.request.kind == "train":
+            losses(job, status)
+
+
+def losses(job: Job, status: Status) -> None:
+    figure = results.losses(status.history, job.request.settings["steps"])
+    st.plotly_chart(figure, key="losses", config={"displayModeBar": False}, alt="The losses by training step")
+    st.caption(
+        "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look "
+        "alike. The target joins after the first third of the steps."
+    )
+
+
+def ending(job: Job) -> None:
+    """Say why a job left no result, if it did not."""
+    status = job.status()
+    if status.state == "failed":
+        st.error(plain(status.error), icon=":material/error:")
+    elif status.state == "interrupted":
+        st.warning("This job was interrupted before it finished. Nothing else was lost: start it again.")
+    elif status.state == "stopped":
+        st.info("Stopped before there was a result. Nothing was changed.", icon=":material/stop_circle:")
+
+
+def _headline(status: Status) -> str:
+    parts = [status.stage]
+    if "tests" in status.figures:
+        parts.append(f"{status.figures['tests']:,.0f} tests, {status.figures['edges']:,.0f} edges left")
+    if (left := status.seconds_left) is not None:
+        parts.append(f"about {max(1, round(left))} s left" if left < 90 else f"about {left / 60:.0f} min left")
+    return " · ".join(parts)

@@ -1,0 +1,55 @@
+"""The choice of label, domain, targets and ignored columns. Each change goes straight to the disk."""
+
+from typing import Any
+
+import streamlit as st
+
+from causalda_core.data.roles import domain_candidates, domain_names, with_choice
+from causalda_core.settings import TASKS
+from causalda_core.workspace.project import Project
+
+_TASK_TITLES = {"auto": "Decide for me", "classification": "A class", "regression": "A number"}
+
+
+def roles_form(project: Project) -> None:
+    table, roles = project.table(), project.manifest().roles
+    frame, columns = table.frame, list(table.frame.columns)
+
+    def bound(role: str) -> dict[str, Any]:
+        """The widget shows what is stored, and stores what is chosen."""
+        key, value = f"role-{role}", getattr(roles, role)
+        st.session_state[key] = list(value) if isinstance(value, tuple) else value
+
+        def store() -> None:
+            project.set_roles(with_choice(table, project.manifest().roles, role, st.session_state[key]))
+
+        return {"key": key, "on_change": store}
+
+    splits = roles.domain is not None and domain_candidates(frame[[roles.domain]])
+    domains = list(domain_names(frame, str(roles.domain)).unique()) if splits else []
+    first, second, third = st.columns(3)
+    first.selectbox("Label", columns, None, help="The column to predict.", **bound("label"))
+    second.selectbox(
+        "Domain", columns, None, help="The column that says where or when each row was collected.", **bound("domain")
+    )
+    third.multiselect(
+        "Targets",
+        domains,
+        help="The domains to predict for. Any labels they have are hidden from training and used only for scoring.",
+        **bound("targets"),
+    )
+    wide, narrow = st.columns([2, 1])
+    wide.multiselect(
+        "Ignored columns",
+        [name for name in columns if name not in (roles.label, roles.domain)],
+        placeholder="None",
+        help="Identifiers, dates, and anything that would not be known when predicting.",
+        **bound("ignored"),
+    )
+    narrow.selectbox(
+        "The label is",
+        TASKS,
+        format_func=_TASK_TITLES.__getitem__,
+        help="Text and up to 20 different whole numbers are taken as classes, unless you say otherwise.",
+        **bound("task"),
+    )

@@ -1,0 +1,40 @@
+"""The upload box. Files are stored the moment they arrive, since Streamlit forgets them on a page switch."""
+
+import streamlit as st
+
+from causalda_core.data.reading import File
+from causalda_core.errors import InputError
+from causalda_core.ui import shell
+from causalda_core.ui.text import plain
+from causalda_core.workspace.project import Project
+
+
+def upload_box(project: Project | None) -> None:
+    adding = False
+    if project is not None:
+        by_file = project.manifest().roles.domain in (None, project.table().file_column)
+        choices = ["Add them as more domains", "Replace the data"]
+        adding = st.radio("What new files do", choices, 0 if by_file else 1, horizontal=True) == choices[0]
+    turn = st.session_state.setdefault("upload_turn", 0)
+    chosen = st.file_uploader(
+        "One table with a domain column, or one file for each domain (CSV, TSV or a workbook)",
+        accept_multiple_files=True,
+        key=f"upload-{turn}",
+    )
+    if chosen:
+        st.session_state["upload_turn"] += 1  # a new key empties the box
+        uploads = [File(upload.name, upload.getvalue()) for upload in chosen]
+        try:
+            with st.spinner("Reading"):
+                if project is None:
+                    shell.open_project(Project.create(uploads), "data")
+                project.set_uploads(uploads, adding)
+        except InputError as error:
+            st.session_state["upload_error"] = str(error)
+        st.rerun()
+
+
+def upload_error() -> None:
+    if message := st.session_state.pop("upload_error", None):
+        kept = " Your project is unchanged." if shell.current_project() else ""
+        st.error(plain(message + kept), icon=":material/error:")

@@ -1,0 +1,29 @@
+"""How far a project has come."""
+
+from causalda_core.errors import InputError
+from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import runs_of
+
+
+def steps_of(project: Project) -> dict[str, str]:
+    """Each step is "done", "outdated" or "open"."""
+    fingerprint, version = project.manifest().fingerprint, load_editor(project).current
+    runs = [run for run in runs_of(project) if run.finished]
+    return {
+        "Data ready": "done" if _data_ready(project) else "open",
+        "Graph found": _state(version is not None, version is not None and version.fingerprint == fingerprint),
+        "Model trained": _state(bool(runs), any(not run.outdated_by() for run in runs)),
+    }
+
+
+def _data_ready(project: Project) -> bool:
+    try:
+        project.data()
+    except InputError:
+        return False
+    return True
+
+
+def _state(exists: bool, current: bool) -> str:
+    return "done" if current else "outdated" if exists else "open"

@@ -1,0 +1,57 @@
+"""Data: did it read my file right?"""
+
+import streamlit as st
+
+from causalda_core.analysis.shifts import most_shifted
+from causalda_core.data.summary import describe_columns, describe_domains
+from causalda_core.errors import counted
+from causalda_core.plots.distributions import by_domain, marginals
+from causalda_core.ui import shell
+from causalda_core.ui.roles_form import roles_form
+from causalda_core.ui.text import bullets, messages, plain
+from causalda_core.ui.uploads import upload_box, upload_error
+
+shell.ensure()
+
+st.title("Data")
+upload_error()
+project = shell.current_project()
+if project is None:
+    st.markdown(
+        "A *domain* is a place, device or period that rows come from. The model learns from the *sources*, "
+        "which have labels, and predicts for the *targets*, which need none."
+    )
+    upload_box(None)
+    shell.link("home", "No file at hand? Open a demo")
+    st.stop()
+
+table = project.table()
+rows, columns, reading, upload = st.tabs(["Rows", "Columns", "How it was read", "Add or replace files"])
+rows.dataframe(table.frame.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
+rows.caption(f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}. {plain(' '.join(table.notes[:3]))}")
+columns.dataframe(describe_columns(table.frame), hide_index=True, alt="Each column's kind, gaps and values")
+with reading:
+    bullets(table.notes)
+with upload:
+    upload_box(project)
+
+st.header("What is each column for?", anchor=False)
+roles_form(project)
+
+with messages():
+    data = project.data()
+    assert data.domain is not None
+    st.dataframe(describe_domains(data), hide_index=True, alt="Each domain's role and size")
+    kind = "a class" if data.task == "classification" else "a number"
+    st.caption(
+        f"The label is taken as {kind}. A target's labels are held out: discovery and training never see them."
+        if data.targets
+        else "No domain is a target. Choose one to get predictions and a score."
+    )
+
+    st.header("How do the domains differ?", anchor=False)
+    ranked = most_shifted(data.X, data.domain)
+    shown = st.multiselect("Columns to show, those that differ most first", ranked, ranked[:6], max_selections=12)
+    if shown:
+        st.plotly_chart(marginals(by_domain(data.X, data.domain), shown), alt="Each column's distribution by domain")
+    shell.next_step("graph", "find the causal graph")

@@ -1,0 +1,49 @@
+"""Home: what is this?"""
+
+import time
+
+import streamlit as st
+
+from causalda_core.data.demos import DEMOS
+from causalda_core.files import app_folder
+from causalda_core.ui import shell
+from causalda_core.ui.text import plain
+from causalda_core.workspace.project import Project
+
+shell.ensure()
+
+st.title("Predict where you have no labels")
+st.markdown(
+    "A model trained at one hospital, device or season often fails at the next. "
+    "**causalda** finds what causes what in your data, and which of those mechanisms change from one such "
+    "*domain* to another. It then learns a dial, θ, that turns one domain into another, and uses it to "
+    "predict in a domain that has no labels."
+)
+st.image(
+    str(app_folder() / "assets" / "idea.svg"),
+    width=900,
+    alt="A causal graph with one changing node, and that node's distribution sliding from a source to a target",
+)
+
+*demo_columns, own = st.columns(len(DEMOS) + 1)
+for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
+    with column.container(border=True, height="stretch"):
+        st.subheader(demo.title, anchor=False)
+        if st.button("Open this demo", key=f"demo-{key}", type="primary"):
+            shell.open_project(Project.from_demo(key), "data")
+        st.markdown(demo.story)
+        st.caption(demo.credit)
+with own.container(border=True, height="stretch"):
+    st.subheader("Your own data", anchor=False)
+    if st.button("Start a project"):
+        shell.open_project(None, "data")
+    st.markdown("Bring one table with a column that names each row's domain, or one file for each domain.")
+    st.caption("CSV, TSV or a workbook. It stays on the computer that runs this app.")
+
+if recent := Project.recent(8):
+    st.subheader("Recent projects", anchor=False)
+    for project in recent:
+        manifest = project.manifest()
+        label = f"**{plain(manifest.name)}** · {time.strftime('%d %b %Y, %H:%M', time.localtime(manifest.created))}"
+        if st.button(label, key=f"open-{project.id}", type="tertiary", icon=":material/folder_open:"):
+            shell.open_project(project, "data")

@@ -1,0 +1,75 @@
+"""Train: is it learning?"""
+
+import streamlit as st
+
+from causalda_core.errors import quoted
+from causalda_core.settings import MODEL_TITLES, SEED, TrainingSettings
+from causalda_core.ui import gates, job_panel, shell
+from causalda_core.ui.text import bullets, plain
+from causalda_core.workspace import jobs
+from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.runs import describe_runs, runs_of
+
+shell.ensure()
+
+ADVICE = [
+    "Follows your graph, and adapts only the modules that change. Choose it when you trust the graph.",
+    "Needs no graph, and lets every column change. Choose it when you are unsure.",
+]
+
+st.title("Train")
+project = shell.require_project()
+gates.require_data(project)
+version, running, runs = load_editor(project).current, jobs.active_job(project), runs_of(project)
+graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
+
+default = list(MODEL_TITLES).index(runs[0].job.request.method if runs else "cgdan" if version else "gdan")
+model = st.radio("Model", MODEL_TITLES, default, MODEL_TITLES.__getitem__, captions=ADVICE, label_visibility="collapsed")
+lacks_graph = model == "cgdan" and graph is None
+with st.container(horizontal=True, vertical_alignment="center"):
+    asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph)
+    with st.popover("Expert settings"):
+        settings = {
+            "steps": st.number_input("Steps", 30, 20_000, TrainingSettings.steps, 100),
+            "theta_dim": st.number_input(
+                "Coordinates of θ", 1, 10, TrainingSettings.theta_dim, placeholder="Automatic", help="For each changing module."
+            ),
+            "target_weight": st.number_input("Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight),
+            "random_state": st.number_input("Seed", 0, 10**6, SEED),
+        }
+if lacks_graph:
+    st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
+    shell.link("graph", "Go to Graph")
+if asked:
+    jobs.launch(jobs.create(project, "train", model, settings, graph if model == "cgdan" else None))
+    st.rerun()
+
+if running and running.request.kind == "discover":
+    st.info("Discovery is running. Training can start when it ends.")
+if not runs:
+    st.stop()
+
+latest = runs[0]
+st.header(latest.title, anchor=False)
+if running == latest.job:
+    job_panel.live(latest.job)
+elif latest.finished:
+    result = latest.result()
+    if result.stopped:
+        st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
+    else:
+        st.success("Training finished.", icon=":material/check_circle:")
+    job_panel.losses(latest.job, latest.job.status())
+    bullets(result.notes)
+    can_mark = result.unmarked_changes and not latest.outdated_by()
+    if can_mark and st.button(plain(f"Mark {quoted(result.unmarked_changes)} as changing")):
+        with editing(project) as editor:
+            editor.mark_changing(result.unmarked_changes)
+        st.rerun()
+else:
+    job_panel.ending(latest.job)
+
+st.header("All runs", anchor=False)
+st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")
+if any(run.finished for run in runs):
+    shell.next_step("explore", "slide θ between the domains")

@@ -1,0 +1,40 @@
+"""Finding a Chromium for the browser tests. Run as a module, it installs one if there is none."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+MISSING = (
+    "NO CHROMIUM WAS FOUND, AND NONE COULD BE INSTALLED: THE BROWSER TESTS CANNOT RUN.\n"
+    "Install Chromium or Chrome, or set CAUSALDA_CHROMIUM to its path."
+)
+
+
+def find() -> str | None:
+    names = [os.environ.get("CAUSALDA_CHROMIUM"), "chromium", "google-chrome", "chromium-browser"]
+    if found := next(filter(None, (shutil.which(name) for name in names if name)), None):
+        return found
+    with sync_playwright() as playwright:
+        own = playwright.chromium.executable_path
+    return own if Path(own).exists() else None
+
+
+def install() -> None:
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        subprocess.run(["apt-get", "update", "-qq"], check=False)
+        packages = ["chromium", "fonts-dejavu-core"]
+        subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages], env=quiet, check=False)
+    if find() is None:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=False)
+
+
+if __name__ == "__main__" and find() is None:
+    install()
+    if find() is None:
+        print("", "!" * 80, MISSING, "!" * 80, "", sep="\n", file=sys.stderr)
+        sys.exit(bool(os.environ.get("CI")))

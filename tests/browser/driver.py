@@ -1,0 +1,176 @@
+"""The real server in a real browser, driven with the mouse. Tests and the walk benchmark share this."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import parse_qs, urlparse
+
+import pandas as pd
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+
+from causalda_core.workspace.project import Project
+
+JOB_MS = 240_000
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def server(home: Path) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """Start ``causalda app`` from a folder outside the checkout, and give its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    home.mkdir(parents=True, exist_ok=True)
+    with (home / "server.log").open("ab") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "causalda_core.cli", "app", "--port", str(port)],
+            cwd=home,
+            env=os.environ | {"CAUSALDA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        deadline = time.monotonic() + 60
+        while not _listens(port):
+            assert process.poll() is None and time.monotonic() < deadline, (home / "server.log").read_text()
+            time.sleep(0.2)
+        yield f"http://localhost:{port}", process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def visitor(chromium: str | None, url: str, home: Path, scheme: str = "light", height: int = 900) -> Iterator["App"]:
+    """A browser for which no host but this machine exists."""
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost", "--no-proxy-server", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=offline)
+        dark = scheme == "dark"
+        page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light")
+        yield App(page, url, home)
+        browser.close()
+
+
+class App:
+    def __init__(self, page: Page, url: str, home: Path) -> None:
+        self.page, self.url, self.home = page, url, home
+        self.hosts: set[str | None] = set()
+        self.script_errors: list[str] = []
+        page.on("request", lambda request: self.hosts.add(urlparse(request.url).hostname))
+        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+
+    @property
+    def project(self) -> Project:
+        return Project(self.home / "projects" / parse_qs(urlparse(self.page.url).query)["project"][0])
+
+    def settle(self) -> None:
+        """Wait until the server has answered everything, and check that the page shows no exception."""
+        for _ in range(2):
+            self.page.wait_for_timeout(150)
+            expect(self.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+            expect(self.page.locator('.editor[aria-busy="true"], .sliders[aria-busy="true"]')).to_have_count(0)
+        expect(self.page.get_by_test_id("stException")).to_have_count(0)
+
+    def text(self, words: str) -> Locator:
+        return self.page.get_by_text(words).filter(visible=True).first
+
+    def open(self, path: str = "") -> None:
+        self.page.goto(f"{self.url}/{path}")
+        expect(self.page.locator("h1")).to_be_visible()
+        self.settle()
+
+    def go(self, title: str) -> None:
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        expect(self.page.locator("h1")).to_have_text("Predict where you have no labels" if title == "Home" else title)
+        self.settle()
+
+    def click(self, name: str) -> None:
+        self.button(name).click()
+        self.settle()
+
+    def button(self, name: str) -> Locator:
+        label = self.page.get_by_text(name, exact=True)
+        return self.page.get_by_role("button").filter(has=label, visible=True).first
+
+    def upload(self, *paths: Path) -> None:
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_test_id("stFileUploaderDropzone").get_by_role("button").first.click()
+        chooser.value.set_files(list(paths))
+
+    def choose(self, label: str, option: str) -> None:
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def download(self, name: str) -> pd.DataFrame:
+        with self.page.expect_download() as download:
+            self.button(name).click()
+        return pd.read_csv(download.value.path())
+
+    def discover(self) -> None:
+        self.click("Discover the graph")
+        expect(self.page.locator(".canvas canvas")).to_be_visible(timeout=JOB_MS)
+        expect(self.button("Discover again")).to_be_enabled()
+        self.settle()
+
+    def await_training(self) -> None:
+        expect(self.text("Training finished.")).to_be_visible(timeout=JOB_MS)
+        self.settle()
+
+    # The canvas. The page is only asked where things are; the mouse does the rest.
+
+    def spot(self, node: str) -> tuple[float, float]:
+        self.page.locator(".editor").scroll_into_view_if_needed()
+        x, y = self.page.locator(".editor").evaluate(
+            """({ editor }, name) => {
+                const { x, y } = editor.network.canvasToDOM(editor.network.getPosition(`node:${name}`));
+                const box = editor.canvas.getBoundingClientRect();
+                return [box.left + x, box.top + y];
+            }""",
+            node,
+        )
+        return x, y
+
+    def drag(self, start: tuple[float, float], end: tuple[float, float]) -> None:
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=12)
+        self.page.mouse.up()
+        self.settle()
+
+    def draw_edge(self, cause: str, effect: str) -> None:
+        self.click("Draw an edge")
+        self.drag(self.spot(cause), self.spot(effect))
+
+    def select_edge(self, a: str, b: str) -> None:
+        """Click along the edge until it is the one selected, since others may cross it."""
+        (ax, ay), (bx, by) = self.spot(a), self.spot(b)
+        for share in (0.5, 0.4, 0.6, 0.3, 0.7, 0.45, 0.55):
+            self.page.mouse.click(ax + share * (bx - ax), ay + share * (by - ay))
+            said = self.page.locator(".message").inner_text()
+            if any(said.startswith(f"{x} {sign} {y}:") for x, y in ((a, b), (b, a)) for sign in "→–"):
+                return
+        raise AssertionError(f"No click selected the edge between {a} and {b}.")
+
+    def slide(self, title: str, at: float) -> None:
+        slider = self.page.get_by_role("slider", name=title, exact=True)
+        slider.scroll_into_view_if_needed()
+        box = slider.bounding_box()
+        assert box is not None
+        low, high, now = slider.evaluate("input => [+input.min, +input.max, +input.value]")
+
+        def spot(position: float) -> tuple[float, float]:
+            return box["x"] + 12 + (box["width"] - 24) * (position - low) / (high - low), box["y"] + box["height"] / 2
+
+        self.drag(spot(now), spot(at))
