@@ -79,7 +79,7 @@ class Editor {
     if (!this.data) return;
     const near = this.data.nodes.filter((node) => node.label || node.blanket).map((node) => nodeId(node.name));
     const focus = !all && this.data.nodes.length > LARGE_GRAPH && near.length > 1;
-    this.network.fit({ nodes: focus ? near : undefined, maxZoomLevel: 1.15 });
+    this.network.fit({ nodes: focus ? near : this.nodes.getIds(), maxZoomLevel: 1.15 });
   }
 
   // To Python

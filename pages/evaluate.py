@@ -22,7 +22,12 @@ for index, (target, comparison) in enumerate(result.comparisons.items()):
     st.subheader(f"Score in {plain(target)}", anchor=False)
     VERDICT_BOXES[comparison.outcome](plain(comparison.verdict()))
     chart, table = st.columns([5, 4])
-    chart.plotly_chart(results.scores(comparison), config={"displayModeBar": False}, key=f"scores-{index}", alt="The model's score beside the baselines")
+    chart.plotly_chart(
+        results.scores(comparison),
+        config={"displayModeBar": False},
+        key=f"scores-{index}",
+        alt="The model's score beside the baselines",
+    )
     table.dataframe(pd.DataFrame(comparison.scores).T.round(3), alt="Every score of every method")
 if result.comparisons:
     st.caption(
@@ -43,7 +48,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     button = st.container(width="content")
     has_targets = bool(run.job.data().targets)
     everything = st.toggle("Include the sources' rows", value=not has_targets, disabled=not has_targets)
-    st.download_button("Download the model", run.model_file.read_bytes, "model.cda", on_click="ignore", type="tertiary")
+    st.download_button(
+        "Download the model", run.model_file.read_bytes, "model.cda", on_click="ignore", type="tertiary"
+    )
 predictions, added = run.predictions(everything)
 button.download_button(
     "Download predictions",
@@ -55,6 +62,13 @@ button.download_button(
     icon=":material/download:",
 )
 order = [*added, *predictions.columns.drop(added)]
-st.dataframe(predictions.head(500), column_order=order, hide_index=True, height=300, placeholder="", alt="The first predictions")
+st.dataframe(
+    predictions.head(500),
+    column_order=order,
+    hide_index=True,
+    height=300,
+    placeholder="",
+    alt="The first predictions",
+)
 st.caption(f"The file has {counted(len(predictions), 'row')} in your order, with your own columns first.")
 shell.next_step("train", "train another model to compare")

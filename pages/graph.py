@@ -26,9 +26,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         type="secondary" if editor.current else "primary",
         icon=":material/search:",
         disabled=running is not None,
-        help="Undo brings your present graph back." if editor.current else None,
     )
-    method = st.selectbox("Method", METHODS, format_func=METHODS.__getitem__, label_visibility="collapsed", width=330)
+    method = st.selectbox(
+        "Method", METHODS, format_func=METHODS.__getitem__, label_visibility="collapsed", width=330
+    )
     with st.popover("Expert settings"):
         alpha = st.select_slider(
             "Significance level (α)",
@@ -36,7 +37,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
             DiscoverySettings.alpha,
             help="A smaller level keeps fewer edges.",
         )
-        depth = st.slider("Most columns held fixed in a test", 0, 5, DiscoverySettings.max_depth, help="More is slower.")
+        depth = st.slider(
+            "Most columns held fixed in a test", 0, 5, DiscoverySettings.max_depth, help="More is slower."
+        )
 if asked:
     jobs.launch(jobs.create(project, "discover", method, {"alpha": alpha, "max_depth": depth}))
     st.rerun()
@@ -84,5 +87,7 @@ if manifest.true_graph:
         bullets(differences(graph, manifest.true_graph) or ["This is the true graph."])
 with st.expander("All edges, as text"):
     st.text("\n".join(edge_texts(graph).values()) or "No edges.")
-    st.download_button("Download the graph", graph.to_json(), "graph.json", "application/json", on_click="ignore")
+    st.download_button(
+        "Download the graph", graph.to_json(), "graph.json", "application/json", on_click="ignore"
+    )
 shell.next_step("train", "train a model")

@@ -24,17 +24,28 @@ version, running, runs = load_editor(project).current, jobs.active_job(project),
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
 
 default = list(MODEL_TITLES).index(runs[0].job.request.method if runs else "cgdan" if version else "gdan")
-model = st.radio("Model", MODEL_TITLES, default, MODEL_TITLES.__getitem__, captions=ADVICE, label_visibility="collapsed")
+model = st.radio(
+    "Model", MODEL_TITLES, default, MODEL_TITLES.__getitem__, captions=ADVICE, label_visibility="collapsed"
+)
 lacks_graph = model == "cgdan" and graph is None
 with st.container(horizontal=True, vertical_alignment="center"):
-    asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph)
+    asked = st.button(
+        "Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph
+    )
     with st.popover("Expert settings"):
         settings = {
             "steps": st.number_input("Steps", 30, 20_000, TrainingSettings.steps, 100),
             "theta_dim": st.number_input(
-                "Coordinates of θ", 1, 10, TrainingSettings.theta_dim, placeholder="Automatic", help="For each changing module."
+                "Coordinates of θ",
+                1,
+                10,
+                TrainingSettings.theta_dim,
+                placeholder="Automatic",
+                help="For each changing module.",
             ),
-            "target_weight": st.number_input("Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight),
+            "target_weight": st.number_input(
+                "Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight
+            ),
             "random_state": st.number_input("Seed", 0, 10**6, SEED),
         }
 if lacks_graph:

@@ -29,6 +29,8 @@ def source_only(
     label, encoder = data.encoder.columns[-1], data.encoder.select(data.features)
     values = data.values[np.random.default_rng(seed).permutation(len(data.values))[:_MOST_ROWS]]
     train, new = _design(encoder, values[:, :-1]), _design(encoder, encoder.encode(X_new, quiet=True))
+    # Far outside the range that it learned from, a model is lost. The edge of that range is its best guess.
+    new = new.clip(train.min(axis=0), train.max(axis=0))
     predictions = {}
     for name, model in _models(train, bool(label.size), seed).items():
         encoded = model.fit(train, values[:, -1]).predict(new)
@@ -43,7 +45,9 @@ def _models(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
     return {
         "Linear model": LogisticRegression(max_iter=1000) if classes else RidgeCV(_RIDGES),
         "Kernel ridge": make_pipeline(kernel, (RidgeClassifierCV if classes else RidgeCV)(_RIDGES)),
-        "Extra trees": trees(100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed),
+        "Extra trees": trees(
+            100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed
+        ),
     }
 
 

@@ -34,9 +34,9 @@ def is_numeric(values: pd.Series) -> bool:
 
 
 def as_floats(values: pd.Series) -> np.ndarray:
-    return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
-        dtype=float, na_value=np.nan
-    )
+    return pd.to_numeric(
+        values.astype(object) if values.dtype == "category" else values, errors="coerce"
+    ).to_numpy(dtype=float, na_value=np.nan)
 
 
 def unusable_because(values: pd.Series) -> str | None:

@@ -40,4 +40,6 @@ def _values(present: pd.Series) -> str:
     if is_numeric(present) and len(present):
         return f"{present.min():.6g} to {present.max():.6g}"
     common = present.value_counts().index
-    return ", ".join(spelling(value)[:20] for value in common[:3]) + (f", … ({len(common):,})" if len(common) > 3 else "")
+    return ", ".join(spelling(value)[:20] for value in common[:3]) + (
+        f", … ({len(common):,})" if len(common) > 3 else ""
+    )

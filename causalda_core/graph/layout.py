@@ -1,6 +1,7 @@
 """Where each node stands on the editor's canvas, until the user moves it."""
 
 import math
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -23,29 +24,46 @@ def positions(graph: CausalGraph) -> dict[str, Position]:
     parts.sort(key=lambda part: (graph.label not in part, -len(part)))
     cell = 60 + _LETTER * min(max(map(len, graph.nodes), default=0), 22)
     drawings = [
-        _layered(graph, part, cell) if len(part) <= _MOST_LAYERED else _sprung(links.subgraph(part), part, cell)
+        _layered(graph, part, cell)
+        if len(part) <= _MOST_LAYERED
+        else _sprung(links.subgraph(part), part, cell)
         for part in parts
     ]
     return _packed(drawings, cell)
 
 
 def _layered(graph: CausalGraph, nodes: list[str], cell: float) -> dict[str, Position]:
-    """Causes above effects. Each node moves towards its neighbours, to spare crossings."""
+    """Causes above effects. Short edges cross least."""
     arrows = nx.DiGraph([edge for edge in graph.directed_edges if edge[0] in nodes])
     arrows.add_nodes_from(nodes)
     layers = [sorted(layer, key=nodes.index) for layer in nx.topological_generations(arrows)]
     links = nx.Graph([*arrows.edges, *(edge for edge in graph.undirected_edges if edge[0] in nodes)])
     links.add_nodes_from(nodes)
-    across = {node: index - (len(layer) - 1) / 2 for layer in layers for index, node in enumerate(layer)}
-    for layer in [*layers, *reversed(layers)] * 3:
-        layer.sort(key=lambda node: np.mean([across[other] for other in (node, *links[node])]))
-        across |= {node: index - (len(layer) - 1) / 2 for index, node in enumerate(layer)}
+
+    # Try swaps within each layer, and keep those that shorten the edges.
+    def length() -> float:
+        across = _across(layers)
+        return sum((across[a] - across[b]) ** 2 for a, b in links.edges)
+
+    best = length()
+    for layer in layers * 4:
+        for i, j in combinations(range(len(layer)), 2):
+            layer[i], layer[j] = layer[j], layer[i]
+            if (tried := length()) <= best:
+                best = tried
+            else:
+                layer[i], layer[j] = layer[j], layer[i]
+    across = _across(layers)
     # Rows bend and step aside a little, so that an edge does not run straight through a node between its ends.
     return {
         node: (across[node] * cell * 1.1 + (depth % 3 == 1) * cell * 0.45, depth * _ROW + (index % 2) * 28)
         for depth, layer in enumerate(layers)
         for index, node in enumerate(layer)
     }
+
+
+def _across(layers: list[list[str]]) -> dict[str, float]:
+    return {node: index - (len(layer) - 1) / 2 for layer in layers for index, node in enumerate(layer)}
 
 
 def _sprung(links: nx.Graph, nodes: list[str], cell: float) -> dict[str, Position]:

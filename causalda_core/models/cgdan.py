@@ -64,9 +64,16 @@ class CGDAN(DomainModel):
             graph = _matched(self.graph, data)
         about.notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
-        fit = Fit(data, following(graph, data.encoder, len(data.domains), settings.theta_dim), graph.markov_blanket(), seed)
+        fit = Fit(
+            data,
+            following(graph, data.encoder, len(data.domains), settings.theta_dim),
+            graph.markov_blanket(),
+            seed,
+        )
         fitted = fit.run(settings, reporter)
-        unmarked = [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
+        unmarked = (
+            [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
+        )
         if unmarked:
             about.notes.append(
                 f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "

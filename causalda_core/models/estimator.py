@@ -51,7 +51,9 @@ class DomainModel(BaseEstimator):
 
         If ``progress`` returns False, training ends there, and the model is as good as it had become.
         """
-        settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
+        settings = TrainingSettings(
+            **{field.name: getattr(self, field.name) for field in fields(TrainingSettings)}
+        )
         seed = seed_from(self.random_state)
         data = prepare_domains(X, y, domain, self.task)
         column = getattr(domain, "name", None)
@@ -95,7 +97,9 @@ class DomainModel(BaseEstimator):
         if domain is not None and theta is not None:
             raise InputError("Give either domain or theta, not both.")
         index = about.index_of(domain) if theta is None else None
-        point = self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
+        point = (
+            self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
+        )
         labels = None if y is None else sampling.encoded_labels(y, n, self._label)
         rng = torch.Generator().manual_seed(seed_from(random_state))
         with one_thread():

@@ -1,7 +1,6 @@
 """From a data set and a structure to a trained generator and a predictor for each domain."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 import torch
@@ -23,8 +22,8 @@ _POOL = 8000
 _MOST_CARRIED = 30_000
 _CHUNK_CELLS = 100_000
 _PREDICTOR_STEPS_PER_REPORT = 4
-J_LOW=0.15
-J_HIGH=1.0
+J_LOW = 0.15
+J_HIGH = 1.0
 
 
 class Fitted(nn.Module):
@@ -97,15 +96,25 @@ class Fit:
     @torch.no_grad()
     def run(self, settings: TrainingSettings, reporter: Reporter) -> Fitted:
         fitted, generator = self.fitted, self.fitted.generator
-        objective = Objective(generator, self.rows, self.is_target.nonzero()[:, 0].tolist(), settings, self.rng)
-        minimise(objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator)
+        objective = Objective(
+            generator, self.rows, self.is_target.nonzero()[:, 0].tolist(), settings, self.rng
+        )
+        minimise(
+            objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator
+        )
         generator.align_theta()
-        self.labels, self.noise = self._explain_labelled_rows()
+        values, self.noise = self._explain_labelled_rows()
+        self.labels, self.gaps = values[:, -1], values.isnan()
         fitted.noise.fit(self.noise)
         for domain in range(len(self.is_target)):
             slots, labels = self._training_rows(domain, _POOL // 4 if reporter.stopped else _POOL)
-            real, classes = fitted.slots(self.rows.of(domain)[:, fitted.inputs]), generator.structure.sizes[-1]
-            fitted.predictors.append(Predictor.fit(slots, labels, real, classes, self.rng, reporter.predictor))
+            real, classes = (
+                fitted.slots(self.rows.of(domain)[:, fitted.inputs]),
+                generator.structure.sizes[-1],
+            )
+            fitted.predictors.append(
+                Predictor.fit(slots, labels, real, classes, self.rng, reporter.predictor)
+            )
         return fitted
 
     def carried(self, domain: int) -> Tensor:
@@ -137,7 +146,7 @@ class Fit:
             generator.explain(labelled.values[rows], theta[labelled.domain[rows]], self.rng)[1]
             for rows in chosen.split(_chunk(labelled.values))
         ]
-        return labelled.values[chosen, -1], torch.cat(noise)
+        return labelled.values[chosen], torch.cat(noise)
 
     def _training_rows(self, domain: int, count: int) -> tuple[Tensor, Tensor]:
         """Generate a predictor's rows, with the gaps that the domain's real rows have.
@@ -155,6 +164,9 @@ class Fit:
         values = fitted.generate(self.labels[rows], noise, fitted.generator.theta()[domain])
         real = self.rows.of(domain)[:, fitted.inputs]
         gaps = real.isnan()[torch.randint(len(real), (count,), generator=self.rng)]
+        # What the sources seldom measured, the generator mostly invents: it is withheld as often. The
+        # pattern comes from other rows, since having a gap must not come to say anything about the label.
+        gaps |= self.gaps[:, fitted.inputs][rows.roll(1)]
         return fitted.slots(values[:, fitted.inputs].masked_fill(gaps, torch.nan)), values[:, -1]
 
 

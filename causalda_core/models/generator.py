@@ -104,7 +104,7 @@ class Generator(nn.Module):
         return torch.tensor([slot for column in columns for slot in self.slots[column]], dtype=torch.long)
 
     def penalty(self) -> Tensor:
-        return sum((layer.bank.penalty() for layer in self.layers), self.theta().square().sum())
+        return sum((layer.bank.penalty() for layer in self.layers), torch.zeros(()))
 
     @torch.no_grad()
     def align_theta(self) -> None:
@@ -112,7 +112,9 @@ class Generator(nn.Module):
         theta = self.theta()
         for coordinates in filter(None, self.structure.coordinates()):
             block = theta[:, coordinates]
-            turn = torch.linalg.eigh(block.T.cov(correction=0).view(len(coordinates), -1)).eigenvectors.flip(1)
+            turn = torch.linalg.eigh(block.T.cov(correction=0).view(len(coordinates), -1)).eigenvectors.flip(
+                1
+            )
             self.raw_theta[:, coordinates] = block @ turn
             effects = slice(1, 1 + len(coordinates))
             for layer in self.layers:

@@ -72,7 +72,10 @@ class Bank(nn.Module):
         inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
         if freedom < Freedom.ALL:
             free = torch.zeros(outer.shape[1], 1, 1, outer.shape[4], dtype=torch.bool)
-            free[1:, ..., :-1], free[1:, ..., -1] = freedom >= Freedom.EFFECTS, freedom >= Freedom.UNIFORM_EFFECTS
+            free[1:, ..., :-1], free[1:, ..., -1] = (
+                freedom >= Freedom.EFFECTS,
+                freedom >= Freedom.UNIFORM_EFFECTS,
+            )
             inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
@@ -147,7 +150,9 @@ class NumberBank(Bank):
     def _line(outputs: Tensor) -> tuple[Tensor, Tensor]:
         median, gain, shift, spread, slopes = outputs.split([1, 1, 1, 1, len(KNOTS) - 1], dim=1)
         gain = functional.softplus(gain + _SOFTPLUS_ONE)
-        return (gain * median + shift)[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
+        return (gain * median + shift)[:, 0], gain * functional.softplus(
+            2 * spread + slopes
+        ) + _GENTLEST_SLOPE
 
 
 class CategoryBank(Bank):

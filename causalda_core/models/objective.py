@@ -24,8 +24,12 @@ _UNIFORM_EFFECTS = 0.6
 _JOINT_EVERY = 4
 _LABEL_WIDTH = 0.25
 _QUANTILES = 256
+_NO_SPREAD = 1e-3
 W_MMD = 2.0
 W_COL = 1.0
+W_THETA = 1.0
+LAST = Freedom.EFFECTS
+MOM = Freedom.UNIFORM_EFFECTS
 W_JOINT = 1.0
 
 
@@ -76,7 +80,16 @@ class _Comparison:
 
     def by_column(self, slots: Tensor) -> Tensor:
         """The sum of each column's own MMD. Among many columns, it finds a change in one far sooner."""
-        numbers = column_mmd(self.quantiles, slots[:, self.numbers].T)
+        return self._over_columns(column_mmd(self.quantiles, slots[:, self.numbers].T), slots)
+
+    def by_moments(self, slots: Tensor) -> Tensor:
+        """The same sum, from each column's mean and spread alone."""
+        real, generated = self.quantiles, slots[:, self.numbers].T
+        means = generated.mean(1) - real.mean(1)
+        spreads = ((generated.var(1) + _NO_SPREAD) / (real.var(1) + _NO_SPREAD)).log() / 2
+        return self._over_columns(_soft_size(means) + _soft_size(spreads), slots)
+
+    def _over_columns(self, numbers: Tensor, slots: Tensor) -> Tensor:
         categories = (slots[:, self.categories].mean(0) - self.means[self.categories]).square()
         return numbers @ self.seen[self.numbers] + categories @ self.seen[self.categories]
 
@@ -88,6 +101,11 @@ class _Comparison:
         if self.sizes[-1]:
             return (differences == 0).float()
         return (-0.5 * (differences / _LABEL_WIDTH).square().clamp_max(40)).exp()
+
+
+def _soft_size(differences: Tensor) -> Tensor:
+    """Like a square near 0, and like an absolute value far from it."""
+    return (differences.square() + 0.25).sqrt() - 0.5
 
 
 class Objective:
@@ -116,16 +134,22 @@ class Objective:
         theta = self.generator.theta()
         batch = torch.randint(len(self.labelled.values), (self.settings.batch_size,), generator=self.rng)
         values = self.labelled.values[batch]
-        row_theta = theta[self.labelled.domain[batch]] if len(self.sources) > 1 else theta[[self.sources[0][0]]]
+        row_theta = (
+            theta[self.labelled.domain[batch]] if len(self.sources) > 1 else theta[[self.sources[0][0]]]
+        )
         likelihood, noise = self.generator.explain(values, row_theta, self.rng)
-        loss = likelihood + self.generator.penalty() / len(self.labelled.values)
+        progress = step / self.settings.steps
+        # A target's θ keeps its start until the target joins.
+        in_use = theta if progress >= _WARM_UP else theta[[domain for domain, _ in self.sources]]
+        loss = likelihood + (self.generator.penalty() + W_THETA * in_use.square().sum()) / len(
+            self.labelled.values
+        )
         figures = {"likelihood": likelihood.item() / self.features}
 
         if step % _JOINT_EVERY == 0:
             joint = self._joint(*self.sources[step // _JOINT_EVERY % len(self.sources)], noise, theta)
             loss = loss + W_JOINT * self.features * joint
             figures["source_mmd"] = joint.item()
-        progress = step / self.settings.steps
         if self.targets and progress >= _WARM_UP:
             if not self._targets_placed:
                 self._place_targets(values[:, -1], noise)
@@ -133,7 +157,14 @@ class Objective:
             # A target moves its own θ, and the sources keep their place.
             own = self.generator.raw_theta[domain]
             target_theta = self.generator.theta()[domain].detach() + own - own.detach()
-            mismatch, marginal = self._mismatch(comparison, values[:, -1], noise, target_theta, self._freedom(progress))
+            mismatch, marginal = self._mismatch(
+                comparison,
+                values[:, -1],
+                noise,
+                target_theta,
+                self._freedom(progress),
+                progress < _UNIFORM_EFFECTS and self._freedom(progress) > 0,
+            )
             loss = loss + self.settings.target_weight * mismatch
             figures["target_mmd"] = marginal.item()
         return loss, figures
@@ -142,7 +173,7 @@ class Objective:
         """Without labels, many changes fit a target equally well. So the simplest get the first chance."""
         if progress < _THETA_ALONE and len(self.sources) > 1:
             return Freedom.THETA
-        return Freedom.UNIFORM_EFFECTS if progress < _UNIFORM_EFFECTS else Freedom.EFFECTS
+        return Freedom.UNIFORM_EFFECTS if progress < _UNIFORM_EFFECTS else LAST
 
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
@@ -151,21 +182,34 @@ class Objective:
         sources, theta = [domain for domain, _ in self.sources], self.generator.theta()
         for target, comparison in self.targets:
             if len(sources) > 1 and target not in sources:
-                mismatches = [self._mismatch(comparison, labels, noise, theta[source])[0] for source in sources]
+                mismatches = [
+                    self._mismatch(comparison, labels, noise, theta[source])[0] for source in sources
+                ]
                 nearest = sources[int(torch.stack(mismatches).argmin())]
                 # Through .data, since this step's graph has already read θ.
                 self.generator.raw_theta.data[target] = self.generator.raw_theta[nearest]
 
     def _mismatch(
-        self, target: _Comparison, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom = Freedom.THETA
+        self,
+        target: _Comparison,
+        labels: Tensor,
+        noise: Tensor,
+        theta: Tensor,
+        freedom: Freedom = Freedom.THETA,
+        moments: bool = False,
     ) -> tuple[Tensor, Tensor]:
         """The target's term of the loss, and the marginal MMD within it."""
         slots = self.generator.generate(labels, noise, theta[None], freedom)[1][:, self.slots]
         marginal = target.mmd(slots)
+        if moments:
+            # While two samples are far apart, an MMD is lowered by spreading out, and would blow up the gains.
+            return target.by_moments(slots), marginal
         return W_MMD * self.features * marginal + W_COL * target.by_column(slots), marginal
 
     def _joint(self, domain: int, comparison: _Comparison, noise: Tensor, theta: Tensor) -> Tensor:
         """The labels come from other rows than the noise, since the model takes the two to be independent."""
-        labels = comparison.values[torch.randint(len(comparison.values), (len(noise),), generator=self.rng), -1]
+        labels = comparison.values[
+            torch.randint(len(comparison.values), (len(noise),), generator=self.rng), -1
+        ]
         values, slots = self.generator.generate(labels, noise, theta[[domain]])
         return comparison.mmd(slots[:, self.slots], values[:, -1])

@@ -35,7 +35,13 @@ class Predictor:
 
     @classmethod
     def fit(
-        cls, slots: Tensor, labels: Tensor, real: Tensor, classes: int, rng: torch.Generator, report: Report | None = None
+        cls,
+        slots: Tensor,
+        labels: Tensor,
+        real: Tensor,
+        classes: int,
+        rng: torch.Generator,
+        report: Report | None = None,
     ) -> "Predictor":
         """Learn from generated ``slots`` and ``labels``; the domain's ``real`` slots set only the scale.
 
@@ -45,7 +51,10 @@ class Predictor:
         spread, real_spread = features.spread(slots), features.spread(real)
         # Where the real rows never vary, any variety in the generated ones is false: silence that slot.
         silent = (real_spread < 1e-6) & (len(real) >= _ROWS_TO_TELL)
-        tensors = {"centre": centre, "spread": spread.maximum(real_spread).clamp_min(1e-3).masked_fill(silent, torch.inf)}
+        tensors = {
+            "centre": centre,
+            "spread": spread.maximum(real_spread).clamp_min(1e-3).masked_fill(silent, torch.inf),
+        }
         inputs = _inputs(tensors, slots)
         held = len(inputs) // 10
         tensors |= _fit_trees(inputs[held:], labels[held:], classes, rng)
@@ -61,7 +70,9 @@ class Predictor:
         answers = []
         for chunk in slots.double().split(_CHUNK):
             inputs = _inputs(tensors, chunk)
-            answers.append(torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"]))
+            answers.append(
+                torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"])
+            )
         return torch.cat(answers)
 
 
@@ -82,7 +93,9 @@ def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
 def _scores(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
     hidden = inputs
     for layer in range(2):
-        hidden = functional.silu(functional.linear(hidden, tensors[f"weight{layer}"], tensors[f"bias{layer}"]))
+        hidden = functional.silu(
+            functional.linear(hidden, tensors[f"weight{layer}"], tensors[f"bias{layer}"])
+        )
     return functional.linear(hidden, tensors["weight2"], tensors["bias2"])
 
 
@@ -96,12 +109,16 @@ def _fit_network(
 ) -> tuple[dict[str, Tensor], bool]:
     weights = {}
     for layer, (fan_in, fan_out) in enumerate(pairwise([inputs.shape[1], _WIDTH, _WIDTH, classes or 1])):
-        weights[f"weight{layer}"] = (torch.randn(fan_out, fan_in, generator=rng) * 0.5 / fan_in**0.5).requires_grad_()
+        weights[f"weight{layer}"] = (
+            torch.randn(fan_out, fan_in, generator=rng) * 0.5 / fan_in**0.5
+        ).requires_grad_()
         weights[f"bias{layer}"] = torch.zeros(fan_out, requires_grad=True)
 
     def objective(step: int) -> tuple[Tensor, dict[str, float]]:
         batch = torch.randint(len(inputs), (_BATCH,), generator=rng)
-        scores = _scores(weights, inputs[batch] + _JITTER * torch.randn(_BATCH, inputs.shape[1], generator=rng))
+        scores = _scores(
+            weights, inputs[batch] + _JITTER * torch.randn(_BATCH, inputs.shape[1], generator=rng)
+        )
         if classes:
             loss = functional.cross_entropy(scores, labels[batch].long())
         else:
@@ -112,7 +129,9 @@ def _fit_network(
     finished = minimise(objective, weights.values(), NETWORK_STEPS, 0.01, report)
     return {name: weight.detach() for name, weight in weights.items()}, finished
 
+
 _DECAY = 2e-4
+
 
 def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> dict[str, Tensor]:
     """All trees' nodes in one list. A leaf leads to itself, so every row can take the same number of steps."""
@@ -126,11 +145,14 @@ def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generato
     trees = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = [
-        root + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
+        root
+        + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
         for root, tree in zip(roots, trees, strict=True)
     ]
     values = np.zeros((sum(tree.node_count for tree in trees), classes or 1))
-    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate([tree.value[:, 0] for tree in trees])
+    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate(
+        [tree.value[:, 0] for tree in trees]
+    )
     return {
         "roots": torch.tensor(roots),
         "children": torch.tensor(np.hstack(children), dtype=torch.int32),

@@ -45,7 +45,9 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     if label.categories is not None:
         known = {spelling(category) for category in label.categories}
         if unknown := [value for value in labels.unique() if spelling(value) not in known]:
-            raise InputError(f"The label has no class {quoted(unknown)}. Choose from {quoted(label.categories)}.")
+            raise InputError(
+                f"The label has no class {quoted(unknown)}. Choose from {quoted(label.categories)}."
+            )
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
@@ -64,9 +66,14 @@ def _matching(fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generato
     pool = pool[pool[:, -1].argsort(stable=True)]
     found = pool[:, -1].contiguous()
     margin = 0.0 if fitted.generator.structure.sizes[-1] else 0.1
-    first, last = torch.searchsorted(found, labels - margin), torch.searchsorted(found, labels + margin, right=True)
+    first, last = (
+        torch.searchsorted(found, labels - margin),
+        torch.searchsorted(found, labels + margin, right=True),
+    )
     if (first == last).any():
-        raise InputError("At this θ the model hardly ever generates one of the labels asked for. Choose others.")
+        raise InputError(
+            "At this θ the model hardly ever generates one of the labels asked for. Choose others."
+        )
     chosen = pool[first + torch.randint(2**62, (len(labels),), generator=rng) % (last - first)]
     chosen[:, -1] = labels
     return chosen

@@ -22,7 +22,9 @@ from causalda_core.models.prior import LabelPrior
 from causalda_core.models.structure import Structure
 
 
-def write(path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted) -> None:
+def write(
+    path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted
+) -> None:
     tensors = dict(fitted.state_dict())
     for domain, predictor in enumerate(fitted.predictors):
         tensors |= {f"predictor.{domain}.{name}": tensor for name, tensor in predictor.tensors.items()}
@@ -37,7 +39,9 @@ def write(path: files.PathLike, kind: str, parameters: Mapping[str, Any], about:
         "inputs": fitted.inputs,
     }
     text = json.dumps(files.stamped("model", header))
-    files.write_bytes(path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)}))
+    files.write_bytes(
+        path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)})
+    )
 
 
 def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted]:
@@ -53,7 +57,9 @@ def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted
         generator = Generator(Structure.from_dict(header["structure"]), len(about.domains), torch.Generator())
         fitted = Fitted(generator, LabelPrior(**_under("prior.", tensors)), header["inputs"])
         fitted.load_state_dict({name: tensors[name] for name in fitted.state_dict()})
-        fitted.predictors = [Predictor(_under(f"predictor.{index}.", tensors)) for index in range(len(about.domains))]
+        fitted.predictors = [
+            Predictor(_under(f"predictor.{index}.", tensors)) for index in range(len(about.domains))
+        ]
         return header["kind"], _unpacked(header["parameters"]), about, fitted
 
 

@@ -27,20 +27,24 @@ class Group:
     stressed: bool = False
 
 
-def by_domain(X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = None, suffix: str = "") -> list[Group]:
+def by_domain(
+    X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = None, suffix: str = ""
+) -> list[Group]:
     """A group for each domain, in its own colour."""
     colours = domain_colours(domain.unique())
     return [Group(name + suffix, X[domain == name], colours[name]) for name in dict.fromkeys(only or colours)]
 
 
-def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()) -> go.Figure:
+def marginals(
+    groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()
+) -> go.Figure:
     """A panel for each column: curves for a number, bars for categories.
 
     ``frame_by`` fixes the axes to these rows, so that they hold still while a group changes.
     """
     across = min(_ACROSS, len(columns))
     down = math.ceil(len(columns) / across)
-    figure = make_subplots(down, across, horizontal_spacing=0.06, vertical_spacing=0.36 / down)
+    figure = make_subplots(down, across, horizontal_spacing=0.08, vertical_spacing=0.36 / down)
     listed: set[str] = set()
     for index, column in enumerate(columns):
         place = {"row": index // across + 1, "col": index % across + 1}
@@ -49,10 +53,14 @@ def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequenc
         for group in groups:
             if len(values := group.rows[column].dropna()):
                 trace = _curve(values, everything, group) if smooth else _bars(values, everything, group)
-                trace.update(name=text(group.name), legendgroup=group.name, showlegend=group.name not in listed)
+                trace.update(
+                    name=text(group.name), legendgroup=group.name, showlegend=group.name not in listed
+                )
                 figure.add_trace(trace, **place)
                 listed.add(group.name)
-        figure.update_xaxes(title_text=text(column), title_standoff=4, type="linear" if smooth else "category", **place)
+        figure.update_xaxes(
+            title_text=text(column), title_standoff=4, type="linear" if smooth else "category", **place
+        )
         figure.update_yaxes(
             title_text="density" if smooth else "share",
             title_standoff=4,
@@ -67,7 +75,7 @@ def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequenc
 
 def scatter(groups: Sequence[Group], x: str, y: str) -> go.Figure:
     figure = go.Figure()
-    for group in groups:
+    for group in sorted(groups, key=lambda group: not group.stressed):  # real rows on top
         rows = group.rows.dropna(subset=[x, y])
         rows = rows.sample(_MOST_POINTS, random_state=0) if len(rows) > _MOST_POINTS else rows
         figure.add_scatter(
@@ -77,12 +85,12 @@ def scatter(groups: Sequence[Group], x: str, y: str) -> go.Figure:
             name=text(group.name),
             marker={
                 "color": group.colour,
-                "size": 6,
+                "size": 7 if group.stressed else 5,
                 "symbol": "diamond" if group.stressed else "circle",
-                "opacity": 0.8 if group.stressed else 0.4,
+                "opacity": 0.7 if group.stressed else 0.5,
             },
         )
-    figure.update_layout(xaxis_title=text(x), yaxis_title=text(y), scattermode="group", scattergap=0.6)
+    figure.update_layout(xaxis_title=text(x), yaxis_title=text(y))
     return finished(figure, 420)
 
 
@@ -111,10 +119,12 @@ def _curve(values: pd.Series, everything: pd.Series, group: Group) -> go.Scatter
 
 def _bars(values: pd.Series, everything: pd.Series, group: Group) -> go.Bar:
     levels = everything.value_counts().index[:_MOST_BARS]
-    names = [spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))]
+    names = [
+        spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))
+    ]
     shares = values.value_counts(normalize=True).groupby(spelling).sum()
     return go.Bar(
         x=[text(name) for name in names],
         y=shares.reindex(names, fill_value=0).tolist(),
-        marker={"color": group.colour, "pattern_shape": "/" if group.stressed else ""},
+        marker_color=group.colour,
     )

@@ -36,11 +36,23 @@ def _drawing(editor: Editor) -> dict[str, Any]:
     blanket, changing = graph.markov_blanket(), graph.changing_modules()
 
     def state(node: str) -> str:
-        return "unknown" if graph.changing is None else "changing" if any(node in m for m in changing) else "constant"
+        return (
+            "unknown"
+            if graph.changing is None
+            else "changing"
+            if any(node in m for m in changing)
+            else "constant"
+        )
 
     return {
         "nodes": [
-            {"name": node, "place": places[node], "state": state(node), "label": node == graph.label, "blanket": node in blanket}
+            {
+                "name": node,
+                "place": places[node],
+                "state": state(node),
+                "label": node == graph.label,
+                "blanket": node in blanket,
+            }
             for node in graph.nodes
         ],
         "edges": [

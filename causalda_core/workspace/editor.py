@@ -65,10 +65,16 @@ class Editor:
         """Keep the graph for changed data: columns that went take their edges along, and new ones have none."""
         assert data.y is not None
         old, nodes = self._version.graph, [*data.X.columns, str(data.y.name)]
-        arrows, links = ([e for e in edges if set(e) <= set(nodes)] for edges in (old.directed_edges, old.undirected_edges))
+        arrows, links = (
+            [e for e in edges if set(e) <= set(nodes)] for edges in (old.directed_edges, old.undirected_edges)
+        )
         changing = None if old.changing is None else set(old.changing) & set(nodes)
         graph = CausalGraph(nodes, arrows, links, changing, nodes[-1])
-        self._push(Version(graph, fingerprint, self._version.places if set(nodes) <= set(old.nodes) else positions(graph)))
+        self._push(
+            Version(
+                graph, fingerprint, self._version.places if set(nodes) <= set(old.nodes) else positions(graph)
+            )
+        )
 
     def receive(self, browser: str, operations: Sequence[Mapping[str, Any]]) -> Refusal | None:
         """Apply a tab's numbered operations, each once and in order. A refused one changes nothing."""
@@ -93,13 +99,17 @@ class Editor:
                 self.change(graph.add_edge(cause, effect))
             case {"kind": "reverse", "from": cause, "to": effect}:
                 undirected = (min(cause, effect), max(cause, effect)) in graph.undirected_edges
-                self.change(graph.add_edge(effect, cause) if undirected else graph.reverse_edge(cause, effect))
+                self.change(
+                    graph.add_edge(effect, cause) if undirected else graph.reverse_edge(cause, effect)
+                )
             case {"kind": "delete", "from": a, "to": b}:
                 self.change(graph.remove_edge(a, b))
             case {"kind": "mark", "node": node, "changing": changing}:
                 self.change(graph.mark_changing(node, changing))
             case {"kind": "move", "places": moved}:
-                self._move({node: (float(x), float(y)) for node, (x, y) in moved.items() if node in graph.nodes})
+                self._move(
+                    {node: (float(x), float(y)) for node, (x, y) in moved.items() if node in graph.nodes}
+                )
             case {"kind": "tidy"}:
                 self._move(positions(graph))
             case {"kind": "undo"}:
@@ -122,7 +132,9 @@ class Editor:
     def _move(self, moved: Mapping[str, Position]) -> None:
         """A move is no edit, so it holds through undo and redo in all versions that share these places."""
         before = self._version.places
-        self.versions = [replace(v, places={**before, **moved}) if v.places == before else v for v in self.versions]
+        self.versions = [
+            replace(v, places={**before, **moved}) if v.places == before else v for v in self.versions
+        ]
 
 
 def load_editor(project: Project) -> Editor:
@@ -132,7 +144,11 @@ def load_editor(project: Project) -> Editor:
     with files.reading("editor", path):
         stored = files.read_document(path, "editor")
         versions = [
-            Version(CausalGraph.from_dict(v["graph"]), v["fingerprint"], {n: (x, y) for n, (x, y) in v["places"].items()})
+            Version(
+                CausalGraph.from_dict(v["graph"]),
+                v["fingerprint"],
+                {n: (x, y) for n, (x, y) in v["places"].items()},
+            )
             for v in stored["versions"]
         ]
         return Editor(versions, stored["cursor"], stored["applied"])

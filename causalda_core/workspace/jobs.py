@@ -113,7 +113,9 @@ class Job:
 def jobs_of(project: Project, kind: str | None = None) -> list[Job]:
     """Oldest first."""
     jobs = [Job(path.parent) for path in project.folder.glob("jobs/*/job.json")]
-    return sorted((job for job in jobs if kind in (None, job.request.kind)), key=lambda job: job.request.created)
+    return sorted(
+        (job for job in jobs if kind in (None, job.request.kind)), key=lambda job: job.request.created
+    )
 
 
 def active_job(project: Project) -> Job | None:
@@ -130,11 +132,21 @@ def create(
         manifest = project.manifest()
         number = 1 + max((job.request.number for job in jobs_of(project, kind)), default=0)
         request = Request(
-            kind, number, time.time(), manifest.table, manifest.roles, manifest.fingerprint, method, dict(settings), graph
+            kind,
+            number,
+            time.time(),
+            manifest.table,
+            manifest.roles,
+            manifest.fingerprint,
+            method,
+            dict(settings),
+            graph,
         )
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
         files.make_folder(job.folder)
-        files.write_document(job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()})
+        files.write_document(
+            job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()}
+        )
     return job
 
 

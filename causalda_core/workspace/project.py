@@ -1,9 +1,9 @@
 """A project: one folder that holds a user's data, roles, graph and runs. The disk is the truth.
 
-    project.json        the manifest
-    editor.json         the graph, with its history
-    tables/<id>/        each table ever uploaded, under a hash of its files
-    jobs/<id>/          each discovery and training run
+project.json        the manifest
+editor.json         the graph, with its history
+tables/<id>/        each table ever uploaded, under a hash of its files
+jobs/<id>/          each discovery and training run
 """
 
 import hashlib
@@ -34,7 +34,9 @@ _ID = re.compile(r"[0-9a-f]{32}")
 
 
 def home() -> Path:
-    return Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
+    return (
+        Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
+    )
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class Manifest:
     @property
     def fingerprint(self) -> str:
         """Stands for the data as discovery and training see them. A result with another is out of date."""
-        roles = asdict(self.roles) | {"targets": sorted(self.roles.targets), "ignored": sorted(self.roles.ignored)}
+        roles = asdict(self.roles) | {
+            "targets": sorted(self.roles.targets),
+            "ignored": sorted(self.roles.ignored),
+        }
         return hashlib.sha256(json.dumps([self.table, roles], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -86,7 +91,9 @@ class Project:
     def recent(cls, most: int) -> list["Project"]:
         """The projects that open, the one last worked on first."""
         found = []
-        for path in sorted(home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime):
+        for path in sorted(
+            home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime
+        ):
             try:
                 found.append(cls.open(path.parent.name))
             except InputError:
@@ -140,7 +147,9 @@ class Project:
 
     def _write(self, manifest: Manifest) -> None:
         truth = manifest.true_graph and manifest.true_graph.to_dict()
-        files.write_document(self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth})
+        files.write_document(
+            self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth}
+        )
 
 
 @lru_cache(maxsize=4)

@@ -49,7 +49,9 @@ class Run:
     def store(self, model: "DomainModel", comparisons: dict[str, Comparison]) -> None:
         """The result is written last, so a run that has one is whole."""
         model.save(self.model_file)
-        result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
+        result = Result(
+            comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_
+        )
         files.write_document(self.job.folder / "run.json", "run", asdict(result))
 
     def result(self) -> Result:
@@ -93,11 +95,14 @@ def describe_runs(runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def _summary(run: Run) -> dict[str, str]:
-    state, scores = run.job.status().state, ""
+    status = run.job.status()
+    state, scores = "in progress" if status.active else status.state, ""
     if run.finished:
         result = run.result()
         changed = run.outdated_by()
-        state = ("stopped early" if result.stopped else "done") + (f", but the {changed} changed" if changed else "")
+        state = ("stopped early" if result.stopped else "done") + (
+            f", but the {changed} changed" if changed else ""
+        )
         scores = "; ".join(
             f"{target}: {found.metric.lower()} {found.shown(found.model)} (source only {found.shown(found.best_baseline)})"
             for target, found in result.comparisons.items()

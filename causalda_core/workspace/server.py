@@ -10,7 +10,14 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 def serve(host: str, port: int | None) -> None:
     """Become the Streamlit process. It takes its other settings from the ``.streamlit`` beside ``app.py``."""
-    arguments = [sys.executable, "-m", "streamlit", "run", str(files.app_folder() / "app.py"), f"--server.address={host}"]
+    arguments = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        str(files.app_folder() / "app.py"),
+        f"--server.address={host}",
+    ]
     if port is not None:
         arguments.append(f"--server.port={port}")
     if host not in _THIS_MACHINE:

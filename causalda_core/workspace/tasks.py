@@ -15,7 +15,9 @@ Announce = Callable[[str], None]
 def discover(job: Job, progress: Progress, announce: Announce) -> None:
     request, data = job.request, job.data()
     domain = data.domain if request.method == "cdnod" else None
-    graph = cda.discover(data.X, data.y, domain, task=data.task, random_state=SEED, progress=progress, **request.settings)
+    graph = cda.discover(
+        data.X, data.y, domain, task=data.task, random_state=SEED, progress=progress, **request.settings
+    )
     with editing(job.project) as editor:
         editor.start(graph, request.fingerprint)
 

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from causalda_core.data.reading import File
+from causalda_core.files import app_folder
+from causalda_core.workspace import jobs, worker
+from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.exports import csv_bytes
+from causalda_core.workspace.project import Project
+
+
+def page(name, project=None):
+    app = AppTest.from_file(str(app_folder() / "app.py"), default_timeout=60)
+    if project:
+        app.query_params["project"] = project if isinstance(project, str) else project.id
+        app.run()
+    app.switch_page(f"pages/{name}.py").run()
+    assert not app.exception
+    return app
+
+
+def said(elements):
+    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+@pytest.mark.parametrize("name", ["graph", "train", "explore", "evaluate"])
+def test_a_page_reached_too_early_says_what_is_missing(name):
+    assert "no data yet" in said(page(name).info)
+    project = Project.from_demo("penguins")
+    project.set_roles(replace(project.manifest().roles, label=None))
+    assert ("Choose the label" if name in ("graph", "train") else "needs a trained model") in said(
+        page(name, project).info
+    )
+
+
+def test_a_demo_opens_with_one_click():
+    app = page("home").button(key="demo-penguins").click().run()
+    assert app.title[0].value == "Data" and app.selectbox(key="role-label").value == "sex"
+
+
+def test_a_link_to_an_unknown_project_gives_a_message():
+    app = AppTest.from_file(str(app_folder() / "app.py"))
+    app.query_params["project"] = "f" * 32
+    assert "not on this computer" in said(app.run().error)
+
+
+def test_a_choice_of_role_is_stored_at_once():
+    project = Project.from_demo("penguins")
+    page("data", project).multiselect(key="role-targets").set_value(["Adelie"]).run()
+    assert page("data", project).multiselect(key="role-targets").value == ["Adelie"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda frame: [frame.assign(disease="ill")], "only one class"),
+        (lambda frame: [frame.assign(disease=None)], "has no values"),
+        (lambda frame: [frame, frame.drop(columns="fever")], "'fever' is missing"),
+        (lambda frame: [frame, frame.rename(columns={"fever": "heat"})], "other columns"),
+    ],
+)
+def test_unusable_data_give_a_message_and_the_graph_is_kept(study, spoil, cause):
+    project = Project.create([File("first.csv", csv_bytes(study.frame))])
+    with editing(project) as editor:
+        editor.start(study.graph, project.manifest().fingerprint)
+    project.set_uploads(
+        [File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))]
+    )
+    assert cause in said(page("data", project).error)
+    assert load_editor(project).current.graph == study.graph
+
+
+def test_a_run_whose_data_changed_is_marked_and_kept(study):
+    unlabelled = study.frame.assign(disease=study.frame.disease.mask(study.frame.hospital == "west"))
+    project = Project.create([File("study.csv", csv_bytes(unlabelled))])
+    worker.work(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
+    assert "There is no score" in said(page("evaluate", project).info)
+    project.set_uploads([File("other.csv", b"a,b\n1,2\n")])
+    app = page("evaluate", project)
+    assert "Out of date: the data changed" in said(app.warning)
+    assert app.dataframe[-1].value.hospital.tolist() == ["west"] * 250
+    assert len(page("explore", project).get("plotly_chart")) == 2
+
+
+def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study):
+    project = Project.create([File("study.csv", csv_bytes(study.frame))])
+    graph = study.graph.mark_changing("fever", False)
+    with editing(project) as editor:
+        editor.start(graph, project.manifest().fingerprint)
+    worker.work(jobs.create(project, "train", "cgdan", {"steps": 200, "random_state": 0}, graph))
+    next(button for button in page("train", project).button if "as changing" in button.label).click().run()
+    assert "fever" in load_editor(project).current.graph.changing

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from tests.browser import chromium
+from tests.browser.driver import server, visitor
+
+
+@pytest.fixture(scope="session")
+def executable():
+    if found := chromium.find():
+        return found
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(chromium.MISSING)
+
+
+@pytest.fixture(scope="session")
+def served(executable, tmp_path_factory):
+    home = tmp_path_factory.mktemp("served")
+    with server(home) as (url, _):
+        yield url, home
+
+
+@pytest.fixture
+def app(executable, served):
+    """A new visitor. No test may ask another host for anything, or leave an error in the browser or the log."""
+    url, home = served
+    with visitor(executable, url, home) as app:
+        yield app
+    assert app.hosts - {None} == {"localhost"}
+    assert app.script_errors == []
+    assert "Traceback" not in (home / "server.log").read_text()

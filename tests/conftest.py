@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import settings
+
+import causalda_core as cda
+from causalda_core.data.reading import Table
+from causalda_core.data.roles import Roles, split
+from causalda_core.data.simulation import hospital_study
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own projects."""
+    monkeypatch.setenv("CAUSALDA_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def study():
+    """Two labelled hospitals and a target, small enough for a quick fit."""
+    return hospital_study({"north": 0.0, "south": 0.8, "west": 2.2}, rows=250, seed=1)
+
+
+@pytest.fixture(scope="session")
+def data(study):
+    return split(Table(study.frame, []), Roles("disease", "hospital", ("west",)))
+
+
+@pytest.fixture(scope="session")
+def gdan(data):
+    return cda.GDAN(steps=200, random_state=0).fit(data.X, data.y, data.domain)
+
+
+@pytest.fixture(scope="session")
+def cgdan(data, study):
+    return cda.CGDAN(study.graph, steps=200, random_state=0).fit(data.X, data.y, data.domain)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from causalda_core.discovery.kernel_test import KernelTest
+
+N = 300
+
+
+def _with_gaps(z, e, f, rng):
+    columns = np.column_stack([z + e, z**2 + f, z])
+    return np.where(rng.random(columns.shape) < 0.1, np.nan, columns).T
+
+
+NULLS = {
+    "linear": lambda z, e, f, rng: (z + e, z + f, z),
+    "nonlinear": lambda z, e, f, rng: (np.sin(2 * z) + e / 2, z**2 + f / 2, z),
+    "nearly determined": lambda z, e, f, rng: (z + e / 100, np.tanh(z) + f / 100, z),
+    "gaps": _with_gaps,
+}
+
+
+@pytest.mark.parametrize("kind", NULLS)
+def test_false_positives_stay_near_the_level(kind):
+    rng = np.random.default_rng(0)
+    tables = (np.column_stack(NULLS[kind](*rng.normal(size=(3, N)), rng)) for _ in range(200))
+    p_values = np.array([KernelTest(table, [False] * 3)(0, 1, [2]) for table in tables])
+    assert 0.01 <= np.mean(p_values < 0.05) <= 0.1
+
+
+def test_dependence_without_correlation_is_found():
+    rng = np.random.default_rng(0)
+    x, z, e = rng.normal(size=(3, N))
+    group = rng.integers(2, size=N)
+    assert KernelTest(np.column_stack([x, x**2 + e]), [False] * 2)(0, 1) < 1e-4
+    assert KernelTest(np.column_stack([x, x * z + e / 2, z]), [False] * 3)(0, 1, [2]) < 1e-4
+    assert (
+        KernelTest(np.column_stack([x, x * (2 * group - 1) + e, group]), [False, False, True])(0, 1, [2])
+        < 1e-4
+    )
+
+
+def test_the_codes_of_categories_do_not_matter():
+    rng = np.random.default_rng(0)
+    group, (x, y) = rng.integers(5, size=N), rng.normal(size=(2, N))
+    tests = [
+        KernelTest(np.column_stack([x, y, codes]), [False, False, True])
+        for codes in (group, (3 * group + 2) % 5)
+    ]
+    for question in ((0, 2, [1]), (0, 1, [2])):
+        assert tests[0](*question) == pytest.approx(tests[1](*question), rel=1e-3)

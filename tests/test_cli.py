@@ -1,0 +1,91 @@
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import causalda_core as cda
+from causalda_core import cli
+
+
+@pytest.fixture
+def run(study, tmp_path, monkeypatch, capsys):
+    """Run the command in a folder with the study's files, and give its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
+    frame = study.frame
+    frame.to_csv("all.csv", index=False)
+    for name, rows in frame.groupby("hospital"):
+        rows.drop(columns=["hospital", "disease"][: 1 + (name == "west")]).to_csv(f"{name}.csv", index=False)
+    Path("empty.csv").touch()
+    frame.assign(disease="ill").to_csv("one_class.csv", index=False)
+    frame.assign(disease=None).to_csv("no_labels.csv", index=False)
+    pd.read_csv("west.csv").rename(columns={"fever": "temperature"}).to_csv("other.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["causalda", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_whole_path_from_one_file(run, study):
+    assert "label 'disease'; domain 'hospital'; target 'west'" in run("inspect all.csv")[1]
+    roles = "all.csv --label disease --domain hospital --target west"
+    assert "Changing modules: fever, marker" in run(f"discover {roles} -o g.json")[1]
+    status, output, _ = run(f"fit {roles} --graph g.json --model cgdan --steps 200 -o m.cda")
+    assert status == 0 and "west: Adapting helped" in output and "Linear model" in output
+    assert cda.load("m.cda").graph_ == cda.CausalGraph.load("g.json")
+
+    assert run("predict m.cda all.csv -o p.csv")[0] == 0
+    predictions = pd.read_csv("p.csv")
+    pd.testing.assert_frame_equal(predictions[study.frame.columns], study.frame)
+    assert (predictions.predicted_disease == predictions.disease).groupby(
+        predictions.hospital
+    ).mean().min() > 0.85
+
+    fevers = []
+    for where in ("--domain north", "--between north west --at 0.5", "--domain west"):
+        assert run(f"sample m.cda {where} -n 800 -o s.csv")[0] == 0
+        fevers.append(pd.read_csv("s.csv").fever.mean())
+    assert fevers == pytest.approx([37.2, 37.7, 38.2], abs=0.15)
+
+
+def test_a_file_for_each_domain_needs_no_domain_column(run, study):
+    assert run("fit north.csv south.csv west.csv --label disease --model gdan --steps 200")[0] == 0
+    assert run("predict model.cda west.csv")[0] == 0
+    truth = study.frame.disease[study.frame.hospital == "west"].to_numpy()
+    assert (pd.read_csv("predictions.csv").predicted_disease == truth).mean() > 0.85
+    assert "lack the column 'fever'" in run("predict model.cda other.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("inspect empty.csv", "'empty.csv' is empty"),
+        ("inspect absent.csv", "no file 'absent.csv'"),
+        ("fit all.csv --label illness --domain hospital", "'illness' is missing"),
+        ("fit one_class.csv --label disease --domain hospital --target west", "only one class"),
+        ("fit no_labels.csv --label disease --domain hospital", "has no values"),
+        ("discover no_labels.csv --label disease --domain hospital", "has no values"),
+        ("fit north.csv other.csv --label disease", "other columns"),
+        ("fit north.csv --label disease", "--domain"),
+        ("fit all.csv --label disease --domain hospital --model magic", "'magic'"),
+        ("fit all.csv --label disease --domain hospital -o nowhere/m.cda", "Cannot write"),
+        ("discover all.csv -o all.csv", "also an input"),
+        ("predict all.csv west.csv", "not a causalda model"),
+        ("sample m.cda --at 0.3", "--between"),
+    ],
+)
+def test_bad_input_ends_in_one_line_and_status_2(run, line, cause):
+    status, output, errors = run(line)
+    assert (status, output, len(errors.splitlines())) == (2, "", 1) and cause in errors
+
+
+def test_the_package_and_its_help_load_no_heavy_library():
+    script = "import sys, causalda_core.cli; print({'torch', 'causallearn', 'pandas', 'streamlit'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -1,0 +1,71 @@
+import os
+import threading
+import time
+
+import psutil
+import pytest
+
+from causalda_core import InputError
+from causalda_core.workspace import jobs, queue, worker
+from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import Run, describe_runs
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "still waiting"
+        time.sleep(0.1)
+
+
+@pytest.fixture
+def project():
+    return Project.from_demo("penguins")
+
+
+def test_a_run_trains_the_graph_it_was_given_and_goes_out_of_date_with_it(project):
+    worker.work(jobs.create(project, "discover", "cdnod", {}))
+    graph = load_editor(project).current.graph
+    run = Run(jobs.create(project, "train", "cgdan", {"steps": 48, "random_state": 0}, graph))
+    worker.work(run.job)
+    assert run.job.status().state == "done" and run.model().graph_ == graph
+    assert [step for step, _ in run.job.status().history["target_mmd"]] == [24, 36, 48]
+    assert run.result().comparisons["Gentoo"].rows == 119 and run.outdated_by() is None
+    with editing(project) as editor:
+        editor.change(graph.remove_edge(*graph.directed_edges[0]))
+    assert describe_runs([run]).state.item() == "done, but the graph changed"
+
+
+def test_a_job_that_cannot_be_done_says_why(project):
+    job = jobs.create(project, "discover", "cdnod", {"alpha": 7})
+    worker.work(job)
+    assert job.status().state == "failed" and "alpha" in job.status().error
+
+
+def test_a_killed_worker_is_seen_to_be_gone_and_frees_the_project(project):
+    job = jobs.launch(jobs.create(project, "train", "gdan", {"steps": 20_000}))
+    (process,) = [child for child in psutil.Process().children() if str(job.folder) in child.cmdline()]
+    try:
+        wait_for(lambda: job.status().state == "running")
+        with pytest.raises(InputError, match="already has a job"):
+            jobs.create(project, "discover", "pc", {})
+    finally:
+        process.kill()
+    wait_for(lambda: job.status().state == "interrupted")
+    after = jobs.create(project, "discover", "pc", {})
+    worker.work(after)
+    assert after.status().state == "done"
+
+
+def test_a_job_waits_for_its_turn_and_can_be_stopped_there(project, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    job = jobs.create(project, "discover", "cdnod", {})
+    waiting = threading.Thread(target=worker.work, args=[job])
+    with queue.turn(lambda place: None):
+        waiting.start()
+        wait_for(lambda: job.status().state == "queued")
+        assert "number 1 in the queue" in job.status().stage
+        job.stop()
+        waiting.join()
+    assert job.status().state == "stopped" and load_editor(project).current is None
