@@ -53,7 +53,7 @@ class Trial:
         return floor, error(model.predict(X)), ceiling
 
     def middle_ratio(self, model: DomainModel) -> float:
-        """The MMD (not squared) to the true middle domain: of the middle θ's rows, over that of a mixture of the ends."""
+        """The MMD (not squared) to the true middle domain: the middle θ's, over that of a mixture of the ends."""
         first, last = DRIFTS["first"], DRIFTS["target"]
         truth = self.fresh((first + last) / 2)[0]
         mixture = pd.concat([self.fresh(drift, FRESH_ROWS // 2)[0] for drift in (first, last)])
@@ -72,10 +72,7 @@ def is_monotone(model: DomainModel) -> bool:
 def mmd(rows: pd.DataFrame, truth: pd.DataFrame) -> float:
     """The unbiased MMD under one RBF kernel at the median distance. It shares no code with training."""
     truth = truth.astype(float)
-    a, b = (
-        ((table[truth.columns].astype(float) - truth.mean()) / truth.std()).to_numpy()
-        for table in (rows, truth)
-    )
+    a, b = (((table[truth.columns].astype(float) - truth.mean()) / truth.std()).to_numpy() for table in (rows, truth))
     within_a, within_b, across = pdist(a, "sqeuclidean"), pdist(b, "sqeuclidean"), cdist(a, b, "sqeuclidean")
     k_a, k_b, k_across = (np.exp(-d / (2 * np.median(within_b))).mean() for d in (within_a, within_b, across))
     return float(np.sqrt(max(k_a + k_b - 2 * k_across, 0)))
@@ -106,9 +103,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--graded", action="store_true", help="a numeric label in place of two classes")
     options = parser.parse_args()
-    table = pd.DataFrame(
-        Parallel(n_jobs=2)(delayed(run)(Trial(seed, options.graded)) for seed in range(options.seeds))
-    )
+    table = pd.DataFrame(Parallel(n_jobs=2)(delayed(run)(Trial(seed, options.graded)) for seed in range(options.seeds)))
     checks = table.select_dtypes(bool)
     print(table.select_dtypes(float).agg(["mean", "min", "max"]).T.round(3).to_string(), end="\n\n")
     for name, passed in checks.assign(**{"all at once": checks.all(axis=1)}).items():

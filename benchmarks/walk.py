@@ -33,9 +33,7 @@ def peak_memory(pid: int) -> Iterator[list[int]]:
         root = psutil.Process(pid)
         while not finished.wait(0.25):
             with suppress(psutil.NoSuchProcess):
-                peak[0] = max(
-                    peak[0], sum(part.memory_info().rss for part in (root, *root.children(recursive=True)))
-                )
+                peak[0] = max(peak[0], sum(part.memory_info().rss for part in (root, *root.children(recursive=True))))
 
     thread = threading.Thread(target=watch)
     thread.start()

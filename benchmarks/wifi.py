@@ -38,9 +38,7 @@ def run(folder: Path, task: str, seed: int, with_cgdan: bool) -> list[dict[str, 
     predictions = {f"{name}, source only": p for name, p in source_only(data.X, data.y, X, seed=seed).items()}
     # The signals share one unit, so a kernel on them as they are is a fair rival too.
     sources, labels = data.X[~rows], data.y[~rows]
-    raw = KernelRidge(alpha=1.0, kernel="rbf", gamma=0.5 / sources.var().sum()).fit(
-        sources, labels - labels.mean()
-    )
+    raw = KernelRidge(alpha=1.0, kernel="rbf", gamma=0.5 / sources.var().sum()).fit(sources, labels - labels.mean())
     predictions[KERNEL_RIDGES[1]] = raw.predict(X) + labels.mean()
     predictions["GDAN"] = cda.GDAN(random_state=seed).fit(data.X, data.y, data.domain).predict(X)
     extra = {}
@@ -49,43 +47,30 @@ def run(folder: Path, task: str, seed: int, with_cgdan: bool) -> list[dict[str, 
         assert model.graph_ is not None
         predictions["C-GDAN"] = model.predict(X)
         extra["C-GDAN's blanket, columns"] = float(len(model.graph_.markov_blanket()))
-    scores = {
-        name: 100 * np.mean(np.abs(p - data.held_out[rows]) <= metres) for name, p in predictions.items()
-    }
-    return [
-        {"method": name, "task": task, "seed": seed, "score": score}
-        for name, score in (scores | extra).items()
-    ]
+    scores = {name: 100 * np.mean(np.abs(p - data.held_out[rows]) <= metres) for name, p in predictions.items()}
+    return [{"method": name, "task": task, "seed": seed, "score": score} for name, score in (scores | extra).items()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the WiFi files")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument(
-        "--no-cgdan", action="store_true", help="skip C-GDAN, whose discovery takes most of the time"
-    )
+    parser.add_argument("--no-cgdan", action="store_true", help="skip C-GDAN, whose discovery takes most of the time")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"the WiFi data are not in {options.data}; name their folder with --data")
     runs = Parallel(n_jobs=2)(
-        delayed(run)(options.data, task, seed, not options.no_cgdan)
-        for task in TASKS
-        for seed in range(options.seeds)
+        delayed(run)(options.data, task, seed, not options.no_cgdan) for task in TASKS for seed in range(options.seeds)
     )
     scores = pd.DataFrame(row for rows in runs for row in rows).pivot_table(
         "score", ["method", "seed"], "task", sort=False
     )
     scores["mean"] = scores.mean(axis=1)
-    means, spreads = (
-        scores.groupby("method", sort=False).mean(),
-        scores.groupby("method", sort=False).std().fillna(0),
-    )
+    means, spreads = (scores.groupby("method", sort=False).mean(), scores.groupby("method", sort=False).std().fillna(0))
     print("| |", " | ".join(means.columns), "|\n" + "|---" * (1 + means.shape[1]) + "|")
     for method in means.index:
         cells = (
-            f"{mean:.1f} ± {spread:.1f}"
-            for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
+            f"{mean:.1f} ± {spread:.1f}" for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
         )
         print(f"| {method} |", " | ".join(cells), "|")
     wins = int((means.loc["GDAN"] > means.loc[KERNEL_RIDGES].max())[list(TASKS)].sum())

@@ -28,12 +28,8 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One table,
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit wrote.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. By default the largest.")]
-DomainColumn = Annotated[
-    str | None, typer.Option(help="The domain column. With several files, each is a domain.")
-]
-Targets = Annotated[
-    list[str] | None, typer.Option(help="A domain whose labels are held out. May be repeated.")
-]
+DomainColumn = Annotated[str | None, typer.Option(help="The domain column. With several files, each is a domain.")]
+Targets = Annotated[list[str] | None, typer.Option(help="A domain whose labels are held out. May be repeated.")]
 Ignored = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
 Task = Annotated[str, typer.Option(help="auto, classification or regression.")]
 Seed = Annotated[int, typer.Option(help="The seed of all randomness.")]
@@ -47,9 +43,7 @@ def _without_a_command(context: typer.Context) -> None:
 
 @command.command()
 def app(
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")
-    ] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "localhost",
 ) -> None:
     """Start the app."""
@@ -66,11 +60,7 @@ def inspect(paths: Files, sheet: Sheet = None) -> None:
     from causalda_core.data.summary import describe_columns
 
     table = read_files(paths, sheet)
-    print(
-        f"{counted(len(table.frame), 'row')}, {counted(table.frame.shape[1], 'column')}",
-        *table.notes,
-        sep="\n",
-    )
+    print(f"{counted(len(table.frame), 'row')}, {counted(table.frame.shape[1], 'column')}", *table.notes, sep="\n")
     print(f"\n{describe_columns(table.frame).to_string(index=False)}\n")
     roles = guess_roles(table)
     guesses = {"label": [roles.label], "domain": [roles.domain], "target": roles.targets}
@@ -86,9 +76,7 @@ def discover(
     ignore: Ignored = None,
     output: Output = Path("graph.json"),
     alpha: Annotated[float, typer.Option(help="The level of each test.")] = DiscoverySettings.alpha,
-    max_depth: Annotated[
-        int | None, typer.Option(help="The most columns held fixed.")
-    ] = DiscoverySettings.max_depth,
+    max_depth: Annotated[int | None, typer.Option(help="The most columns held fixed.")] = DiscoverySettings.max_depth,
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
@@ -123,9 +111,7 @@ def fit(
     domain: DomainColumn = None,
     target: Targets = None,
     ignore: Ignored = None,
-    graph: Annotated[
-        Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")
-    ] = None,
+    graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
     model: Annotated[str, typer.Option(help="cgdan or gdan.")] = "cgdan",
     output: Output = Path("model.cda"),
     theta_dim: Annotated[int | None, typer.Option(help="The coordinates of θ.")] = TrainingSettings.theta_dim,
@@ -184,9 +170,7 @@ def sample(
     model: ModelFile,
     domain: Annotated[str | None, typer.Option(help="The domain to generate.")] = None,
     between: Annotated[tuple[str, str] | None, typer.Option(help="Two domains to generate between.")] = None,
-    at: Annotated[
-        float | None, typer.Option(help="With --between: 0 is the first, 1 the second; default 0.5.")
-    ] = None,
+    at: Annotated[float | None, typer.Option(help="With --between: 0 is the first, 1 the second; default 0.5.")] = None,
     rows: Annotated[int, typer.Option("--rows", "-n", help="How many rows.")] = 1000,
     output: Output = Path("samples.csv"),
     seed: Seed = SEED,
@@ -201,9 +185,7 @@ def sample(
 
     estimator = cda.load(model)
     theta = interpolation.between(estimator, *between, 0.5 if at is None else at) if between else None
-    files.write_bytes(
-        output, csv_bytes(generated_rows(estimator, rows, domain=domain, theta=theta, random_state=seed))
-    )
+    files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, domain=domain, theta=theta, random_state=seed)))
     print(f"Wrote {counted(rows, 'row')} to {output}")
 
 
@@ -232,14 +214,10 @@ def _read(
     table = read_files(paths, sheet)
     domain, ignored = domain or table.file_column, ignored or []
     unusable = {
-        name: reason
-        for name, reason in unusable_columns(table.frame).items()
-        if name not in (label, domain, *ignored)
+        name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
     }
     spare = [table.file_column] if table.file_column not in (None, label, domain) else []
-    data = split(
-        table, Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task)
-    )
+    data = split(table, Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task))
     _notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
     return data
 
@@ -257,11 +235,7 @@ def _bar() -> Iterator[Progress]:
     terminal = console.Console(stderr=True)
     columns: list[Any] = ["{task.description}", progress.BarColumn(), progress.TaskProgressColumn()]
     with progress.Progress(
-        *columns,
-        progress.TimeRemainingColumn(),
-        console=terminal,
-        transient=True,
-        disable=not terminal.is_terminal,
+        *columns, progress.TimeRemainingColumn(), console=terminal, transient=True, disable=not terminal.is_terminal
     ) as bar:
         task = bar.add_task("Getting ready", total=None)
 

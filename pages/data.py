@@ -27,9 +27,7 @@ if project is None:
 
 table = project.table()
 rows, columns, reading, upload = st.tabs(["Rows", "Columns", "How it was read", "Add or replace files"])
-rows.dataframe(
-    table.frame.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows"
-)
+rows.dataframe(table.frame.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
 rows.caption(
     f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}. {plain(' '.join(table.notes[:3]))}"
 )
@@ -55,11 +53,7 @@ with messages():
 
     st.header("How do the domains differ?", anchor=False)
     ranked = most_shifted(data.X, data.domain)
-    shown = st.multiselect(
-        "Columns to show, those that differ most first", ranked, ranked[:6], max_selections=12
-    )
+    shown = st.multiselect("Columns to show, those that differ most first", ranked, ranked[:6], max_selections=12)
     if shown:
-        st.plotly_chart(
-            marginals(by_domain(data.X, data.domain), shown), alt="Each column's distribution by domain"
-        )
+        st.plotly_chart(marginals(by_domain(data.X, data.domain), shown), alt="Each column's distribution by domain")
     shell.next_step("graph", "find the causal graph")

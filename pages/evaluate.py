@@ -48,9 +48,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     button = st.container(width="content")
     has_targets = bool(run.job.data().targets)
     everything = st.toggle("Include the sources' rows", value=not has_targets, disabled=not has_targets)
-    st.download_button(
-        "Download the model", run.model_file.read_bytes, "model.cda", on_click="ignore", type="tertiary"
-    )
+    st.download_button("Download the model", run.model_file.read_bytes, "model.cda", on_click="ignore", type="tertiary")
 predictions, added = run.predictions(everything)
 button.download_button(
     "Download predictions",
@@ -63,12 +61,7 @@ button.download_button(
 )
 order = [*added, *predictions.columns.drop(added)]
 st.dataframe(
-    predictions.head(500),
-    column_order=order,
-    hide_index=True,
-    height=300,
-    placeholder="",
-    alt="The first predictions",
+    predictions.head(500), column_order=order, hide_index=True, height=300, placeholder="", alt="The first predictions"
 )
 st.caption(f"The file has {counted(len(predictions), 'row')} in your order, with your own columns first.")
 shell.next_step("train", "train another model to compare")

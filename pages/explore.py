@@ -25,19 +25,11 @@ source = next(name for name in domains if name != target)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("Slide from", width="content")
     first = st.selectbox(
-        "From",
-        domains,
-        label_visibility="collapsed",
-        width=200,
-        **remembered(run, "first", source, at=0.5, modules={}),
+        "From", domains, label_visibility="collapsed", width=200, **remembered(run, "first", source, at=0.5, modules={})
     )
     st.markdown("to", width="content")
     second = st.selectbox(
-        "To",
-        domains,
-        label_visibility="collapsed",
-        width=200,
-        **remembered(run, "second", target, at=0.5, modules={}),
+        "To", domains, label_visibility="collapsed", width=200, **remembered(run, "second", target, at=0.5, modules={})
     )
 if first == second:
     st.info("Choose two different domains to slide between.")
@@ -58,9 +50,7 @@ ranked = most_shifted(data.X, data.domain)
 columns, pair, thetas = st.tabs(["Each column", "Two columns together", "θ of each domain"])
 with columns:
     chart = st.container()
-    shown = st.multiselect(
-        "Columns to show", ranked, max_selections=12, **remembered(run, "columns", ranked[:6])
-    )
+    shown = st.multiselect("Columns to show", ranked, max_selections=12, **remembered(run, "columns", ranked[:6]))
     if shown:
         figure = marginals(groups, shown, frame_by=[group.rows for group in real])
         chart.plotly_chart(figure, key="marginals", alt="Generated beside real rows, column by column")

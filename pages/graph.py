@@ -27,9 +27,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         icon=":material/search:",
         disabled=running is not None,
     )
-    method = st.selectbox(
-        "Method", METHODS, format_func=METHODS.__getitem__, label_visibility="collapsed", width=330
-    )
+    method = st.selectbox("Method", METHODS, format_func=METHODS.__getitem__, label_visibility="collapsed", width=330)
     with st.popover("Expert settings"):
         alpha = st.select_slider(
             "Significance level (α)",
@@ -87,7 +85,5 @@ if manifest.true_graph:
         bullets(differences(graph, manifest.true_graph) or ["This is the true graph."])
 with st.expander("All edges, as text"):
     st.text("\n".join(edge_texts(graph).values()) or "No edges.")
-    st.download_button(
-        "Download the graph", graph.to_json(), "graph.json", "application/json", on_click="ignore"
-    )
+    st.download_button("Download the graph", graph.to_json(), "graph.json", "application/json", on_click="ignore")
 shell.next_step("train", "train a model")

@@ -29,9 +29,7 @@ model = st.radio(
 )
 lacks_graph = model == "cgdan" and graph is None
 with st.container(horizontal=True, vertical_alignment="center"):
-    asked = st.button(
-        "Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph
-    )
+    asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph)
     with st.popover("Expert settings"):
         settings = {
             "steps": st.number_input("Steps", 30, 20_000, TrainingSettings.steps, 100),
@@ -43,9 +41,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 placeholder="Automatic",
                 help="For each changing module.",
             ),
-            "target_weight": st.number_input(
-                "Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight
-            ),
+            "target_weight": st.number_input("Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight),
             "random_state": st.number_input("Seed", 0, 10**6, SEED),
         }
 if lacks_graph:

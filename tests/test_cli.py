@@ -44,9 +44,7 @@ def test_the_whole_path_from_one_file(run, study):
     assert run("predict m.cda all.csv -o p.csv")[0] == 0
     predictions = pd.read_csv("p.csv")
     pd.testing.assert_frame_equal(predictions[study.frame.columns], study.frame)
-    assert (predictions.predicted_disease == predictions.disease).groupby(
-        predictions.hospital
-    ).mean().min() > 0.85
+    assert (predictions.predicted_disease == predictions.disease).groupby(predictions.hospital).mean().min() > 0.85
 
     fevers = []
     for where in ("--domain north", "--between north west --at 0.5", "--domain west"):

@@ -45,9 +45,7 @@ def _models(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
     return {
         "Linear model": LogisticRegression(max_iter=1000) if classes else RidgeCV(_RIDGES),
         "Kernel ridge": make_pipeline(kernel, (RidgeClassifierCV if classes else RidgeCV)(_RIDGES)),
-        "Extra trees": trees(
-            100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed
-        ),
+        "Extra trees": trees(100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed),
     }
 
 

@@ -17,9 +17,7 @@ def evaluate(model: "DomainModel", data: Split) -> dict[str, Comparison]:
         return {}
     scored = data.held_out.notna().to_numpy()
     X, domain, truth = data.X[scored], data.domain[scored], data.held_out[scored]
-    predictions = {MODEL_TITLES[model.kind]: model.predict(X, domain)} | source_only(
-        data.X, data.y, X, data.task, SEED
-    )
+    predictions = {MODEL_TITLES[model.kind]: model.predict(X, domain)} | source_only(data.X, data.y, X, data.task, SEED)
     comparisons = {}
     for target in domain.unique():
         rows = (domain == target).to_numpy()

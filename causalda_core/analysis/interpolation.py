@@ -16,11 +16,7 @@ def changing_modules(model: DomainModel) -> list[Module]:
 
 
 def between(
-    model: DomainModel,
-    first: object,
-    second: object,
-    at: float,
-    by_module: Mapping[Module, float] | None = None,
+    model: DomainModel, first: object, second: object, at: float, by_module: Mapping[Module, float] | None = None
 ) -> pd.Series:
     """θ at a position on the line through two domains. ``by_module`` gives some modules their own."""
     if not math.isfinite(at):

@@ -30,13 +30,7 @@ class Comparison:
 
     def shown(self, method: str) -> str:
         value = self.scores[method][self.metric]
-        return (
-            f"{value:.1%}"
-            if self.metric == "Accuracy"
-            else f"{value:.3g}"
-            if value < 1000
-            else f"{value:,.0f}"
-        )
+        return f"{value:.1%}" if self.metric == "Accuracy" else f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
 
     def verdict(self) -> str:
         opening = {
@@ -65,9 +59,7 @@ def compare(truth: pd.Series, predictions: Mapping[str, np.ndarray], classes: bo
 def row_losses(truth: pd.Series, predicted: np.ndarray, classes: bool) -> np.ndarray:
     """For each row, 1 if the class is wrong, or the absolute error of a number."""
     if classes:
-        return np.array(
-            [spelling(a) != spelling(b) for a, b in zip(truth, predicted, strict=True)], dtype=float
-        )
+        return np.array([spelling(a) != spelling(b) for a, b in zip(truth, predicted, strict=True)], dtype=float)
     return np.abs(as_floats(truth) - predicted)
 
 

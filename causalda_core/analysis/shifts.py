@@ -16,14 +16,8 @@ def most_shifted(X: pd.DataFrame, domain: pd.Series) -> list[str]:
     def between(name: str) -> float:
         values = X[name]
         common = values.value_counts().index[:1]
-        numbers = pd.Series(
-            as_floats(values) if is_numeric(values) else values.isin(common), X.index, dtype=float
-        )
+        numbers = pd.Series(as_floats(values) if is_numeric(values) else values.isin(common), X.index, dtype=float)
         numbers = numbers.where(np.isfinite(numbers))
-        return (
-            float(numbers.groupby(domain).transform("mean").var() / numbers.var())
-            if numbers.var() > 0
-            else 0.0
-        )
+        return float(numbers.groupby(domain).transform("mean").var() / numbers.var()) if numbers.var() > 0 else 0.0
 
     return sorted(X.columns, key=between, reverse=True)

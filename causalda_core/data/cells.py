@@ -9,21 +9,7 @@ from causalda_core.errors import quoted
 
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>")
 # Among words these may be real answers, such as "none" for a treatment or "-" for a test.
-_GAPS_AMONG_NUMBERS = {
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "none",
-    "missing",
-    "unknown",
-    ".",
-    "-",
-    "--",
-    "–",
-    "—",
-}
+_GAPS_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown", ".", "-", "--", "–", "—"}
 _GAPS_AMONG_NUMBERS |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
 _MARKS = {".": ",", ",": "."}
 
@@ -38,16 +24,12 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 def typed(cells: pd.DataFrame, delimiter: str | None) -> tuple[pd.DataFrame, list[str]]:
     """Give each column its kind. The notes name every reading that is not the obvious one."""
-    gaps = {
-        name: cells[name].isin(GAPS) | cells[name].str.lower().isin(_GAPS_AMONG_NUMBERS) for name in cells
-    }
+    gaps = {name: cells[name].isin(GAPS) | cells[name].str.lower().isin(_GAPS_AMONG_NUMBERS) for name in cells}
     present = {name: cells[name][~gaps[name]].str.replace("−", "-") for name in cells}
     fitting = {name: [mark for mark in _MARKS if _all_numbers(present[name], mark)] for name in cells}
     # 1,234 fits both marks. The file's other columns decide, or else its delimiter.
     votes = [marks[0] for marks in fitting.values() if len(marks) == 1]
-    has_comma = any(
-        len(marks) == 2 and present[name].str.contains(",").any() for name, marks in fitting.items()
-    )
+    has_comma = any(len(marks) == 2 and present[name].str.contains(",").any() for name, marks in fitting.items())
     usual = max(_MARKS, key=votes.count) if votes else "," if delimiter == ";" and has_comma else "."
 
     columns, with_comma, grouped, spellings = {}, [], [], set()
@@ -75,9 +57,7 @@ def _all_numbers(cells: pd.Series, decimal: str) -> bool:
     """Whether every cell is a number with this decimal mark. Codes like 007 and very long ones are not."""
     point, group = re.escape(decimal), f"[{_MARKS[decimal]} \u00a0\u202f'’]"
     whole = rf"(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
-    pattern = (
-        rf"[-+]?(?:(?:{whole}|\d+{point}\d*|{whole}{point}\d*|{point}\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?)"
-    )
+    pattern = rf"[-+]?(?:(?:{whole}|\d+{point}\d*|{whole}{point}\d*|{point}\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?)"
     return bool(cells[:20].str.fullmatch(pattern).all() and cells.str.fullmatch(pattern).all())
 
 

@@ -71,9 +71,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     """Check and encode the arguments of ``fit`` or ``discover``. ``y`` and ``domain`` may be None."""
     frame = as_frame(X)
     if frame.empty:
-        raise InputError(
-            f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from."
-        )
+        raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)
     labels = None if y is None else as_series("y", y, frame)
     labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
@@ -99,9 +97,7 @@ def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
     if y is None:
         raise InputError("Training needs a label. Pass y, with missing values where it is unknown.")
     if domain is None:
-        raise InputError(
-            "Training needs to know each row's domain. Pass domain=, with one name for each row."
-        )
+        raise InputError("Training needs to know each row's domain. Pass domain=, with one name for each row.")
     data = prepare(X, y, domain, task)
     if len(data.domains) < 2:
         raise InputError(
@@ -127,9 +123,7 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
             f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
         )
     if names is not None and array.shape[1] != len(names):
-        raise InputError(
-            f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}."
-        )
+        raise InputError(f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}.")
     return pd.DataFrame(array, columns=names or [f"x{i}" for i in range(array.shape[1])]).infer_objects()
 
 
@@ -148,9 +142,7 @@ def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
         )
     reordered = not series.index.equals(frame.index) and set(series.index) == set(frame.index)
     if isinstance(values, pd.Series) and reordered and not isinstance(series.index, pd.RangeIndex):
-        raise InputError(
-            f"{argument} has the rows of X in another order. Align it first, with .loc[X.index]."
-        )
+        raise InputError(f"{argument} has the rows of X in another order. Align it first, with .loc[X.index].")
     return series.set_axis(frame.index)
 
 
@@ -192,9 +184,7 @@ def _label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
     if name in frame.columns:
         raise InputError(f"The label '{name}' is also a column of X. Drop it from X, or rename y.")
     if present.empty:
-        raise InputError(
-            f"The label '{name}' has no values to learn from. At least one source domain needs labels."
-        )
+        raise InputError(f"The label '{name}' has no values to learn from. At least one source domain needs labels.")
     if present.nunique() == 1:
         raise InputError(
             f"The label '{name}' has only one class, '{present.iloc[0]}', in the labelled rows. "
@@ -214,9 +204,7 @@ def _label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
     return Column.of_categories(name, labels)
 
 
-def _require_shared_columns(
-    frame: pd.DataFrame, labelled: np.ndarray, codes: np.ndarray, names: list[Any]
-) -> None:
+def _require_shared_columns(frame: pd.DataFrame, labelled: np.ndarray, codes: np.ndarray, names: list[Any]) -> None:
     """Refuse a target that has other columns than the labelled rows. Merely lacking some is fine."""
     known = frame[labelled].notna().any()
     if not known.any():

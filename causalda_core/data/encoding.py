@@ -34,9 +34,9 @@ def is_numeric(values: pd.Series) -> bool:
 
 
 def as_floats(values: pd.Series) -> np.ndarray:
-    return pd.to_numeric(
-        values.astype(object) if values.dtype == "category" else values, errors="coerce"
-    ).to_numpy(dtype=float, na_value=np.nan)
+    return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
+        dtype=float, na_value=np.nan
+    )
 
 
 def unusable_because(values: pd.Series) -> str | None:
@@ -117,6 +117,16 @@ class Column:
         return replace(self, scale=max(self.scale, distance / _MOST_UNITS))
 
     @property
+    def level_gap(self) -> float:
+        """The encoded distance between the levels of a column with a few whole values; otherwise 0."""
+        return 1 / self.scale if self.whole and self.high is not None and self.high != self.low else 0.0
+
+    @property
+    def encoded_bounds(self) -> tuple[float, float]:
+        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+        return (low - self.centre) / self.scale, (high - self.centre) / self.scale
+
+    @property
     def size(self) -> int:
         """The number of categories, or 0 for a number."""
         return len(self.categories or ())
@@ -138,8 +148,7 @@ class Column:
         unseen = [value for value, code in zip(found, table, strict=True) if np.isnan(code)]
         if unseen and not quiet:
             warnings.warn(
-                f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps.",
-                stacklevel=2,
+                f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps.", stacklevel=2
             )
         return np.append(table, np.nan)[codes]
 
@@ -204,6 +213,5 @@ class Encoder:
 
     @classmethod
     def from_list(cls, stored: Sequence[dict[str, Any]]) -> "Encoder":
-        return cls(
-            tuple(Column(**item | {"categories": tuple(item["categories"] or ()) or None}) for item in stored)
-        )
+        columns = (Column(**item) for item in stored)
+        return cls(tuple(replace(column, categories=tuple(column.categories or ()) or None) for column in columns))

@@ -37,9 +37,7 @@ class Grid:
 
 
 def read_grid(name: str, content: bytes, sheet: str | None) -> Grid:
-    grid = (
-        _workbook(name, content, sheet) if content.startswith(_WORKBOOK_STARTS) else _delimited(name, content)
-    )
+    grid = _workbook(name, content, sheet) if content.startswith(_WORKBOOK_STARTS) else _delimited(name, content)
     if not grid.rows:
         raise InputError(f"'{name}' is empty. Choose a file with a header and at least one row.")
     return grid
@@ -67,16 +65,12 @@ def _delimited(name: str, content: bytes) -> Grid:
                 lines.append(line + skipped)
             line = reader.line_num + 1
     except csv.Error:
-        raise InputError(
-            f"'{name}' has a quotation mark near line {line} that is never closed. Close it."
-        ) from None
+        raise InputError(f"'{name}' has a quotation mark near line {line} that is never closed. Close it.") from None
     return Grid(rows, lines, [f"Read as {encoding} text, separated by {_DELIMITERS[delimiter]}."], delimiter)
 
 
 def _require_closed_quotes(text: str, delimiter: str) -> None:
-    for _ in csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    ):
+    for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True):
         pass
 
 
@@ -87,9 +81,7 @@ def _decoded(name: str, content: bytes) -> tuple[str, str]:
     except UnicodeDecodeError:
         raise InputError(_NOT_A_TABLE.format(name)) from None
     text = text.rstrip("\x1a")  # the end mark of old DOS programs
-    if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(
-        ("%PDF", "<?xml", "<!DOC", "{", "[{")
-    ):
+    if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
         raise InputError(_NOT_A_TABLE.format(name))
     return text.replace("\ufeff", ""), encoding.upper().replace("_", "-").removesuffix("-SIG")
 
@@ -112,9 +104,7 @@ def _sniff(text: str) -> str:
     """The delimiter that gives most rows one width. Commas and spaces lose a tie, being common inside cells."""
 
     def evenness(delimiter: str) -> float:
-        reader = csv.reader(
-            io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter, skipinitialspace=True
-        )
+        reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
             widths = [len(row) for row in islice(reader, _SNIFFED_ROWS) if row]
         except csv.Error:

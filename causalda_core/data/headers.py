@@ -28,9 +28,7 @@ def find_table(name: str, grid: Grid) -> tuple[pd.DataFrame, list[str]]:
     if first:
         notes.append(f"Passed over {counted(first, 'line')} above the table, starting {_start(rows[0])}.")
     if last < len(rows):
-        notes.append(
-            f"Passed over {counted(len(rows) - last, 'line')} below the table: {_start(rows[last])}."
-        )
+        notes.append(f"Passed over {counted(len(rows) - last, 'line')} below the table: {_start(rows[last])}.")
 
     header = [cell.strip() for cell in rows[first]]
     if _is_header(header, rows[first + 1 : first + _LOOKED_AT]):
@@ -84,9 +82,7 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         if is_gap(cell) or _NUMBER.fullmatch(cell):
             continue
         column = [other[index].strip() for other in below if len(other) > index]
-        if cell not in column and (
-            len(set(column)) <= len(column) / 2 or any(map(_NUMBER.fullmatch, column))
-        ):
+        if cell not in column and (len(set(column)) <= len(column) / 2 or any(map(_NUMBER.fullmatch, column))):
             return True
     return False
 

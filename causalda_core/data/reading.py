@@ -94,9 +94,7 @@ def _loaded(source: Any) -> File:
         raise InputError(f"read_table needs paths or open files, but was given {type(source).__name__}.")
     # An upload may have been read before; getvalue gives all of it wherever its position is.
     content = source.getvalue() if hasattr(source, "getvalue") else source.read()
-    return File(
-        str(getattr(source, "name", "file")), content.encode() if isinstance(content, str) else content
-    )
+    return File(str(getattr(source, "name", "file")), content.encode() if isinstance(content, str) else content)
 
 
 def _stack(parts: list[_Part]) -> Table:
@@ -111,9 +109,7 @@ def _stack(parts: list[_Part]) -> Table:
     spellings: dict[str, dict[int, str]] = {}
     for index, part in enumerate(parts):
         loose = {name.casefold(): name for name in spellings if name not in part.frame.columns}
-        matched = {
-            name if name in spellings else loose.pop(name.casefold(), name): name for name in part.frame
-        }
+        matched = {name if name in spellings else loose.pop(name.casefold(), name): name for name in part.frame}
         if index and not matched.keys() & spellings.keys():
             raise InputError(
                 f"'{part.name}' has other columns than '{parts[0].name}': {quoted(part.frame.columns)} "
@@ -129,9 +125,7 @@ def _stack(parts: list[_Part]) -> Table:
         for name, own in spellings.items()
         if len(own) < len(parts)
     }
-    notes += [
-        f"The column '{name}' is not in {quoted(lacking)}: gaps there." for name, lacking in absent.items()
-    ]
+    notes += [f"The column '{name}' is not in {quoted(lacking)}: gaps there." for name, lacking in absent.items()]
     column = "domain"
     while column in frame.columns:
         column = "file" if column == "domain" else f"{column}_"
@@ -156,14 +150,8 @@ def _joined(parts: list[_Part], own: dict[int, str]) -> pd.Series:
 def _stems(names: list[str]) -> list[str]:
     """A name for each file's domain: its stem, with as much more as it takes to tell the files apart."""
     paths = [PurePath(name) for name in names]
-    for stems in (
-        [p.stem for p in paths],
-        [p.name for p in paths],
-        [f"{p.parent.name}/{p.stem}" for p in paths],
-    ):
+    for stems in ([p.stem for p in paths], [p.name for p in paths], [f"{p.parent.name}/{p.stem}" for p in paths]):
         if len(set(stems)) == len(stems):
             return stems
     repeated = next(path.name for path in paths if [other.name for other in paths].count(path.name) > 1)
-    raise InputError(
-        f"Two files are named '{repeated}'. Each names its domain, so rename one or leave it out."
-    )
+    raise InputError(f"Two files are named '{repeated}'. Each names its domain, so rename one or leave it out.")

@@ -1,7 +1,7 @@
 """What each column is for, and the one place where a target's labels are held out."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,30 @@ from causalda_core.data.reading import Table
 from causalda_core.errors import InputError, quoted
 
 MOST_DOMAINS = 50
-_DOMAIN_WORDS = ["domain", "site", "hospital", "centre", "center", "clinic", "device", "scanner", "lab", "batch", "period", "season", "species", "cohort", "study", "condition", "environment", "source", "region", "country", "group", "year"]
+_DOMAIN_WORDS = [
+    "domain",
+    "site",
+    "hospital",
+    "centre",
+    "center",
+    "clinic",
+    "device",
+    "scanner",
+    "lab",
+    "batch",
+    "period",
+    "season",
+    "species",
+    "cohort",
+    "study",
+    "condition",
+    "environment",
+    "source",
+    "region",
+    "country",
+    "group",
+    "year",
+]
 _LABEL_WORDS = ["label", "target", "y", "class", "outcome", "diagnosis", "disease", "response", "result", "status"]
 
 
@@ -29,7 +52,9 @@ class Roles:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
-        return cls(**stored | {"targets": tuple(stored["targets"]), "ignored": tuple(stored["ignored"])})
+        return cls(
+            stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"]), stored["task"]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,30 +76,22 @@ def split(table: Table, roles: Roles) -> Split:
     named = [("label", roles.label), ("domain", roles.domain), *(("ignored", name) for name in roles.ignored)]
     for role, name in named:
         if name is not None and name not in frame.columns:
-            raise InputError(
-                f"The {role} column '{name}' is missing. The columns are {quoted(frame.columns, 12)}."
-            )
+            raise InputError(f"The {role} column '{name}' is missing. The columns are {quoted(frame.columns, 12)}.")
     if roles.label is not None and roles.label == roles.domain:
-        raise InputError(
-            f"'{roles.label}' cannot be both the label and the domain. Choose two different columns."
-        )
+        raise InputError(f"'{roles.label}' cannot be both the label and the domain. Choose two different columns.")
     X = frame.drop(columns=list({name for _, name in named} - {None}))
     table.require_everywhere(X.columns)
     domain = None if roles.domain is None else domain_names(frame, roles.domain)
     labels = None if roles.label is None else frame[roles.label]
     names = [] if domain is None else list(domain.unique())
     if unknown := [name for name in roles.targets if name not in names]:
-        raise InputError(
-            f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}."
-        )
+        raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
     if labels is None or domain is None:
         return Split(X, labels, domain, roles.targets, None, roles.task)
 
     targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
     if len(targets) == len(names) and labels.notna().any():
-        raise InputError(
-            "Every domain is a target, so no labels are left to learn from. Keep one as a source."
-        )
+        raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
     in_target = domain.isin(targets)
     y = _rows_of(labels, ~in_target)
     return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task))
@@ -112,21 +129,17 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     kept_domain = earlier.domain if earlier.domain in domain_candidates(frame) else None
     domain = kept_domain or table.file_column or _guess_domain(frame[usable])
     candidates = [name for name in usable if name != domain]
-    candidates = [
-        n for n in candidates if domain and unlabelled_domains(frame[n], frame[domain])
-    ] or candidates
+    candidates = [n for n in candidates if domain and unlabelled_domains(frame[n], frame[domain])] or candidates
     kept_label = earlier.label if earlier.label in frame.columns and earlier.label != domain else None
     label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(candidates)
     unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
     ignored = tuple(name for name in frame if name in unwanted)
-    return Roles(
-        label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto"
-    )
+    return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
 
 
 def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
     """The roles after the user changes one, with those that depend on it brought along."""
-    changed = replace(roles, **{role: tuple(value) if isinstance(value, list) else value})
+    changed = Roles.from_dict(asdict(roles) | {role: value})
     if role == "domain":
         changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain))
     if role == "label":
@@ -148,20 +161,14 @@ def guess_targets(frame: pd.DataFrame, label: str | None, domain: str | None) ->
 
 
 def domain_candidates(frame: pd.DataFrame) -> list[str]:
-    return [
-        name for name in frame if frame[name].notna().all() and 2 <= frame[name].nunique() <= MOST_DOMAINS
-    ]
+    return [name for name in frame if frame[name].notna().all() and 2 <= frame[name].nunique() <= MOST_DOMAINS]
 
 
 def _guess_domain(frame: pd.DataFrame) -> str | None:
     """A column with a telling name, or else one whose values come in blocks, as stacked files do."""
     candidates = domain_candidates(frame)
-    blocks = [
-        name for name in candidates if (frame[name] != frame[name].shift()).sum() == frame[name].nunique()
-    ]
-    return _by_name(candidates, _DOMAIN_WORDS) or _last(
-        [name for name in blocks if not _by_name([name], _LABEL_WORDS)]
-    )
+    blocks = [name for name in candidates if (frame[name] != frame[name].shift()).sum() == frame[name].nunique()]
+    return _by_name(candidates, _DOMAIN_WORDS) or _last([name for name in blocks if not _by_name([name], _LABEL_WORDS)])
 
 
 def _by_name(names: list[str], words: list[str]) -> str | None:

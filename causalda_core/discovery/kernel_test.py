@@ -111,9 +111,7 @@ class _Smoother:
         step = np.sqrt(np.log(2))
         points = np.hstack([points, *(variable.features[self.rows] * step for variable in categories)])
         half_norms, ones = -0.5 * np.square(points).sum(1), np.ones(len(points))
-        exponents = np.column_stack([points, half_norms, ones])[marks] @ np.vstack(
-            [points.T, ones, half_norms]
-        )
+        exponents = np.column_stack([points, half_norms, ones])[marks] @ np.vstack([points.T, ones, half_norms])
         return np.exp(np.maximum(exponents, -60, out=exponents), out=exponents).T
 
     @staticmethod
@@ -144,9 +142,7 @@ class KernelTest:
         smoother = _Smoother(conditions, rows, self._shuffled)
         needed = sorted({index for pair in testable for index in pair})
         variables = [self._variables[index] for index in needed]
-        sides = dict(
-            zip(needed, zip(variables, smoother.residual_features(variables), strict=True), strict=True)
-        )
+        sides = dict(zip(needed, zip(variables, smoother.residual_features(variables), strict=True), strict=True))
         found = {(x, y): _combined_p_value((sides[x], sides[y]), smoother) for x, y in testable}
         return [found.get(pair, np.nan) for pair in pairs]
 
@@ -161,9 +157,7 @@ def _combined_p_value(pair: tuple[tuple[_Variable, np.ndarray], ...], smoother: 
     views = [_cumulants(products, smoother.inflation)]
     strata = [rows for rows in smoother.strata if len(rows) >= FEWEST_ROWS]
     if len(strata) > 1:  # an effect that differs by category
-        views.append(
-            np.sum([_cumulants(products[rows], smoother.inflation[rows]) for rows in strata], axis=0)
-        )
+        views.append(np.sum([_cumulants(products[rows], smoother.inflation[rows]) for rows in strata], axis=0))
     if smoother.numbers:  # an effect whose slope changes along a number
         leading = _products(*(part if variable.categorical else part[:, -1:] for variable, part in pair))
         along = np.column_stack([variable.scores[smoother.rows] for variable in smoother.numbers])

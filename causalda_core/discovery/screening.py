@@ -45,9 +45,7 @@ def screen(values: np.ndarray, names: list[str], categorical: list[bool], order:
             "left it out and drew it as an effect. Consider ignoring one of these columns."
         )
     if constant:
-        result.notes.append(
-            f"Left without edges, being constant or nearly empty: {quoted(sorted(constant), 12)}."
-        )
+        result.notes.append(f"Left without edges, being constant or nearly empty: {quoted(sorted(constant), 12)}.")
     return result
 
 
@@ -77,9 +75,7 @@ class _Span:
         rest = unit - shares @ self.basis
         if rest @ rest < _EXACT:
             weights = solve_triangular(self.triangle, shares)
-            return [
-                member for member, weight in zip(self.members, weights, strict=True) if abs(weight) > 1e-4
-            ]
+            return [member for member, weight in zip(self.members, weights, strict=True) if abs(weight) > 1e-4]
         self.members.append(index)
         self.basis = np.vstack([self.basis, rest / np.linalg.norm(rest)])
         self.triangle = np.pad(self.triangle, (0, 1))

@@ -49,14 +49,10 @@ def discover(
     return discover_in(prepare(X, y, domain, task), settings, seed_from(random_state), progress)
 
 
-def discover_in(
-    data: Dataset, settings: DiscoverySettings, seed: int, progress: Progress | None
-) -> CausalGraph:
+def discover_in(data: Dataset, settings: DiscoverySettings, seed: int, progress: Progress | None) -> CausalGraph:
     values, domain = data.values[data.labelled], data.domain[data.labelled]
     if len(values) < FEWEST_ROWS:
-        raise InputError(
-            f"Discovery needs at least {FEWEST_ROWS} labelled rows, but there are {len(values)}."
-        )
+        raise InputError(f"Discovery needs at least {FEWEST_ROWS} labelled rows, but there are {len(values)}.")
     names = data.encoder.names
     categorical = [column.size > 0 for column in data.encoder.columns]
     screening = screen(values, names, categorical, _screening_order(data))
@@ -75,7 +71,7 @@ def discover_in(
         test = KernelTest(table, [*(categorical[index] for index in columns), True][: table.shape[1]], seed)
         search = Search(test, table.shape[1], roots, settings, progress)
         found = find_arrows(search, domain_node)
-    label_shifts = len(roots) == 2 and test(*roots) < settings.alpha / len(columns)
+    label_shifts = len(roots) == 2 and test(roots[0], roots[1]) < settings.alpha / len(columns)
     search.report("Done", finished=True)
 
     notes = [*screening.notes, *_data_notes(data, values, domain)]
@@ -87,12 +83,8 @@ def discover_in(
         pairs = sorted(" – ".join(sorted(searched[node] for node in pair)) for pair in found.disputed)
         notes.append(f"The tests disagree on the direction of {quoted(pairs)}. Left undirected.")
     arrows = [(searched[a], searched[b]) for a, b in found.arrows if a != domain_node]
-    arrows += [
-        (names[source], names[index]) for index, made_of in screening.derived.items() for source in made_of
-    ]
-    open_edges = [
-        (searched[a], searched[b]) for a, b in search.skeleton.edges if not {(a, b), (b, a)} & found.arrows
-    ]
+    arrows += [(names[source], names[index]) for index, made_of in screening.derived.items() for source in made_of]
+    open_edges = [(searched[a], searched[b]) for a, b in search.skeleton.edges if not {(a, b), (b, a)} & found.arrows]
     return CausalGraph(names, arrows, open_edges, changing if across else None, data.label, notes=notes)
 
 
@@ -116,10 +108,7 @@ def _missed_changes(search: Search, domain_node: int, found: Orientation) -> lis
     missed = []
     for node in sorted(set(search.skeleton) - search.roots - set(search.skeleton[domain_node])):
         parents = frozenset(other for other in search.skeleton[node] if (node, other) not in found.arrows)
-        if (
-            search.p_values([(node, domain_node)], parents)[0]
-            < search.settings.alpha / len(search.skeleton) / 10
-        ):
+        if search.p_values([(node, domain_node)], parents)[0] < search.settings.alpha / len(search.skeleton) / 10:
             missed.append(node)
     return missed
 
@@ -149,9 +138,7 @@ def _collider_evidence(search: Search, x: int, middle: int, y: int) -> float | N
 def _screening_order(data: Dataset) -> list[int]:
     """The label first, so that it is kept. Then narrow columns before wide, since a sum is wider than its parts."""
     columns = data.encoder.columns
-    return sorted(
-        range(len(columns)), key=lambda i: (columns[i].name != data.label, columns[i].scale, columns[i].name)
-    )
+    return sorted(range(len(columns)), key=lambda i: (columns[i].name != data.label, columns[i].scale, columns[i].name))
 
 
 def _data_notes(data: Dataset, values: np.ndarray, domain: np.ndarray) -> list[str]:

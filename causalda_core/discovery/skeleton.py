@@ -64,9 +64,7 @@ class Search:
 
     def run(self) -> None:
         no_data = np.empty((0, len(self.skeleton)))  # only its width is read
-        found = skeleton_discovery(
-            no_data, self.settings.alpha, self, show_progress=False, max_k=self._last_depth
-        )
+        found = skeleton_discovery(no_data, self.settings.alpha, self, show_progress=False, max_k=self._last_depth)
         self.skeleton = nx.from_numpy_array(found.G.graph != 0)
 
     def __call__(self, x: int, y: int, given: Sequence[int]) -> float:

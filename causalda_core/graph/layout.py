@@ -24,9 +24,7 @@ def positions(graph: CausalGraph) -> dict[str, Position]:
     parts.sort(key=lambda part: (graph.label not in part, -len(part)))
     cell = 60 + _LETTER * min(max(map(len, graph.nodes), default=0), 22)
     drawings = [
-        _layered(graph, part, cell)
-        if len(part) <= _MOST_LAYERED
-        else _sprung(links.subgraph(part), part, cell)
+        _layered(graph, part, cell) if len(part) <= _MOST_LAYERED else _sprung(links.subgraph(part), part, cell)
         for part in parts
     ]
     return _packed(drawings, cell)

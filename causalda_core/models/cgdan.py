@@ -9,7 +9,9 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.description import Description
 from causalda_core.models.estimator import DomainModel
-from causalda_core.models.fitting import Fit, Fitted, Reporter
+from causalda_core.models.fitted import Fitted
+from causalda_core.models.fitting import Fit
+from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import following
 from causalda_core.models.unmarked import unmarked_changes
 from causalda_core.settings import DiscoverySettings, TrainingSettings
@@ -54,9 +56,7 @@ class CGDAN(DomainModel):
         self.target_weight = target_weight
         self.random_state = random_state
 
-    def _fit(
-        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
-    ) -> Fitted:
+    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
         if self.graph is None:
             graph = discover_in(data, DiscoverySettings(), seed, reporter.discovery())
             about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
@@ -65,22 +65,17 @@ class CGDAN(DomainModel):
         about.notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
         fit = Fit(
-            data,
-            following(graph, data.encoder, len(data.domains), settings.theta_dim),
-            graph.markov_blanket(),
-            seed,
+            data, following(graph, data.encoder, len(data.domains), settings.theta_dim), graph.markov_blanket(), seed
         )
-        fitted = fit.run(settings, reporter)
-        unmarked = (
-            [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
-        )
+        fit.run(settings, reporter)
+        unmarked = [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
         if unmarked:
             about.notes.append(
                 f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "
                 "Mark as changing, and train again."
             )
         about.encoder, about.graph, about.unmarked_changes = data.encoder, graph, unmarked
-        return fitted
+        return fit
 
     def _adopt(self, about: Description, fitted: Fitted) -> None:
         super()._adopt(about, fitted)

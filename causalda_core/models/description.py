@@ -33,25 +33,14 @@ class Description:
     def of(cls, data: Dataset, named: bool, domain_column: str | None) -> "Description":
         notes = data.small_domain_notes()
         if not data.is_target.any():
-            notes.append(
-                "Every domain has labels, so none is a target. The model can still generate them all."
-            )
+            notes.append("Every domain has labels, so none is a target. The model can still generate them all.")
         if gaps := int(np.isnan(data.values[:, :-1]).sum()):
             notes.append(
                 f"The features have {counted(gaps, 'gap')}. The generator learns from the other cells, "
                 "and a predictor reads a gap as its domain's average."
             )
         is_target = data.is_target.tolist()
-        return cls(
-            data.encoder,
-            data.features,
-            data.domains,
-            is_target,
-            data.given_order,
-            notes,
-            named,
-            domain_column,
-        )
+        return cls(data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column)
 
     def is_one_name(self, domain: Any) -> bool:
         """Whether ``domain`` names a single domain, as a tuple may, and not one for each row."""
@@ -64,15 +53,11 @@ class Description:
         known = quoted((self.domains[index] for index in self.given_order), 12)
         if name is None:
             if sum(self.is_target) != 1:
-                raise InputError(
-                    f"Say which domain you mean: the model has no single target. It knows {known}."
-                )
+                raise InputError(f"Say which domain you mean: the model has no single target. It knows {known}.")
             return self.is_target.index(True)
         if not self.is_one_name(name):
             raise InputError(f"The domain must be one of {known}, but it is {name!r}.")
-        matches = [
-            index for index, other in enumerate(self.domains) if type(other) is type(name) and other == name
-        ]
+        matches = [index for index, other in enumerate(self.domains) if type(other) is type(name) and other == name]
         matches += [index for index, other in enumerate(self.domains) if spelling(other) == spelling(name)]
         if not matches:
             raise InputError(

@@ -16,7 +16,9 @@ from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.models import sampling, storage
 from causalda_core.models.description import Description
-from causalda_core.models.fitting import Fitted, Reporter
+from causalda_core.models.fitted import Fitted
+from causalda_core.models.fitting import Fit
+from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import Structure
 from causalda_core.models.threads import one_thread
 from causalda_core.progress import Progress
@@ -37,7 +39,7 @@ class DomainModel(BaseEstimator):
         label_, domain_column_: The names of ``y`` and of ``domain``, which may have none.
         task_: "classification" or "regression".
         classes_: The classes, in the order of `predict_proba`'s columns.
-        label_prior_: The share of each class that is assumed for each domain.
+        label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
         notes_: Sentences on anything odd that the fit met.
         stopped_: Whether the progress callback ended training early.
     """
@@ -51,18 +53,21 @@ class DomainModel(BaseEstimator):
 
         If ``progress`` returns False, training ends there, and the model is as good as it had become.
         """
-        settings = TrainingSettings(
-            **{field.name: getattr(self, field.name) for field in fields(TrainingSettings)}
-        )
+        settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
         seed = seed_from(self.random_state)
         data = prepare_domains(X, y, domain, self.task)
         column = getattr(domain, "name", None)
         about = Description.of(data, isinstance(X, pd.DataFrame), None if column is None else str(column))
         reporter = Reporter(progress, settings, len(data.domains))
         with one_thread():
-            fitted = self._fit(data, about, settings, seed, reporter)
+            fit = self._fit(data, about, settings, seed, reporter)
         about.stopped = reporter.stopped
-        self._adopt(about, fitted)
+        if fit.priors_estimated:
+            about.notes.append(
+                "The label is distributed differently in each source, so each target's distribution was estimated "
+                "from its features. That estimate is rough, and predictions lean on it."
+            )
+        self._adopt(about, fit.fitted)
         return self
 
     def predict(self, X: Any, domain: Any = None) -> np.ndarray:
@@ -97,9 +102,7 @@ class DomainModel(BaseEstimator):
         if domain is not None and theta is not None:
             raise InputError("Give either domain or theta, not both.")
         index = about.index_of(domain) if theta is None else None
-        point = (
-            self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
-        )
+        point = self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
         labels = None if y is None else sampling.encoded_labels(y, n, self._label)
         rng = torch.Generator().manual_seed(seed_from(random_state))
         with one_thread():
@@ -123,9 +126,7 @@ class DomainModel(BaseEstimator):
 
     # For subclasses
 
-    def _fit(
-        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
-    ) -> Fitted:
+    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
         """Train, and add to ``about`` what there is to say."""
         raise NotImplementedError
 
@@ -133,7 +134,7 @@ class DomainModel(BaseEstimator):
         """Take on the result of a fit or of loading, and derive the public attributes from it."""
         self._about, self._fitted = about, fitted.requires_grad_(False)
         for stale in ("classes_", "label_prior_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         shown = about.given_order
         self.domains_ = [about.domains[index] for index in shown]
         self.targets_ = [about.domains[index] for index in shown if about.is_target[index]]

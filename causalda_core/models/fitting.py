@@ -1,140 +1,86 @@
 """From a data set and a structure to a trained generator and a predictor for each domain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Self
 
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from causalda_core.data.dataset import Dataset
-from causalda_core.models import features
+from causalda_core.models import label_shift
+from causalda_core.models.fitted import Fitted, chunk_rows
 from causalda_core.models.generator import Generator
-from causalda_core.models.noise import Noise
-from causalda_core.models.objective import Objective, Rows
-from causalda_core.models.predictor import NETWORK_STEPS, Predictor
+from causalda_core.models.objective import Objective
+from causalda_core.models.predictor import Predictor
 from causalda_core.models.prior import LabelPrior
+from causalda_core.models.real_rows import Rows
+from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import Structure
 from causalda_core.models.training import minimise
-from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import TrainingSettings
 
-_POOL = 8000
+_PREDICTOR_ROWS = 8000
 _MOST_CARRIED = 30_000
-_CHUNK_CELLS = 100_000
-_PREDICTOR_STEPS_PER_REPORT = 4
-J_LOW = 0.15
-J_HIGH = 1.0
-
-
-class Fitted(nn.Module):
-    """All that a fitted model has learned, in the encoder's form. Domains are given by index."""
-
-    def __init__(self, generator: Generator, prior: LabelPrior, inputs: list[int]) -> None:
-        super().__init__()
-        self.generator, self.prior, self.noise = generator, prior, Noise(generator.structure)
-        self.inputs = inputs
-        """The columns that the predictors read."""
-        self.predictors: list[Predictor] = []
-
-    @torch.no_grad()
-    def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
-        size = _chunk(noise)
-        pieces = zip(labels.split(size), noise.split(size), strict=True)
-        return torch.cat([self.generator.generate(*piece, theta[None])[0] for piece in pieces])
-
-    def slots(self, inputs: Tensor) -> Tensor:
-        return features.expand(inputs, [self.generator.structure.sizes[column] for column in self.inputs])
-
-
-class Reporter:
-    """Counts the steps of a whole fit, and remembers a stop."""
-
-    def __init__(self, progress: Progress | None, settings: TrainingSettings, domains: int) -> None:
-        self.progress, self.done, self.stopped = progress, 0, False
-        self.total = settings.steps + domains * NETWORK_STEPS // _PREDICTOR_STEPS_PER_REPORT
-        self._predictor_steps = 0
-
-    def discovery(self) -> Progress:
-        """Put a discovery in front of training, and give its callback."""
-        share = self.total // 2
-        self.total += share
-
-        def report(step: Step) -> bool:
-            self.done = share * step.done // step.total
-            return goes_on(self.progress, Step("Discovering the graph", self.done, self.total, step.figures))
-
-        return report
-
-    def generator(self, figures: Mapping[str, float]) -> bool:
-        return self._report("Training the generator", figures)
-
-    def predictor(self, figures: Mapping[str, float]) -> bool:
-        self._predictor_steps += 1
-        if self._predictor_steps % _PREDICTOR_STEPS_PER_REPORT:
-            return not self.stopped
-        return self._report("Training the predictors", figures)
-
-    def _report(self, stage: str, figures: Mapping[str, float]) -> bool:
-        self.done += 1
-        self.stopped = self.stopped or not goes_on(self.progress, Step(stage, self.done, self.total, figures))
-        return not self.stopped
+_LEAST_BLUR = 0.1
 
 
 class Fit:
-    """One run of training. Afterwards it can carry the labelled rows into any domain."""
+    """One run of training. ``inputs`` names the columns that the predictors may read."""
 
     def __init__(self, data: Dataset, structure: Structure, inputs: Sequence[str], seed: int) -> None:
-        self.rng = torch.Generator().manual_seed(seed)
-        self.rows = Rows(torch.tensor(data.values, dtype=torch.float32), torch.tensor(data.domain))
-        self.is_target = torch.tensor(data.is_target)
-        prior = LabelPrior.of(self.rows.values[:, -1], self.rows.domain)
+        self.rng, self.structure = torch.Generator().manual_seed(seed), structure
+        self.targets = data.is_target.nonzero()[0].tolist()
+        self.bounds = torch.tensor([column.encoded_bounds for column in data.encoder.columns]).T
+        self.level_gaps = torch.tensor([column.level_gap for column in data.encoder.columns[:-1]] + [0.0])
+        self.exact = Rows(torch.tensor(data.values, dtype=torch.float32), torch.tensor(data.domain))
+        # A few whole values are spread over their gaps, so that a small shift moves a few rows a level up.
+        spreading = (torch.rand(data.values.shape, generator=self.rng) - 0.5) * self.level_gaps
+        self.rows = Rows(self.exact.values + spreading, self.exact.domain)
+
+        prior = LabelPrior.of(self.exact.values[:, -1], self.exact.domain)
+        self.priors_estimated = structure.label_is_root and label_shift.estimate(
+            prior, self.exact, self.targets, structure.sizes
+        )
         # A column that never varies among the labelled rows can say nothing about the label.
         varies = pd.DataFrame(data.values[data.labelled]).nunique().to_numpy() > 1
         columns = [index for index, name in enumerate(data.features) if name in inputs and varies[index]]
-        self.fitted = Fitted(self._start(structure), prior, columns)
+        self.fitted = Fitted(self._new_generator(len(data.domains)), prior, columns)
 
     @torch.no_grad()
-    def run(self, settings: TrainingSettings, reporter: Reporter) -> Fitted:
+    def run(self, settings: TrainingSettings, reporter: Reporter) -> Self:
         fitted, generator = self.fitted, self.fitted.generator
-        objective = Objective(
-            generator, self.rows, self.is_target.nonzero()[:, 0].tolist(), settings, self.rng
-        )
-        minimise(
-            objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator
-        )
+        objective = Objective(generator, fitted.prior, self.rows, self.targets, settings, self.rng)
+        minimise(objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator)
         generator.align_theta()
-        values, self.noise = self._explain_labelled_rows()
-        self.labels, self.gaps = values[:, -1], values.isnan()
-        fitted.noise.fit(self.noise)
-        for domain in range(len(self.is_target)):
-            slots, labels = self._training_rows(domain, _POOL // 4 if reporter.stopped else _POOL)
-            real, classes = (
-                fitted.slots(self.rows.of(domain)[:, fitted.inputs]),
-                generator.structure.sizes[-1],
-            )
-            fitted.predictors.append(
-                Predictor.fit(slots, labels, real, classes, self.rng, reporter.predictor)
-            )
-        return fitted
+        self._labelled, self._noise = self._explain_labelled_rows()
+        fitted.noise.fit(self._noise)
+        for domain in range(len(generator.raw_theta)):
+            count = _PREDICTOR_ROWS // 4 if reporter.stopped else max(_PREDICTOR_ROWS, len(self._noise))
+            slots, labels = self._predictor_rows(domain, count)
+            real, classes = fitted.slots(self.exact.of(domain)[:, fitted.inputs]), self.structure.sizes[-1]
+            fitted.predictors.append(Predictor.fit(slots, labels, real, classes, self.rng, reporter.predictor))
+        return self
 
-    def carried(self, domain: int) -> Tensor:
-        """The labelled rows as they would be in another domain."""
-        return self.fitted.generate(self.labels, self.noise, self.fitted.generator.theta()[domain])
+    def carried(self, domain: int, most: int) -> Tensor:
+        """After `run`: labelled rows as they would be in another domain."""
+        labels = self._labelled[:, -1]
+        rows = self.fitted.prior.resample(labels, domain, min(most, len(labels)), self.rng).unique()
+        return self._generate(domain, labels[rows], self._noise[rows])
 
-    def _start(self, structure: Structure) -> Generator:
+    def _new_generator(self, domains: int) -> Generator:
         """The θs start apart, since they would learn nothing while both they and their effect are zero."""
-        generator = Generator(structure, len(self.is_target), self.rng)
-        labels = torch.bincount(self.rows.labelled.domain, minlength=len(self.is_target)).float()
+        generator = Generator(self.structure, domains, self.rng)
+        labels = torch.bincount(self.rows.labelled.domain, minlength=domains).float()
         generator.source_share.copy_(labels / labels.sum())
         start = torch.randn(generator.raw_theta.shape, generator=self.rng)
         start -= generator.source_share @ start
-        lone_source = int((labels > 0).sum()) == 1
-        if lone_source:
+        if labels.count_nonzero() == 1:
             start = start.sign() * (1 + 0.2 * start.abs())
         else:
             start = 0.5 * start / start[labels > 0].square().mean(0).sqrt()
-            start[labels == 0] *= 0.1
         generator.raw_theta.data.copy_(start)
+        generator.bounds.copy_(self.bounds + torch.stack([-self.level_gaps, self.level_gaps]) * 0.499)
         generator.start_from(self.rows.labelled.values)
         return generator
 
@@ -144,32 +90,31 @@ class Fit:
         theta = generator.theta()
         noise = [
             generator.explain(labelled.values[rows], theta[labelled.domain[rows]], self.rng)[1]
-            for rows in chosen.split(_chunk(labelled.values))
+            for rows in chosen.split(chunk_rows(labelled.values))
         ]
         return labelled.values[chosen], torch.cat(noise)
 
-    def _training_rows(self, domain: int, count: int) -> tuple[Tensor, Tensor]:
-        """Generate a predictor's rows, with the gaps that the domain's real rows have.
+    def _predictor_rows(self, domain: int, count: int) -> tuple[Tensor, Tensor]:
+        """Generate the slots and labels that a domain's predictor learns from.
 
         Each row's noise is a real row's, blurred with fresh noise by a random amount. The first keeps
         structure that the generator misses, and the second keeps the predictor from learning rows by heart.
         """
-        fitted, count = self.fitted, max(count, len(self.labels) * count // _POOL)
-        weights = fitted.prior.weights(self.labels, domain)
-        if not fitted.generator.structure.label_is_root:
-            weights = torch.ones_like(weights)
-        rows = torch.multinomial(weights, count, replacement=True, generator=self.rng)
-        blur = torch.empty(count, 1).uniform_(J_LOW, J_HIGH, generator=self.rng)
-        noise = (1 - blur**2).sqrt() * self.noise[rows] + blur * fitted.noise.draw(count, self.rng)
-        values = fitted.generate(self.labels[rows], noise, fitted.generator.theta()[domain])
-        real = self.rows.of(domain)[:, fitted.inputs]
-        gaps = real.isnan()[torch.randint(len(real), (count,), generator=self.rng)]
-        # What the sources seldom measured, the generator mostly invents: it is withheld as often. The
-        # pattern comes from other rows, since having a gap must not come to say anything about the label.
-        gaps |= self.gaps[:, fitted.inputs][rows.roll(1)]
-        return fitted.slots(values[:, fitted.inputs].masked_fill(gaps, torch.nan)), values[:, -1]
+        fitted, labels = self.fitted, self._labelled[:, -1]
+        rows = fitted.prior.resample(labels, domain, count, self.rng)
+        blur = _LEAST_BLUR + (1 - _LEAST_BLUR) * torch.rand(count, 1, generator=self.rng).square()
+        noise = (1 - blur**2).sqrt() * self._noise[rows] + blur * fitted.noise.draw(count, self.rng)
+        values = self._generate(domain, labels[rows], noise)
+        # The rows get the domain's own gaps. They get the sources' too, since what those seldom measured the
+        # generator mostly invents. Both come from other rows, so that a gap says nothing about the label.
+        real = self.exact.of(domain)
+        gaps = (
+            real[torch.randint(len(real), (count,), generator=self.rng)].isnan() | self._labelled[rows.roll(1)].isnan()
+        )
+        return fitted.slots(values.masked_fill(gaps, torch.nan)[:, fitted.inputs]), values[:, -1]
 
-
-def _chunk(values: Tensor) -> int:
-    """How many rows to run at once, so that memory stays small however wide the table."""
-    return max(32, _CHUNK_CELLS // values.shape[1])
+    def _generate(self, domain: int, labels: Tensor, noise: Tensor) -> Tensor:
+        """Rows of a domain, with the spread whole values put back on their levels."""
+        values, lowest = self.fitted.generate(labels, noise, self.fitted.generator.theta()[domain]), self.bounds[0]
+        on_levels = lowest + ((values - lowest) / self.level_gaps).round() * self.level_gaps
+        return on_levels.where(self.level_gaps > 0, values)

@@ -5,7 +5,8 @@ from typing import Any
 from causalda_core.data.dataset import Dataset
 from causalda_core.models.description import Description
 from causalda_core.models.estimator import DomainModel
-from causalda_core.models.fitting import Fit, Fitted, Reporter
+from causalda_core.models.fitting import Fit
+from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import one_module
 from causalda_core.settings import TrainingSettings
 
@@ -45,9 +46,7 @@ class GDAN(DomainModel):
         self.target_weight = target_weight
         self.random_state = random_state
 
-    def _fit(
-        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
-    ) -> Fitted:
+    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
         structure = one_module(data.encoder, len(data.domains), settings.theta_dim)
         return Fit(data, structure, data.features, seed).run(settings, reporter)
 

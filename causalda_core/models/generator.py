@@ -36,6 +36,7 @@ class Generator(nn.Module):
 
     bump_centres: Tensor
     source_share: Tensor
+    bounds: Tensor
 
     def __init__(self, structure: Structure, domains: int, rng: torch.Generator) -> None:
         super().__init__()
@@ -44,6 +45,7 @@ class Generator(nn.Module):
         self.raw_theta = nn.Parameter(torch.zeros(domains, theta_dim))
         self.register_buffer("source_share", torch.full((domains,), 1 / domains))
         self.register_buffer("bump_centres", torch.linspace(-2, 2, LABEL_BUMPS))
+        self.register_buffer("bounds", torch.tensor([[-torch.inf], [torch.inf]]).repeat(1, len(structure.sizes)))
         self.slots: dict[int, range] = {}
         if structure.label_is_root:
             self._allot(structure.label)
@@ -78,6 +80,8 @@ class Generator(nn.Module):
         for layer in self.layers:
             outputs = layer.bank(slots[layer.inputs], theta[layer.coordinates], freedom)
             made, passed = layer.bank.generate(outputs, noise.T[layer.columns])
+            if isinstance(layer.bank, NumberBank):
+                made = passed = made.clamp(*self.bounds[:, layer.columns, None])
             values[layer.columns] = made.detach()
             slots = self._extended(slots, passed, layer)
         return values.T, slots.T
@@ -112,9 +116,7 @@ class Generator(nn.Module):
         theta = self.theta()
         for coordinates in filter(None, self.structure.coordinates()):
             block = theta[:, coordinates]
-            turn = torch.linalg.eigh(block.T.cov(correction=0).view(len(coordinates), -1)).eigenvectors.flip(
-                1
-            )
+            turn = torch.linalg.eigh(block.T.cov(correction=0).view(len(coordinates), -1)).eigenvectors.flip(1)
             self.raw_theta[:, coordinates] = block @ turn
             effects = slice(1, 1 + len(coordinates))
             for layer in self.layers:

@@ -18,12 +18,12 @@ HIDDEN = 16
 KNOTS = torch.linspace(-2.4, 2.4, 9)
 _GENTLEST_SLOPE = 0.003
 _FARTHEST_NOISE = 8.0
-R_SLOPE = 1.0
-R_EFFECT = 0.4
-W_BASE = 1.0
-W_SHAPE = 4.0
-W_EFFECT = 10.0
-W_CONST = 0.5
+_EFFECT_PACE = 0.4
+# The precisions of the weights' prior, in units of one row's likelihood.
+_SHARED_COST = 1.0
+_EFFECT_COST = 10.0
+_UNIFORM_EFFECT_COST = 0.5
+_SHAPE_COST = 4.0
 
 
 class Freedom(IntEnum):
@@ -64,18 +64,16 @@ class Bank(nn.Module):
         )
         self.reach = torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:])
         """Scales the outer weights, and so the pace at which each learns."""
-        self.reach[..., :-1] = R_SLOPE
-        self.reach[1:, ..., :-1] = R_EFFECT
+        self.reach[1:, ..., :-1] = _EFFECT_PACE
 
     def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
         """(M, P, B) and (M, T, B or 1) → (C, outputs, B)"""
+        inner: Tensor
+        inner_bias: Tensor
         inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
         if freedom < Freedom.ALL:
             free = torch.zeros(outer.shape[1], 1, 1, outer.shape[4], dtype=torch.bool)
-            free[1:, ..., :-1], free[1:, ..., -1] = (
-                freedom >= Freedom.EFFECTS,
-                freedom >= Freedom.UNIFORM_EFFECTS,
-            )
+            free[1:, ..., :-1], free[1:, ..., -1] = (freedom >= Freedom.EFFECTS, freedom >= Freedom.UNIFORM_EFFECTS)
             inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
@@ -92,7 +90,7 @@ class Bank(nn.Module):
         """A Gaussian prior on the weights. An effect of θ costs more if it depends on the parents."""
         size = (self.outer * self.reach).square().sum((0, 2))
         slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1])).sum(1)
-        return W_BASE * slopes[0] + W_EFFECT * slopes[1:].sum() + W_CONST * size[1:, :, -1].sum()
+        return _SHARED_COST * slopes[0] + _EFFECT_COST * slopes[1:].sum() + _UNIFORM_EFFECT_COST * size[1:, :, -1].sum()
 
     def output_costs(self, outputs: int) -> Tensor:
         return torch.ones(outputs)
@@ -118,6 +116,7 @@ class NumberBank(Bank):
 
     def __init__(self, shape: Shape, rng: torch.Generator) -> None:
         super().__init__(shape, 3 + len(KNOTS), rng)
+        # The gain and the shift are the same for all rows, and quick to follow a distant target.
         self.reach[:, :, 1:3, :-1] = 0
         self.reach[1:, :, 1:3, -1] = 2
 
@@ -128,7 +127,7 @@ class NumberBank(Bank):
 
     def output_costs(self, outputs: int) -> Tensor:
         """Moving the median is cheaper than changing the shape."""
-        return torch.tensor([1.0] + [W_SHAPE] * (outputs - 1))
+        return torch.tensor([1.0] + [_SHAPE_COST] * (outputs - 1))
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         median, slopes = self._line(outputs)
@@ -150,9 +149,7 @@ class NumberBank(Bank):
     def _line(outputs: Tensor) -> tuple[Tensor, Tensor]:
         median, gain, shift, spread, slopes = outputs.split([1, 1, 1, 1, len(KNOTS) - 1], dim=1)
         gain = functional.softplus(gain + _SOFTPLUS_ONE)
-        return (gain * median + shift)[:, 0], gain * functional.softplus(
-            2 * spread + slopes
-        ) + _GENTLEST_SLOPE
+        return (gain * median + shift)[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
 
 
 class CategoryBank(Bank):

@@ -21,6 +21,8 @@ NETWORK_STEPS = 400
 _WIDTH = 64
 _BATCH = 256
 _JITTER = 0.1
+_DECAY = 2e-4
+_PULL = 0.005
 _TREES = 30
 _LEAF_VALUES = 4000
 _CHUNK = 4096
@@ -70,9 +72,7 @@ class Predictor:
         answers = []
         for chunk in slots.double().split(_CHUNK):
             inputs = _inputs(tensors, chunk)
-            answers.append(
-                torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"])
-            )
+            answers.append(torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"]))
         return torch.cat(answers)
 
 
@@ -85,7 +85,7 @@ def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
 def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
     """The blend with the least squared error on held-back rows, pulled to a half where it hardly matters."""
     difference = network - trees
-    pull = 0.02 * len(truth) * truth.float().var(0).sum() + 1e-9
+    pull = _PULL * len(truth) * truth.float().var(0).sum() + 1e-9
     best = ((difference * (truth - trees)).sum() + pull / 2) / (difference.square().sum() + pull)
     return best.clamp(0, 1)
 
@@ -93,9 +93,7 @@ def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
 def _scores(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
     hidden = inputs
     for layer in range(2):
-        hidden = functional.silu(
-            functional.linear(hidden, tensors[f"weight{layer}"], tensors[f"bias{layer}"])
-        )
+        hidden = functional.silu(functional.linear(hidden, tensors[f"weight{layer}"], tensors[f"bias{layer}"]))
     return functional.linear(hidden, tensors["weight2"], tensors["bias2"])
 
 
@@ -109,16 +107,12 @@ def _fit_network(
 ) -> tuple[dict[str, Tensor], bool]:
     weights = {}
     for layer, (fan_in, fan_out) in enumerate(pairwise([inputs.shape[1], _WIDTH, _WIDTH, classes or 1])):
-        weights[f"weight{layer}"] = (
-            torch.randn(fan_out, fan_in, generator=rng) * 0.5 / fan_in**0.5
-        ).requires_grad_()
+        weights[f"weight{layer}"] = (torch.randn(fan_out, fan_in, generator=rng) * 0.5 / fan_in**0.5).requires_grad_()
         weights[f"bias{layer}"] = torch.zeros(fan_out, requires_grad=True)
 
     def objective(step: int) -> tuple[Tensor, dict[str, float]]:
         batch = torch.randint(len(inputs), (_BATCH,), generator=rng)
-        scores = _scores(
-            weights, inputs[batch] + _JITTER * torch.randn(_BATCH, inputs.shape[1], generator=rng)
-        )
+        scores = _scores(weights, inputs[batch] + _JITTER * torch.randn(_BATCH, inputs.shape[1], generator=rng))
         if classes:
             loss = functional.cross_entropy(scores, labels[batch].long())
         else:
@@ -128,9 +122,6 @@ def _fit_network(
 
     finished = minimise(objective, weights.values(), NETWORK_STEPS, 0.01, report)
     return {name: weight.detach() for name, weight in weights.items()}, finished
-
-
-_DECAY = 2e-4
 
 
 def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> dict[str, Tensor]:
@@ -145,14 +136,11 @@ def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generato
     trees = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = [
-        root
-        + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
+        root + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
         for root, tree in zip(roots, trees, strict=True)
     ]
     values = np.zeros((sum(tree.node_count for tree in trees), classes or 1))
-    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate(
-        [tree.value[:, 0] for tree in trees]
-    )
+    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate([tree.value[:, 0] for tree in trees])
     return {
         "roots": torch.tensor(roots),
         "children": torch.tensor(np.hstack(children), dtype=torch.int32),

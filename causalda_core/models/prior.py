@@ -7,10 +7,7 @@ _MOST_LEVELS = 1024
 
 
 class LabelPrior(nn.Module):
-    """Shares over *levels*: the classes, or quantiles of a numeric label.
-
-    An unlabelled row counts as a draw from the pooled labels, so a target without labels has their shares.
-    """
+    """Each domain's shares of the *levels*: the classes, or quantiles of a numeric label."""
 
     levels: Tensor
     pooled: Tensor
@@ -24,6 +21,7 @@ class LabelPrior(nn.Module):
 
     @classmethod
     def of(cls, labels: Tensor, domain: Tensor) -> "LabelPrior":
+        """Count each domain's labels. An unlabelled row counts as a draw from the pooled ones."""
         known = ~labels.isnan()
         levels = labels[known].unique()
         if len(levels) > _MOST_LEVELS:
@@ -35,13 +33,19 @@ class LabelPrior(nn.Module):
         pooled = counts.sum(0) / counts.sum()
         return cls(levels, pooled, (counts + (sizes - counts.sum(1, keepdim=True)) * pooled) / sizes)
 
+    def assume(self, domain: int, unlabelled: float, shares: Tensor) -> None:
+        """Take the ``unlabelled`` part of a domain to have these shares in place of the pooled ones."""
+        self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)
+
     def draw(self, rows: int, domain: int | None, rng: torch.Generator) -> Tensor:
         shares = self.pooled if domain is None else self.shares[domain]
         return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
 
-    def weights(self, labels: Tensor, domain: int) -> Tensor:
-        """Weights under which the labelled rows have a domain's prior."""
-        return (self.shares[domain] / self.pooled)[_nearest(self.levels, labels)]
+    def resample(self, labels: Tensor, domain: int, rows: int, rng: torch.Generator) -> Tensor:
+        """Indices into pooled ``labels``, chosen to follow a domain's prior, and as evenly as it allows."""
+        weights = (self.shares[domain] / self.pooled)[_nearest(self.levels, labels)].double() + 1e-9
+        points = (torch.randperm(rows, generator=rng) + torch.rand((), generator=rng).double()) / rows
+        return torch.searchsorted(weights.cumsum(0) / weights.sum(), points).clamp_max(len(labels) - 1)
 
 
 def _nearest(levels: Tensor, labels: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from causalda_core.data.encoding import Column, spelling
 from causalda_core.errors import InputError, counted, quoted
-from causalda_core.models.fitting import Fitted
+from causalda_core.models.fitted import Fitted
 
 _CANDIDATES_PER_ROW = 20
 
@@ -45,9 +45,7 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     if label.categories is not None:
         known = {spelling(category) for category in label.categories}
         if unknown := [value for value in labels.unique() if spelling(value) not in known]:
-            raise InputError(
-                f"The label has no class {quoted(unknown)}. Choose from {quoted(label.categories)}."
-            )
+            raise InputError(f"The label has no class {quoted(unknown)}. Choose from {quoted(label.categories)}.")
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
@@ -66,14 +64,9 @@ def _matching(fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generato
     pool = pool[pool[:, -1].argsort(stable=True)]
     found = pool[:, -1].contiguous()
     margin = 0.0 if fitted.generator.structure.sizes[-1] else 0.1
-    first, last = (
-        torch.searchsorted(found, labels - margin),
-        torch.searchsorted(found, labels + margin, right=True),
-    )
+    first, last = (torch.searchsorted(found, labels - margin), torch.searchsorted(found, labels + margin, right=True))
     if (first == last).any():
-        raise InputError(
-            "At this θ the model hardly ever generates one of the labels asked for. Choose others."
-        )
+        raise InputError("At this θ the model hardly ever generates one of the labels asked for. Choose others.")
     chosen = pool[first + torch.randint(2**62, (len(labels),), generator=rng) % (last - first)]
     chosen[:, -1] = labels
     return chosen

@@ -15,16 +15,14 @@ from causalda_core import files
 from causalda_core.data.encoding import Encoder, plain
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.description import Description
-from causalda_core.models.fitting import Fitted
+from causalda_core.models.fitted import Fitted
 from causalda_core.models.generator import Generator
 from causalda_core.models.predictor import Predictor
 from causalda_core.models.prior import LabelPrior
 from causalda_core.models.structure import Structure
 
 
-def write(
-    path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted
-) -> None:
+def write(path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted) -> None:
     tensors = dict(fitted.state_dict())
     for domain, predictor in enumerate(fitted.predictors):
         tensors |= {f"predictor.{domain}.{name}": tensor for name, tensor in predictor.tensors.items()}
@@ -39,9 +37,7 @@ def write(
         "inputs": fitted.inputs,
     }
     text = json.dumps(files.stamped("model", header))
-    files.write_bytes(
-        path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)})
-    )
+    files.write_bytes(path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)}))
 
 
 def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted]:
@@ -57,9 +53,7 @@ def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted
         generator = Generator(Structure.from_dict(header["structure"]), len(about.domains), torch.Generator())
         fitted = Fitted(generator, LabelPrior(**_under("prior.", tensors)), header["inputs"])
         fitted.load_state_dict({name: tensors[name] for name in fitted.state_dict()})
-        fitted.predictors = [
-            Predictor(_under(f"predictor.{index}.", tensors)) for index in range(len(about.domains))
-        ]
+        fitted.predictors = [Predictor(_under(f"predictor.{index}.", tensors)) for index in range(len(about.domains))]
         return header["kind"], _unpacked(header["parameters"]), about, fitted
 
 

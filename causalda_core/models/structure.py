@@ -53,9 +53,7 @@ class Structure:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Structure":
-        modules = (
-            Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"]
-        )
+        modules = (Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"])
         return cls(tuple(stored["sizes"]), tuple(modules))
 
 

@@ -17,11 +17,7 @@ _ADAM: dict[str, Any] = dict(beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0, am
 
 
 def minimise(
-    objective: Objective,
-    parameters: Iterable[Tensor],
-    steps: int,
-    learning_rate: float,
-    report: Report | None = None,
+    objective: Objective, parameters: Iterable[Tensor], steps: int, learning_rate: float, report: Report | None = None
 ) -> bool:
     """Run Adam under a rate that fades to zero. Returns False if ``report`` stopped it."""
     weights = list(parameters)

@@ -17,19 +17,19 @@ def unmarked_changes(fit: Fit) -> list[int]:
     The label is unknown in a target, so it is not held fixed, and a change in the label's own distribution
     can show up here as a change in its children.
     """
-    structure = fit.fitted.generator.structure
+    structure = fit.structure
     questions = {
         column: [parent for parent in module.parents if parent != structure.label]
         for module in structure.modules
         for column in module.columns
         if not module.theta_dim and column != structure.label
     }
-    targets = fit.is_target.nonzero()[:, 0].tolist()
+    targets = fit.targets
     found: set[int] = set()
     for target in targets if questions else ():
-        real = fit.rows.of(target)
-        real = real[torch.randperm(len(real), generator=fit.rng)[:_MOST_ROWS], :-1].double().numpy()
-        generated = fit.carried(target)[:_MOST_ROWS, :-1].double().numpy()
+        rows = fit.exact.of(target)
+        real = rows[torch.randperm(len(rows), generator=fit.rng)[:_MOST_ROWS], :-1].double().numpy()
+        generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
         is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
         table = np.column_stack([_snapped(real, generated), is_real])
         with threadpool_limits(1, user_api="blas"):

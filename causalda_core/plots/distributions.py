@@ -27,17 +27,13 @@ class Group:
     stressed: bool = False
 
 
-def by_domain(
-    X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = None, suffix: str = ""
-) -> list[Group]:
+def by_domain(X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = None, suffix: str = "") -> list[Group]:
     """A group for each domain, in its own colour."""
     colours = domain_colours(domain.unique())
     return [Group(name + suffix, X[domain == name], colours[name]) for name in dict.fromkeys(only or colours)]
 
 
-def marginals(
-    groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()
-) -> go.Figure:
+def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()) -> go.Figure:
     """A panel for each column: curves for a number, bars for categories.
 
     ``frame_by`` fixes the axes to these rows, so that they hold still while a group changes.
@@ -53,14 +49,10 @@ def marginals(
         for group in groups:
             if len(values := group.rows[column].dropna()):
                 trace = _curve(values, everything, group) if smooth else _bars(values, everything, group)
-                trace.update(
-                    name=text(group.name), legendgroup=group.name, showlegend=group.name not in listed
-                )
+                trace.update(name=text(group.name), legendgroup=group.name, showlegend=group.name not in listed)
                 figure.add_trace(trace, **place)
                 listed.add(group.name)
-        figure.update_xaxes(
-            title_text=text(column), title_standoff=4, type="linear" if smooth else "category", **place
-        )
+        figure.update_xaxes(title_text=text(column), title_standoff=4, type="linear" if smooth else "category", **place)
         figure.update_yaxes(
             title_text="density" if smooth else "share",
             title_standoff=4,
@@ -119,12 +111,8 @@ def _curve(values: pd.Series, everything: pd.Series, group: Group) -> go.Scatter
 
 def _bars(values: pd.Series, everything: pd.Series, group: Group) -> go.Bar:
     levels = everything.value_counts().index[:_MOST_BARS]
-    names = [
-        spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))
-    ]
+    names = [spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))]
     shares = values.value_counts(normalize=True).groupby(spelling).sum()
     return go.Bar(
-        x=[text(name) for name in names],
-        y=shares.reindex(names, fill_value=0).tolist(),
-        marker_color=group.colour,
+        x=[text(name) for name in names], y=shares.reindex(names, fill_value=0).tolist(), marker_color=group.colour
     )

@@ -32,10 +32,7 @@ def scores(comparison: Comparison) -> go.Figure:
     accuracy = comparison.metric == "Accuracy"
     figure = go.Figure(
         go.Bar(
-            y=[
-                f"{method}, {'adapted' if method == comparison.model else 'source only'}"
-                for method in methods
-            ],
+            y=[f"{method}, {'adapted' if method == comparison.model else 'source only'}" for method in methods],
             x=values,
             text=[comparison.shown(method) for method in methods],
             textposition="outside",

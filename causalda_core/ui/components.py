@@ -22,10 +22,7 @@ def load_vis_network() -> None:
 
 @cache
 def _parts(name: str) -> dict[str, Any]:
-    return {
-        kind: (app_folder() / "assets" / f"{name}.{kind}").read_text("utf-8")
-        for kind in ("html", "css", "js")
-    }
+    return {kind: (app_folder() / "assets" / f"{name}.{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
 
 
 @cache

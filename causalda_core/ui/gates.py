@@ -27,9 +27,7 @@ def require_run(project: Project, title: str) -> Run:
         shell.missing(f"{waiting}This page needs a trained model.", "train")
     # The key changes with each new run, which makes that run the choice.
     key = f"run-{project.id}-{len(runs)}"
-    run = runs[
-        choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")
-    ]
+    run = runs[choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")]
     if changed := run.outdated_by():
         st.warning(
             f"Out of date: the {changed} changed after this run, which still shows the earlier version. "

@@ -36,13 +36,7 @@ def _drawing(editor: Editor) -> dict[str, Any]:
     blanket, changing = graph.markov_blanket(), graph.changing_modules()
 
     def state(node: str) -> str:
-        return (
-            "unknown"
-            if graph.changing is None
-            else "changing"
-            if any(node in m for m in changing)
-            else "constant"
-        )
+        return "unknown" if graph.changing is None else "changing" if any(node in m for m in changing) else "constant"
 
     return {
         "nodes": [

@@ -56,7 +56,5 @@ def _headline(status: Status) -> str:
     if "tests" in status.figures:
         parts.append(f"{status.figures['tests']:,.0f} tests, {status.figures['edges']:,.0f} edges left")
     if (left := status.seconds_left) is not None:
-        parts.append(
-            f"about {max(1, round(left))} s left" if left < 90 else f"about {left / 60:.0f} min left"
-        )
+        parts.append(f"about {max(1, round(left))} s left" if left < 90 else f"about {left / 60:.0f} min left")
     return " · ".join(parts)

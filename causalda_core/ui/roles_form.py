@@ -30,11 +30,7 @@ def roles_form(project: Project) -> None:
     first, second, third = st.columns(3)
     first.selectbox("Label", columns, None, help="The column to predict.", **bound("label"))
     second.selectbox(
-        "Domain",
-        columns,
-        None,
-        help="The column that says where or when each row was collected.",
-        **bound("domain"),
+        "Domain", columns, None, help="The column that says where or when each row was collected.", **bound("domain")
     )
     third.multiselect(
         "Targets",

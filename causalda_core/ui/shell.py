@@ -58,9 +58,7 @@ def current_project() -> Project | None:
 
 
 def require_project() -> Project:
-    return current_project() or missing(
-        "There are no data yet. Upload a file, or open a demo on Home.", "data"
-    )
+    return current_project() or missing("There are no data yet. Upload a file, or open a demo on Home.", "data")
 
 
 def open_project(project: Project | None, page: str) -> NoReturn:
@@ -72,9 +70,7 @@ def open_project(project: Project | None, page: str) -> NoReturn:
 def link(page: str, label: str) -> None:
     project = current_project()
     query = {"project": project.id} if project else None
-    st.page_link(
-        _page(page), label=label, icon=":material/arrow_forward:", icon_position="right", query_params=query
-    )
+    st.page_link(_page(page), label=label, icon=":material/arrow_forward:", icon_position="right", query_params=query)
 
 
 def next_step(page: str, label: str) -> None:
@@ -92,9 +88,7 @@ def missing(what: str, page: str) -> NoReturn:
 
 def _page(name: str) -> "st.Page":
     path = app_folder() / "pages" / f"{name}.py"
-    return st.Page(
-        path, title=name.title(), icon=f":material/{_PAGES[name]}:", url_path=name, default=name == "home"
-    )
+    return st.Page(path, title=name.title(), icon=f":material/{_PAGES[name]}:", url_path=name, default=name == "home")
 
 
 def _follow_link() -> None:
@@ -112,9 +106,7 @@ def _sidebar() -> None:
         st.markdown(f"**{plain(project.manifest().name)}**")
         steps = steps_of(project).items()
         st.markdown(
-            "  \n".join(
-                f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps
-            )
+            "  \n".join(f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps)
         )
         if job := active_job(project):
             job_panel.brief(job)

@@ -27,7 +27,7 @@ def theta_sliders(run: Run, first: str, second: str, colours: Mapping[str, str])
         found = interpolation.domain_positions(model, first, second, module)
         return [{"name": name, "at": at, "colour": colours[str(name)]} for name, at in found.items()]
 
-    view = {"at": 0.5, "modules": {}, "move": None} | run.view()
+    view: dict[str, Any] = {"at": 0.5, "modules": {}, "move": None} | run.view()
     places = [mark["at"] for mark in marks(None) if abs(mark["at"] - 0.5) < _FARTHEST]
     low, high = (
         round(min(-_PAST_THE_ENDS, min(places) - 0.1), 1),
@@ -35,14 +35,7 @@ def theta_sliders(run: Run, first: str, second: str, colours: Mapping[str, str])
     )
     own = modules if model.kind == "cgdan" else []
     sliders = [{"title": " + ".join(module), "marks": marks(module)} for module in own]
-    data = {
-        "first": first,
-        "second": second,
-        "low": low,
-        "high": high,
-        "marks": marks(None),
-        "sliders": sliders,
-    }
+    data = {"first": first, "second": second, "low": low, "high": high, "marks": marks(None), "sliders": sliders}
     component("sliders")(key=key, data=data | {"view": view}, on_moved_change=store)
     by_module = {modules[int(index)]: at for index, at in view["modules"].items()}
     return interpolation.between(model, first, second, view["at"], by_module)

@@ -71,9 +71,7 @@ class Editor:
         changing = None if old.changing is None else set(old.changing) & set(nodes)
         graph = CausalGraph(nodes, arrows, links, changing, nodes[-1])
         self._push(
-            Version(
-                graph, fingerprint, self._version.places if set(nodes) <= set(old.nodes) else positions(graph)
-            )
+            Version(graph, fingerprint, self._version.places if set(nodes) <= set(old.nodes) else positions(graph))
         )
 
     def receive(self, browser: str, operations: Sequence[Mapping[str, Any]]) -> Refusal | None:
@@ -99,17 +97,13 @@ class Editor:
                 self.change(graph.add_edge(cause, effect))
             case {"kind": "reverse", "from": cause, "to": effect}:
                 undirected = (min(cause, effect), max(cause, effect)) in graph.undirected_edges
-                self.change(
-                    graph.add_edge(effect, cause) if undirected else graph.reverse_edge(cause, effect)
-                )
+                self.change(graph.add_edge(effect, cause) if undirected else graph.reverse_edge(cause, effect))
             case {"kind": "delete", "from": a, "to": b}:
                 self.change(graph.remove_edge(a, b))
             case {"kind": "mark", "node": node, "changing": changing}:
                 self.change(graph.mark_changing(node, changing))
             case {"kind": "move", "places": moved}:
-                self._move(
-                    {node: (float(x), float(y)) for node, (x, y) in moved.items() if node in graph.nodes}
-                )
+                self._move({node: (float(x), float(y)) for node, (x, y) in moved.items() if node in graph.nodes})
             case {"kind": "tidy"}:
                 self._move(positions(graph))
             case {"kind": "undo"}:
@@ -132,9 +126,7 @@ class Editor:
     def _move(self, moved: Mapping[str, Position]) -> None:
         """A move is no edit, so it holds through undo and redo in all versions that share these places."""
         before = self._version.places
-        self.versions = [
-            replace(v, places={**before, **moved}) if v.places == before else v for v in self.versions
-        ]
+        self.versions = [replace(v, places={**before, **moved}) if v.places == before else v for v in self.versions]
 
 
 def load_editor(project: Project) -> Editor:
@@ -145,9 +137,7 @@ def load_editor(project: Project) -> Editor:
         stored = files.read_document(path, "editor")
         versions = [
             Version(
-                CausalGraph.from_dict(v["graph"]),
-                v["fingerprint"],
-                {n: (x, y) for n, (x, y) in v["places"].items()},
+                CausalGraph.from_dict(v["graph"]), v["fingerprint"], {n: (x, y) for n, (x, y) in v["places"].items()}
             )
             for v in stored["versions"]
         ]

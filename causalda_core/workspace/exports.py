@@ -19,9 +19,7 @@ def with_predictions(model: "DomainModel", frame: pd.DataFrame, domain: Any) -> 
     added = {f"predicted_{model.label_}": model.predict(frame, domain)}
     if model.task_ == "classification":
         shares = model.predict_proba(frame, domain).round(4)
-        added |= {
-            f"probability_{spelling(name)}": shares[:, index] for index, name in enumerate(model.classes_)
-        }
+        added |= {f"probability_{spelling(name)}": shares[:, index] for index, name in enumerate(model.classes_)}
     result = frame.copy()
     for name, values in added.items():
         while name in result.columns:

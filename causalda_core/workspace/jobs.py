@@ -79,7 +79,8 @@ class Job:
         with files.reading("job", path):
             stored = files.read_document(path, "job")
             graph = stored["graph"] and CausalGraph.from_dict(stored["graph"])
-            return Request(**stored | {"roles": Roles.from_dict(stored["roles"]), "graph": graph})
+            stored |= {"roles": Roles.from_dict(stored["roles"]), "graph": graph}
+            return Request(**stored)
 
     def data(self) -> Split:
         return split(self.project.table(self.request.table), self.request.roles)
@@ -113,9 +114,7 @@ class Job:
 def jobs_of(project: Project, kind: str | None = None) -> list[Job]:
     """Oldest first."""
     jobs = [Job(path.parent) for path in project.folder.glob("jobs/*/job.json")]
-    return sorted(
-        (job for job in jobs if kind in (None, job.request.kind)), key=lambda job: job.request.created
-    )
+    return sorted((job for job in jobs if kind in (None, job.request.kind)), key=lambda job: job.request.created)
 
 
 def active_job(project: Project) -> Job | None:
@@ -144,9 +143,7 @@ def create(
         )
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
         files.make_folder(job.folder)
-        files.write_document(
-            job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()}
-        )
+        files.write_document(job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()})
     return job
 
 

@@ -34,9 +34,7 @@ _ID = re.compile(r"[0-9a-f]{32}")
 
 
 def home() -> Path:
-    return (
-        Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
-    )
+    return Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,7 @@ class Manifest:
     @property
     def fingerprint(self) -> str:
         """Stands for the data as discovery and training see them. A result with another is out of date."""
-        roles = asdict(self.roles) | {
-            "targets": sorted(self.roles.targets),
-            "ignored": sorted(self.roles.ignored),
-        }
+        roles = asdict(self.roles) | {"targets": sorted(self.roles.targets), "ignored": sorted(self.roles.ignored)}
         return hashlib.sha256(json.dumps([self.table, roles], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -91,9 +86,7 @@ class Project:
     def recent(cls, most: int) -> list["Project"]:
         """The projects that open, the one last worked on first."""
         found = []
-        for path in sorted(
-            home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime
-        ):
+        for path in sorted(home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime):
             try:
                 found.append(cls.open(path.parent.name))
             except InputError:
@@ -111,7 +104,8 @@ class Project:
         with files.reading("project", path):
             stored = files.read_document(path, "project")
             truth = stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"])
-            return Manifest(**stored | {"roles": Roles.from_dict(stored["roles"]), "true_graph": truth})
+            stored |= {"roles": Roles.from_dict(stored["roles"]), "true_graph": truth}
+            return Manifest(**stored)
 
     def table(self, id: str | None = None) -> Table:
         return tables.load(self.folder, id or self.manifest().table)
@@ -147,9 +141,7 @@ class Project:
 
     def _write(self, manifest: Manifest) -> None:
         truth = manifest.true_graph and manifest.true_graph.to_dict()
-        files.write_document(
-            self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth}
-        )
+        files.write_document(self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth})
 
 
 @lru_cache(maxsize=4)

@@ -49,9 +49,7 @@ class Run:
     def store(self, model: "DomainModel", comparisons: dict[str, Comparison]) -> None:
         """The result is written last, so a run that has one is whole."""
         model.save(self.model_file)
-        result = Result(
-            comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_
-        )
+        result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
         files.write_document(self.job.folder / "run.json", "run", asdict(result))
 
     def result(self) -> Result:
@@ -59,7 +57,8 @@ class Run:
         with files.reading("run", path):
             stored = files.read_document(path, "run")
             comparisons = {target: Comparison(**found) for target, found in stored["comparisons"].items()}
-            return Result(**stored | {"comparisons": comparisons})
+            stored |= {"comparisons": comparisons}
+            return Result(**stored)
 
     def model(self) -> "DomainModel":
         return _load(self.model_file)
@@ -100,9 +99,7 @@ def _summary(run: Run) -> dict[str, str]:
     if run.finished:
         result = run.result()
         changed = run.outdated_by()
-        state = ("stopped early" if result.stopped else "done") + (
-            f", but the {changed} changed" if changed else ""
-        )
+        state = ("stopped early" if result.stopped else "done") + (f", but the {changed} changed" if changed else "")
         scores = "; ".join(
             f"{target}: {found.metric.lower()} {found.shown(found.model)} (source only {found.shown(found.best_baseline)})"
             for target, found in result.comparisons.items()

@@ -12,9 +12,7 @@ def steps_of(project: Project) -> dict[str, str]:
     runs = [run for run in runs_of(project) if run.finished]
     return {
         "Data ready": "done" if _data_ready(project) else "open",
-        "Graph found": _state(
-            version is not None, version is not None and version.fingerprint == fingerprint
-        ),
+        "Graph found": _state(version is not None, version is not None and version.fingerprint == fingerprint),
         "Model trained": _state(bool(runs), any(not run.outdated_by() for run in runs)),
     }
 

@@ -25,9 +25,7 @@ def store(project: Path, uploads: Sequence[File]) -> str:
         files.write_bytes(folder / f"upload-{index}", upload.content)
     files.write_bytes(folder / "rows.parquet", table.frame.to_parquet(index=False))
     about = {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
-    files.write_document(
-        folder / "table.json", "table", about | {"files": [upload.name for upload in uploads]}
-    )
+    files.write_document(folder / "table.json", "table", about | {"files": [upload.name for upload in uploads]})
     return id
 
 

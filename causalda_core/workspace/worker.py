@@ -95,10 +95,7 @@ def work(job: Job) -> None:
         except InputError as error:
             status.state, status.error = "failed", str(error)
         except MemoryError:
-            status.state, status.error = (
-                "failed",
-                "The computer ran out of memory. Try fewer rows or columns.",
-            )
+            status.state, status.error = ("failed", "The computer ran out of memory. Try fewer rows or columns.")
         except Exception as error:
             traceback.print_exc()
             status.state = "failed"

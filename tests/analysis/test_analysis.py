@@ -16,17 +16,13 @@ def test_the_verdict_is_against_the_best_baseline_and_owns_up_to_losses(wrong, o
     def guesses(errors):
         return np.array(["b"] * errors + ["a"] * (100 - errors))
 
-    found = compare(
-        pd.Series(["a"] * 100), {"Ours": guesses(wrong), "Weak": guesses(60), "Strong": guesses(20)}, True
-    )
+    found = compare(pd.Series(["a"] * 100), {"Ours": guesses(wrong), "Weak": guesses(60), "Strong": guesses(20)}, True)
     assert (found.outcome, found.best_baseline) == (outcome, "Strong")
     assert f"{100 - wrong}.0%, against 80.0%" in found.verdict()
 
 
 def test_regression_is_scored_by_its_errors():
-    found = compare(
-        pd.Series([0.0, 0.0]), {"Ours": np.array([1.0, -7.0]), "Other": np.array([9.0, 9.0])}, False
-    )
+    found = compare(pd.Series([0.0, 0.0]), {"Ours": np.array([1.0, -7.0]), "Other": np.array([9.0, 9.0])}, False)
     assert found.scores["Ours"] == {"Mean absolute error": 4.0, "Root mean squared error": 5.0}
 
 

@@ -65,9 +65,7 @@ def test_unusable_data_give_a_message_and_the_graph_is_kept(study, spoil, cause)
     project = Project.create([File("first.csv", csv_bytes(study.frame))])
     with editing(project) as editor:
         editor.start(study.graph, project.manifest().fingerprint)
-    project.set_uploads(
-        [File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))]
-    )
+    project.set_uploads([File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))])
     assert cause in said(page("data", project).error)
     assert load_editor(project).current.graph == study.graph
 

@@ -51,21 +51,13 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def visitor(
-    chromium: str | None, url: str, home: Path, scheme: str = "light", height: int = 900
-) -> Iterator["App"]:
+def visitor(chromium: str | None, url: str, home: Path, scheme: str = "light", height: int = 900) -> Iterator["App"]:
     """A browser for which no host but this machine exists."""
-    offline = [
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
-        "--no-proxy-server",
-        "--disable-quic",
-    ]
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost", "--no-proxy-server", "--disable-quic"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
         dark = scheme == "dark"
-        page = browser.new_page(
-            viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light"
-        )
+        page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light")
         yield App(page, url, home)
         browser.close()
 
@@ -87,9 +79,7 @@ class App:
         for _ in range(2):
             self.page.wait_for_timeout(150)
             expect(self.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
-            expect(self.page.locator('.editor[aria-busy="true"], .sliders[aria-busy="true"]')).to_have_count(
-                0
-            )
+            expect(self.page.locator('.editor[aria-busy="true"], .sliders[aria-busy="true"]')).to_have_count(0)
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
 
     def text(self, words: str) -> Locator:
@@ -102,9 +92,7 @@ class App:
 
     def go(self, title: str) -> None:
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
-        expect(self.page.locator("h1")).to_have_text(
-            "Predict where you have no labels" if title == "Home" else title
-        )
+        expect(self.page.locator("h1")).to_have_text("Predict where you have no labels" if title == "Home" else title)
         self.settle()
 
     def click(self, name: str) -> None:
@@ -117,7 +105,7 @@ class App:
 
     def upload(self, *paths: Path) -> None:
         with self.page.expect_file_chooser() as chooser:
-            self.page.get_by_test_id("stFileUploaderDropzone").get_by_role("button").first.click()
+            self.page.get_by_test_id("stFileUploaderDropzone").locator("button").first.click()
         chooser.value.set_files(list(paths))
 
     def choose(self, label: str, option: str) -> None:
@@ -183,8 +171,6 @@ class App:
         low, high, now = slider.evaluate("input => [+input.min, +input.max, +input.value]")
 
         def spot(position: float) -> tuple[float, float]:
-            return box["x"] + 12 + (box["width"] - 24) * (position - low) / (high - low), box["y"] + box[
-                "height"
-            ] / 2
+            return box["x"] + 12 + (box["width"] - 24) * (position - low) / (high - low), box["y"] + box["height"] / 2
 
         self.drag(spot(now), spot(at))

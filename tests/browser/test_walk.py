@@ -66,9 +66,7 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
 
     def generated_like(fever, marker):
         means = app.download("Download generated rows")[["fever", "marker"]].mean()
-        return means.fever == pytest.approx(fever, abs=0.12) and means.marker == pytest.approx(
-            marker, abs=1.6
-        )
+        return means.fever == pytest.approx(fever, abs=0.12) and means.marker == pytest.approx(marker, abs=1.6)
 
     app.slide("θ, all changing modules", 0)
     assert generated_like(*real.loc["Ashford"])

@@ -76,10 +76,7 @@ def test_a_few_missing_labels_do_not_make_a_source_a_target():
         (lambda X, y: (X, y, [*SITE[:-1], None]), "missing in 1 row, first in row 60"),
         (lambda X, y: (X.assign(ill=1), y, SITE), "also a column of X"),
         (lambda X, y: (X.assign(u=np.inf), y, SITE), "'u' holds an infinite"),
-        (
-            lambda X, y: (X.assign(u=[*map(str, range(59)), "<5"]), y, SITE),
-            "'u' mixes numbers with text such as '<5'",
-        ),
+        (lambda X, y: (X.assign(u=[*map(str, range(59)), "<5"]), y, SITE), "'u' mixes numbers with text such as '<5'"),
         (lambda X, y: (X.assign(u=[f"p{i}" for i in range(60)]), y, SITE), "'u' .* identifier"),
         (lambda X, y: (X.assign(u=pd.Timestamp("2024-01-01")), y, SITE), "'u' holds datetime"),
         (lambda X, y: (X.set_axis(["u", "u"], axis=1), y, SITE), "named 'u'"),

@@ -84,11 +84,7 @@ def test_a_file_without_a_header_keeps_its_first_row():
 
 
 def test_numbers_can_be_column_names():
-    assert read("site,2019,2020\na,1,2\na,3,4\nb,5,6\nb,7,8\n").frame.columns.tolist() == [
-        "site",
-        "2019",
-        "2020",
-    ]
+    assert read("site,2019,2020\na,1,2\na,3,4\nb,5,6\nb,7,8\n").frame.columns.tolist() == ["site", "2019", "2020"]
 
 
 def test_codes_words_and_thousands_keep_their_meaning():
@@ -112,12 +108,7 @@ def test_files_are_matched_by_name_and_named_by_their_stems():
 
 
 def test_files_that_disagree_on_a_kind_give_text():
-    assert stack(a="grade,x\n1,0\n2,0\n", b="grade,x\n2,0\n3b,0\n").frame["grade"].tolist() == [
-        "1",
-        "2",
-        "2",
-        "3b",
-    ]
+    assert stack(a="grade,x\n1,0\n2,0\n", b="grade,x\n2,0\n3b,0\n").frame["grade"].tolist() == ["1", "2", "2", "3b"]
 
 
 def test_the_users_own_domain_column_is_kept():
@@ -163,9 +154,7 @@ def test_files_with_nothing_in_common_and_missing_files_are_refused(tmp_path):
 )
 def test_any_table_reads_back_equal(rows, delimiter, encoding):
     frame = pd.DataFrame([(a, b, f"w{c}w") for a, b, c in rows], columns=["real", "whole", "word"])
-    pd.testing.assert_frame_equal(
-        read(frame.to_csv(index=False, sep=delimiter).encode(encoding)).frame, frame
-    )
+    pd.testing.assert_frame_equal(read(frame.to_csv(index=False, sep=delimiter).encode(encoding)).frame, frame)
 
 
 @given(st.binary(max_size=40) | st.text(',;"\n\r a1.#', max_size=40).map(str.encode))

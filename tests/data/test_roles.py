@@ -27,9 +27,7 @@ def test_without_telling_names_the_guess_uses_blocks_and_gaps(study):
 
 def test_another_domain_column_brings_its_own_target():
     table = read_table(DEMOS["penguins"].file())
-    assert with_choice(table, DEMOS["penguins"].roles, "domain", "year") == Roles(
-        "sex", "year", ("2009",), ("island",)
-    )
+    assert with_choice(table, DEMOS["penguins"].roles, "domain", "year") == Roles("sex", "year", ("2009",), ("island",))
 
 
 @pytest.mark.parametrize(

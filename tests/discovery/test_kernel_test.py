@@ -33,18 +33,12 @@ def test_dependence_without_correlation_is_found():
     group = rng.integers(2, size=N)
     assert KernelTest(np.column_stack([x, x**2 + e]), [False] * 2)(0, 1) < 1e-4
     assert KernelTest(np.column_stack([x, x * z + e / 2, z]), [False] * 3)(0, 1, [2]) < 1e-4
-    assert (
-        KernelTest(np.column_stack([x, x * (2 * group - 1) + e, group]), [False, False, True])(0, 1, [2])
-        < 1e-4
-    )
+    assert KernelTest(np.column_stack([x, x * (2 * group - 1) + e, group]), [False, False, True])(0, 1, [2]) < 1e-4
 
 
 def test_the_codes_of_categories_do_not_matter():
     rng = np.random.default_rng(0)
     group, (x, y) = rng.integers(5, size=N), rng.normal(size=(2, N))
-    tests = [
-        KernelTest(np.column_stack([x, y, codes]), [False, False, True])
-        for codes in (group, (3 * group + 2) % 5)
-    ]
+    tests = [KernelTest(np.column_stack([x, y, codes]), [False, False, True]) for codes in (group, (3 * group + 2) % 5)]
     for question in ((0, 2, [1]), (0, 1, [2])):
         assert tests[0](*question) == pytest.approx(tests[1](*question), rel=1e-3)

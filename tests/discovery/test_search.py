@@ -21,12 +21,7 @@ class Oracle:
 
 
 def colliders(dag):
-    return {
-        (a, z, b)
-        for z in dag
-        for a, b in permutations(dag.predecessors(z), 2)
-        if b not in dag.to_undirected()[a]
-    }
+    return {(a, z, b) for z in dag for a, b in permutations(dag.predecessors(z), 2) if b not in dag.to_undirected()[a]}
 
 
 def compelled(dag, roots):
@@ -135,9 +130,7 @@ def test_progress_rises_to_its_total_and_can_stop_the_search(data):
         cda.discover(data.X, data.y, data.domain, progress=lambda step: False)
 
 
-@pytest.mark.parametrize(
-    "setting", [{"alpha": 5}, {"max_depth": -1}, {"random_state": "x"}, {"task": "guess"}]
-)
+@pytest.mark.parametrize("setting", [{"alpha": 5}, {"max_depth": -1}, {"random_state": "x"}, {"task": "guess"}])
 def test_a_bad_setting_is_named(data, setting):
     with pytest.raises(cda.InputError, match=next(iter(setting))):
         cda.discover(data.X, data.y, **setting)

@@ -41,9 +41,7 @@ def test_a_possible_spouse_is_in_the_blanket():
 
 
 def test_edits_leave_the_original_alone():
-    edited = (
-        FIGURE.add_edge("x3", "x5").remove_edge("x2", "x1").mark_changing("x4").mark_changing("x1", False)
-    )
+    edited = FIGURE.add_edge("x3", "x5").remove_edge("x2", "x1").mark_changing("x4").mark_changing("x1", False)
     assert set(edited.directed_edges) ^ set(FIGURE.directed_edges) == {("x3", "x5"), ("x1", "x2")}
     assert (edited.changing, FIGURE.changing) == (("x4",), ("x1",))
     with pytest.raises(dataclasses.FrozenInstanceError):

@@ -29,9 +29,7 @@ def test_predictions_read_the_blanket_alone(cgdan, data):
 
 def test_a_constant_module_that_changes_in_the_target_is_named(study, data):
     model = fit(study.graph.mark_changing("fever", False), data, steps=300)
-    assert "fever" in model.unmarked_changes_ and not {"age", "oxygen", "smoker"} & set(
-        model.unmarked_changes_
-    )
+    assert "fever" in model.unmarked_changes_ and not {"age", "oxygen", "smoker"} & set(model.unmarked_changes_)
     assert "Mark as changing" in model.notes_[-1]
 
 
@@ -50,10 +48,7 @@ def test_unknown_changes_give_every_module_a_theta_and_a_group_shares_one(study,
         .add_edge("age", "smoker", directed=False),
         data,
     )
-    assert set(model.theta_modules_.values()) == {
-        ("age", "smoker"),
-        *((name,) for name in data.X.columns[2:]),
-    }
+    assert set(model.theta_modules_.values()) == {("age", "smoker"), *((name,) for name in data.X.columns[2:])}
     assert any("'age + smoker'" in note for note in model.notes_)
 
 
@@ -61,9 +56,7 @@ def test_a_graph_without_edges_or_changes_predicts_the_prior_and_says_so(data):
     model = fit(cda.CausalGraph(["y", "age", "fever"], [], changing=[]), data)
     assert model.theta_.shape == (3, 0) and model.graph_.label == "disease"
     assert model.sample(3, random_state=0)[0].columns.tolist() == ["age", "fever"]
-    np.testing.assert_allclose(
-        model.predict_proba(data.X)[:, 1], (data.y.dropna() == "ill").mean(), atol=0.03
-    )
+    np.testing.assert_allclose(model.predict_proba(data.X)[:, 1], (data.y.dropna() == "ill").mean(), atol=0.03)
     assert all(words in " ".join(model.notes_) for words in ("Left out", "generated alike", "no edges"))
 
 

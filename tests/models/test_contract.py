@@ -54,9 +54,7 @@ def test_theta_is_taken_by_name_and_labels_as_asked(model):
     for same in (theta[::-1], theta.to_dict(), theta.to_numpy()):
         pd.testing.assert_frame_equal(model.sample(200, theta=same, y="ill", random_state=3)[0], first)
     assert set(labels) == {"ill"}
-    assert (
-        first.fever.mean() > model.sample(200, theta=theta, y="healthy", random_state=3)[0].fever.mean() + 0.6
-    )
+    assert first.fever.mean() > model.sample(200, theta=theta, y="healthy", random_state=3)[0].fever.mean() + 0.6
 
 
 def test_shuffled_held_out_labels_change_no_prediction_and_no_global_generator(model, study, data):

@@ -23,14 +23,8 @@ def test_mmd_and_its_gradient_match_five_separate_kernels(joint):
     same = (labels[:, None] == labels).double() if joint else torch.ones(50, 50)
     rows = torch.cat([real, generated])
     distances = (rows[:, None] - rows).square().sum(2)
-    kernel = (
-        same * sum(torch.exp(-distances / (2 * (1.7 * factor) ** 2)) for factor in (0.25, 0.5, 1, 2, 4)) / 5
-    )
-    plain = (
-        off_diagonal_mean(kernel[:30, :30])
-        - 2 * kernel[:30, 30:].mean()
-        + off_diagonal_mean(kernel[30:, 30:])
-    )
+    kernel = same * sum(torch.exp(-distances / (2 * (1.7 * factor) ** 2)) for factor in (0.25, 0.5, 1, 2, 4)) / 5
+    plain = off_diagonal_mean(kernel[:30, :30]) - 2 * kernel[:30, 30:].mean() + off_diagonal_mean(kernel[30:, 30:])
     fast = mmd(real, generated, 1.7, same if joint else None)
     torch.testing.assert_close(fast, plain)
     torch.testing.assert_close(*(torch.autograd.grad(value, generated)[0] for value in (fast, plain)))
@@ -49,9 +43,9 @@ def test_column_mmd_is_the_energy_distance():
 def generator():
     """Label → (number, category) → number, and a constant root, all with random weights."""
     modules = (Module((0, 1), (4,), 2), Module((2,), (0, 1), 1), Module((3,), (), 0))
-    generator = Generator(
-        Structure((0, 3, 0, 0, 2), modules), 4, torch.Generator().manual_seed(0)
-    ).requires_grad_(False)
+    generator = Generator(Structure((0, 3, 0, 0, 2), modules), 4, torch.Generator().manual_seed(0)).requires_grad_(
+        False
+    )
     for seed, weights in enumerate(generator.parameters()):
         weights.copy_(0.15 * randn(*weights.shape, seed=seed))
     return generator
@@ -69,9 +63,7 @@ def test_the_noise_behind_a_row_generates_that_row_again(generator):
 
 def test_one_theta_for_all_rows_equals_that_theta_in_each(generator):
     theta = generator.theta()[[1]]
-    torch.testing.assert_close(
-        *(generator.generate(LABELS, NOISE, t)[0] for t in (theta, theta.expand(200, -1)))
-    )
+    torch.testing.assert_close(*(generator.generate(LABELS, NOISE, t)[0] for t in (theta, theta.expand(200, -1))))
 
 
 def test_aligning_theta_orders_its_coordinates_and_changes_no_row(generator):

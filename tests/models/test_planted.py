@@ -45,10 +45,7 @@ def test_one_source_serves_two_targets_with_gaps_categories_and_three_classes():
     away = site != "home"
     assert (model.predict(X[away], site[away]) == y[away]).mean() > 0.88
     assert max((p == y[away]).mean() for p in source_only(X, labels, X[away]).values()) < 0.78
-    assert (
-        model.classes_.dtype.kind == "i"
-        and model.theta_.loc["up"].item() * model.theta_.loc["down"].item() < 0
-    )
+    assert model.classes_.dtype.kind == "i" and model.theta_.loc["up"].item() * model.theta_.loc["down"].item() < 0
     with pytest.raises(cda.InputError, match="no single target"):
         model.predict(X)
 
@@ -56,9 +53,7 @@ def test_one_source_serves_two_targets_with_gaps_categories_and_three_classes():
 def test_a_target_in_other_units_is_reached_from_plain_arrays():
     frame = hospital_study({"celsius": 0, "fahrenheit": 0}).frame
     away = (frame.hospital == "fahrenheit").to_numpy()
-    X = np.column_stack(
-        [np.where(away, frame.fever * 1.8 + 32, frame.fever), frame.marker / np.where(away, 18, 1)]
-    )
+    X = np.column_stack([np.where(away, frame.fever * 1.8 + 32, frame.fever), frame.marker / np.where(away, 18, 1)])
     ill = (frame.disease == "ill").to_numpy()
     model = cda.GDAN(random_state=0).fit(X, np.where(away, np.nan, ill), away)
     assert (model.predict(X[away]) == ill[away]).mean() > 0.83

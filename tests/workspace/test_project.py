@@ -40,16 +40,10 @@ def test_a_bad_upload_changes_nothing(home):
 
 
 def test_files_that_arrive_one_by_one_become_domains(study):
-    north, west = (
-        study.frame[study.frame.hospital == name].drop(columns="hospital") for name in ("north", "west")
-    )
+    north, west = (study.frame[study.frame.hospital == name].drop(columns="hospital") for name in ("north", "west"))
     project = Project.create([File("north.csv", csv_bytes(north))])
     project.set_uploads([File("west.csv", csv_bytes(west.drop(columns="disease")))], adding=True)
-    assert (project.data().y.name, project.data().targets, len(project.data().X)) == (
-        "disease",
-        ("west",),
-        500,
-    )
+    assert (project.data().y.name, project.data().targets, len(project.data().X)) == ("disease", ("west",), 500)
 
 
 def test_a_failed_write_leaves_the_old_state_whole(monkeypatch):
@@ -108,9 +102,7 @@ def test_a_move_outlasts_undo():
     editor.receive(
         "tab",
         numbered(
-            {"kind": "delete", "from": "a", "to": "b"},
-            {"kind": "move", "places": {"a": [5, 6]}},
-            {"kind": "undo"},
+            {"kind": "delete", "from": "a", "to": "b"}, {"kind": "move", "places": {"a": [5, 6]}}, {"kind": "undo"}
         ),
     )
     assert editor.current.graph == CHAIN and editor.current.places["a"] == (5, 6)
