@@ -28,9 +28,8 @@ if project is None:
 table = project.table()
 rows, columns, reading, upload = st.tabs(["Rows", "Columns", "How it was read", "Add or replace files"])
 rows.dataframe(table.frame.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
-rows.caption(
-    f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}. {plain(' '.join(table.notes[:3]))}"
-)
+size = f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."
+rows.caption(plain(" ".join([size, *table.notes])))
 columns.dataframe(describe_columns(table.frame), hide_index=True, alt="Each column's kind, gaps and values")
 with reading:
     bullets(table.notes)

@@ -61,7 +61,7 @@ with pair:
     plot.plotly_chart(scatter(groups, x, y), key="scatter", alt="Generated beside real rows, for two columns")
 with thetas:
     st.dataframe(model.theta_.round(2), alt="Each domain's θ")
-    st.caption("θ has no unit. Only the domains' order and spacing along each coordinate mean something.")
+    st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     count = st.number_input("Rows to generate", 10, 100_000, 1000, 500, width=200)

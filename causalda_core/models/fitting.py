@@ -23,6 +23,7 @@ from causalda_core.settings import TrainingSettings
 _PREDICTOR_ROWS = 8000
 _MOST_CARRIED = 30_000
 _LEAST_BLUR = 0.1
+_ALIGNING_ROWS = 200
 
 
 class Fit:
@@ -52,8 +53,8 @@ class Fit:
         fitted, generator = self.fitted, self.fitted.generator
         objective = Objective(generator, fitted.prior, self.rows, self.targets, settings, self.rng)
         minimise(objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator)
-        generator.align_theta()
         self._labelled, self._noise = self._explain_labelled_rows()
+        generator.align_theta(self._labelled[:_ALIGNING_ROWS, -1], self._noise[:_ALIGNING_ROWS])
         fitted.noise.fit(self._noise)
         for domain in range(len(generator.raw_theta)):
             count = _PREDICTOR_ROWS // 4 if reporter.stopped else max(_PREDICTOR_ROWS, len(self._noise))

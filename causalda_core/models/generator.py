@@ -14,6 +14,7 @@ from causalda_core.models.mechanisms import Bank, CategoryBank, Freedom, NumberB
 from causalda_core.models.structure import Structure
 
 LABEL_BUMPS = 16
+_NUDGE = 0.5
 
 
 @dataclass(frozen=True)
@@ -111,19 +112,36 @@ class Generator(nn.Module):
         return sum((layer.bank.penalty() for layer in self.layers), torch.zeros(()))
 
     @torch.no_grad()
-    def align_theta(self) -> None:
-        """Turn each module's θ so that its first coordinate spreads the domains most. No output changes."""
+    def align_theta(self, labels: Tensor, noise: Tensor) -> None:
+        """Give θ a meaning, without changing what any domain generates.
+
+        One unit then moves a module's columns by about one standard deviation, the first coordinate is the
+        one along which the domains differ most, and a rise in θ mostly raises the values.
+        """
         theta = self.theta()
-        for coordinates in filter(None, self.structure.coordinates()):
-            block = theta[:, coordinates]
-            turn = torch.linalg.eigh(block.T.cov(correction=0).view(len(coordinates), -1)).eigenvectors.flip(1)
-            self.raw_theta[:, coordinates] = block @ turn
+        for module, coordinates in zip(self.structure.modules, self.structure.coordinates(), strict=True):
+            if not coordinates:
+                continue
+            moves = self._moves(labels, noise, module.columns, coordinates).double()
+            sizes, axes = torch.linalg.eigh(moves @ moves.T / len(labels))
+            to_units = axes * sizes.clamp_min(1e-4).sqrt()
+            block = theta[:, coordinates].double() @ to_units
+            turn = to_units @ torch.linalg.svd(block - block.mean(0)).Vh.T
+            turn *= torch.where(turn.inverse() @ moves.sum(1) < 0, -1, 1)
+            self.raw_theta[:, coordinates] = theta[:, coordinates] @ turn.float()
             effects = slice(1, 1 + len(coordinates))
             for layer in self.layers:
                 driven = (layer.coordinates[:, :1] == coordinates[0] + 1).any(1)
                 if driven.any():
-                    weights = layer.bank.outer
-                    weights[driven, effects] = torch.einsum("mtcoi,ts->mscoi", weights[driven, effects], turn)
+                    weights = layer.bank.outer[driven, effects]
+                    layer.bank.outer[driven, effects] = torch.einsum("st,mtcoi->mscoi", turn.inverse().float(), weights)
+
+    def _moves(self, labels: Tensor, noise: Tensor, columns: tuple[int, ...], coordinates: range) -> Tensor:
+        """How the columns' slots answer to each coordinate: (coordinates, rows × slots)."""
+        slots = self.slots_of(list(columns))
+        nudges = _NUDGE * torch.eye(self.raw_theta.shape[1])[coordinates, None]
+        ends = [[self.generate(labels, noise, sign * nudge)[1][:, slots] for nudge in nudges] for sign in (1, -1)]
+        return (torch.stack(ends[0]) - torch.stack(ends[1])).flatten(1) / (2 * _NUDGE)
 
     def _groups(self) -> list[dict[int, list[int]]]:
         """For each bank, its columns by module. A bank's modules share a depth, a kind and a width."""

@@ -92,7 +92,7 @@ def _posterior(slopes: np.ndarray, differences: np.ndarray, variances: np.ndarra
 
 
 def _tilted(levels: np.ndarray, pooled: np.ndarray, change: float) -> np.ndarray:
-    """The distribution nearest to the pooled one whose mean differs by ``change``, within reach of the labelled rows."""
+    """The pooled distribution, tilted until its mean has moved by ``change`` or the labelled rows run thin."""
 
     mean = pooled @ levels + change
 

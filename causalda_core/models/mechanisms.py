@@ -18,7 +18,8 @@ HIDDEN = 16
 KNOTS = torch.linspace(-2.4, 2.4, 9)
 _GENTLEST_SLOPE = 0.003
 _FARTHEST_NOISE = 8.0
-_EFFECT_PACE = 0.4
+_AFFINE_PACE = 2.0
+_SHAPE_PACE = 0.3
 # The precisions of the weights' prior, in units of one row's likelihood.
 _SHARED_COST = 1.0
 _EFFECT_COST = 10.0
@@ -30,10 +31,10 @@ class Freedom(IntEnum):
     """Which weights a gradient may reach, besides θ itself. Each level includes those before."""
 
     THETA = 0
-    UNIFORM_EFFECTS = 1
-    """What θ does to every row alike."""
+    AFFINE = 1
+    """A gain and a shift of each number, and the odds of each category, alike for all rows."""
     EFFECTS = 2
-    """What θ does, depending on the parents."""
+    """All that θ does: to a column's shape too, and depending on its parents."""
     ALL = 3
     """Also the part that the domains share."""
 
@@ -53,6 +54,8 @@ class Bank(nn.Module):
     two domains a domain between them, not a mixture of the two.
     """
 
+    affine_outputs = slice(None)
+
     def __init__(self, shape: Shape, outputs: int, rng: torch.Generator) -> None:
         super().__init__()
         self.inner = nn.Parameter(torch.randn(shape.modules, HIDDEN, shape.inputs, generator=rng) * 1.4)
@@ -64,7 +67,6 @@ class Bank(nn.Module):
         )
         self.reach = torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:])
         """Scales the outer weights, and so the pace at which each learns."""
-        self.reach[1:, ..., :-1] = _EFFECT_PACE
 
     def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
         """(M, P, B) and (M, T, B or 1) → (C, outputs, B)"""
@@ -72,8 +74,9 @@ class Bank(nn.Module):
         inner_bias: Tensor
         inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
         if freedom < Freedom.ALL:
-            free = torch.zeros(outer.shape[1], 1, 1, outer.shape[4], dtype=torch.bool)
-            free[1:, ..., :-1], free[1:, ..., -1] = (freedom >= Freedom.EFFECTS, freedom >= Freedom.UNIFORM_EFFECTS)
+            free = torch.zeros(self.reach.shape, dtype=torch.bool)
+            free[1:] = freedom >= Freedom.EFFECTS
+            free[1:, :, self.affine_outputs, -1] = freedom >= Freedom.AFFINE
             inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
@@ -110,15 +113,19 @@ class Bank(nn.Module):
 class NumberBank(Bank):
     """A number is a piecewise linear function of its noise: its quantiles, joined by straight lines.
 
-    The outputs are the median, a gain and a shift of the whole column, a spread, and the slope of each
-    piece, so a column may be skewed or heaped on one value.
+    The outputs, in order: the median; a gain and a shift, which are alike for all rows; θ's move of the median,
+    which depends on the parents; a spread; and the slope of each piece, so a column may be skewed or heaped.
     """
 
+    affine_outputs = slice(1, 3)
+
     def __init__(self, shape: Shape, rng: torch.Generator) -> None:
-        super().__init__(shape, 3 + len(KNOTS), rng)
-        # The gain and the shift are the same for all rows, and quick to follow a distant target.
-        self.reach[:, :, 1:3, :-1] = 0
-        self.reach[1:, :, 1:3, -1] = 2
+        super().__init__(shape, 4 + len(KNOTS), rng)
+        self.reach[1:, :, 0] = 0  # θ moves the median through the next three outputs only, so nothing bends it
+        self.reach[:, :, self.affine_outputs, :-1] = 0
+        self.reach[1:, :, self.affine_outputs, -1] = _AFFINE_PACE
+        self.reach[0, :, 3] = self.reach[:, :, 3, -1] = 0
+        self.reach[1:, :, 5:] = _SHAPE_PACE
 
     @torch.no_grad()
     def start_at(self, spreads: Tensor) -> None:
@@ -127,7 +134,7 @@ class NumberBank(Bank):
 
     def output_costs(self, outputs: int) -> Tensor:
         """Moving the median is cheaper than changing the shape."""
-        return torch.tensor([1.0] + [_SHAPE_COST] * (outputs - 1))
+        return torch.tensor([1.0] * 4 + [_SHAPE_COST] * (outputs - 4))
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         median, slopes = self._line(outputs)
@@ -147,9 +154,11 @@ class NumberBank(Bank):
 
     @staticmethod
     def _line(outputs: Tensor) -> tuple[Tensor, Tensor]:
-        median, gain, shift, spread, slopes = outputs.split([1, 1, 1, 1, len(KNOTS) - 1], dim=1)
+        median, gain, shift, move, spread, slopes = outputs.split([1, 1, 1, 1, 1, len(KNOTS) - 1], dim=1)
         gain = functional.softplus(gain + _SOFTPLUS_ONE)
-        return (gain * median + shift)[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
+        # A column that the gain makes narrow gets moves to match, or their noise would drown it.
+        median = gain * median + shift + gain.clamp_max(1) * move
+        return median[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
 
 
 class CategoryBank(Bank):

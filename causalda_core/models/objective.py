@@ -19,11 +19,12 @@ from causalda_core.settings import TrainingSettings
 # Without labels, many changes fit a target equally well, so the simplest get the first chance. These are
 # the shares of the steps at which the targets join, and at which they gain each freedom.
 _TARGETS_JOIN = 1 / 3
-_UNIFORM_EFFECTS_FROM = 0.45
+_AFFINE_FROM = 0.45
 _ALL_EFFECTS_FROM = 0.6
 _JOINT_EVERY = 4
 _TARGETS_PER_STEP = 3
-_MARGINAL_WEIGHT = 2.0
+_MARGINAL_WEIGHT = 4.0
+_STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
 
 
 class Objective:
@@ -56,9 +57,11 @@ class Objective:
         values, domains = self.labelled.values[batch], self.labelled.domain[batch]
         likelihood, noise = self.generator.explain(values, theta[domains if len(sources) > 1 else sources], self.rng)
         freedom = self._freedom(step / self.settings.steps)
-        # A target's θ keeps its start until the target joins.
-        in_use = theta[sources] if freedom is None else theta
-        loss = likelihood + (self.generator.penalty() + in_use.square().sum()) / size
+        loss = likelihood + self.generator.penalty() / size
+        if len(sources) > 1:  # a target's θ keeps its start until the target joins
+            loss = loss + (theta[sources] if freedom is None else theta).square().sum() / size
+        else:  # nothing else sets θ's scale, and noise would shrink it until its effects learn too slowly
+            loss = loss + (1 - theta.abs().amax(0)).relu().square().sum() * self.columns
         figures = {"likelihood": likelihood.item() / self.columns}
 
         if step % _JOINT_EVERY == 0:
@@ -81,9 +84,9 @@ class Objective:
     def _freedom(self, progress: float) -> Freedom | None:
         if progress < _TARGETS_JOIN:
             return None
-        if progress < _UNIFORM_EFFECTS_FROM and len(self.sources) > 1:  # one source gives θ no effect to use
+        if progress < _AFFINE_FROM and len(self.sources) > 1:  # one source gives θ no effect to use
             return Freedom.THETA
-        return Freedom.UNIFORM_EFFECTS if progress < _ALL_EFFECTS_FROM else Freedom.EFFECTS
+        return Freedom.AFFINE if progress < _ALL_EFFECTS_FROM else Freedom.EFFECTS
 
     def _own_theta(self, target: int) -> Tensor:
         """A target's θ, with a gradient that leaves the sources' θ alone."""
@@ -102,20 +105,22 @@ class Objective:
         real, rows = self.targets[target], self.prior.resample(labels, target, len(labels), self.rng)
         slots = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.slots]
         marginal = real.mmd(slots)
-        if freedom == Freedom.UNIFORM_EFFECTS:
+        if freedom == Freedom.AFFINE:
             # While two samples are far apart, spreading out lowers an MMD, which would blow up the gains.
             return torch.stack([real.by_moments(slots), marginal.detach()])
         return torch.stack([_MARGINAL_WEIGHT * self.columns * marginal + real.by_column(slots), marginal])
 
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
-        """Start each target without labels at the source that it resembles most."""
+        """Start each target without labels at the source that it resembles most, or past that source."""
         self._targets_placed = True
-        theta = self.generator.theta()
+        generator = self.generator
         for target in self.targets if len(self.sources) > 1 else ():
             if target not in self.sources:
-                far = {
-                    s: float(self._mismatch(target, labels, noise, theta[s], Freedom.THETA)[0]) for s in self.sources
-                }
+                nearest = self._best(target, labels, noise, generator.theta()[list(self.sources)])
+                start = self._best(target, labels, noise, torch.tensor(_STRETCHES)[:, None] * nearest)
                 # Through .data, since this step's graph has already read θ.
-                self.generator.raw_theta.data[target] = self.generator.raw_theta[min(far, key=far.__getitem__)]
+                generator.raw_theta.data[target] += start - generator.theta()[target]
+
+    def _best(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> Tensor:
+        return min(candidates, key=lambda theta: float(self._mismatch(target, labels, noise, theta, Freedom.THETA)[0]))

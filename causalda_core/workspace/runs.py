@@ -101,7 +101,8 @@ def _summary(run: Run) -> dict[str, str]:
         changed = run.outdated_by()
         state = ("stopped early" if result.stopped else "done") + (f", but the {changed} changed" if changed else "")
         scores = "; ".join(
-            f"{target}: {found.metric.lower()} {found.shown(found.model)} (source only {found.shown(found.best_baseline)})"
+            f"{target}: {found.metric.lower()} {found.shown(found.model)} "
+            f"(source only {found.shown(found.best_baseline)})"
             for target, found in result.comparisons.items()
         )
     started = time.strftime("%d %b, %H:%M", time.localtime(run.job.request.created))
