@@ -17,6 +17,7 @@ from causalda_core.errors import InputError, quoted
 MOST_CATEGORIES = 100
 _MOST_LEVELS = 10
 _MOST_UNITS = 6
+_WILD_WIDTHS = 30
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
@@ -90,6 +91,7 @@ class Column:
         # Sorted, so that the sums do not depend on the order of the rows.
         typical = np.sort(numbers[present & reference])
         typical = typical if len(typical) and np.ptp(typical) > 0 else np.sort(seen)
+        typical = _without_wild_values(typical)
         whole = bool((seen == np.round(seen)).all())
         bounded = np.ptp(seen) == 0 or (whole and len(np.unique(seen)) <= _MOST_LEVELS)
         return cls(
@@ -171,6 +173,14 @@ class Column:
         if "int" in self.dtype.lower() and (values.abs() < 2**62).all():
             return values.astype("int64")
         return values
+
+
+def _without_wild_values(ordered: np.ndarray) -> np.ndarray:
+    """A typing error or a code such as -9999 must not set a column's scale."""
+    edge = 1 + len(ordered) // 100
+    if len(ordered) < 20 or (width := ordered[-edge - 1] - ordered[edge]) == 0:
+        return ordered
+    return ordered[np.abs(ordered - np.median(ordered)) < _WILD_WIDTHS * width]
 
 
 def spelling(value: Any) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+_WILD = 15
+
 
 def expand(values: Tensor, sizes: Sequence[int]) -> Tensor:
     """(rows, columns) → (rows, slots). A category becomes one-hot, and a gap is NaN in all its slots."""
@@ -24,6 +26,6 @@ def filled(slots: Tensor, fill: Tensor) -> Tensor:
 
 
 def spread(slots: Tensor) -> Tensor:
-    """Each slot's standard deviation, passing over gaps."""
-    slots = slots.double()
+    """Each slot's standard deviation, passing over gaps, and with wild values pulled in."""
+    slots = slots.double().clamp(-_WILD, _WILD)
     return (slots - slots.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()

@@ -23,6 +23,8 @@ from causalda_core.settings import TrainingSettings
 _PREDICTOR_ROWS = 8000
 _MOST_CARRIED = 30_000
 _LEAST_BLUR = 0.1
+_FARTHEST = 100
+"""In encoded units: far enough for any real value and any category's code, and no further for a wild one."""
 _ALIGNING_ROWS = 200
 
 
@@ -34,7 +36,9 @@ class Fit:
         self.targets = data.is_target.nonzero()[0].tolist()
         self.bounds = torch.tensor([column.encoded_bounds for column in data.encoder.columns]).T
         self.level_gaps = torch.tensor([column.level_gap for column in data.encoder.columns[:-1]] + [0.0])
-        self.exact = Rows(torch.tensor(data.values, dtype=torch.float32), torch.tensor(data.domain))
+        values = torch.tensor(data.values, dtype=torch.float32)
+        values[:, :-1].clamp_(-_FARTHEST, _FARTHEST)
+        self.exact = Rows(values, torch.tensor(data.domain))
         # A few whole values are spread over their gaps, so that a small shift moves a few rows a level up.
         spreading = (torch.rand(data.values.shape, generator=self.rng) - 0.5) * self.level_gaps
         self.rows = Rows(self.exact.values + spreading, self.exact.domain)

@@ -65,6 +65,8 @@ class RealRows:
     def by_moments(self, slots: Tensor) -> Tensor:
         """The same sum, from each column's mean and spread alone."""
         real, generated = self.quantiles, slots[:, self.numbers].T
+        if not len(real):
+            return self._over_columns(torch.zeros(0), slots)
         means = generated.mean(1) - real.mean(1)
         spreads = ((generated.var(1) + _NO_SPREAD) / (real.var(1) + _NO_SPREAD)).log() / 2
         return self._over_columns(_soft_size(means) + _soft_size(spreads), slots)

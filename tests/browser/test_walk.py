@@ -24,9 +24,10 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     app.upload(tmp_path / "study.csv")
     expect(app.text("2,000 rows and 10 columns")).to_be_visible()
     app.settle()
-    app.page.get_by_role("combobox", name="Targets").click()
-    app.page.get_by_role("button", name="Clear all").first.click()
+    (guessed,) = app.project.manifest().roles.targets
+    app.page.get_by_role("button", name=f"Remove {guessed}").click()
     app.settle()
+    assert app.project.manifest().roles.targets == ()
     app.page.keyboard.press("Escape")
     app.choose("Targets", "Dunmore")
     app.page.keyboard.press("Escape")

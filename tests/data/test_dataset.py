@@ -90,3 +90,14 @@ def test_a_few_missing_labels_do_not_make_a_source_a_target():
 def test_bad_input_names_its_cause(spoil, message):
     with pytest.raises(InputError, match=message):
         prepare_domains(*spoil(*table()), "auto")
+
+
+def test_the_text_that_numpy_makes_of_a_gap_is_no_class():
+    data = prepare(table()[0], np.array(["ill", "well"] * 15 + [np.nan] * 15 + [""] * 15), SITE)
+    assert data.encoder.columns[-1].categories == ("ill", "well") and data.labelled.sum() == 30
+
+
+def test_one_wild_value_does_not_set_the_scale():
+    X, y = table()
+    X.loc[3, "u"] = -9999
+    assert prepare(X, y, SITE).encoder.columns[0].scale == pytest.approx(1, abs=0.3)

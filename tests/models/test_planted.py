@@ -60,3 +60,26 @@ def test_a_target_in_other_units_is_reached_from_plain_arrays():
     generated = model.sample(2000, random_state=0)[0]
     assert isinstance(generated, np.ndarray)
     np.testing.assert_allclose(generated.mean(axis=0), X[away].mean(axis=0), rtol=0.1)
+
+
+@pytest.mark.parametrize("graded", [False, True])
+def test_a_targets_prior_is_estimated_where_the_sources_priors_differ(graded):
+    rng = np.random.default_rng(0)
+    site = np.repeat([0, 1, 2, 3], 400)
+    share = np.array([0.2, 0.4, 0.6, 0.85])[site]
+    y = 2 * share + rng.normal(0, 0.6, 1600) if graded else 1.0 * (rng.random(1600) < share)
+    X = y[:, None] + rng.normal(size=(1600, 5))
+    X[:, 0] -= 3 * (site == 3)  # a change in one module, which pulls the other way
+    model = cda.GDAN(steps=300, random_state=0).fit(X, np.where(site < 3, y, np.nan), site)
+    assert model.sample(4000, random_state=0)[1].mean() == pytest.approx(y[site == 3].mean(), abs=0.1)
+    assert "was estimated" in model.notes_[-1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_table_of_categories_alone_adapts():
+    rng = np.random.default_rng(0)
+    y, site = rng.integers(2, size=(2, 800))
+    X = pd.DataFrame({"answer": np.where(rng.random(800) < 0.1 + 0.4 * y + 0.45 * site, "yes", "no")})
+    model = cda.GDAN(steps=300, random_state=0).fit(X, np.where(site, np.nan, y), site)
+    generated = [(model.sample(3000, domain=name, random_state=0)[0].answer == "yes").mean() for name in (0, 1)]
+    assert generated == pytest.approx((X.answer == "yes").groupby(site).mean().tolist(), abs=0.04)
