@@ -130,8 +130,9 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     domain = kept_domain or table.file_column or _guess_domain(frame[usable])
     candidates = [name for name in usable if name != domain]
     candidates = [n for n in candidates if domain and unlabelled_domains(frame[n], frame[domain])] or candidates
+    likely = [n for n in candidates if frame[n].notna().mean() > 0.2 and not _by_name([n], _DOMAIN_WORDS)]
     kept_label = earlier.label if earlier.label in frame.columns and earlier.label != domain else None
-    label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(candidates)
+    label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(likely or candidates)
     unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
     ignored = tuple(name for name in frame if name in unwanted)
     return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
@@ -180,7 +181,10 @@ def _last(names: list[str]) -> str | None:
 
 
 def _counts_rows(values: pd.Series) -> str | None:
-    counting = is_numeric(values) and len(values) > 20 and (values.diff() == 1).mean() > 0.9
+    """An index may start again in each file. Hours and days count up too, but have few values."""
+    counting = (
+        is_numeric(values) and values.nunique() > max(31, len(values) / MOST_DOMAINS) and (values.diff() == 1).mean() > 0.9
+    )
     return "counts the rows, like an index" if counting else None
 
 

@@ -16,6 +16,7 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 from causalda_core.workspace.project import Project
 
 JOB_MS = 240_000
+_TO_THE_MIDDLE = "element => element.scrollIntoView({ block: 'center' })"  # clear of the page's header
 expect.set_options(timeout=30_000)
 
 
@@ -131,7 +132,7 @@ class App:
     # The canvas. The page is only asked where things are; the mouse does the rest.
 
     def spot(self, node: str) -> tuple[float, float]:
-        self.page.locator(".editor").scroll_into_view_if_needed()
+        self.page.locator(".editor").evaluate(_TO_THE_MIDDLE)
         x, y = self.page.locator(".editor").evaluate(
             """({ editor }, name) => {
                 const { x, y } = editor.network.canvasToDOM(editor.network.getPosition(`node:${name}`));
@@ -165,7 +166,7 @@ class App:
 
     def slide(self, title: str, at: float) -> None:
         slider = self.page.get_by_role("slider", name=title, exact=True)
-        slider.scroll_into_view_if_needed()
+        slider.evaluate(_TO_THE_MIDDLE)
         box = slider.bounding_box()
         assert box is not None
         low, high, now = slider.evaluate("input => [+input.min, +input.max, +input.value]")

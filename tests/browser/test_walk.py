@@ -65,19 +65,20 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     expect(app.page.locator(".whole .mark")).to_have_text(["Ashford", "Brook", "Carlow", "Dunmore"])
     real = frame.groupby("hospital")[["fever", "marker"]].mean()
 
-    def generated_like(fever, marker):
-        means = app.download("Download generated rows")[["fever", "marker"]].mean()
-        return means.fever == pytest.approx(fever, abs=0.12) and means.marker == pytest.approx(marker, abs=1.6)
+    def assert_generated_like(fever, marker):
+        rows = app.download("Download generated rows")
+        assert rows.fever.mean() == pytest.approx(fever, abs=0.12)
+        assert rows.marker.mean() == pytest.approx(marker, abs=1.6)
 
     app.slide("θ, all changing modules", 0)
-    assert generated_like(*real.loc["Ashford"])
+    assert_generated_like(*real.loc["Ashford"])
     app.slide("θ, all changing modules", 1)
-    assert generated_like(*real.loc["Dunmore"])
+    assert_generated_like(*real.loc["Dunmore"])
     app.slide("θ of fever", 0)
     app.page.reload()
     expect(app.text("set for each module")).to_be_visible()
     app.settle()
-    assert generated_like(real.fever["Ashford"], real.marker["Dunmore"])
+    assert_generated_like(real.fever["Ashford"], real.marker["Dunmore"])
 
     app.go("Evaluate")
     predictions = app.download("Download predictions")
@@ -135,10 +136,10 @@ def test_each_edit_of_the_canvas_and_a_stop(app):
 
 
 def test_names_show_as_typed_and_a_bad_file_loses_nothing(app, tmp_path):
-    name = "![a](b) <b>*x*</b> :smile: $y$"
+    name = "![a](b) <b>*x*</b> :smile: $z$"
     frame = hospital_study(rows=60).frame.drop(columns="hospital").rename(columns={"fever": name})
     frame[:120].to_csv(tmp_path / "old.csv", index=False)
-    frame[120:].drop(columns=name).to_csv(tmp_path / "new.csv", index=False)
+    frame[120:].drop(columns=[name, "disease"]).to_csv(tmp_path / "new.csv", index=False)
     (tmp_path / "empty.csv").touch()
 
     app.open("data")

@@ -53,3 +53,9 @@ def test_a_column_that_a_file_lacks_is_refused_until_it_is_ignored():
     data = split(table, Roles("y", "domain", ignored=("b",)))
     assert data.targets == ("new",)
     pd.testing.assert_frame_equal(data.X, pd.DataFrame({"a": [1, 3, 5]}))
+
+
+def test_an_hour_is_no_index_and_a_year_is_no_label():
+    table = read_table(DEMOS["penguins"].file())
+    roles = guess_roles(Table(table.frame.assign(hour=table.frame.index % 24)[["hour", *table.frame]], []))
+    assert (roles.label, roles.domain, roles.ignored) == ("sex", "species", ())
