@@ -67,12 +67,15 @@ elif latest.finished:
     else:
         st.success("Training finished.", icon=":material/check_circle:")
     job_panel.losses(latest.job, latest.job.status())
+    if result.unmarked_changes and not latest.outdated_by():
+        names = plain(quoted(result.unmarked_changes))
+        st.warning(f"The target also differs in {names}, which your graph calls constant. The model did not adapt there.")
+        if st.button("Mark as changing, and train again", type="primary", disabled=bool(running)):
+            with editing(project) as editor:
+                marked = editor.mark_changing(result.unmarked_changes)
+            jobs.launch(jobs.create(project, "train", "cgdan", latest.job.request.settings, marked))
+            st.rerun()
     bullets(result.notes)
-    can_mark = result.unmarked_changes and not latest.outdated_by()
-    if can_mark and st.button(plain(f"Mark {quoted(result.unmarked_changes)} as changing")):
-        with editing(project) as editor:
-            editor.mark_changing(result.unmarked_changes)
-        st.rerun()
 else:
     job_panel.ending(latest.job)
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 
 from causalda_core.data.dataset import prepare
-from causalda_core.data.encoding import Encoder
+from causalda_core.data.encoding import Encoder, unusable_because
 
 _MOST_ROWS = 20_000
 _LANDMARKS = 1000
@@ -25,7 +25,8 @@ def source_only(
 ) -> dict[str, np.ndarray]:
     """Each baseline's predictions for ``X_new``. Unlabelled rows are not used, not even for scaling."""
     known = y.notna().to_numpy()
-    data = prepare(X[known], y[known], None, task)
+    sources = X[known].dropna(axis=1, how="all")
+    data = prepare(sources.loc[:, [not unusable_because(sources[name]) for name in sources]], y[known], None, task)
     label, encoder = data.encoder.columns[-1], data.encoder.select(data.features)
     values = data.values[np.random.default_rng(seed).permutation(len(data.values))[:_MOST_ROWS]]
     train, new = _design(encoder, values[:, :-1]), _design(encoder, encoder.encode(X_new, quiet=True))

@@ -58,8 +58,9 @@ class Editor:
         if graph != self._version.graph:
             self._push(replace(self._version, graph=graph))
 
-    def mark_changing(self, nodes: Sequence[str]) -> None:
+    def mark_changing(self, nodes: Sequence[str]) -> CausalGraph:
         self.change(reduce(CausalGraph.mark_changing, nodes, self._version.graph))
+        return self._version.graph
 
     def carry_over(self, data: Split, fingerprint: str) -> None:
         """Keep the graph for changed data: columns that went take their edges along, and new ones have none."""

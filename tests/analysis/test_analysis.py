@@ -59,3 +59,9 @@ def test_positions_run_from_one_domain_to_the_other(cgdan):
 
 def test_the_drifting_columns_rank_first(data):
     assert set(most_shifted(data.X, data.domain)[:3]) == {"fever", "marker", "heart_rate"}
+
+
+def test_a_column_that_only_the_target_has_does_not_trouble_the_baselines(data):
+    X = data.X.assign(ward=np.where(data.y.isna(), "east wing", None))
+    with_it, without = source_only(X, data.y, X[-50:]), source_only(data.X, data.y, data.X[-50:])
+    assert all(with_it[name].tolist() == without[name].tolist() for name in without)

@@ -82,11 +82,13 @@ def test_a_run_whose_data_changed_is_marked_and_kept(study):
     assert len(page("explore", project).get("plotly_chart")) == 2
 
 
-def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study):
+def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study, monkeypatch):
     project = Project.create([File("study.csv", csv_bytes(study.frame))])
     graph = study.graph.mark_changing("fever", False)
     with editing(project) as editor:
         editor.start(graph, project.manifest().fingerprint)
     worker.work(jobs.create(project, "train", "cgdan", {"steps": 200, "random_state": 0}, graph))
+    monkeypatch.setattr(jobs, "launch", lambda job: job)
     next(button for button in page("train", project).button if "as changing" in button.label).click().run()
-    assert "fever" in load_editor(project).current.graph.changing
+    marked = load_editor(project).current.graph
+    assert "fever" in marked.changing and jobs.jobs_of(project)[-1].request.graph == marked

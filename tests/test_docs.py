@@ -1,0 +1,20 @@
+"""The examples in the README and the docs run, and do what they say."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from causalda_core.data.simulation import hospital_study
+from causalda_core.files import app_folder
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_example_predicts_the_target(page, tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / page).read_text("utf-8"), re.DOTALL)
+    frame = hospital_study(rows=200).frame
+    monkeypatch.chdir(tmp_path)
+    Path("hospitals.csv").write_text(frame.to_csv(index=False))
+    names = {}
+    exec(code, names)
+    assert (names["predictions"] == frame.disease[frame.hospital == "Dunmore"]).mean() > 0.85

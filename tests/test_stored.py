@@ -1,0 +1,32 @@
+"""What each release stored must still open, and give the answers that it gave then."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import causalda_core as cda
+from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import runs_of
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize("version", ["v1"])
+def test_a_stored_project_opens_whole(version, home):
+    shutil.copytree(STORED / version / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / version / "answers.json").read_text())
+    data, editor = project.data(), load_editor(project)
+    assert data.targets == ("new",) and project.uploads()[0].name == "study.csv"
+    assert editor.can_undo and editor.current.graph == cda.CausalGraph.load(STORED / version / "graph.json")
+    assert [run.title for run in runs_of(project)] == list(answers)
+    for run in runs_of(project):
+        expected, model = answers[run.title], run.model()
+        assert run.job.status().state == "done" and run.outdated_by() is None and run.view()["at"] == 0.25
+        assert run.result().comparisons["new"].verdict() == expected["verdict"]
+        np.testing.assert_allclose(model.predict_proba(data.X[-10:])[:, 1], expected["probabilities"], atol=1e-6)
+        generated = model.sample(10, random_state=0)[0].astype(float)
+        np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
