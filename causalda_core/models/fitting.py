@@ -57,9 +57,12 @@ class Fit:
         fitted, generator = self.fitted, self.fitted.generator
         objective = Objective(generator, fitted.prior, self.rows, self.targets, settings, self.rng)
         minimise(objective, generator.parameters(), settings.steps, settings.learning_rate, reporter.generator)
-        self._labelled, self._noise = self._explain_labelled_rows()
+        labelled = self.rows.labelled
+        chosen = torch.randperm(len(labelled.values), generator=self.rng)[:_MOST_CARRIED]
+        self._labelled, domains = labelled.values[chosen], labelled.domain[chosen]
+        self._noise = self._explain(self._labelled, domains)
+        fitted.noise.fit(self._noise, self._explain(self._labelled, domains))
         generator.align_theta(self._labelled[:_ALIGNING_ROWS, -1], self._noise[:_ALIGNING_ROWS])
-        fitted.noise.fit(self._noise)
         for domain in range(len(generator.raw_theta)):
             count = _PREDICTOR_ROWS // 4 if reporter.stopped else max(_PREDICTOR_ROWS, len(self._noise))
             slots, labels = self._predictor_rows(domain, count)
@@ -89,15 +92,10 @@ class Fit:
         generator.start_from(self.rows.labelled.values)
         return generator
 
-    def _explain_labelled_rows(self) -> tuple[Tensor, Tensor]:
-        labelled, generator = self.rows.labelled, self.fitted.generator
-        chosen = torch.randperm(len(labelled.values), generator=self.rng)[:_MOST_CARRIED]
-        theta = generator.theta()
-        noise = [
-            generator.explain(labelled.values[rows], theta[labelled.domain[rows]], self.rng)[1]
-            for rows in chosen.split(chunk_rows(labelled.values))
-        ]
-        return labelled.values[chosen], torch.cat(noise)
+    def _explain(self, values: Tensor, domains: Tensor) -> Tensor:
+        generator, size = self.fitted.generator, chunk_rows(values)
+        pieces = zip(values.split(size), generator.theta()[domains].split(size), strict=True)
+        return torch.cat([generator.explain(*piece, self.rng)[1] for piece in pieces])
 
     def _predictor_rows(self, domain: int, count: int) -> tuple[Tensor, Tensor]:
         """Generate the slots and labels that a domain's predictor learns from.

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from causalda_core.models.structure import Structure
 
 _MOST_FACTORS = 32
+_LEAST_RELIABILITY = 0.4
 
 
 class Noise(nn.Module):
@@ -21,14 +22,20 @@ class Noise(nn.Module):
         factors = min(_MOST_FACTORS, max(map(len, self.groups), default=0))
         self.register_buffer("loadings", torch.zeros(len(structure.sizes), factors))
 
-    def fit(self, noise: Tensor) -> None:
-        """Take each module's correlations from the noise behind real rows, shrunk where rows are few."""
+    def fit(self, noise: Tensor, again: Tensor) -> None:
+        """Take each module's correlations from the noise behind real rows, shrunk where rows are few.
+
+        The noise behind a category or a gap is partly a guess, which weakens its correlations. ``again`` is
+        a second guess for the same rows, and how well the two agree says by how much.
+        """
         for group in self.groups:
-            scores = noise[:, group].clamp(-3, 3).double()
-            scores = (scores - scores.mean(0)) / scores.std(0).clamp_min(1e-6)
+            scores, second = _standardised(noise[:, group]), _standardised(again[:, group])
+            reliability = (scores * second).mean(0).clamp_min(_LEAST_RELIABILITY)
             kept = 1 - float(np.clip(ledoit_wolf_shrinkage(scores.numpy()), 0, 1))
-            _, strengths, directions = torch.linalg.svd(scores / len(scores) ** 0.5, full_matrices=False)
-            loadings = (directions.T * strengths)[:, : self.loadings.shape[1]] * kept**0.5
+            correlations = (scores / reliability).T @ (scores / reliability) / len(scores)
+            strengths, directions = torch.linalg.eigh(correlations.clamp(-1, 1).fill_diagonal_(1))
+            loadings = (directions * strengths.clamp_min(0).sqrt())[:, -self.loadings.shape[1] :]
+            loadings *= kept**0.5 / loadings.norm(dim=1, keepdim=True).clamp_min(1)
             self.loadings[group, : loadings.shape[1]] = loadings.float()
 
     def draw(self, rows: int, rng: torch.Generator) -> Tensor:
@@ -38,3 +45,8 @@ class Noise(nn.Module):
             factors = torch.randn(rows, self.loadings.shape[1], generator=rng)
             noise[:, group] += factors @ self.loadings[group].T
         return noise
+
+
+def _standardised(noise: Tensor) -> Tensor:
+    scores = noise.clamp(-3, 3).double()
+    return (scores - scores.mean(0)) / scores.std(0, correction=0).clamp_min(1e-6)

@@ -46,6 +46,7 @@ def test_samples_have_the_form_and_units_of_the_data(model, data):
     assert ((X.mean() - real.mean()).abs() < 0.25 * real.std()).all()
     assert (X.std() / real.std()).between(0.8, 1.2).all()
     assert (X.corr() - real.corr()).abs().max(axis=None) < 0.25
+    assert X.smoker.corr(X.oxygen) == pytest.approx(data.X.smoker.corr(data.X.oxygen), abs=0.08)
 
 
 def test_theta_is_taken_by_name_and_labels_as_asked(model):
