@@ -69,7 +69,9 @@ elif latest.finished:
     job_panel.losses(latest.job, latest.job.status())
     if result.unmarked_changes and not latest.outdated_by():
         names = plain(quoted(result.unmarked_changes))
-        st.warning(f"The target also differs in {names}, which your graph calls constant. The model did not adapt there.")
+        st.warning(
+            f"The target also differs in {names}, which your graph calls constant. The model did not adapt there."
+        )
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(running)):
             with editing(project) as editor:
                 marked = editor.mark_changing(result.unmarked_changes)

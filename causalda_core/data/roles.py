@@ -183,7 +183,9 @@ def _last(names: list[str]) -> str | None:
 def _counts_rows(values: pd.Series) -> str | None:
     """An index may start again in each file. Hours and days count up too, but have few values."""
     counting = (
-        is_numeric(values) and values.nunique() > max(31, len(values) / MOST_DOMAINS) and (values.diff() == 1).mean() > 0.9
+        is_numeric(values)
+        and values.nunique() > max(31, len(values) / MOST_DOMAINS)
+        and (values.diff() == 1).mean() > 0.9
     )
     return "counts the rows, like an index" if counting else None
 

@@ -25,7 +25,7 @@ _MOST_CARRIED = 30_000
 _LEAST_BLUR = 0.1
 _FARTHEST = 100
 """In encoded units: far enough for any real value and any category's code, and no further for a wild one."""
-_ALIGNING_ROWS = 200
+_PROBING_ROWS = 200
 
 
 class Fit:
@@ -60,9 +60,14 @@ class Fit:
         labelled = self.rows.labelled
         chosen = torch.randperm(len(labelled.values), generator=self.rng)[:_MOST_CARRIED]
         self._labelled, domains = labelled.values[chosen], labelled.domain[chosen]
+        labels, noise = (
+            self._labelled[:_PROBING_ROWS, -1],
+            self._explain(self._labelled[:_PROBING_ROWS], domains[:_PROBING_ROWS]),
+        )
+        generator.drop_chance_effects(labels, noise, self.rows.domain.bincount(), self.rng.initial_seed())
+        generator.align_theta(labels, noise)
         self._noise = self._explain(self._labelled, domains)
         fitted.noise.fit(self._noise, self._explain(self._labelled, domains))
-        generator.align_theta(self._labelled[:_ALIGNING_ROWS, -1], self._noise[:_ALIGNING_ROWS])
         for domain in range(len(generator.raw_theta)):
             count = _PREDICTOR_ROWS // 4 if reporter.stopped else max(_PREDICTOR_ROWS, len(self._noise))
             slots, labels = self._predictor_rows(domain, count)

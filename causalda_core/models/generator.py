@@ -15,6 +15,8 @@ from causalda_core.models.structure import Structure
 
 LABEL_BUMPS = 16
 _NUDGE = 0.5
+_CHANCE_PER_DOMAIN = 8.0
+"""A little above the number of ways in which θ can move a column, which is what chance adds to a χ²."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,22 @@ class Generator(nn.Module):
 
     def penalty(self) -> Tensor:
         return sum((layer.bank.penalty() for layer in self.layers), torch.zeros(()))
+
+    @torch.no_grad()
+    def drop_chance_effects(self, labels: Tensor, noise: Tensor, sizes: Tensor, seed: int) -> None:
+        """Shrink θ's effect on each column that it moves no further than chance would, in domains of these sizes.
+
+        Left alone, θ would learn each domain's sampling noise, and pass it on to every domain between.
+        """
+        evidence = torch.zeros(noise.shape[1])
+        for theta, size in zip(self.theta()[:, None], sizes, strict=True):
+            rows = self.generate(labels, noise, theta)[0]
+            own, shared = (self.explain(rows, at, torch.Generator().manual_seed(seed))[1] for at in (theta, 0 * theta))
+            evidence += size * (own - shared).square().mean(0)
+        kept = (1 - (_CHANCE_PER_DOMAIN * (len(sizes) - 1) / evidence.clamp_min(1e-6)).square()).clamp_min(0)
+        for layer in self.layers:
+            outer = layer.bank.outer
+            outer[:, 1:] *= kept[layer.columns].view(len(outer), 1, -1, 1, 1)
 
     @torch.no_grad()
     def align_theta(self, labels: Tensor, noise: Tensor) -> None:

@@ -143,3 +143,9 @@ def test_progress_reports_losses_and_a_stop_leaves_a_model_that_works(data):
     assert {name for step in steps for name in step.figures} == {"likelihood", "source_mmd", "target_mmd"}
     north = data.domain == "north"
     assert (model.predict(data.X[north], "north") == data.y[north]).mean() > 0.8
+
+
+def test_theta_leaves_the_columns_that_never_changed_where_they_are(model):
+    north, west = (model.sample(2000, theta=model.theta_of(name), random_state=0)[0] for name in ("north", "west"))
+    moved = (north.astype(float) - west.astype(float)).abs().mean() / north.std()
+    assert (moved[["age", "smoker", "oxygen", "blood_pressure"]] < 0.05).sum() >= 3 and moved["fever"] > 1
