@@ -1,5 +1,6 @@
 """The `causalda` command. Each subcommand imports the library when it runs, so that --help is quick."""
 
+import io
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -191,6 +192,8 @@ def sample(
 
 def main() -> None:
     """What the user can mend ends in one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: _notes([str(message)])
     try:
         command()

@@ -34,6 +34,9 @@ def find_table(name: str, grid: Grid) -> tuple[pd.DataFrame, list[str]]:
     if _is_header(header, rows[first + 1 : first + _LOOKED_AT]):
         first += 1
         width = _header_width(header, width)
+        if first + 1 < last and _is_units(rows[first], rows[first + 1 : first + _LOOKED_AT]):
+            notes.append(f"Passed over a row of units under the header: {_start(rows[first])}.")
+            first += 1
     else:
         header = []
         notes.append("Found no header, so the columns are numbered.")
@@ -85,6 +88,17 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         if cell not in column and (len(set(column)) <= len(column) / 2 or any(map(_NUMBER.fullmatch, column))):
             return True
     return False
+
+
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
+    """A row without numbers, which has words over a column of numbers and nothing like data elsewhere."""
+    over_numbers = False
+    for index, cell in enumerate(map(str.strip, row)):
+        column = [other[index].strip() for other in below if len(other) > index and not is_gap(other[index].strip())]
+        if _NUMBER.fullmatch(cell) or cell in column:
+            return False
+        over_numbers |= not is_gap(cell) and bool(column) and all(map(_NUMBER.fullmatch, column))
+    return over_numbers
 
 
 def _header_width(header: list[str], usual: int) -> int:

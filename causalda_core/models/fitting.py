@@ -17,6 +17,7 @@ from causalda_core.models.prior import LabelPrior
 from causalda_core.models.real_rows import Rows
 from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import Structure
+from causalda_core.models.theta import align_theta, drop_chance_effects
 from causalda_core.models.training import minimise
 from causalda_core.settings import TrainingSettings
 
@@ -64,8 +65,8 @@ class Fit:
             self._labelled[:_PROBING_ROWS, -1],
             self._explain(self._labelled[:_PROBING_ROWS], domains[:_PROBING_ROWS]),
         )
-        generator.drop_chance_effects(labels, noise, self.rows.domain.bincount(), self.rng.initial_seed())
-        generator.align_theta(labels, noise)
+        drop_chance_effects(generator, labels, noise, self.rows.domain.bincount(), self.rng.initial_seed())
+        align_theta(generator, labels, noise)
         self._noise = self._explain(self._labelled, domains)
         fitted.noise.fit(self._noise, self._explain(self._labelled, domains))
         for domain in range(len(generator.raw_theta)):

@@ -14,9 +14,6 @@ from causalda_core.models.mechanisms import Bank, CategoryBank, Freedom, NumberB
 from causalda_core.models.structure import Structure
 
 LABEL_BUMPS = 16
-_NUDGE = 0.5
-_CHANCE_PER_DOMAIN = 8.0
-"""A little above the number of ways in which θ can move a column, which is what chance adds to a χ²."""
 
 
 @dataclass(frozen=True)
@@ -112,54 +109,6 @@ class Generator(nn.Module):
 
     def penalty(self) -> Tensor:
         return sum((layer.bank.penalty() for layer in self.layers), torch.zeros(()))
-
-    @torch.no_grad()
-    def drop_chance_effects(self, labels: Tensor, noise: Tensor, sizes: Tensor, seed: int) -> None:
-        """Shrink θ's effect on each column that it moves no further than chance would, in domains of these sizes.
-
-        Left alone, θ would learn each domain's sampling noise, and pass it on to every domain between.
-        """
-        evidence = torch.zeros(noise.shape[1])
-        for theta, size in zip(self.theta()[:, None], sizes, strict=True):
-            rows = self.generate(labels, noise, theta)[0]
-            own, shared = (self.explain(rows, at, torch.Generator().manual_seed(seed))[1] for at in (theta, 0 * theta))
-            evidence += size * (own - shared).square().mean(0)
-        kept = (1 - (_CHANCE_PER_DOMAIN * (len(sizes) - 1) / evidence.clamp_min(1e-6)).square()).clamp_min(0)
-        for layer in self.layers:
-            outer = layer.bank.outer
-            outer[:, 1:] *= kept[layer.columns].view(len(outer), 1, -1, 1, 1)
-
-    @torch.no_grad()
-    def align_theta(self, labels: Tensor, noise: Tensor) -> None:
-        """Give θ a meaning, without changing what any domain generates.
-
-        One unit then moves a module's columns by about one standard deviation, the first coordinate is the
-        one along which the domains differ most, and a rise in θ mostly raises the values.
-        """
-        theta = self.theta()
-        for module, coordinates in zip(self.structure.modules, self.structure.coordinates(), strict=True):
-            if not coordinates:
-                continue
-            moves = self._moves(labels, noise, module.columns, coordinates).double()
-            sizes, axes = torch.linalg.eigh(moves @ moves.T / len(labels))
-            to_units = axes * sizes.clamp_min(1e-4).sqrt()
-            block = theta[:, coordinates].double() @ to_units
-            turn = to_units @ torch.linalg.svd(block - block.mean(0)).Vh.T
-            turn *= torch.where(turn.inverse() @ moves.sum(1) < 0, -1, 1)
-            self.raw_theta[:, coordinates] = theta[:, coordinates] @ turn.float()
-            effects = slice(1, 1 + len(coordinates))
-            for layer in self.layers:
-                driven = (layer.coordinates[:, :1] == coordinates[0] + 1).any(1)
-                if driven.any():
-                    weights = layer.bank.outer[driven, effects]
-                    layer.bank.outer[driven, effects] = torch.einsum("st,mtcoi->mscoi", turn.inverse().float(), weights)
-
-    def _moves(self, labels: Tensor, noise: Tensor, columns: tuple[int, ...], coordinates: range) -> Tensor:
-        """How the columns' slots answer to each coordinate: (coordinates, rows × slots)."""
-        slots = self.slots_of(list(columns))
-        nudges = _NUDGE * torch.eye(self.raw_theta.shape[1])[coordinates, None]
-        ends = [[self.generate(labels, noise, sign * nudge)[1][:, slots] for nudge in nudges] for sign in (1, -1)]
-        return (torch.stack(ends[0]) - torch.stack(ends[1])).flatten(1) / (2 * _NUDGE)
 
     def _groups(self) -> list[dict[int, list[int]]]:
         """For each bank, its columns by module. A bank's modules share a depth, a kind and a width."""

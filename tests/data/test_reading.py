@@ -49,6 +49,7 @@ def stack(**texts):
         "Study of 2024, first wave\n\n" + CLEAN + "Source: the registry\n",
         "Study,,,,\n" + CLEAN + "Total,1.25,12,,\n",
         CLEAN.replace("south,", "site,dose,count,smoker,name\nsouth,"),
+        CLEAN.replace("name\n", "name\n,mg,-,,\n"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("utf-16-le"),

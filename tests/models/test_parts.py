@@ -6,6 +6,7 @@ import torch
 from causalda_core.models.generator import Generator
 from causalda_core.models.mmd import column_mmd, mmd
 from causalda_core.models.structure import Module, Structure
+from causalda_core.models.theta import align_theta
 
 
 def randn(*shape, seed=0):
@@ -71,7 +72,7 @@ def test_aligning_theta_orders_its_coordinates_and_changes_no_row(generator):
         return generator.generate(LABELS, NOISE, generator.theta()[torch.arange(200) % 4])[0]
 
     before = rows()
-    generator.align_theta(LABELS, NOISE)
+    align_theta(generator, LABELS, NOISE)
     covariance = generator.theta()[:, :2].T.cov()
     assert covariance[0, 0] > covariance[1, 1] and abs(covariance[0, 1]) < 1e-6
     torch.testing.assert_close(rows(), before)
