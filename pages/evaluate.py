@@ -15,8 +15,6 @@ VERDICT_BOXES = {"better": st.success, "level": st.info, "worse": st.warning}
 
 run = gates.require_run(shell.require_project(), "Evaluate")
 result = run.result()
-if result.stopped:
-    st.warning("This run was stopped early, so it may do worse than a full one.")
 
 for index, (target, comparison) in enumerate(result.comparisons.items()):
     st.subheader(f"Score in {plain(target)}", anchor=False)
@@ -40,7 +38,7 @@ else:
         "make one labelled domain a target on the Data page, and train again."
     )
 if result.notes:
-    with st.expander(f"What training noticed ({len(result.notes)})", expanded=bool(result.unmarked_changes)):
+    with st.expander(f"What training noticed ({len(result.notes)})"):
         bullets(result.notes)
 
 st.subheader("Predictions", anchor=False)

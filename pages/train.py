@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from causalda_core.errors import quoted
 from causalda_core.settings import MODEL_TITLES, SEED, TrainingSettings
 from causalda_core.ui import gates, job_panel, shell
-from causalda_core.ui.text import bullets, plain
+from causalda_core.ui.remarks import caveats
+from causalda_core.ui.text import bullets
 from causalda_core.workspace import jobs
-from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.runs import describe_runs, runs_of
 
 shell.ensure()
@@ -61,23 +61,11 @@ st.header(latest.title, anchor=False)
 if running == latest.job:
     job_panel.live(latest.job)
 elif latest.finished:
-    result = latest.result()
-    if result.stopped:
-        st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
-    else:
-        st.success("Training finished.", icon=":material/check_circle:")
+    if not latest.result().stopped:
+        st.markdown(":green[:material/check_circle:] Training finished.")
+    caveats(latest)
     job_panel.losses(latest.job, latest.job.status())
-    if result.unmarked_changes and not latest.outdated_by():
-        names = plain(quoted(result.unmarked_changes))
-        st.warning(
-            f"The target also differs in {names}, which your graph calls constant. The model did not adapt there."
-        )
-        if st.button("Mark as changing, and train again", type="primary", disabled=bool(running)):
-            with editing(project) as editor:
-                marked = editor.mark_changing(result.unmarked_changes)
-            jobs.launch(jobs.create(project, "train", "cgdan", latest.job.request.settings, marked))
-            st.rerun()
-    bullets(result.notes)
+    bullets(latest.result().notes)
 else:
     job_panel.ending(latest.job)
 

@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from causalda_core.data.dataset import prepare
 from causalda_core.data.encoding import Encoder, unusable_because
@@ -30,8 +31,6 @@ def source_only(
     label, encoder = data.encoder.columns[-1], data.encoder.select(data.features)
     values = data.values[np.random.default_rng(seed).permutation(len(data.values))[:_MOST_ROWS]]
     train, new = _design(encoder, values[:, :-1]), _design(encoder, encoder.encode(X_new, quiet=True))
-    # Far outside the range that it learned from, a model is lost. The edge of that range is its best guess.
-    new = new.clip(train.min(axis=0), train.max(axis=0))
     predictions = {}
     for name, model in _models(train, bool(label.size), seed).items():
         encoded = model.fit(train, values[:, -1]).predict(new)
@@ -42,10 +41,12 @@ def source_only(
 def _models(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
     width = float(np.median(pdist(train[:500]))) or 1.0
     kernel = Nystroem(gamma=0.5 / width**2, n_components=min(_LANDMARKS, len(train)), random_state=seed)
+    # Far from every row that it has seen, a kernel is lost. The edge of their range is its best guess.
+    in_range = FunctionTransformer(lambda rows: rows.clip(train.min(axis=0), train.max(axis=0)))
     trees = ExtraTreesClassifier if classes else ExtraTreesRegressor
     return {
         "Linear model": LogisticRegression(max_iter=1000) if classes else RidgeCV(_RIDGES),
-        "Kernel ridge": make_pipeline(kernel, (RidgeClassifierCV if classes else RidgeCV)(_RIDGES)),
+        "Kernel ridge": make_pipeline(in_range, kernel, (RidgeClassifierCV if classes else RidgeCV)(_RIDGES)),
         "Extra trees": trees(100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed),
     }
 

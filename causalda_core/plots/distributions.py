@@ -38,7 +38,7 @@ def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequenc
 
     ``frame_by`` fixes the axes to these rows, so that they hold still while a group changes.
     """
-    across = min(_ACROSS, len(columns))
+    across = 2 if len(columns) == 4 else min(_ACROSS, len(columns))
     down = math.ceil(len(columns) / across)
     figure = make_subplots(down, across, horizontal_spacing=0.08, vertical_spacing=0.36 / down)
     listed: set[str] = set()

@@ -5,6 +5,7 @@ import streamlit as st
 from causalda_core.data.roles import Split
 from causalda_core.errors import InputError
 from causalda_core.ui import shell
+from causalda_core.ui.remarks import caveats
 from causalda_core.workspace.jobs import active_job
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run, runs_of
@@ -34,4 +35,5 @@ def require_run(project: Project, title: str) -> Run:
             "Train again to use the change.",
             icon=":material/history:",
         )
+    caveats(run)
     return run

@@ -13,9 +13,9 @@ import causalda_core as cda
 from causalda_core import files
 from causalda_core.analysis.scores import Comparison
 from causalda_core.settings import MODEL_TITLES
-from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.exports import with_predictions
-from causalda_core.workspace.jobs import Job, jobs_of
+from causalda_core.workspace.jobs import Job, create, jobs_of
 from causalda_core.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -74,6 +74,12 @@ class Run:
             return "data"
         version = load_editor(project).current if request.graph else None
         return "graph" if version and version.graph != request.graph else None
+
+    def again_with_changes_marked(self) -> Job:
+        """Mark the modules that turned out to change in a target, and make the job that trains that graph."""
+        with editing(self.job.project) as editor:
+            graph = editor.mark_changing(self.result().unmarked_changes)
+        return create(self.job.project, "train", "cgdan", self.job.request.settings, graph)
 
     def view(self) -> dict[str, Any]:
         """Where the user left the Explore page's controls."""

@@ -31,7 +31,7 @@ def test_a_run_trains_the_graph_it_was_given_and_goes_out_of_date_with_it(projec
     worker.work(run.job)
     assert run.job.status().state == "done" and run.model().graph_ == graph
     assert [step for step, _ in run.job.status().history["target_mmd"]] == [24, 36, 48]
-    assert run.result().comparisons["Gentoo"].rows == 119 and run.outdated_by() is None
+    assert run.result().comparisons["Chinstrap"].rows == 68 and run.outdated_by() is None
     with editing(project) as editor:
         editor.change(graph.remove_edge(*graph.directed_edges[0]))
     assert describe_runs([run]).state.item() == "done, but the graph changed"

@@ -21,7 +21,7 @@ def numbered(*operations):
 def test_a_project_opens_again_by_its_id_alone():
     project = Project.from_demo("penguins")
     again = Project.open(project.id)
-    assert again.manifest() == project.manifest() and again.data().targets == ("Gentoo",)
+    assert again.manifest() == project.manifest() and again.data().targets == ("Chinstrap",)
     assert Project.recent(5) == [project]
     for id in ("0" * 32, f"../projects/{project.id}"):
         with pytest.raises(InputError, match="not on this computer"):

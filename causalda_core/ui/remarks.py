@@ -1,0 +1,23 @@
+"""What a finished run has to own up to, on every page that shows it."""
+
+import streamlit as st
+
+from causalda_core.errors import quoted
+from causalda_core.ui import shell
+from causalda_core.ui.text import plain
+from causalda_core.workspace import jobs
+from causalda_core.workspace.runs import Run
+
+
+def caveats(run: Run) -> None:
+    result, project = run.result(), run.job.project
+    if result.stopped:
+        st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
+    if result.unmarked_changes and not run.outdated_by():
+        names = plain(quoted(result.unmarked_changes))
+        st.warning(
+            f"The target also differs in {names}, which your graph calls constant, so the model did not adapt there."
+        )
+        if st.button("Mark as changing, and train again", type="primary", disabled=bool(jobs.active_job(project))):
+            jobs.launch(run.again_with_changes_marked())
+            shell.open_project(project, "train")
