@@ -16,7 +16,7 @@ def caveats(run: Run) -> None:
     if result.unmarked_changes and not run.outdated_by():
         names = plain(quoted(result.unmarked_changes))
         st.warning(
-            f"The target also differs in {names}, which your graph calls constant, so the model did not adapt there."
+            f"Not adapted: {names}. Your graph says constant, but the target differs there too."
         )
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(jobs.active_job(project))):
             jobs.launch(run.again_with_changes_marked())
