@@ -1,5 +1,6 @@
 """From a data set and a structure to a trained generator and a predictor for each domain."""
 
+import copy
 from collections.abc import Sequence
 from typing import Self
 
@@ -24,6 +25,7 @@ from causalda_core.settings import TrainingSettings
 _PREDICTOR_ROWS = 8000
 _MOST_CARRIED = 30_000
 _LEAST_BLUR = 0.1
+_DOUBTS = 32
 _FARTHEST = 100
 """In encoded units: far enough for any real value and any category's code, and no further for a wild one."""
 _PROBING_ROWS = 200
@@ -80,7 +82,7 @@ class Fit:
         """After `run`: labelled rows as they would be in another domain."""
         labels = self._labelled[:, -1]
         rows = self.fitted.prior.resample(labels, domain, min(most, len(labels)), self.rng).unique()
-        return self._generate(domain, labels[rows], self._noise[rows])
+        return self._generate(self.fitted, domain, labels[rows], self._noise[rows])
 
     def _new_generator(self, domains: int) -> Generator:
         """The θs start apart, since they would learn nothing while both they and their effect are zero."""
@@ -113,7 +115,8 @@ class Fit:
         rows = fitted.prior.resample(labels, domain, count, self.rng)
         blur = _LEAST_BLUR + (1 - _LEAST_BLUR) * torch.rand(count, 1, generator=self.rng).square()
         noise = (1 - blur**2).sqrt() * self._noise[rows] + blur * fitted.noise.draw(count, self.rng)
-        values = self._generate(domain, labels[rows], noise)
+        parts = zip(labels[rows].chunk(_DOUBTS), noise.chunk(_DOUBTS), strict=True)
+        values = torch.cat([self._generate(self._doubted(domain), domain, *part) for part in parts])
         # The rows get the domain's own gaps. They get the sources' too, since what those seldom measured the
         # generator mostly invents. Both come from other rows, so that a gap says nothing about the label.
         real = self.exact.of(domain)
@@ -122,8 +125,21 @@ class Fit:
         )
         return fitted.slots(values.masked_fill(gaps, torch.nan)[:, fitted.inputs]), values[:, -1]
 
-    def _generate(self, domain: int, labels: Tensor, noise: Tensor) -> Tensor:
+    def _doubted(self, domain: int) -> Fitted:
+        """The model, or a variant of it where no labels back what θ does.
+
+        With one source, the features alone decided how a target's change depends on the label. A predictor
+        that sees rows with and without those effects relies on them only where it must.
+        """
+        if self.fitted.generator.source_share.count_nonzero() > 1 or domain not in self.targets:
+            return self.fitted
+        variant = Fitted(copy.deepcopy(self.fitted.generator), self.fitted.prior, self.fitted.inputs)
+        for layer in variant.generator.layers:
+            layer.bank.doubt(self.rng)
+        return variant
+
+    def _generate(self, fitted: Fitted, domain: int, labels: Tensor, noise: Tensor) -> Tensor:
         """Rows of a domain, with the spread whole values put back on their levels."""
-        values, lowest = self.fitted.generate(labels, noise, self.fitted.generator.theta()[domain]), self.bounds[0]
+        values, lowest = fitted.generate(labels, noise, fitted.generator.theta()[domain]), self.bounds[0]
         on_levels = lowest + ((values - lowest) / self.level_gaps).round() * self.level_gaps
         return on_levels.where(self.level_gaps > 0, values)

@@ -15,9 +15,7 @@ def caveats(run: Run) -> None:
         st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
     if result.unmarked_changes and not run.outdated_by():
         names = plain(quoted(result.unmarked_changes))
-        st.warning(
-            f"Not adapted: {names}. Your graph says constant, but the target differs there too."
-        )
+        st.warning(f"Not adapted: {names}. Your graph says constant, but the target differs there too.")
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(jobs.active_job(project))):
             jobs.launch(run.again_with_changes_marked())
             shell.open_project(project, "train")
