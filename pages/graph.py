@@ -71,7 +71,8 @@ if editor.current is None:
 graph = editor.current.graph
 graph_editor(project, editor)
 
-changing = "unknown, so each may" if graph.changing is None else ", ".join(graph.changing) or "none"
+modules = ", ".join(" + ".join(module) for module in graph.changing_modules())
+changing = "unknown, so each module gets a θ" if graph.changing is None else modules or "none"
 st.markdown(f"**Changing between domains:** {plain(changing)}")
 st.markdown(
     f"**The label's blanket:** {plain(', '.join(graph.markov_blanket()) or 'empty')}",
