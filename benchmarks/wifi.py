@@ -2,9 +2,11 @@
 
 Each model is fitted on all labelled source rows and all unlabelled target rows. The score is the share of
 target rows placed within 3 m (periods) or 6 m (hallways). Target labels are used for that score alone.
+As in the paper, C-GDAN runs on the periods: discovery on the hallways' densely linked signals takes many minutes.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +50,9 @@ def run(folder: Path, task: str, seed: int, with_cgdan: bool) -> list[dict[str, 
         predictions["C-GDAN"] = model.predict(X)
         extra["C-GDAN's blanket, columns"] = float(len(model.graph_.markov_blanket()))
     scores = {name: 100 * np.mean(np.abs(p - data.held_out[rows]) <= metres) for name, p in predictions.items()}
+    print(
+        f"{task}, seed {seed}:", *(f"{name} {scores[name]:.1f}" for name in scores if "GDAN" in name), file=sys.stderr
+    )
     return [{"method": name, "task": task, "seed": seed, "score": score} for name, score in (scores | extra).items()]
 
 
@@ -55,22 +60,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the WiFi files")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--no-cgdan", action="store_true", help="skip C-GDAN, whose discovery takes most of the time")
+    parser.add_argument("--all-cgdan", action="store_true", help="run C-GDAN on the hallways too, which is slow")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"the WiFi data are not in {options.data}; name their folder with --data")
     runs = Parallel(n_jobs=2)(
-        delayed(run)(options.data, task, seed, not options.no_cgdan) for task in TASKS for seed in range(options.seeds)
+        delayed(run)(options.data, task, seed, options.all_cgdan or TASKS[task][1] == "period")
+        for seed in range(options.seeds)
+        for task in TASKS
     )
     scores = pd.DataFrame(row for rows in runs for row in rows).pivot_table(
         "score", ["method", "seed"], "task", sort=False
     )
-    scores["mean"] = scores.mean(axis=1)
+    scores["mean"] = scores.mean(axis=1, skipna=False)
     means, spreads = (scores.groupby("method", sort=False).mean(), scores.groupby("method", sort=False).std().fillna(0))
     print("| |", " | ".join(means.columns), "|\n" + "|---" * (1 + means.shape[1]) + "|")
     for method in means.index:
         cells = (
-            f"{mean:.1f} ± {spread:.1f}" for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
+            "–" if np.isnan(mean) else f"{mean:.1f} ± {spread:.1f}"
+            for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
         )
         print(f"| {method} |", " | ".join(cells), "|")
     wins = int((means.loc["GDAN"] > means.loc[KERNEL_RIDGES].max())[list(TASKS)].sum())
