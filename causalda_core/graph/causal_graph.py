@@ -116,7 +116,7 @@ class CausalGraph:
 
     def changing_modules(self) -> tuple[tuple[str, ...], ...]:
         """The modules with a changing node, or all of them where that is unknown."""
-        changing = set(self.nodes) - {self.label} if self.changing is None else set(self.changing)
+        changing = may_change(self)
         return tuple(module for module in self.modules() if changing.intersection(module))
 
     # Edits
@@ -152,8 +152,7 @@ class CausalGraph:
         module = next(module for module in self.modules() if node in module)
         if changing:
             return replace(self, changing=(*(self.changing or ()), node))
-        before = set(self.nodes) - {self.label} if self.changing is None else set(self.changing)
-        return replace(self, changing=tuple(before - set(module)))
+        return replace(self, changing=tuple(may_change(self) - set(module)))
 
     def rename_node(self, old: str, new: str) -> "CausalGraph":
         self._require([old])
@@ -234,6 +233,13 @@ class CausalGraph:
         if not nx.is_directed_acyclic_graph(arrows):
             cycle = [cause for cause, _ in nx.find_cycle(arrows)]
             raise CycleError([*cycle, cycle[0]])
+
+
+def may_change(graph: CausalGraph) -> set[str]:
+    """The changing nodes or, where those are unknown, all but the label."""
+    if graph.changing is None:
+        return {node for node in graph.nodes if node != graph.label}
+    return set(graph.changing)
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from causalda_core.data.encoding import Encoder
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.causal_graph import CausalGraph, may_change
 
 MOST_DEFAULT_COORDINATES = 3
 
@@ -72,7 +72,7 @@ def following(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int
     """
     index = {name: position for position, name in enumerate(encoder.names)}
     label = encoder.names[-1]
-    changing = set(graph.nodes) - {label} if graph.changing is None else set(graph.changing)
+    changing = may_change(graph)
 
     def module(nodes: Sequence[str], parents: set[str]) -> Module:
         size = _theta_dim(theta_dim, domains, len(nodes)) if changing.intersection(nodes) else 0
