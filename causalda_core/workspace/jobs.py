@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +83,7 @@ class Job:
             return Request(**stored)
 
     def data(self) -> Split:
-        return split(self.project.table(self.request.table), self.request.roles)
+        return _data_of(self)
 
     def status(self) -> Status:
         """The worker's last report, or "interrupted" if it is gone without a last word."""
@@ -109,6 +109,12 @@ class Job:
         path = self.folder / "status.json"
         with files.reading("job", path):
             return Status(**files.read_document(path, "job")) if path.exists() else Status()
+
+
+@lru_cache(maxsize=2)
+def _data_of(job: Job) -> Split:
+    """A job's table and roles never change, and Explore asks for them at every move of a slider."""
+    return split(job.project.table(job.request.table), job.request.roles)
 
 
 def jobs_of(project: Project, kind: str | None = None) -> list[Job]:
