@@ -23,9 +23,9 @@ def graph_editor(project: Project, editor: Editor) -> None:
             except InputError as error:
                 refusal = Refusal(str(error))
             if refusal:
-                st.session_state["refusal"] = asdict(refusal) | {"number": sent["operations"][-1]["number"]}
+                st.session_state["refusal"] = asdict(refusal)
 
-    data = _drawing(editor) | {"refusal": st.session_state.get("refusal") and st.session_state.pop("refusal")}
+    data = _drawing(editor) | {"refusal": st.session_state.pop("refusal", None)}
     component("editor")(key=key, data=data, on_operations_change=receive)
     load_vis_network()
 
