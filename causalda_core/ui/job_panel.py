@@ -19,16 +19,26 @@ def brief(job: Job) -> None:
         st.progress(status.fraction, "Discovering" if job.request.kind == "discover" else "Training")
 
 
-@st.fragment(run_every=_EVERY_SECONDS)
 def live(job: Job) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _bar(job)
+        # Outside the timed fragments, and by callback, so that a refresh cannot swallow the click.
+        st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
+    if job.request.kind == "train":
+        _live_losses(job)
+
+
+@st.fragment(run_every=_EVERY_SECONDS)
+def _bar(job: Job) -> None:
     with messages():
         status = job.status()
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(status.fraction, "Stopping…" if job.stop_asked else _headline(status))
-            if st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked):
-                job.stop()
-        if job.request.kind == "train":
-            losses(job, status)
+        st.progress(status.fraction, "Stopping…" if job.stop_asked else _headline(status))
+
+
+@st.fragment(run_every=_EVERY_SECONDS)
+def _live_losses(job: Job) -> None:
+    with messages():
+        losses(job, job.status())
 
 
 def losses(job: Job, status: Status) -> None:
