@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from causalda_core.data.image_reading import read_images
     from causalda_core.data.reading import read_table
     from causalda_core.discovery.search import discover
     from causalda_core.errors import InputError
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from causalda_core.models.loading import load
     from causalda_core.progress import Stopped
 
-__all__ = ["CGDAN", "GDAN", "CausalGraph", "InputError", "Stopped", "discover", "load", "read_table"]
+__all__ = ["CGDAN", "GDAN", "CausalGraph", "InputError", "Stopped", "discover", "load", "read_images", "read_table"]
 
 _HOMES = {
     "CGDAN": "models.cgdan",
@@ -27,6 +28,7 @@ _HOMES = {
     "Stopped": "progress",
     "discover": "discovery.search",
     "load": "models.loading",
+    "read_images": "data.image_reading",
     "read_table": "data.reading",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Step:
     done: int
     total: int
     figures: Mapping[str, float] = field(default_factory=dict)
+    preview: Callable[[], Any] | None = field(default=None, compare=False, repr=False)
+    """While training on images: call it for samples, of shape (domains, classes, styles, h, w, c)."""
 
 
 Progress = Callable[[Step], object]

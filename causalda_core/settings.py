@@ -8,6 +8,7 @@ from typing import Any
 from causalda_core.errors import InputError, quoted
 
 TASKS = ("auto", "classification", "regression")
+PRESETS = ("default", "paper")
 MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN"}
 SEED = 0
 """The seed of the app and the command. The library's default is a fresh one, as in scikit-learn."""

@@ -32,6 +32,8 @@ class Dataset:
     domains: list[Any]
     given_order: list[int]
     """The indices of the domains, in the order in which the caller's rows first name them."""
+    rows: np.ndarray
+    """Where each row stood in the caller's data."""
 
     @property
     def features(self) -> list[str]:
@@ -89,7 +91,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     order = np.argsort(domain_keys, kind="stable")
     rank = np.argsort(order)
     rows = np.lexsort((row_keys, rank[codes]))
-    return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist())
+    return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist(), rows)
 
 
 def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
@@ -121,6 +123,11 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
     if array.ndim != 2:
         raise InputError(
             f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
+            + (
+                " Images have no causal graph: fit GDAN on them, which needs none."
+                if array.ndim > 2 and not names
+                else ""
+            )
         )
     if names is not None and array.shape[1] != len(names):
         raise InputError(f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}.")

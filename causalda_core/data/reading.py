@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from causalda_core import files
@@ -35,6 +36,8 @@ class Table:
     """For each column that some of several files lack, those files' names."""
     file_column: str | None = None
     """The added column that names each row's file."""
+    images: np.ndarray | None = None
+    """From `read_images`, an image for each row."""
 
     def require_everywhere(self, columns: Iterable[str]) -> None:
         """Refuse columns that only some of the files have."""
@@ -78,20 +81,20 @@ def read_files(sources: Sequence[Source], sheet: str | None = None) -> Table:
 
 
 def _read(source: Any, sheet: str | None) -> _Part:
-    file = _loaded(source)
+    file = loaded(source)
     grid = read_grid(file.name, file.content, sheet)
     text, layout_notes = find_table(file.name, grid)
     frame, value_notes = typed(text, grid.delimiter)
     return _Part(file.name, text, frame, [*grid.notes, *layout_notes, *value_notes])
 
 
-def _loaded(source: Any) -> File:
+def loaded(source: Any) -> File:
     if isinstance(source, File):
         return source
     if isinstance(source, str | os.PathLike):
         return File(os.fspath(source), files.read_bytes(source))
     if not hasattr(source, "read"):
-        raise InputError(f"read_table needs paths or open files, but was given {type(source).__name__}.")
+        raise InputError(f"Reading needs paths or open files, but was given {type(source).__name__}.")
     # An upload may have been read before; getvalue gives all of it wherever its position is.
     content = source.getvalue() if hasattr(source, "getvalue") else source.read()
     return File(str(getattr(source, "name", "file")), content.encode() if isinstance(content, str) else content)

@@ -59,7 +59,7 @@ class Roles:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """``X``, ``y`` and ``domain`` are all that discovery and training may see."""
+    """`inputs`, ``y`` and ``domain`` are all that discovery and training may see."""
 
     X: pd.DataFrame
     y: pd.Series | None
@@ -69,6 +69,12 @@ class Split:
     held_out: pd.Series | None
     """The targets' true labels, for scoring only. Missing in all other rows."""
     task: str
+    images: np.ndarray | None = None
+
+    @property
+    def inputs(self) -> Any:
+        """The images if there are any, and else the feature columns."""
+        return self.X if self.images is None else self.images
 
 
 def split(table: Table, roles: Roles) -> Split:
@@ -87,14 +93,14 @@ def split(table: Table, roles: Roles) -> Split:
     if unknown := [name for name in roles.targets if name not in names]:
         raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
     if labels is None or domain is None:
-        return Split(X, labels, domain, roles.targets, None, roles.task)
+        return Split(X, labels, domain, roles.targets, None, roles.task, table.images)
 
     targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
     if len(targets) == len(names) and labels.notna().any():
         raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
     in_target = domain.isin(targets)
     y = _rows_of(labels, ~in_target)
-    return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task))
+    return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task), table.images)
 
 
 def domain_names(frame: pd.DataFrame, column: str) -> pd.Series:
@@ -124,6 +130,10 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     Choices made for ``earlier`` data are kept where their columns are still there.
     """
     frame, earlier = table.frame, earlier or Roles()
+    if table.images is not None:
+        return image_roles(guess_targets(frame, "label", "domain"))
+    if earlier == image_roles(earlier.targets):
+        earlier = Roles()
     unusable = unusable_columns(frame)
     usable = [name for name in frame if name not in unusable and frame[name].nunique() > 1]
     kept_domain = earlier.domain if earlier.domain in domain_candidates(frame) else None
@@ -136,6 +146,11 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
     ignored = tuple(name for name in frame if name in unwanted)
     return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
+
+
+def image_roles(targets: tuple[str, ...]) -> Roles:
+    """The roles of the columns that `read_images` gives."""
+    return Roles("label", "domain", targets, ("file",), "classification")
 
 
 def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:

@@ -26,8 +26,16 @@ def describe_domains(data: Split) -> pd.DataFrame:
     assert data.domain is not None and data.y is not None and data.held_out is not None
     counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": data.held_out.notna()}
     table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(data.domain, sort=False).sum()
+    if data.images is not None:
+        table = table.drop(columns="gaps").rename(columns={"rows": "images"})
     table.insert(0, "role", ["target" if name in data.targets else "source" for name in table.index])
     return table.rename_axis("domain").reset_index()
+
+
+def describe_folders(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each domain that `read_images` found."""
+    labels = frame.groupby("domain", sort=False)["label"]
+    return labels.agg(images="size", labelled="count", classes="nunique").reset_index()
 
 
 def _kind(values: pd.Series) -> str:
