@@ -11,6 +11,7 @@ from causalda_core.models.description import Description
 from causalda_core.models.estimator import DomainModel
 from causalda_core.models.fitted import Fitted
 from causalda_core.models.fitting import Fit
+from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import following
 from causalda_core.models.unmarked import unmarked_changes
@@ -77,7 +78,7 @@ class CGDAN(DomainModel):
         about.encoder, about.graph, about.unmarked_changes = data.encoder, graph, unmarked
         return fit
 
-    def _adopt(self, about: Description, fitted: Fitted) -> None:
+    def _adopt(self, about: Description, fitted: Fitted | FittedImages) -> None:
         super()._adopt(about, fitted)
         self.graph_, self.unmarked_changes_ = about.graph, tuple(about.unmarked_changes)
 

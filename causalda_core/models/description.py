@@ -28,9 +28,12 @@ class Description:
     stopped: bool = False
     graph: CausalGraph | None = None
     unmarked_changes: list[str] = field(default_factory=list)
+    image_shape: tuple[int, ...] | None = None
+    """For a model of images, the shape of one, as the caller gave it."""
 
     @classmethod
-    def of(cls, data: Dataset, named: bool, domain_column: str | None) -> "Description":
+    def of(cls, data: Dataset, named: bool, domain: Any) -> "Description":
+        domain_column = None if getattr(domain, "name", None) is None else str(domain.name)
         notes = data.small_domain_notes()
         if not data.is_target.any():
             notes.append("Every domain has labels, so none is a target. The model can still generate them all.")

@@ -1,5 +1,6 @@
 """What GDAN and C-GDAN have in common: everything that a user calls, in the user's own names and units."""
 
+import math
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
@@ -18,8 +19,9 @@ from causalda_core.models import sampling, storage
 from causalda_core.models.description import Description
 from causalda_core.models.fitted import Fitted
 from causalda_core.models.fitting import Fit
+from causalda_core.models.images.fitted import FittedImages
+from causalda_core.models.images.learning import pixels_for
 from causalda_core.models.reporter import Reporter
-from causalda_core.models.structure import Structure
 from causalda_core.models.threads import one_thread
 from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings, require_whole
@@ -40,6 +42,7 @@ class DomainModel(BaseEstimator):
         task_: "classification" or "regression".
         classes_: The classes, in the order of `predict_proba`'s columns.
         label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
+        image_shape_: The shape of one image, or None for a model of tables.
         notes_: Sentences on anything odd that the fit met.
         stopped_: Whether the progress callback ended training early.
     """
@@ -54,20 +57,7 @@ class DomainModel(BaseEstimator):
         If ``progress`` returns False, training ends there, and the model is as good as it had become.
         """
         settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
-        seed = seed_from(self.random_state)
-        data = prepare_domains(X, y, domain, self.task)
-        column = getattr(domain, "name", None)
-        about = Description.of(data, isinstance(X, pd.DataFrame), None if column is None else str(column))
-        reporter = Reporter(progress, settings, len(data.domains))
-        with one_thread():
-            fit = self._fit(data, about, settings, seed, reporter)
-        about.stopped = reporter.stopped
-        if fit.priors_estimated:
-            about.notes.append(
-                "The label is distributed differently in each source, so each target's distribution was estimated "
-                "from its features. That estimate is rough, and predictions lean on it."
-            )
-        self._adopt(about, fit.fitted)
+        self._adopt(*self._learn(X, y, domain, settings, seed_from(self.random_state), progress))
         return self
 
     def predict(self, X: Any, domain: Any = None) -> np.ndarray:
@@ -88,7 +78,7 @@ class DomainModel(BaseEstimator):
     def sample(
         self, n: int, *, domain: Any = None, theta: Any = None, y: Any = None, random_state: Any = None
     ) -> tuple[Any, pd.Series]:
-        """Generate ``n`` rows and their labels, for a domain or at any ``theta``.
+        """Generate ``n`` rows or images and their labels, for a domain or at any ``theta``.
 
         Args:
             domain: A domain's name. With neither this nor ``theta``, the lone target.
@@ -102,9 +92,13 @@ class DomainModel(BaseEstimator):
         if domain is not None and theta is not None:
             raise InputError("Give either domain or theta, not both.")
         index = about.index_of(domain) if theta is None else None
-        point = self._fitted.generator.theta()[index] if index is not None else sampling.point(theta, self.theta_)
+        point = self._fitted.theta[index] if index is not None else sampling.point(theta, self.theta_)
         labels = None if y is None else sampling.encoded_labels(y, n, self._label)
         rng = torch.Generator().manual_seed(seed_from(random_state))
+        if isinstance(self._fitted, FittedImages):
+            with one_thread():
+                images, labels = self._fitted.sample(n, point, index, labels, rng)
+            return images.reshape(n, *about.image_shape or ()), self._label.decode(labels.double().numpy())
         with one_thread():
             frame = about.encoder.decode(sampling.draw(self._fitted, n, point, index, labels, rng).numpy())
         rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
@@ -126,11 +120,27 @@ class DomainModel(BaseEstimator):
 
     # For subclasses
 
+    def _learn(
+        self, X: Any, y: Any, domain: Any, settings: TrainingSettings, seed: int, progress: Progress | None
+    ) -> tuple[Description, Fitted | FittedImages]:
+        data = prepare_domains(X, y, domain, self.task)
+        about = Description.of(data, isinstance(X, pd.DataFrame), domain)
+        reporter = Reporter(progress, settings, len(data.domains))
+        with one_thread():
+            fit = self._fit(data, about, settings, seed, reporter)
+        about.stopped = reporter.stopped
+        if fit.priors_estimated:
+            about.notes.append(
+                "The label is distributed differently in each source, so each target's distribution was estimated "
+                "from its features. That estimate is rough, and predictions lean on it."
+            )
+        return about, fit.fitted
+
     def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
         """Train, and add to ``about`` what there is to say."""
         raise NotImplementedError
 
-    def _adopt(self, about: Description, fitted: Fitted) -> None:
+    def _adopt(self, about: Description, fitted: Fitted | FittedImages) -> None:
         """Take on the result of a fit or of loading, and derive the public attributes from it."""
         self._about, self._fitted = about, fitted.requires_grad_(False)
         for stale in ("classes_", "label_prior_"):
@@ -141,20 +151,23 @@ class DomainModel(BaseEstimator):
         self.label_, self.notes_, self.stopped_ = self._label.name, list(about.notes), about.stopped
         self.domain_column_ = about.domain_column
         self.feature_names_in_ = np.array(about.features, dtype=object)
-        self.n_features_in_ = len(about.features)
-        self.theta_modules_ = self._name_coordinates(fitted.generator.structure, about.encoder)
+        self.image_shape_ = about.image_shape
+        self.n_features_in_ = math.prod(about.image_shape) if about.image_shape else len(about.features)
+        self.theta_modules_ = self._name_coordinates(fitted, about.encoder)
         rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
-        theta = fitted.generator.theta()[shown].double().numpy()
+        theta = fitted.theta[shown].double().numpy()
         self.theta_ = pd.DataFrame(theta, index=rows, columns=list(self.theta_modules_))
         self.task_ = "classification" if self._label.size else "regression"
         if self._label.size:
             self.classes_ = self._label.predictions(np.arange(self._label.size))
-            shares = fitted.prior.shares[shown].double().numpy()
+            shares = fitted.shares[shown].double().numpy()
             self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)
 
-    def _name_coordinates(self, structure: Structure, encoder: Encoder) -> dict[str, tuple[str, ...]]:
+    def _name_coordinates(self, fitted: Fitted | FittedImages, encoder: Encoder) -> dict[str, tuple[str, ...]]:
+        if isinstance(fitted, FittedImages):
+            return {f"theta_{number + 1}": ("image",) for number in range(fitted.theta.shape[1])}
         names = {}
-        for module in structure.modules:
+        for module in fitted.generator.structure.modules:
             nodes = tuple(encoder.names[column] for column in module.columns)
             for number in range(1, module.theta_dim + 1):
                 names[self._coordinate_name(nodes, number, module.theta_dim)] = nodes
@@ -173,19 +186,33 @@ class DomainModel(BaseEstimator):
     def _label(self) -> Column:
         return self._description.encoder.columns[-1]
 
+    @property
+    def _images(self) -> FittedImages:
+        """The networks of an image model, for the analyses that look inside."""
+        assert isinstance(self._fitted, FittedImages)
+        return self._fitted
+
     def _answers(self, X: Any, domain: Any) -> np.ndarray:
-        about = self._description
-        fitted = self._fitted
+        about, fitted = self._description, self._fitted
+        if isinstance(fitted, FittedImages):
+            pixels = pixels_for(about, X)
+            domain = domain.reset_index(drop=True) if isinstance(domain, pd.Series) else domain
+            indices = self._domain_indices(domain, pd.DataFrame(index=range(len(pixels))))
+            with one_thread():
+                return fitted.predictor(pixels, torch.from_numpy(indices)).double().numpy()
         frame = as_frame(X, about.features, by_position=not about.named)
         encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
         slots = fitted.slots(torch.from_numpy(encoder.encode(frame)))
-        if about.is_one_name(domain):
-            codes, names = np.zeros(len(frame), dtype=int), [domain]
-        else:
-            codes, names = domain_codes(domain, frame)
+        indices = self._domain_indices(domain, frame)
         answers = np.empty((len(frame), self._label.size or 1))
         with one_thread():
-            for code, name in enumerate(names):
-                rows = codes == code
-                answers[rows] = fitted.predictors[about.index_of(name)](slots[rows]).numpy()
+            for index in np.unique(indices):
+                answers[indices == index] = fitted.predictors[index](slots[indices == index]).numpy()
         return answers
+
+    def _domain_indices(self, domain: Any, frame: pd.DataFrame) -> np.ndarray:
+        about = self._description
+        if about.is_one_name(domain):
+            return np.full(len(frame), about.index_of(domain))
+        codes, names = domain_codes(domain, frame)
+        return np.array([about.index_of(name) for name in names], dtype=int)[codes]

@@ -20,6 +20,14 @@ class Fitted(nn.Module):
         """The columns that the predictors read."""
         self.predictors: list[Predictor] = []
 
+    @property
+    def theta(self) -> Tensor:
+        return self.generator.theta()
+
+    @property
+    def shares(self) -> Tensor:
+        return self.prior.shares
+
     @torch.no_grad()
     def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
         size = chunk_rows(noise)

@@ -17,15 +17,23 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.description import Description
 from causalda_core.models.fitted import Fitted
 from causalda_core.models.generator import Generator
+from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.predictor import Predictor
 from causalda_core.models.prior import LabelPrior
 from causalda_core.models.structure import Structure
 
 
-def write(path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted) -> None:
+def write(
+    path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted | FittedImages
+) -> None:
     tensors = dict(fitted.state_dict())
-    for domain, predictor in enumerate(fitted.predictors):
-        tensors |= {f"predictor.{domain}.{name}": tensor for name, tensor in predictor.tensors.items()}
+    layout: dict[str, Any]
+    if isinstance(fitted, FittedImages):
+        layout = {"images": fitted.layout}
+    else:
+        layout = {"structure": asdict(fitted.generator.structure), "inputs": fitted.inputs}
+        for domain, predictor in enumerate(fitted.predictors):
+            tensors |= {f"predictor.{domain}.{name}": tensor for name, tensor in predictor.tensors.items()}
     tensors = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
     # A generator object cannot be stored, and has no bearing on a fitted model.
     seed = plain(parameters["random_state"])
@@ -33,15 +41,17 @@ def write(path: files.PathLike, kind: str, parameters: Mapping[str, Any], about:
         "kind": kind,
         "parameters": _packed({**parameters, "random_state": seed if isinstance(seed, int) else None}),
         "description": _packed({field.name: getattr(about, field.name) for field in fields(about)}),
-        "structure": asdict(fitted.generator.structure),
-        "inputs": fitted.inputs,
+        **layout,
     }
     text = json.dumps(files.stamped("model", header))
     files.write_bytes(path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)}))
 
 
-def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted]:
-    """The model's kind, its constructor's arguments, and what it learned."""
+def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted | FittedImages]:
+    """The model's kind, its constructor's arguments, and what it learned.
+
+    Version 1 lacks only the preset and the image shape, whose defaults describe it.
+    """
     content = files.read_bytes(path)
     with files.reading("model", path):
         metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
@@ -50,11 +60,23 @@ def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted
         if _checksum(metadata["causalda"], tensors) != metadata["sha256"]:
             raise ValueError("the checksum differs")
         about = Description(**_unpacked(header["description"]))
-        generator = Generator(Structure.from_dict(header["structure"]), len(about.domains), torch.Generator())
-        fitted = Fitted(generator, LabelPrior(**_under("prior.", tensors)), header["inputs"])
-        fitted.load_state_dict({name: tensors[name] for name in fitted.state_dict()})
-        fitted.predictors = [Predictor(_under(f"predictor.{index}.", tensors)) for index in range(len(about.domains))]
+        fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, len(about.domains))
         return header["kind"], _unpacked(header["parameters"]), about, fitted
+
+
+def _of_images(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor]) -> FittedImages:
+    layout: dict[str, Any] = {**header["images"], "shape": tuple(header["images"]["shape"])}
+    fitted = FittedImages(**layout, rng=torch.Generator())
+    fitted.load_state_dict(tensors)
+    return fitted
+
+
+def _of_tables(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor], domains: int) -> Fitted:
+    generator = Generator(Structure.from_dict(header["structure"]), domains, torch.Generator())
+    fitted = Fitted(generator, LabelPrior(**_under("prior.", tensors)), header["inputs"])
+    fitted.load_state_dict({name: tensors[name] for name in fitted.state_dict()})
+    fitted.predictors = [Predictor(_under(f"predictor.{index}.", tensors)) for index in range(domains)]
+    return fitted
 
 
 def _under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -27,11 +27,7 @@ def minimise(
     for step in range(steps):
         with torch.enable_grad():
             loss, figures = objective(step)
-        if not loss.isfinite():
-            raise InputError(
-                f"Training broke down at step {step + 1}: the loss is no longer a number. "
-                "Lower the learning rate, and check the data for extreme values."
-            )
+        require_finite(loss, step)
         gradients = [part.contiguous() for part in torch.autograd.grad(loss, weights, materialize_grads=True)]
         rate = learning_rate * math.cos(math.pi / 2 * step / steps)
         with torch.no_grad():
@@ -39,3 +35,11 @@ def minimise(
         if report is not None and not report(figures):
             return False
     return True
+
+
+def require_finite(loss: Tensor, step: int) -> None:
+    if not loss.isfinite():
+        raise InputError(
+            f"Training broke down at step {step + 1}: the loss is no longer a number. "
+            "Lower the learning rate, and check the data for extreme values."
+        )

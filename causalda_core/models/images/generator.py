@@ -1,0 +1,109 @@
+"""The image generator X = g(Y, E, θ): a network draws in the common frame, and θ's warp and tone then show it."""
+
+import math
+
+import torch
+from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+from torch.nn import functional
+
+from causalda_core.models.images.coordinates import line_through
+from causalda_core.models.images.networks import CODE, Decoder, Shape, seeded
+from causalda_core.models.images.warp import Views
+
+_STYLES = 8
+_CODES_PER_STYLE = 50
+_TEMPERATURE = 0.75
+"""Each style is narrowed by this much, since its tails give the worst images."""
+
+
+class ImageGenerator(nn.Module):
+    """What both presets' generators offer. A subclass draws the common frame."""
+
+    theta: Tensor
+    """(domains, coordinates)"""
+    view_line: Tensor
+    """Takes [1, θ] to a row of `Views`. Its first six columns are the G of the warp expm(G₀ + θ·G)."""
+    noise_size: int
+
+    def __init__(self, shape: Shape, domains: int, theta_dim: int) -> None:
+        super().__init__()
+        self.shape = shape
+        self.register_buffer("theta", torch.zeros(domains, theta_dim))
+        self.register_buffer("view_line", functional.pad(Views.plain(1, shape[0]).table, (0, 0, 0, theta_dim)))
+
+    def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        """Images in the common frame. ``theta`` has a row for each."""
+        raise NotImplementedError
+
+    def noise(self, count: int, rng: torch.Generator) -> Tensor:
+        return torch.randn(count, self.noise_size, generator=rng)
+
+    def views_at(self, theta: Tensor) -> Views:
+        return Views(self.view_line[0] + theta @ self.view_line[1:])
+
+    def follow(self, views: Views) -> None:
+        """Let the warp and the tone pass through each domain's own, as nearly as θ allows."""
+        self.view_line = line_through(self.theta, views.table)
+
+    @torch.no_grad()
+    def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        """Images at one θ."""
+        view = self.views_at(theta[None])
+        pieces = zip(labels.split(256), noise.split(256), strict=True)
+        return torch.cat([view.show(self.common(y, e, theta.expand(len(y), -1)), 0) for y, e in pieces])
+
+
+class CodeGenerator(ImageGenerator):
+    """A decoder whose codes come from a mixture of Gaussians, or *styles*, for each class.
+
+    A standard normal has much of its mass where no real image's code lies, and gives malformed images there.
+    """
+
+    noise_size = CODE + 1
+    ends: Tensor
+    centres: Tensor
+    roots: Tensor
+    drift: Tensor
+    retouch: Tensor
+    """For each class, takes [1, θ] to a small correction of each pixel's logit."""
+
+    def __init__(self, shape: Shape, classes: int, domains: int, theta_dim: int, rng: torch.Generator) -> None:
+        super().__init__(shape, domains, theta_dim)
+        self.decoder = seeded(lambda: Decoder(shape, classes, theta_dim), rng)
+        for weights in self.decoder.shifts.parameters():  # so that a target begins as a copy of the sources
+            nn.init.zeros_(weights)
+        self.register_buffer("ends", torch.ones(classes, _STYLES))
+        self.register_buffer("centres", torch.zeros(classes, _STYLES, CODE))
+        self.register_buffer("roots", 0.7 * torch.eye(CODE).repeat(classes, _STYLES, 1, 1))
+        self.register_buffer("drift", torch.zeros(classes, theta_dim, CODE))
+        self.register_buffer("retouch", torch.zeros(classes, 1 + theta_dim, math.prod(shape)))
+
+    def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        retouch = functional.pad(theta, (1, 0), value=1.0)[:, None] @ self.retouch[labels]
+        return (self.logits(labels, noise, theta) + retouch.view(-1, *self.shape)).sigmoid()
+
+    def logits(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        style = (torch.special.ndtr(noise[:, :1]) > self.ends[labels]).sum(1).clamp_max(_STYLES - 1)
+        codes = self.centres[labels, style] + (self.roots[labels, style] @ noise[:, 1:, None])[:, :, 0]
+        return self.decoder(labels, codes + (theta[:, None] @ self.drift[labels])[:, 0], theta)
+
+    def fit_styles(self, codes: Tensor, labels: Tensor, theta: Tensor, seed: int) -> None:
+        """Fit the mixtures to real images' codes. What θ explains of the codes becomes a drift along θ."""
+        for label in labels.unique():
+            own, at = codes[labels == label], theta[labels == label]
+            centred = at - at.mean(0)
+            # The ridge keeps the drift at 0 along directions in which the class was not seen.
+            self.drift[label] = torch.linalg.solve(centred.T @ centred + torch.eye(at.shape[1]), centred.T @ own)
+            own = (own - at @ self.drift[label]).double()
+            styles = min(_STYLES, max(1, len(own) // _CODES_PER_STYLE))
+            mixture = GaussianMixture(styles, reg_covar=0.01, tol=0.05, max_iter=200, random_state=seed)
+            with threadpool_limits(1):
+                # The mixture needs distinct points, and at least two.
+                jitter = torch.randn(max(2, len(own)), CODE, generator=torch.Generator().manual_seed(seed))
+                mixture.fit((own + 1e-3 * jitter).numpy())
+            self.ends[label] = 1.0
+            self.ends[label, : styles - 1] = torch.from_numpy(mixture.weights_.cumsum()[:-1])
+            self.centres[label, :styles] = torch.from_numpy(mixture.means_)
+            self.roots[label, :styles] = _TEMPERATURE * torch.linalg.cholesky(torch.from_numpy(mixture.covariances_))
