@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := $(shell grep '^torch==' requirements.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test check
+.PHONY: run test check demos
 
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
@@ -18,6 +18,13 @@ check: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Trains the demos in assets/demos again, side by side, in a throwaway home.
+demos: .venv/app-installed
+	@home=$$(mktemp -d); CAUSALDA_HOME=$$home $(MAKE) -j2 demo-rotation demo-thickness; status=$$?; rm -rf $$home; exit $$status
+
+demo-%:
+	$(BIN)/python -m causalda_core.workspace.ready $*
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "causalda needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python3.11")'

@@ -25,7 +25,10 @@ command = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One table, or a file for each domain.")]
+Files = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="One table, or a file for each domain. Images: a zip, folder or .npz."),
+]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit wrote.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. By default the largest.")]
@@ -56,11 +59,14 @@ def app(
 @command.command()
 def inspect(paths: Files, sheet: Sheet = None) -> None:
     """Show how files are read: their columns, their gaps, and a guess at their roles."""
-    from causalda_core.data.reading import read_files
+    from causalda_core.data.image_reading import read_any
     from causalda_core.data.roles import guess_roles
-    from causalda_core.data.summary import describe_columns
+    from causalda_core.data.summary import describe_columns, describe_folders
 
-    table = read_files(paths, sheet)
+    table = read_any(paths, sheet)
+    if table.images is not None:
+        print(*table.notes, "", describe_folders(table.frame).to_string(index=False), sep="\n")
+        return
     print(f"{counted(len(table.frame), 'row')}, {counted(table.frame.shape[1], 'column')}", *table.notes, sep="\n")
     print(f"\n{describe_columns(table.frame).to_string(index=False)}\n")
     roles = guess_roles(table)
@@ -87,7 +93,7 @@ def discover(
     data = _read(paths, sheet, label, domain, target, ignore, task)
     with _bar() as progress:
         graph = cda.discover(
-            data.X,
+            data.inputs,
             data.y,
             data.domain,
             alpha=alpha,
@@ -108,12 +114,13 @@ def discover(
 @command.command()
 def fit(
     paths: Files,
-    label: Annotated[str, typer.Option(help="The column to predict.")],
+    label: Annotated[str | None, typer.Option(help="The column to predict. Images need none.")] = None,
     domain: DomainColumn = None,
     target: Targets = None,
     ignore: Ignored = None,
     graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
-    model: Annotated[str, typer.Option(help="cgdan or gdan.")] = "cgdan",
+    model: Annotated[str | None, typer.Option(help="cgdan or gdan. By default cgdan, and gdan for images.")] = None,
+    preset: Annotated[str, typer.Option(help="default or, for images, paper.")] = "default",
     output: Output = Path("model.cda"),
     theta_dim: Annotated[int | None, typer.Option(help="The coordinates of θ.")] = TrainingSettings.theta_dim,
     steps: Annotated[int, typer.Option(help="The generator's training steps.")] = TrainingSettings.steps,
@@ -124,6 +131,8 @@ def fit(
     """Train a model, and score it beside source-only baselines if a target has labels."""
     files.require_writable(output, [*paths, *filter(None, [graph])])
     data = _read(paths, sheet, label, domain, target, ignore, task)
+    if data.y is None:
+        raise InputError("Training needs a label. Name the column to predict with --label.")
     if data.domain is None:
         raise InputError("Training needs domains. Name their column with --domain, or give a file for each.")
     given = None if graph is None else cda.CausalGraph.load(graph)
@@ -131,9 +140,12 @@ def fit(
     from causalda_core.analysis.evaluation import evaluate
     from causalda_core.models.loading import new_model
 
-    estimator = new_model(model, given, theta_dim=theta_dim, steps=steps, task=data.task, random_state=seed)
+    model = model or ("cgdan" if data.images is None else "gdan")
+    estimator = new_model(
+        model, given, preset=preset, theta_dim=theta_dim, steps=steps, task=data.task, random_state=seed
+    )
     with _bar() as progress:
-        estimator.fit(data.X, data.y, data.domain, progress=progress)
+        estimator.fit(data.inputs, data.y, data.domain, progress=progress)
     estimator.save(output)
     _notes(estimator.notes_)
     for name, comparison in evaluate(estimator, data).items():
@@ -154,14 +166,20 @@ def predict(
     sheet: Sheet = None,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
-    from causalda_core.data.reading import read_files
+    from causalda_core.data.image_reading import read_any
     from causalda_core.workspace.exports import csv_bytes, domain_of_rows, with_predictions
 
     files.require_writable(output, [model, *paths])
-    table = read_files(paths, sheet)
     estimator = cda.load(model)
+    table = read_any(paths, sheet, estimator.image_shape_)
+    if (table.images is None) != (estimator.image_shape_ is None):
+        wanted = "a table" if estimator.image_shape_ is None else "images, in a zip, a folder or an .npz"
+        raise InputError(f"'{model}' reads {wanted}. Give that in place of '{paths[0]}'.")
     table.require_everywhere(estimator.feature_names_in_)
-    rows = with_predictions(estimator, table.frame, domain or domain_of_rows(estimator, table, paths[0].stem))
+    if table.images is not None:
+        _notes(table.notes)
+    where = domain or domain_of_rows(estimator, table, paths[0].stem)
+    rows = with_predictions(estimator, table.frame, where, table.images)
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
 
@@ -173,21 +191,31 @@ def sample(
     between: Annotated[tuple[str, str] | None, typer.Option(help="Two domains to generate between.")] = None,
     at: Annotated[float | None, typer.Option(help="With --between: 0 is the first, 1 the second; default 0.5.")] = None,
     rows: Annotated[int, typer.Option("--rows", "-n", help="How many rows.")] = 1000,
-    output: Output = Path("samples.csv"),
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default samples.csv, or samples.npz for images.")
+    ] = None,
     seed: Seed = SEED,
 ) -> None:
-    """Generate rows of a domain, or of an unseen one between or past two domains."""
+    """Generate rows or images of a domain, or of an unseen one between or past two domains."""
     if (between and domain) or (at is not None and not between):
         raise InputError("Give either --domain T, or --between A B with --at.")
-    files.require_writable(output, [model])
 
     from causalda_core.analysis import interpolation
-    from causalda_core.workspace.exports import csv_bytes, generated_rows
+    from causalda_core.workspace.exports import csv_bytes, generated_images, generated_rows
 
     estimator = cda.load(model)
+    images = estimator.image_shape_ is not None
+    output = output or Path("samples.npz" if images else "samples.csv")
+    if images and output.suffix.lower() != ".npz":
+        raise InputError(f"Images are written as arrays. Name the output '{output.stem}.npz', not '{output.name}'.")
+    files.require_writable(output, [model])
     theta = interpolation.between(estimator, *between, 0.5 if at is None else at) if between else None
-    files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, domain=domain, theta=theta, random_state=seed)))
-    print(f"Wrote {counted(rows, 'row')} to {output}")
+    where = {"domain": domain, "theta": theta, "random_state": seed}
+    content = (
+        generated_images(estimator, rows, **where) if images else csv_bytes(generated_rows(estimator, rows, **where))
+    )
+    files.write_bytes(output, content)
+    print(f"Wrote {counted(rows, 'image' if images else 'row')} to {output}")
 
 
 def main() -> None:
@@ -211,10 +239,13 @@ def _read(
     ignored: list[str] | None,
     task: str,
 ) -> "Split":
-    from causalda_core.data.reading import read_files
-    from causalda_core.data.roles import Roles, split, unusable_columns
+    from causalda_core.data.image_reading import read_any
+    from causalda_core.data.roles import Roles, image_roles, split, unusable_columns
 
-    table = read_files(paths, sheet)
+    table = read_any(paths, sheet)
+    if table.images is not None:
+        _notes(table.notes)
+        return split(table, image_roles(tuple(targets or ())))
     domain, ignored = domain or table.file_column, ignored or []
     unusable = {
         name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)

@@ -13,14 +13,36 @@ _LOSSES = {
     "source_mmd": "Distance to the sources (MMD²)",
     "target_mmd": "Distance to the target (MMD²)",
 }
+_IMAGE_LOSSES = {
+    "misfit": "Error in redrawing real images",
+    "feature_mmd": "Distance to real images (MMD²)",
+    "predictor": "The predictor's error",
+}
+_LONGEST_JOIN = 30
+"""Points further apart than this many steps are from different stages."""
+
+History = Mapping[str, Sequence[Sequence[float]]]
+"""Each loss as (step, value) pairs."""
 
 
-def losses(history: Mapping[str, Sequence[Sequence[float]]], steps: int) -> go.Figure:
-    """``history`` gives each loss as (step, value) pairs."""
-    figure = make_subplots(1, len(_LOSSES), subplot_titles=list(_LOSSES.values()), horizontal_spacing=0.07)
-    for column, (key, title) in enumerate(_LOSSES.items(), start=1):
-        points = history.get(key, [])
-        x, y = [point[0] for point in points], [point[1] for point in points]
+def losses(history: History, steps: int) -> go.Figure:
+    return _panels(history, _LOSSES, steps)
+
+
+def image_losses(history: History) -> go.Figure:
+    titles = {key: title for key, title in _IMAGE_LOSSES.items() if key in history}
+    return _panels(history, titles, max(points[-1][0] for points in history.values()))
+
+
+def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Figure:
+    figure = make_subplots(1, len(titles), subplot_titles=list(titles.values()), horizontal_spacing=0.07)
+    for column, (key, title) in enumerate(titles.items(), start=1):
+        x: list[float] = []
+        y: list[float | None] = []
+        for step, value in history.get(key, []):
+            gap = bool(x) and step - x[-1] > _LONGEST_JOIN
+            x += [step] * (1 + gap)
+            y += [None, value] if gap else [value]
         figure.add_scatter(x=x, y=y, mode="lines", name=title, line_color=GENERATED, row=1, col=column)
     figure.update_xaxes(title_text="step", range=[0, steps]).update_annotations(font_size=14)
     return finished(figure, 250).update_layout(showlegend=False)

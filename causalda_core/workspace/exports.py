@@ -3,9 +3,11 @@
 import re
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.image_arrays import npz_bytes, plain_array
 from causalda_core.data.reading import Table
 
 if TYPE_CHECKING:
@@ -14,12 +16,17 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)).", re.DOTALL)
 
 
-def with_predictions(model: "DomainModel", frame: pd.DataFrame, domain: Any) -> pd.DataFrame:
+def with_predictions(
+    model: "DomainModel", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None
+) -> pd.DataFrame:
     """The user's own rows and columns, then the prediction and, for classes, each one's probability."""
-    added = {f"predicted_{model.label_}": model.predict(frame, domain)}
+    X, name = frame if images is None else images, f"predicted_{model.label_}"
     if model.task_ == "classification":
-        shares = model.predict_proba(frame, domain).round(4)
-        added |= {f"probability_{spelling(name)}": shares[:, index] for index, name in enumerate(model.classes_)}
+        shares = model.predict_proba(X, domain)
+        added = {name: model.classes_[shares.argmax(axis=1)]}
+        added |= {f"probability_{spelling(c)}": shares[:, index].round(4) for index, c in enumerate(model.classes_)}
+    else:
+        added = {name: model.predict(X, domain)}
     result = frame.copy()
     for name, values in added.items():
         while name in result.columns:
@@ -31,6 +38,9 @@ def with_predictions(model: "DomainModel", frame: pd.DataFrame, domain: Any) -> 
 def domain_of_rows(model: "DomainModel", table: Table, stem: str) -> Any:
     """The domain of new rows: their domain column, or a file's name, or else None for the lone target."""
     known = {spelling(name) for name in model.domains_}
+    if table.images is not None:
+        # Folders that name no domain of the model are classes, or just folders.
+        return table.frame["domain"] if known & set(table.frame["domain"]) else stem if stem in known else None
     if model.domain_column_ in table.frame.columns and model.domain_column_ != table.file_column:
         return table.frame[model.domain_column_]
     if table.file_column is not None and known & set(table.frame[table.file_column]):
@@ -43,6 +53,12 @@ def generated_rows(model: "DomainModel", n: int, **where: Any) -> pd.DataFrame:
     X, y = model.sample(n, **where)
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
     return pd.concat([frame, y], axis=1)
+
+
+def generated_images(model: "DomainModel", n: int, **where: Any) -> bytes:
+    """An ``.npz`` of generated images X and their labels y, which `read_images` reads back."""
+    X, y = model.sample(n, **where)
+    return npz_bytes(X=X, y=plain_array(y))
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:

@@ -2,7 +2,7 @@
 
 project.json        the manifest
 editor.json         the graph, with its history
-tables/<id>/        each table ever uploaded, under a hash of its files
+tables/<id>/        each table or set of images ever uploaded, under a hash of its files
 jobs/<id>/          each discovery and training run
 """
 
@@ -12,11 +12,12 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from filelock import FileLock
@@ -24,6 +25,8 @@ from filelock import FileLock
 from causalda_core import files
 from causalda_core.data.dataset import prepare_domains
 from causalda_core.data.demos import DEMOS
+from causalda_core.data.domain_maker import BUNDLED, Amounts, Stock, bundled, make_domains
+from causalda_core.data.images import prepare_images
 from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, Split, guess_roles, split
 from causalda_core.errors import InputError
@@ -57,10 +60,10 @@ class Project:
     folder: Path
 
     @classmethod
-    def create(cls, uploads: Sequence[File]) -> "Project":
+    def create(cls, uploads: Sequence[File], made: Mapping[str, Any] | None = None) -> "Project":
         """Start a project from files. If they cannot be read, nothing is left behind."""
         project = cls(home() / "projects" / secrets.token_hex(16))
-        table = tables.store(project.folder, uploads)
+        table = tables.store(project.folder, uploads, made)
         name = Path(uploads[0].name).stem + (f" and {len(uploads) - 1} more" if len(uploads) > 1 else "")
         project._write(Manifest(name, time.time(), table, guess_roles(project.table(table))))
         return project
@@ -71,6 +74,14 @@ class Project:
         project = cls.create([demo.file()])
         truth = demo.true_graph() if demo.true_graph else None
         project._write(replace(project.manifest(), name=demo.title, roles=demo.roles, true_graph=truth))
+        return project
+
+    @classmethod
+    def from_maker(cls, stock: str, amounts: Amounts, name: str | None = None) -> "Project":
+        """Start a project with domains made from bundled images."""
+        project = cls.create([make_domains(bundled(stock), amounts)], {"stock": stock, "amounts": amounts})
+        if name:
+            project._write(replace(project.manifest(), name=name))
         return project
 
     @classmethod
@@ -110,6 +121,26 @@ class Project:
     def table(self, id: str | None = None) -> Table:
         return tables.load(self.folder, id or self.manifest().table)
 
+    @property
+    def has_images(self) -> bool:
+        return self.table().images is not None
+
+    def how_made(self) -> dict[str, Any] | None:
+        return tables.how_made(self.folder, self.manifest().table)
+
+    def own_stock(self) -> str | None:
+        """The id of the user's own images, as they were before the domain maker changed them."""
+        made = self.how_made()
+        stock = made["stock"] if made else self.manifest().table if self.has_images else None
+        return None if stock in BUNDLED else stock
+
+    def stock(self, key: str) -> Stock:
+        return bundled(key) if key in BUNDLED else Stock.of(self.table(key))
+
+    def make_domains(self, stock: str, amounts: Amounts) -> None:
+        """Replace the data by domains made from bundled images, or from `own_stock`."""
+        self.set_uploads([make_domains(self.stock(stock), amounts)], made={"stock": stock, "amounts": amounts})
+
     def uploads(self) -> list[File]:
         return tables.originals(self.folder, self.manifest().table)
 
@@ -122,11 +153,11 @@ class Project:
         with self.locked():
             self._write(replace(self.manifest(), roles=roles))
 
-    def set_uploads(self, uploads: Sequence[File], adding: bool = False) -> None:
+    def set_uploads(self, uploads: Sequence[File], adding: bool = False, made: Mapping[str, Any] | None = None) -> None:
         """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table."""
         if adding:  # a file of the same name is a corrected one
             uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
-        id = tables.store(self.folder, uploads)
+        id = tables.store(self.folder, uploads, made)
         with self.locked():
             manifest = self.manifest()
             if id != manifest.table:
@@ -151,5 +182,10 @@ def _checked_data(project: Path, table: str, roles: Roles) -> Split:
     if roles.domain is None:
         raise InputError("Choose the domain column, or add a file for each domain.")
     data = split(tables.load(project, table), roles)
-    prepare_domains(data.X, data.y, data.domain, data.task)
+    if data.images is not None and data.y is not None and data.y.isna().all():
+        raise InputError(
+            "No image has a label to learn from. Arrange at least one domain as domain/label/file.png. If your "
+            "folders are the classes, make domains from these images under 'Make domains'."
+        )
+    (prepare_domains if data.images is None else prepare_images)(data.inputs, data.y, data.domain, data.task)
     return data

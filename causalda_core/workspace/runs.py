@@ -36,7 +36,9 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"Run {self.job.request.number}: {MODEL_TITLES[self.job.request.method]}"
+        request = self.job.request
+        recipe = ", as in the paper" if request.settings.get("preset") == "paper" else ""
+        return f"Run {request.number}: {MODEL_TITLES[request.method]}{recipe}"
 
     @property
     def model_file(self) -> Path:
@@ -120,7 +122,8 @@ def _predictions(run: Run, with_sources: bool) -> tuple[pd.DataFrame, list[str]]
     data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
     assert data.domain is not None
     rows = data.domain.isin(data.targets) | with_sources
-    predictions = with_predictions(run.model(), frame[rows], data.domain[rows])
+    images = None if data.images is None else data.images[rows.to_numpy()]
+    predictions = with_predictions(run.model(), frame[rows], data.domain[rows], images)
     return predictions, list(predictions.columns[frame.shape[1] :])
 
 

@@ -10,11 +10,14 @@ def steps_of(project: Project) -> dict[str, str]:
     """Each step is "done", "outdated" or "open"."""
     fingerprint, version = project.manifest().fingerprint, load_editor(project).current
     runs = [run for run in runs_of(project) if run.finished]
-    return {
+    steps = {
         "Data ready": "done" if _data_ready(project) else "open",
         "Graph found": _state(version is not None, version is not None and version.fingerprint == fingerprint),
         "Model trained": _state(bool(runs), any(not run.outdated_by() for run in runs)),
     }
+    if project.has_images:
+        del steps["Graph found"]
+    return steps
 
 
 def _data_ready(project: Project) -> bool:

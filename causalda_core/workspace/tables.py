@@ -2,19 +2,22 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalda_core import files
-from causalda_core.data.reading import File, Table, read_files
+from causalda_core.data.image_reading import read_any
+from causalda_core.data.reading import File, Table
 
 
-def store(project: Path, uploads: Sequence[File]) -> str:
-    """Read the files and keep them. Gives the table's id."""
-    table = read_files(uploads)
+def store(project: Path, uploads: Sequence[File], made: Mapping[str, Any] | None = None) -> str:
+    """Read the files and keep them. Gives the table's id. ``made`` is how the domain maker made them."""
+    table = read_any(uploads)
     digests = [(upload.name, hashlib.sha256(upload.content).hexdigest()) for upload in uploads]
     id = hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
     folder = project / "tables" / id
@@ -24,7 +27,12 @@ def store(project: Path, uploads: Sequence[File]) -> str:
     for index, upload in enumerate(uploads):
         files.write_bytes(folder / f"upload-{index}", upload.content)
     files.write_bytes(folder / "rows.parquet", table.frame.to_parquet(index=False))
-    about = {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
+    if table.images is not None:
+        buffer = io.BytesIO()
+        np.save(buffer, table.images, allow_pickle=False)
+        files.write_bytes(folder / "images.npy", buffer.getvalue())
+    about: dict[str, Any] = {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
+    about |= {"images": table.images is not None, "made": made}
     files.write_document(folder / "table.json", "table", about | {"files": [upload.name for upload in uploads]})
     return id
 
@@ -35,7 +43,14 @@ def load(project: Path, id: str) -> Table:
     with files.reading("table", folder):
         about = files.read_document(folder / "table.json", "table")
         frame = pd.read_parquet(io.BytesIO(files.read_bytes(folder / "rows.parquet")))
-        return Table(frame, about["notes"], about["absent"], about["file_column"])
+        # Version 1 has no "images" or "made".
+        images = np.load(folder / "images.npy", allow_pickle=False) if about.get("images") else None
+        return Table(frame, about["notes"], about["absent"], about["file_column"], images)
+
+
+def how_made(project: Path, id: str) -> dict[str, Any] | None:
+    """The domain maker's "stock" and "amounts", if it made this table."""
+    return files.read_document(project / "tables" / id / "table.json", "table").get("made")
 
 
 def originals(project: Path, id: str) -> list[File]:

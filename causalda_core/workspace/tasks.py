@@ -29,7 +29,7 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
 
     request, data = job.request, job.data()
     model = new_model(request.method, request.graph, task=data.task, **request.settings)
-    model.fit(data.X, data.y, data.domain, progress=progress)
+    model.fit(data.inputs, data.y, data.domain, progress=progress)
     announce("Scoring beside the baselines")
     Run(job).store(model, evaluate(model, data))
 

@@ -1,5 +1,6 @@
 """The worker process: ``python -m causalda_core.workspace.worker JOB_FOLDER``."""
 
+import math
 import sys
 import threading
 import time
@@ -13,10 +14,11 @@ from filelock import FileLock
 
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
-from causalda_core.workspace import queue
+from causalda_core.workspace import previews, queue
 from causalda_core.workspace.jobs import Job, Status
 
 _BEAT_SECONDS = 0.4
+_PREVIEW_SECONDS = 1.5
 _STEPS_PER_POINT = 12
 
 
@@ -28,6 +30,7 @@ class Monitor:
         self._lock = threading.Lock()
         self._first: tuple[float, float] | None = None
         self._recent: defaultdict[str, list[float]] = defaultdict(list)
+        self._previewed = -math.inf
 
     def __call__(self, step: Step) -> bool:
         now, fraction = time.monotonic(), step.done / step.total
@@ -39,6 +42,9 @@ class Monitor:
                 status.seconds_left = (now - since) * (1 - fraction) / (fraction - start)
             if self.job.request.kind == "train":
                 self._chart(step)
+        if step.preview and (now - self._previewed > _PREVIEW_SECONDS or step.done == step.total):
+            previews.write(self.job, step.preview())
+            self._previewed = time.monotonic()
         return not self.job.stop_asked
 
     def say(self, state: str, stage: str) -> None:

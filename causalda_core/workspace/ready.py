@@ -1,0 +1,89 @@
+"""The ready-trained demos in ``assets/demos``. ``make demos`` runs this module, which trains them again."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from causalda_core import files
+from causalda_core.data.domain_maker import Amounts
+from causalda_core.settings import SEED
+from causalda_core.workspace import jobs
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import Run
+
+SETTINGS = {"steps": 1500, "random_state": SEED}
+CREDIT = "Digits from MNIST, by LeCun, Cortes and Burges."
+
+
+@dataclass(frozen=True)
+class ReadyDemo:
+    key: str
+    title: str
+    story: str
+    amounts: Amounts
+
+    @property
+    def folder(self) -> Path:
+        return files.app_folder() / "assets" / "demos" / self.key
+
+    def sweep(self) -> dict[str, Any]:
+        """What Home draws. It is stored, so that Home does not wait for torch."""
+        return _sweep(self.folder / "sweep.json")
+
+    def open(self) -> Project:
+        """A new project with the demo's images, and its model as a finished run."""
+        job = self._job()
+        with files.writing(job.folder):
+            for name in ("model.cda", "run.json"):
+                shutil.copyfile(self.folder / name, job.folder / name)
+        job.report(jobs.Status("done", fraction=1.0))
+        return job.project
+
+    def rebuild(self) -> None:
+        from causalda_core.workspace import tasks
+        from causalda_core.workspace.sweeps import Sweep
+
+        run = Run(self._job())
+        tasks.train(run.job, lambda _: True, lambda _: None)
+        files.make_folder(self.folder)
+        for name in ("model.cda", "run.json"):
+            shutil.copyfile(run.job.folder / name, self.folder / name)
+        model = run.model()
+        sweep = Sweep(model, run.job.data(), model.domains_[0], model.domains_[-1], tuple(model.classes_), SEED)
+        files.write_document(self.folder / "sweep.json", "sweep", sweep.for_the_browser())
+
+    def _job(self) -> jobs.Job:
+        project = Project.from_maker("mnist", self.amounts, self.title)
+        return jobs.create(project, "train", "gdan", SETTINGS)
+
+
+READY = {
+    demo.key: demo
+    for demo in (
+        ReadyDemo(
+            "rotation",
+            "Turning digits",
+            "The model saw digits at 0° and at 45°, and was told no angle. It draws all the others by itself.",
+            {"rotation": (0, 45)},
+        ),
+        ReadyDemo(
+            "thickness",
+            "Turning and thickening",
+            "Four domains differ in two ways, so θ has two coordinates. Drag the dot on the pad to mix them.",
+            {"rotation": (0, 45), "thickness": (0, 1.5)},
+        ),
+    )
+}
+
+
+@cache
+def _sweep(path: Path) -> dict[str, Any]:
+    return files.read_document(path, "sweep")
+
+
+if __name__ == "__main__":
+    import sys
+
+    READY[sys.argv[1]].rebuild()
