@@ -7,6 +7,8 @@ from causalda_core.data.summary import describe_columns, describe_domains
 from causalda_core.errors import counted
 from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.ui import shell
+from causalda_core.ui.domain_maker import domain_maker
+from causalda_core.ui.image_data import image_data
 from causalda_core.ui.roles_form import roles_form
 from causalda_core.ui.text import bullets, messages, plain
 from causalda_core.ui.uploads import upload_box, upload_error
@@ -21,8 +23,15 @@ if project is None:
         "A *domain* is a place, device or period that rows come from. The model learns from the *sources*, "
         "which have labels, and predicts for the *targets*, which need none."
     )
-    upload_box(None)
+    own, maker = st.tabs(["Upload your own", "Make domains from digits"])
+    with own:
+        upload_box(None)
+    with maker:
+        domain_maker(None)
     shell.link("home", "No file at hand? Open a demo")
+    st.stop()
+if project.has_images:
+    image_data(project)
     st.stop()
 
 table = project.table()

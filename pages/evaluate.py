@@ -6,6 +6,7 @@ import streamlit as st
 from causalda_core.errors import counted
 from causalda_core.plots import results
 from causalda_core.ui import gates, shell
+from causalda_core.ui.image_sheets import with_thumbnails
 from causalda_core.ui.text import bullets, plain
 from causalda_core.workspace.exports import csv_bytes
 
@@ -58,8 +59,18 @@ button.download_button(
     icon=":material/download:",
 )
 order = [*added, *predictions.columns.drop(added)]
+shown, pictures = predictions.head(500), None
+if (images := run.job.data().images) is not None:
+    shown, order = with_thumbnails(shown.head(200), images), ["image", added[0], "label", "file", "domain", *added[1:]]
+    pictures = {"image": st.column_config.ImageColumn()}
 st.dataframe(
-    predictions.head(500), column_order=order, hide_index=True, height=300, placeholder="", alt="The first predictions"
+    shown,
+    column_order=order,
+    column_config=pictures,
+    hide_index=True,
+    height=300,
+    placeholder="",
+    alt="The first predictions",
 )
 st.caption(f"The file has {counted(len(predictions), 'row')} in your order, with your own columns first.")
 shell.next_step("train", "train another model to compare")

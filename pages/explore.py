@@ -7,6 +7,7 @@ from causalda_core.plots.distributions import Group, by_domain, marginals, scatt
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
 from causalda_core.ui import gates, shell
+from causalda_core.ui.image_explorer import image_explorer, new_noise_button
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.theta_sliders import theta_sliders
 from causalda_core.workspace.exports import csv_bytes, generated_rows
@@ -14,6 +15,7 @@ from causalda_core.workspace.exports import csv_bytes, generated_rows
 shell.ensure()
 
 SHOWN_ROWS = 1500
+RESET: dict[str, object] = {"at": 0.5, "modules": {}, "place": None}
 
 run = gates.require_run(shell.require_project(), "Explore")
 model, data = run.model(), run.job.data()
@@ -25,14 +27,20 @@ source = next(name for name in domains if name != target)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("Slide from", width="content")
     first = st.selectbox(
-        "From", domains, label_visibility="collapsed", width=200, **remembered(run, "first", source, at=0.5, modules={})
+        "From", domains, label_visibility="collapsed", width=200, **remembered(run, "first", source, **RESET)
     )
     st.markdown("to", width="content")
     second = st.selectbox(
-        "To", domains, label_visibility="collapsed", width=200, **remembered(run, "second", target, at=0.5, modules={})
+        "To", domains, label_visibility="collapsed", width=200, **remembered(run, "second", target, **RESET)
     )
+    if data.images is not None:
+        new_noise_button(run)
 if first == second:
     st.info("Choose two different domains to slide between.")
+    st.stop()
+if data.images is not None:
+    image_explorer(run, first, second)
+    shell.next_step("evaluate", "see whether it helped, and get predictions")
     st.stop()
 if model.theta_.shape[1]:
     theta = theta_sliders(run, first, second, domain_colours(data.domain.unique()))

@@ -16,6 +16,17 @@ METHODS = {"cdnod": "CD-NOD: the graph, and what changes", "pc": "PC: the graph 
 
 st.title("Graph")
 project = shell.require_project()
+if project.has_images:
+    st.info("Images get no causal graph, and need none.", icon=":material/info:")
+    st.markdown(
+        "A causal graph has an arrow where changing one variable would change another. Pixels do not cause each "
+        "other: painting over one leaves its neighbours as they were. They look related because they share causes, "
+        "which are *what* is shown, and *how* it was drawn or photographed.\n\n"
+        "So GDAN treats the whole image as one effect, with three causes: its **class**, some **noise** that gives "
+        "it a style, and **θ**, which holds what differs between the domains."
+    )
+    shell.next_step("train", "train a model on the images")
+    st.stop()
 data = gates.require_data(project)
 manifest, editor = project.manifest(), load_editor(project)
 running = jobs.active_job(project)

@@ -7,18 +7,32 @@ import streamlit as st
 from causalda_core.data.demos import DEMOS
 from causalda_core.files import app_folder
 from causalda_core.ui import shell
+from causalda_core.ui.sweep_view import sweep_view
 from causalda_core.ui.text import plain
 from causalda_core.workspace.project import Project
+from causalda_core.workspace.ready import CREDIT, READY
 
 shell.ensure()
 
 st.title("Predict where you have no labels")
 st.markdown(
-    "A model trained at one hospital, device or season often fails at the next. "
-    "**causalda** finds what causes what in your data, and which of those mechanisms change from one such "
-    "*domain* to another. It then learns a dial, θ, that turns one domain into another, and uses it to "
-    "predict in a domain that has no labels."
+    "A model trained at one hospital, device or season often fails at the next. **causalda** learns a dial, θ, "
+    "that turns one such *domain* into another, and uses it to predict in a domain that has no labels."
 )
+choice, story, action = st.columns([5, 6, 3], vertical_alignment="center")
+titles = {key: demo.title for key, demo in READY.items()}
+chosen = choice.segmented_control(
+    "Live demo", titles, default="rotation", required=True, format_func=titles.__getitem__, label_visibility="collapsed"
+)
+ready = READY[chosen]
+story.caption(ready.story)
+if action.button("Open as a project", type="primary", width="stretch"):
+    shell.open_project(ready.open(), "explore")
+sweep_view(f"home-{chosen}", ready.sweep(), {"at": 0.0, "play": True})
+st.caption(CREDIT)
+
+st.header("For tables, it also finds what changed", anchor=False)
+st.markdown("It works out what causes what in your data, and which of those mechanisms differ between the domains.")
 st.image(
     str(app_folder() / "assets" / "idea.svg"),
     width=900,
@@ -37,8 +51,8 @@ with own.container(border=True, height="stretch"):
     st.subheader("Your own data", anchor=False)
     if st.button("Start a project"):
         shell.open_project(None, "data")
-    st.markdown("Bring one table with a column that names each row's domain, or one file for each domain.")
-    st.caption("CSV, TSV or a workbook. It stays on the computer that runs this app.")
+    st.markdown("Bring a table or images from several domains, or make domains of digits.")
+    st.caption("CSV, a workbook, or a zip of images. It stays on the computer that runs this app.")
 
 if recent := Project.recent(8):
     st.subheader("Recent projects", anchor=False)

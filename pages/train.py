@@ -16,6 +16,11 @@ ADVICE = [
     "Follows your graph, and adapts only the modules that change. Choose it when you trust the graph.",
     "Needs no graph, and lets every column change. Choose it when you are unsure.",
 ]
+RECIPES = {"default": "GDAN", "paper": "GDAN, as in the paper"}
+RECIPE_ADVICE = [
+    "Learns how the domains are turned, moved and drawn differently. A few thousand small images take minutes.",
+    "The published design, for comparison. It is slower, and its images are rougher.",
+]
 
 st.title("Train")
 project = shell.require_project()
@@ -23,16 +28,23 @@ gates.require_data(project)
 version, running, runs = load_editor(project).current, jobs.active_job(project), runs_of(project)
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
 
-default = list(MODEL_TITLES).index(runs[0].job.request.method if runs else "cgdan" if version else "gdan")
-model = st.radio(
-    "Model", MODEL_TITLES, default, MODEL_TITLES.__getitem__, captions=ADVICE, label_visibility="collapsed"
-)
+if project.has_images:
+    model = "gdan"
+    preset = st.radio("Model", RECIPES, 0, RECIPES.__getitem__, captions=RECIPE_ADVICE, label_visibility="collapsed")
+else:
+    default = list(MODEL_TITLES).index(runs[0].job.request.method if runs else "cgdan" if version else "gdan")
+    model = st.radio(
+        "Model", MODEL_TITLES, default, MODEL_TITLES.__getitem__, captions=ADVICE, label_visibility="collapsed"
+    )
+    preset = "default"
 lacks_graph = model == "cgdan" and graph is None
 with st.container(horizontal=True, vertical_alignment="center"):
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph)
     with st.popover("Expert settings"):
-        settings = {
-            "steps": st.number_input("Steps", 30, 20_000, TrainingSettings.steps, 100),
+        settings: dict[str, object] = {
+            "steps": st.number_input(
+                "Steps", 30, 20_000, TrainingSettings.steps, 100, help="Twice as many take twice as long."
+            ),
             "theta_dim": st.number_input(
                 "Coordinates of θ",
                 1,
@@ -48,6 +60,7 @@ if lacks_graph:
     st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
     shell.link("graph", "Go to Graph")
 if asked:
+    settings |= {} if preset == "default" else {"preset": preset}
     jobs.launch(jobs.create(project, "train", model, settings, graph if model == "cgdan" else None))
     st.rerun()
 
@@ -64,7 +77,7 @@ elif latest.finished:
     if not latest.result().stopped:
         st.markdown(":green[:material/check_circle:] Training finished.")
     caveats(latest)
-    job_panel.losses(latest.job, latest.job.status())
+    job_panel.learning(latest.job, latest.job.status())
     bullets(latest.result().notes)
 else:
     job_panel.ending(latest.job)

@@ -199,7 +199,7 @@ class DomainModel(BaseEstimator):
             domain = domain.reset_index(drop=True) if isinstance(domain, pd.Series) else domain
             indices = self._domain_indices(domain, pd.DataFrame(index=range(len(pixels))))
             with one_thread():
-                return fitted.predictor(pixels, torch.from_numpy(indices)).double().numpy()
+                return fitted.predictor.probabilities(pixels, torch.from_numpy(indices)).double().numpy()
         frame = as_frame(X, about.features, by_position=not about.named)
         encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
         slots = fitted.slots(torch.from_numpy(encoder.encode(frame)))

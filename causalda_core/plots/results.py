@@ -67,7 +67,7 @@ def scores(comparison: Comparison) -> go.Figure:
     figure.update_yaxes(autorange="reversed", tickfont_size=14)
     figure.update_xaxes(
         title_text=f"{comparison.metric} ({'higher' if accuracy else 'lower'} is better)",
-        range=[0, 1.08 if accuracy else 1.15 * max(values)],
+        range=[0, 1.16 if accuracy else 1.15 * max(values)],
         tickformat=".0%" if accuracy else None,
     )
     return finished(figure, 250).update_layout(margin_t=5)

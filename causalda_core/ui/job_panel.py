@@ -3,7 +3,9 @@
 import streamlit as st
 
 from causalda_core.plots import results
+from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages, plain
+from causalda_core.workspace import previews
 from causalda_core.workspace.jobs import Job, Status
 
 _EVERY_SECONDS = 1.0
@@ -25,7 +27,7 @@ def live(job: Job) -> None:
         # Outside the timed fragments, and by callback, so that a refresh cannot swallow the click.
         st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
     if job.request.kind == "train":
-        _live_losses(job)
+        _live_learning(job)
 
 
 @st.fragment(run_every=_EVERY_SECONDS)
@@ -36,18 +38,33 @@ def _bar(job: Job) -> None:
 
 
 @st.fragment(run_every=_EVERY_SECONDS)
-def _live_losses(job: Job) -> None:
+def _live_learning(job: Job) -> None:
     with messages():
-        losses(job, job.status())
+        learning(job, job.status())
 
 
-def losses(job: Job, status: Status) -> None:
-    figure = results.losses(status.history, job.request.settings["steps"])
+def learning(job: Job, status: Status) -> None:
+    """A training job's losses and, for images, its samples."""
+    if job.data().images is None:
+        figure = results.losses(status.history, job.request.settings["steps"])
+        caption = (
+            "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look "
+            "alike. The target joins after the first third of the steps."
+        )
+    else:
+        with st.container(key="samples"):
+            if pictures := previews.read(job):
+                captioned(pictures, "Generated images of the domain")
+            elif status.active:
+                st.caption("Generated images of each domain will appear here in a few seconds.")
+        if not status.history:
+            return
+        figure = results.image_losses(status.history)
+        caption = (
+            "Lower is better. Training takes turns between drawing images and reading them, so each line has gaps."
+        )
     st.plotly_chart(figure, key="losses", config={"displayModeBar": False}, alt="The losses by training step")
-    st.caption(
-        "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look "
-        "alike. The target joins after the first third of the steps."
-    )
+    st.caption(caption)
 
 
 def ending(job: Job) -> None:

@@ -1,5 +1,6 @@
 """The choice of label, domain, targets and ignored columns. Each change goes straight to the disk."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,16 +16,7 @@ def roles_form(project: Project) -> None:
     table, roles = project.table(), project.manifest().roles
     frame, columns = table.frame, list(table.frame.columns)
 
-    def bound(role: str) -> dict[str, Any]:
-        """The widget shows what is stored, and stores what is chosen."""
-        key, value = f"role-{role}", getattr(roles, role)
-        st.session_state[key] = list(value) if isinstance(value, tuple) else value
-
-        def store() -> None:
-            project.set_roles(with_choice(table, project.manifest().roles, role, st.session_state[key]))
-
-        return {"key": key, "on_change": store}
-
+    bound = partial(_bound, project)
     splits = roles.domain is not None and domain_candidates(frame[[roles.domain]])
     domains = list(domain_names(frame, str(roles.domain)).unique()) if splits else []
     first, second, third = st.columns(3)
@@ -32,12 +24,8 @@ def roles_form(project: Project) -> None:
     second.selectbox(
         "Domain", columns, None, help="The column that says where or when each row was collected.", **bound("domain")
     )
-    third.multiselect(
-        "Targets",
-        domains,
-        help="The domains to predict for. Any labels they have are hidden from training and used only for scoring.",
-        **bound("targets"),
-    )
+    with third:
+        targets_choice(project, domains)
     wide, narrow = st.columns([2, 1])
     wide.multiselect(
         "Ignored columns",
@@ -53,3 +41,23 @@ def roles_form(project: Project) -> None:
         help="Text and up to 20 different whole numbers are taken as classes, unless you say otherwise.",
         **bound("task"),
     )
+
+
+def targets_choice(project: Project, domains: list[str]) -> None:
+    st.multiselect(
+        "Targets",
+        domains,
+        help="The domains to predict for. Any labels they have are hidden from training and used only for scoring.",
+        **_bound(project, "targets"),
+    )
+
+
+def _bound(project: Project, role: str) -> dict[str, Any]:
+    """The widget shows what is stored, and stores what is chosen."""
+    key, value = f"role-{role}", getattr(project.manifest().roles, role)
+    st.session_state[key] = list(value) if isinstance(value, tuple) else value
+
+    def store() -> None:
+        project.set_roles(with_choice(project.table(), project.manifest().roles, role, st.session_state[key]))
+
+    return {"key": key, "on_change": store}

@@ -12,12 +12,16 @@ from causalda_core.workspace.project import Project
 def upload_box(project: Project | None) -> None:
     adding = False
     if project is not None:
-        by_file = project.manifest().roles.domain in (None, project.table().file_column)
+        by_file = project.manifest().roles.domain in (None, project.table().file_column) or project.has_images
         choices = ["Add them as more domains", "Replace the data"]
-        adding = st.radio("What new files do", choices, 0 if by_file else 1, horizontal=True) == choices[0]
+        adding = (
+            st.radio("What new files do", choices, 0 if by_file and not project.how_made() else 1, horizontal=True)
+            == choices[0]
+        )
     turn = st.session_state.setdefault("upload_turn", 0)
     chosen = st.file_uploader(
-        "One table with a domain column, or one file for each domain (CSV, TSV or a workbook)",
+        "One table with a domain column, or one file for each domain (CSV, TSV or a workbook). "
+        "For images: a zip of domain/label/file.png folders, or an .npz",
         accept_multiple_files=True,
         key=f"upload-{turn}",
     )

@@ -43,13 +43,17 @@ class ReadyDemo:
 
     def rebuild(self) -> None:
         from causalda_core.workspace import tasks
-        from causalda_core.workspace.sweeps import Sweep
 
         run = Run(self._job())
         tasks.train(run.job, lambda _: True, lambda _: None)
         files.make_folder(self.folder)
         for name in ("model.cda", "run.json"):
             shutil.copyfile(run.job.folder / name, self.folder / name)
+        self.store_sweep(run)
+
+    def store_sweep(self, run: Run) -> None:
+        from causalda_core.workspace.sweeps import Sweep
+
         model = run.model()
         sweep = Sweep(model, run.job.data(), model.domains_[0], model.domains_[-1], tuple(model.classes_), SEED)
         files.write_document(self.folder / "sweep.json", "sweep", sweep.for_the_browser())

@@ -77,7 +77,7 @@ class Sweep:
 def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
     """Keyframes lie on a grid of *places*: positions on the line, or with two coordinates θ itself."""
     model, sheet, ends = sweep.model, sweep.sheet, (sweep.first, sweep.second)
-    assert sweep.data.domain is not None and sweep.data.y is not None
+    assert sweep.data.domain is not None
     theta, positions = model.theta_.to_numpy(), domain_positions(model, *ends)
     near = [at for at in positions.values() if abs(at - 0.5) < _FARTHEST] if theta.shape[1] == 1 else [0.0, 1.0]
     low, high = min(near) - _PAST_THE_ENDS, max(near) + _PAST_THE_ENDS
@@ -92,8 +92,7 @@ def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
         grid = np.linspace(low, high, _KEYS_ON_A_LINE)[None]
     keyframes = sheet.in_the_common_frame(origin + np.array(list(product(*grid))) @ axes)
     line, colours = sheet.view_line, domain_colours(sweep.data.domain.unique())
-    real = np.stack([examples(sweep.data, name, sheet.columns, sweep.seed) for name in ends])
-    labelled = set(sweep.data.domain[sweep.data.y.notna()])
+    real = np.stack([examples(sweep.data, name, sheet.columns, sweep.seed, model) for name in ends])
     return {
         "shape": list(keyframes.shape[2:]),
         "styles": STYLES,
@@ -103,7 +102,7 @@ def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
         "viewLine": np.vstack([line[0] + origin @ line[1:], axes @ line[1:]]).round(6).tolist(),
         "real": sheets.data_url(sheets.tiled(real)),
         "domains": [
-            {"name": name, "colour": colours[name], "at": positions[name], "place": place, "labelled": name in labelled}
+            {"name": name, "colour": colours[name], "at": positions[name], "place": place}
             for name, place in zip(model.domains_, places.tolist(), strict=True)
         ],
         "ends": [model.domains_.index(name) for name in ends],

@@ -19,6 +19,7 @@ from causalda_core.models.training import Report, minimise
 _ROUND = 250
 """Batches between two rounds of guessing."""
 _MOST_GUESSES = 8000
+_SMOOTHING = 0.05
 
 
 class ImagePredictor(nn.Module):
@@ -32,12 +33,17 @@ class ImagePredictor(nn.Module):
 
     @torch.no_grad()
     def forward(self, pixels: np.ndarray, domain: Tensor) -> Tensor:
-        """Bytes of shape (n, h, w, c), and each image's domain → the probability of each class."""
+        """Bytes of shape (n, h, w, c), and each image's domain → a smoothed probability for each class."""
         answers = [torch.empty(0, self.network.head.out_features)]
         for start in range(0, len(pixels), 128):
             rows = slice(start, start + 128)
             answers.append(self.network(self.views.undo(as_tensor(pixels[rows]), domain[rows])).softmax(1))
         return torch.cat(answers)
+
+    def probabilities(self, pixels: np.ndarray, domain: Tensor) -> Tensor:
+        """Training spreads a little of every label over all classes. This takes most of that back."""
+        smoothed = self(pixels, domain)
+        return functional.normalize(torch.maximum(smoothed - _SMOOTHING / smoothed.shape[1], smoothed / 50), p=1)
 
     def guesses(self, real: RealImages, share: float, rng: torch.Generator) -> Tensor:
         """The labels, with the surest ``share`` of each class's guesses filled in, domain by domain.
@@ -84,7 +90,7 @@ class PredictorTraining:
             rows = labelled.draw(recipe.batch - made - own, self.rng)
             rows = rows if guessed is None else torch.cat([rows, guessed.draw(own, self.rng)])
             images, truth = self._batch(rows, labels[rows], made)
-            loss = functional.cross_entropy(network.train()(images), truth, label_smoothing=0.05)
+            loss = functional.cross_entropy(network.train()(images), truth, label_smoothing=_SMOOTHING)
             self.predictor.batches += 1
             return loss, {"predictor": loss.item()}
 
