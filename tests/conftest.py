@@ -2,9 +2,10 @@ import pytest
 from hypothesis import settings
 
 import causalda_core as cda
-from causalda_core.data.reading import Table
-from causalda_core.data.roles import Roles, split
+from causalda_core.data.reading import File, Table
+from causalda_core.data.roles import Roles, image_roles, split
 from causalda_core.data.simulation import hospital_study
+from tests.shapes import two_domains
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -36,3 +37,15 @@ def gdan(data):
 @pytest.fixture(scope="session")
 def cgdan(data, study):
     return cda.CGDAN(study.graph, steps=200, random_state=0).fit(data.X, data.y, data.domain)
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    """Shapes, upright with labels and turned by 60° without."""
+    table = cda.read_images(File("shapes.zip", two_domains()))
+    return split(table, image_roles(("turned",)))
+
+
+@pytest.fixture(scope="session")
+def image_gdan(pictures):
+    return cda.GDAN(steps=100, random_state=0).fit(pictures.images, pictures.y, pictures.domain)

@@ -8,6 +8,7 @@ import pytest
 
 import causalda_core as cda
 from causalda_core import cli
+from tests.shapes import picture, shapes, two_domains, zipped
 
 
 @pytest.fixture
@@ -87,3 +88,25 @@ def test_bad_input_ends_in_one_line_and_status_2(run, line, cause):
 def test_the_package_and_its_help_load_no_heavy_library():
     script = "import sys, causalda_core.cli; print({'torch', 'causallearn', 'pandas', 'streamlit'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_whole_path_on_images(run):
+    Path("shapes.zip").write_bytes(two_domains(45))
+    images, labels = shapes(12, 5, (32, 32), rotation=60)
+    Path("new.zip").write_bytes(zipped({f"{index}.jpg": picture(image, "JPEG") for index, image in enumerate(images)}))
+    assert "Read 90 images, 16×16 grey" in run("inspect shapes.zip")[1]
+    status, output, _ = run("fit shapes.zip --target turned --steps 60 -o m.cda")
+    assert status == 0 and "turned: Adapting helped" in output and "Same network" in output
+    assert "Resized 12 images" in run("predict m.cda new.zip -o p.csv")[1]
+    assert list(pd.read_csv("p.csv").predicted_label) == list(labels)
+    assert run("sample m.cda --between upright turned -n 7")[0] == 0
+    assert cda.read_images("samples.npz").images.shape == (7, 16, 16)
+    for line, cause in {
+        "discover shapes.zip": "no causal graph",
+        "fit shapes.zip --model cgdan": "fit GDAN",
+        "fit all.csv --domain hospital": "--label",
+        "predict m.cda all.csv": "reads images",
+        "sample m.cda -o s.csv": "s.npz",
+    }.items():
+        status, _, error = run(line)
+        assert status == 2 and cause in error and error.count("\n") == 1

@@ -7,6 +7,7 @@ import pytest
 
 from causalda_core.data.simulation import hospital_study
 from causalda_core.files import app_folder
+from tests.shapes import two_domains
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
@@ -18,3 +19,12 @@ def test_the_example_predicts_the_target(page, tmp_path, monkeypatch):
     names = {}
     exec(code, names)
     assert (names["predictions"] == frame.disease[frame.hospital == "Dunmore"]).mean() > 0.85
+
+
+def test_the_example_on_images_predicts_the_target(tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / "docs/images.md").read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    Path("shapes.zip").write_bytes(two_domains(30))
+    names = {}
+    exec(code, names)
+    assert (names["predictions"] == names["table"].frame.label[names["site"] == "turned"]).mean() > 0.85

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import causalda_core as cda
+from causalda_core.workspace import previews
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import runs_of
@@ -30,3 +31,18 @@ def test_a_stored_project_opens_whole(version, home):
         np.testing.assert_allclose(model.predict_proba(data.X[-10:])[:, 1], expected["probabilities"], atol=1e-6)
         generated = model.sample(10, random_state=0)[0].astype(float)
         np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
+
+
+def test_a_stored_project_of_images_opens_whole(home):
+    shutil.copytree(STORED / "v2" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v2" / "answers.json").read_text())
+    images = project.data().images
+    assert images.shape == (48, 8, 8, 3) and project.how_made()["amounts"] == {"rotation": [0, 60], "tint": [30]}
+    assert project.stock(project.own_stock()).pixels.shape == (48, 8, 8, 1)
+    assert [run.title for run in runs_of(project)] == list(answers)
+    for run in runs_of(project):
+        expected, model = answers[run.title], run.model()
+        assert run.outdated_by() is None and run.view()["noise"] == 2 and len(previews.read(run.job)) == 2
+        assert run.result().comparisons["60°, hue 30"].verdict() == expected["verdict"]
+        np.testing.assert_allclose(model.predict_proba(images[-4:]), expected["probabilities"], atol=1e-4)
+        np.testing.assert_allclose(model.sample(2, theta=[0.3], random_state=0)[0], expected["generated"], atol=1e-3)

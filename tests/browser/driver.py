@@ -1,5 +1,7 @@
 """The real server in a real browser, driven with the mouse. Tests and the walk benchmark share this."""
 
+import base64
+import io
 import os
 import socket
 import subprocess
@@ -11,6 +13,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlparse
 
 import pandas as pd
+from PIL import Image
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from causalda_core.workspace.project import Project
@@ -80,7 +83,9 @@ class App:
         for _ in range(2):
             self.page.wait_for_timeout(150)
             expect(self.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
-            expect(self.page.locator('.editor[aria-busy="true"], .sliders[aria-busy="true"]')).to_have_count(0)
+            expect(
+                self.page.locator('.editor[aria-busy="true"], .sliders[aria-busy="true"], .sweep[aria-busy="true"]')
+            ).to_have_count(0)
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
 
     def text(self, words: str) -> Locator:
@@ -115,9 +120,12 @@ class App:
         self.settle()
 
     def download(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(self.download_file(name))
+
+    def download_file(self, name: str) -> Path:
         with self.page.expect_download() as download:
             self.button(name).click()
-        return pd.read_csv(download.value.path())
+        return download.value.path()
 
     def discover(self) -> None:
         self.click("Discover the graph")
@@ -165,13 +173,18 @@ class App:
         raise AssertionError(f"No click selected the edge between {a} and {b}.")
 
     def slide(self, title: str, at: float) -> None:
+        self.drag(self.on_slider(title), self.on_slider(title, at))
+
+    def on_slider(self, title: str, at: float | None = None) -> tuple[float, float]:
+        """Where a position is on the screen; by default the thumb's."""
         slider = self.page.get_by_role("slider", name=title, exact=True)
         slider.evaluate(_TO_THE_MIDDLE)
         box = slider.bounding_box()
         assert box is not None
         low, high, now = slider.evaluate("input => [+input.min, +input.max, +input.value]")
+        share = ((now if at is None else at) - low) / (high - low)
+        return box["x"] + 12 + (box["width"] - 24) * share, box["y"] + box["height"] / 2
 
-        def spot(position: float) -> tuple[float, float]:
-            return box["x"] + 12 + (box["width"] - 24) * (position - low) / (high - low), box["y"] + box["height"] / 2
-
-        self.drag(spot(now), spot(at))
+    def canvas(self, selector: str) -> Image.Image:
+        url = self.page.locator(selector).evaluate("canvas => canvas.toDataURL()")
+        return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
