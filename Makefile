@@ -1,16 +1,18 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_OPTIONS)
 TORCH := $(shell grep '^torch==' requirements.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test check demos
+.PHONY: run browser test check demos
 
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
 
-test: .venv/dev-installed
+browser: .venv/dev-installed
 	$(BIN)/python -m tests.browser.chromium
+
+test: browser
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 check: .venv/dev-installed
