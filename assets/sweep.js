@@ -16,8 +16,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const key = JSON.stringify(scene);
   if (root.key !== key) {
     root.key = key;
-    root.sweep?.pause();
-    root.sweep = new Sweep(root, scene, view);
+    const before = root.sweep?.leave();
+    // New noise goes on from where the old was. Other domains start afresh.
+    root.sweep = new Sweep(root, scene, String(before?.ends) === String(scene.ends) ? before : view);
   }
   root.sweep.tell = view.stored ? setTriggerValue : () => {};
 }
@@ -58,6 +59,13 @@ class Sweep {
   get place() {
     const [a, b] = this.ends.map((domain) => domain.place);
     return this.free ?? a.map((start, axis) => start + this.at * (b[axis] - start));
+  }
+
+  leave() {
+    const view = { ends: this.scene.ends, at: this.at, place: this.free, fade: this.fading, play: Boolean(this.playing) };
+    clearTimeout(this.telling);
+    this.pause();
+    return view;
   }
 
   buildSlider() {

@@ -192,7 +192,8 @@ def sample(
     at: Annotated[float | None, typer.Option(help="With --between: 0 is the first, 1 the second; default 0.5.")] = None,
     rows: Annotated[int, typer.Option("--rows", "-n", help="How many rows.")] = 1000,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default samples.csv, or samples.npz for images.")
+        Path | None,
+        typer.Option("--output", "-o", help="By default samples.csv, or for images samples.npz; a .png gives a sheet."),
     ] = None,
     seed: Seed = SEED,
 ) -> None:
@@ -201,20 +202,21 @@ def sample(
         raise InputError("Give either --domain T, or --between A B with --at.")
 
     from causalda_core.analysis import interpolation
-    from causalda_core.workspace.exports import csv_bytes, generated_images, generated_rows
+    from causalda_core.workspace.exports import csv_bytes, generated_images, generated_rows, generated_sheet
 
     estimator = cda.load(model)
     images = estimator.image_shape_ is not None
     output = output or Path("samples.npz" if images else "samples.csv")
-    if images and output.suffix.lower() != ".npz":
-        raise InputError(f"Images are written as arrays. Name the output '{output.stem}.npz', not '{output.name}'.")
+    writers = {".npz": generated_images, ".png": generated_sheet}
+    if images and output.suffix.lower() not in writers:
+        raise InputError(f"Name the output '{output.stem}.npz' for arrays, or '{output.stem}.png' for a sheet.")
     files.require_writable(output, [model])
     theta = interpolation.between(estimator, *between, 0.5 if at is None else at) if between else None
     where = {"domain": domain, "theta": theta, "random_state": seed}
-    content = (
-        generated_images(estimator, rows, **where) if images else csv_bytes(generated_rows(estimator, rows, **where))
-    )
-    files.write_bytes(output, content)
+    if images:
+        files.write_bytes(output, writers[output.suffix.lower()](estimator, rows, **where))
+    else:
+        files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, **where)))
     print(f"Wrote {counted(rows, 'image' if images else 'row')} to {output}")
 
 

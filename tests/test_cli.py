@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 import causalda_core as cda
 from causalda_core import cli
@@ -101,6 +102,10 @@ def test_the_whole_path_on_images(run):
     assert list(pd.read_csv("p.csv").predicted_label) == list(labels)
     assert run("sample m.cda --between upright turned -n 7")[0] == 0
     assert cda.read_images("samples.npz").images.shape == (7, 16, 16)
+    assert run("sample m.cda -n 5 -o sheet.png")[0] == 0 and Image.open("sheet.png").size == (48, 32)
+    upright, labels = shapes(9, 6)
+    Path("old.zip").write_bytes(zipped({f"more/upright/{index}.png": picture(upright[index]) for index in range(9)}))
+    assert run("predict m.cda old.zip -o p.csv")[0] == 0 and list(pd.read_csv("p.csv").predicted_label) == list(labels)
     for line, cause in {
         "discover shapes.zip": "no causal graph",
         "fit shapes.zip --model cgdan": "fit GDAN",

@@ -24,6 +24,7 @@ from causalda_core.data.reading import File, Source, Table, loaded, read_files
 from causalda_core.errors import InputError, counted, quoted
 
 _LAYOUT = "Arrange the images as domain/label/file.png, or as domain/file.png where they have no label."
+_NPZ = re.compile(rb"PK\x03\x04.{26}\w{1,80}\.npy", re.DOTALL)
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -79,7 +80,7 @@ def _opened(source: Source) -> File | Path:
 
 
 def _is_npz(source: File | Path) -> bool:
-    return isinstance(source, File) and source.name.lower().endswith(".npz")
+    return isinstance(source, File) and (source.name.lower().endswith(".npz") or bool(_NPZ.match(source.content)))
 
 
 def _is_image(name: str) -> bool:

@@ -131,7 +131,9 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     """
     frame, earlier = table.frame, earlier or Roles()
     if table.images is not None:
-        return image_roles(guess_targets(frame, "label", "domain"))
+        # Where some labels are missing, those images are what the user wants predicted, and the rest should help.
+        lacking = tuple(unlabelled_domains(frame["label"], frame["domain"]))
+        return image_roles(lacking if frame["label"].hasnans else guess_targets(frame, "label", "domain"))
     if earlier == image_roles(earlier.targets):
         earlier = Roles()
     unusable = unusable_columns(frame)

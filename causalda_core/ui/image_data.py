@@ -34,6 +34,6 @@ def image_data(project: Project) -> None:
         choice.caption(
             "A target's labels are held out: training never sees them."
             if data.targets
-            else "No domain is a target. Choose one to get predictions and a score."
+            else "Every image will get a prediction. For a score as well, choose a labelled domain as a target."
         )
         shell.next_step("train", "train a model")

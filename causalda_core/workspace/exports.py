@@ -1,5 +1,6 @@
 """Tables for the user to take away."""
 
+import math
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from causalda_core.data.encoding import is_numeric, spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
 from causalda_core.data.reading import Table
+from causalda_core.plots import sheets
 
 if TYPE_CHECKING:
     from causalda_core.models.estimator import DomainModel
@@ -39,8 +41,11 @@ def domain_of_rows(model: "DomainModel", table: Table, stem: str) -> Any:
     """The domain of new rows: their domain column, or a file's name, or else None for the lone target."""
     known = {spelling(name) for name in model.domains_}
     if table.images is not None:
-        # Folders that name no domain of the model are classes, or just folders.
-        return table.frame["domain"] if known & set(table.frame["domain"]) else stem if stem in known else None
+        # New images may have no labels, and then a folder around their domains passes for the domain.
+        for folders in (table.frame["domain"], table.frame["label"]):
+            if known & set(folders.dropna()):
+                return folders
+        return stem if stem in known else None
     if model.domain_column_ in table.frame.columns and model.domain_column_ != table.file_column:
         return table.frame[model.domain_column_]
     if table.file_column is not None and known & set(table.frame[table.file_column]):
@@ -59,6 +64,14 @@ def generated_images(model: "DomainModel", n: int, **where: Any) -> bytes:
     """An ``.npz`` of generated images X and their labels y, which `read_images` reads back."""
     X, y = model.sample(n, **where)
     return npz_bytes(X=X, y=plain_array(y))
+
+
+def generated_sheet(model: "DomainModel", n: int, **where: Any) -> bytes:
+    """A PNG of generated images, in a grid that is about square."""
+    X, columns = model.sample(n, **where)[0], math.ceil(n**0.5)
+    tiles = np.zeros((math.ceil(n / columns) * columns, *X.shape[1:]), dtype=X.dtype)
+    tiles[:n] = X
+    return sheets.png(sheets.tiled(tiles.reshape(len(tiles) // columns, columns, *X.shape[1:3], -1)))
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:

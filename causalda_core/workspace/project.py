@@ -187,5 +187,10 @@ def _checked_data(project: Path, table: str, roles: Roles) -> Split:
             "No image has a label to learn from. Arrange at least one domain as domain/label/file.png. If your "
             "folders are the classes, make domains from these images under 'Make domains'."
         )
+    if data.images is not None and data.domain is not None and data.domain.nunique() == 1:
+        raise InputError(
+            f"All images are in one domain, '{data.domain.iloc[0]}', so there is nothing to adapt to. "
+            "Add a second domain's files, or make domains from these under 'Make domains'."
+        )
     (prepare_domains if data.images is None else prepare_images)(data.inputs, data.y, data.domain, data.task)
     return data

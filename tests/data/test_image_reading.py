@@ -87,6 +87,7 @@ def test_arrays_in_either_layout():
         npz(X=X, y=[0, 1, np.nan, np.nan], domain=list("sstt")),
         npz(images=X / 255, labels=[0, 1, -1, -1], domains=np.array(list("sstt"), dtype="S")),
         npz(X_s=X[:2, ..., None], y_s=["0", "1"], X_t=X[2:].astype(int)),
+        io.BytesIO(npz(X_s=X[:2], y_s=[0, 1], X_t=X[2:]).content),
         [npz("s.npz", x=X[:2], y=[[0], [1]]), npz("t.npz", x=X[2:])],
     ):
         table = cda.read_images(file)

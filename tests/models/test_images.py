@@ -148,8 +148,10 @@ def test_the_papers_preset_learns_the_classes():
     assert (model.predict(source[0], 0) == source[1]).mean() > 0.8
 
 
-def test_a_stop_at_once_still_gives_a_predictor(pictures):
-    model = cda.GDAN(random_state=0).fit(pictures.images, pictures.y, pictures.domain, progress=lambda step: False)
+@pytest.mark.parametrize("stage", ["Lining up the domains", "Learning to read"])
+def test_an_early_stop_still_gives_a_predictor(pictures, stage):
+    model = cda.GDAN(steps=30, random_state=0)
+    model.fit(pictures.images, pictures.y, pictures.domain, progress=lambda step: step.stage != stage)
     known = pictures.y.notna().to_numpy()
     assert model.stopped_ and (model.predict(pictures.images[known], "upright") == pictures.y[known]).mean() > 0.9
 

@@ -60,6 +60,14 @@ def test_the_maker_starts_again_from_the_users_own_images():
     assert sorted(image.tobytes() for image in upright) == sorted(image.tobytes() for image in images)
 
 
+def test_a_partly_labelled_domain_keeps_its_labels():
+    images, labels = shapes(12)
+    folders = [f"a/{label}" for label in labels[:6]] + [f"b/{label}" for label in labels[6:9]] + ["b"] * 3
+    files = {f"{folder}/{index}.png": picture(images[index]) for index, folder in enumerate(folders)}
+    data = Project.create([File("mine.zip", zipped(files))]).data()
+    assert data.y.groupby(data.domain).count().to_dict() == {"a": 6, "b": 3}
+
+
 def test_a_refused_zip_leaves_nothing_behind_and_a_table_may_follow_images(home):
     project = Project.create([File("shapes.zip", two_domains(9, labelled_target=False))])
     assert project.data().targets == ("turned",)

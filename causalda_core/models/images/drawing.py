@@ -75,7 +75,7 @@ class GeneratorTraining:
     def match_class_means(self, labels: Tensor) -> None:
         """Close the joint MMD under a linear kernel, which small batches leave too noisy to learn from."""
         real, generator = self.real, self.generator
-        count = max(20, _MOST_CODES // 2 // (real.classes * real.domains))
+        count = max(100, _MOST_CODES // 2 // (real.classes * real.domains))
         for label in range(real.classes):
             noise, shifts = generator.noise(count, self.rng), []
             groups = [at_most(rows, 1000, self.rng) for rows in real.by_domain(labels == label)]

@@ -19,7 +19,23 @@ from causalda_core.progress import Progress, Step, goes_on
 
 RECIPES = {"default": Recipe(), "paper": PAPER}
 _PREVIEW_CLASSES, _PREVIEW_STYLES = 10, 3
-_BATCHES_AFTER_A_STOP = 60
+_FEWEST_BATCHES = 60
+"""However early a stop comes, the predictor gets this much training on the labelled images."""
+
+
+# How many of its own guesses the predictor trusts, by the part of a stage that is done.
+
+
+def _none(done: float) -> float:
+    return 0
+
+
+def _few_then_more(done: float) -> float:
+    return done if done > 0.4 else 0
+
+
+def _nearly_all(done: float) -> float:
+    return 0.85 + 0.15 * done
 
 
 class ImageFit:
@@ -36,6 +52,8 @@ class ImageFit:
         # Once glibc has freed a block this large, it reuses memory instead of asking the system at every batch.
         torch.empty(30 * 2**20, dtype=torch.uint8)
         fitted = self._as_in_the_paper(theta_dim) if preset == "paper" else self._by_default(theta_dim)
+        if self.stopped and fitted.predictor.batches < _FEWEST_BATCHES:
+            PredictorTraining(fitted.predictor, self.real, None, Recipe(), self.rng).run(_FEWEST_BATCHES, _none, None)
         self._count_classes(fitted)
         return fitted
 
@@ -52,10 +70,8 @@ class ImageFit:
         reading = PredictorTraining(predictor, real, generator, recipe, rng)
 
         drawing.sketch(real.labels, recipe.first_sketch, self._stage("Learning to draw"))
-        if self.stopped:
-            PredictorTraining(predictor, real, None, recipe, rng).run(_BATCHES_AFTER_A_STOP, lambda _: 0, None)
-            return fitted
-        reading.run(recipe.first_predictor, lambda done: done if done > 0.4 else 0, self._stage("Learning to read"))
+        if not self.stopped:
+            reading.run(recipe.first_predictor, _few_then_more, self._stage("Learning to read"))
         if not self.stopped:
             labels = predictor.guesses(real, 0.9, rng)
             alignment.refine(real, labels, views, rng)
@@ -65,17 +81,15 @@ class ImageFit:
                 drawing.polish(labels, predictor.network, self._stage("Sharpening"))
                 drawing.match_class_means(labels)
         if not self.stopped:
-            reading.run(recipe.predictor, lambda done: 0.85 + 0.15 * done, self._stage("Training the predictor"))
+            reading.run(recipe.predictor, _nearly_all, self._stage("Training the predictor"))
         return fitted
 
     def _as_in_the_paper(self, theta_dim: int | None) -> FittedImages:
         fitted = self._start("paper", theta_dim or 1)
         train_adversarially(fitted.generator, self.real, self.recipe, self.rng, self._stage("Training the generator"))
-        reading = PredictorTraining(fitted.predictor, self.real, fitted.generator, self.recipe, self.rng)
-        if self.stopped:
-            reading.run(_BATCHES_AFTER_A_STOP, lambda _: 0, None)
-        else:
-            reading.run(self.recipe.predictor, lambda _: 0, self._stage("Training the predictor"))
+        if not self.stopped:
+            reading = PredictorTraining(fitted.predictor, self.real, fitted.generator, self.recipe, self.rng)
+            reading.run(self.recipe.predictor, _none, self._stage("Training the predictor"))
         return fitted
 
     def _start(self, preset: str, theta_dim: int) -> FittedImages:
