@@ -14,6 +14,7 @@ from torch import nn
 
 from benchmarks import digits
 from benchmarks.middle import judge
+from benchmarks.walk import peak_memory
 from causalda_core.workspace.ready import READY
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
@@ -49,7 +50,7 @@ def drag_rates(app: App, start: tuple[float, float], end: tuple[float, float]) -
     return f"{fresh:.0f} new sheets a second, {fresh / at_rest:.2f} of the {at_rest:.0f} frames at rest"
 
 
-def seconds_to_digits(app: App, reader: nn.Module) -> float:
+def wait_for_digits(app: App, reader: nn.Module) -> str:
     app.go("Train")
     app.button("Train").click()
     start = time.monotonic()
@@ -66,7 +67,7 @@ def seconds_to_digits(app: App, reader: nn.Module) -> float:
     seconds = time.monotonic() - start
     app.click("Stop")
     app.text("Stopped early").wait_for(timeout=120_000)
-    return seconds
+    return f"recognisable {seconds:.0f} s after the click on Train, {seconds / 20:.2f} of the 20 s budget"
 
 
 def main() -> None:
@@ -74,7 +75,8 @@ def main() -> None:
     reader = judge(chosen.data, chosen.keep)
     with (
         tempfile.TemporaryDirectory() as home,
-        server(Path(home)) as (url, _),
+        server(Path(home)) as (url, process),
+        peak_memory(process.pid) as peak,
         visitor(chromium.find(), url, Path(home)) as app,
     ):
         app.open()
@@ -92,8 +94,14 @@ def main() -> None:
         print("The slider:", drag_rates(app, app.on_slider("θ", -0.4), app.on_slider("θ", 1.4)))
         app.page.get_by_role("switch").click()
         print("With the cross-fade:", drag_rates(app, app.on_slider("θ", -0.4), app.on_slider("θ", 1.4)))
-        seconds = seconds_to_digits(app, reader)
-        print(f"Recognisable digits {seconds:.0f} s after the click on Train, {seconds / 20:.2f} of the 20 s budget.")
+        print("The demo's 5,000 digits:", wait_for_digits(app, reader))
+        app.open("data")
+        app.upload(chosen.data / "mnist.npz")
+        app.text("Read 70,000 images").wait_for()
+        app.settle()
+        print("All of MNIST:", wait_for_digits(app, reader))
+        app.go("Explore")
+    print(f"The server and its workers took at most {peak[0] / 1e9:.2f} GB, {peak[0] / 3e9:.2f} of the 3 GB budget.")
 
 
 if __name__ == "__main__":

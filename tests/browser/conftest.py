@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from causalda_core.workspace.jobs import Job
 from tests.browser import chromium
 from tests.browser.driver import server, visitor
 
@@ -26,6 +27,8 @@ def app(executable, served):
     url, home = served
     with visitor(executable, url, home) as app:
         yield app
+    for job in home.glob("projects/*/jobs/*"):  # a failed test's worker would hold up the queue
+        Job(job).stop()
     assert app.hosts - {None} == {"localhost"}
     assert app.script_errors == []
     assert "Traceback" not in (home / "server.log").read_text()

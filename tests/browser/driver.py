@@ -133,6 +133,14 @@ class App:
         expect(self.button("Discover again")).to_be_enabled()
         self.settle()
 
+    def train(self, steps: int) -> None:
+        self.click("Expert settings")
+        self.page.get_by_role("spinbutton", name="Steps").fill(str(steps))
+        self.page.keyboard.press("Enter")
+        self.settle()
+        self.page.keyboard.press("Escape")
+        self.click("Train")
+
     def await_training(self) -> None:
         expect(self.text("Training finished.")).to_be_visible(timeout=JOB_MS)
         self.settle()

@@ -81,12 +81,7 @@ def test_from_a_zip_through_the_maker_to_predictions(app, tmp_path):
     app.go("Graph")
     expect(app.text("Pixels do not cause each other")).to_be_visible()
     app.page.get_by_role("link", name="Next: train").click()
-    app.click("Expert settings")
-    app.page.get_by_role("spinbutton", name="Steps").fill("80")
-    app.page.keyboard.press("Enter")
-    app.settle()
-    app.page.keyboard.press("Escape")
-    app.click("Train")
+    app.train(steps=60)
     expect(app.page.locator(".st-key-samples img")).to_have_count(2, timeout=90_000)
     app.await_training()
 

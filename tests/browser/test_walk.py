@@ -122,12 +122,7 @@ def test_each_edit_of_the_canvas_and_a_stop(app):
     assert graph_of(app) == edited
 
     app.go("Train")
-    app.click("Expert settings")
-    app.page.get_by_role("spinbutton", name="Steps").fill("20000")
-    app.page.keyboard.press("Enter")
-    app.settle()
-    app.page.keyboard.press("Escape")
-    app.click("Train")
+    app.train(steps=20_000)
     expect(app.text("Training the generator")).to_be_visible(timeout=90_000)
     expect(app.text(" left")).to_be_visible()
     app.click("Stop")
