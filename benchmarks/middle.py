@@ -18,7 +18,6 @@ import causalda_core as cda
 from benchmarks import digits
 from causalda_core.data.domain_maker import bundled, make_domains
 from causalda_core.data.roles import image_roles, split
-from causalda_core.settings import SEED
 from causalda_core.workspace.ready import READY
 from causalda_core.workspace.sweeps import Sweep
 
@@ -91,7 +90,12 @@ def demo(key: str, chosen: Any) -> dict[str, Any]:
     fade = by_class(table.images, table.frame["label"].to_numpy(), np.mean)
     if key == "rotation":
         sweep = Sweep(
-            model, split(table, image_roles(())), model.domains_[0], model.domains_[-1], tuple(model.classes_), SEED
+            model,
+            split(table, image_roles(())),
+            model.domains_[0],
+            model.domains_[-1],
+            tuple(model.classes_),
+            ready.noise,
         )
         (chosen.figures / "sweep.gif").write_bytes(sweep.gif())
     found = [*scores(model, middle, fade, chosen.data, judge(chosen.data, chosen.keep)), np.nan]

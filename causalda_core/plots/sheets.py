@@ -51,10 +51,10 @@ def strip(frames: np.ndarray, first: Any, second: Any) -> bytes:
     return png(figure)
 
 
-def gif(frames: np.ndarray, positions: np.ndarray, first: Any, second: Any, side: int = _TILE) -> bytes:
+def gif(frames: np.ndarray, positions: np.ndarray, first: Any, second: Any) -> bytes:
     """There and back, above a slider. ``frames`` has the shape (positions, rows, columns, h, w, c)."""
     pictures = [
-        _with_slider(tiled(frame, side), at, first, second) for frame, at in zip(frames, positions, strict=True)
+        _with_slider(tiled(frame, _TILE), at, first, second) for frame, at in zip(frames, positions, strict=True)
     ]
     # One palette for all frames, or the colours would flicker.
     sample = Image.fromarray(np.concatenate([pictures[index] for index in (0, len(pictures) // 2, -1)]))

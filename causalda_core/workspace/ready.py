@@ -23,6 +23,8 @@ class ReadyDemo:
     title: str
     story: str
     amounts: Amounts
+    noise: int
+    """The seed of the sheet that it opens on, chosen by eye among eight. No score depends on it."""
 
     @property
     def folder(self) -> Path:
@@ -38,6 +40,7 @@ class ReadyDemo:
         with files.writing(job.folder):
             for name in ("model.cda", "run.json"):
                 shutil.copyfile(self.folder / name, job.folder / name)
+        Run(job).update_view({"noise": self.noise})
         job.report(jobs.Status("done", fraction=1.0))
         return job.project
 
@@ -55,7 +58,7 @@ class ReadyDemo:
         from causalda_core.workspace.sweeps import Sweep
 
         model = run.model()
-        sweep = Sweep(model, run.job.data(), model.domains_[0], model.domains_[-1], tuple(model.classes_), SEED)
+        sweep = Sweep(model, run.job.data(), model.domains_[0], model.domains_[-1], tuple(model.classes_), self.noise)
         files.write_document(self.folder / "sweep.json", "sweep", sweep.for_the_browser())
 
     def _job(self) -> jobs.Job:
@@ -71,12 +74,14 @@ READY = {
             "Turning digits",
             "The model saw digits at 0° and at 45°, and was told no angle. It draws all the others by itself.",
             {"rotation": (0, 45)},
+            noise=3,
         ),
         ReadyDemo(
             "thickness",
             "Turning and thickening",
             "Four domains differ in two ways, so θ has two coordinates. Drag the dot on the pad to mix them.",
             {"rotation": (0, 45), "thickness": (0, 1.5)},
+            noise=7,
         ),
     )
 }

@@ -50,11 +50,9 @@ class Sweep:
         """θ where the user left the slider or the pad."""
         return view.get("place") or between(self.model, self.first, self.second, view.get("at", 0.5))
 
-    def gif(self, side: int = 84) -> bytes:
+    def gif(self) -> bytes:
         positions = (1 - np.cos(np.linspace(0, np.pi, _GIF_FRAMES))) / 2
-        return sheets.gif(
-            self.sheet.along(self.first, self.second, positions), positions, self.first, self.second, side
-        )
+        return sheets.gif(self.sheet.along(self.first, self.second, positions), positions, self.first, self.second)
 
     def strip(self) -> bytes:
         frames = self.sheet.along(self.first, self.second, np.linspace(0, 1, _STRIP_STEPS))

@@ -29,7 +29,7 @@ def assert_shows(app, tiles, selector=".generated"):
 def test_home_plays_and_the_sheet_follows_a_drag(app):
     app.open()
     model = cda.load(READY["rotation"].folder / "model.cda")
-    sheet, before = Sheet(model, model.classes_, 0), app.canvas(".generated")
+    sheet, before = Sheet(model, model.classes_, READY["rotation"].noise), app.canvas(".generated")
     app.page.wait_for_timeout(700)
     app.click("Pause")
     assert app.canvas(".generated") != before
@@ -59,10 +59,10 @@ def test_home_plays_and_the_sheet_follows_a_drag(app):
     expect(app.text("θ = (")).to_be_visible()
     app.settle()
     (run,) = runs_of(app.project)
-    theta = run.view()["place"]
-    assert_shows(app, Sheet(run.model(), model.classes_, 1).at(theta))
+    theta, noise = run.view()["place"], READY["thickness"].noise + 1
+    assert_shows(app, Sheet(run.model(), model.classes_, noise).at(theta))
     made = np.load(app.download_file("1,000 images at this θ"))["X"]
-    np.testing.assert_allclose(made, run.model().sample(1000, theta=theta, random_state=1)[0], atol=1e-4)
+    np.testing.assert_allclose(made, run.model().sample(1000, theta=theta, random_state=noise)[0], atol=1e-4)
 
 
 def test_from_a_zip_through_the_maker_to_predictions(app, tmp_path):
