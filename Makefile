@@ -4,15 +4,13 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_OP
 TORCH := $(shell grep '^torch==' requirements.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run browser test check demos
+.PHONY: run test check demos
 
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
 
-browser: .venv/dev-installed
+test: .venv/dev-installed
 	$(BIN)/python -m tests.browser.chromium
-
-test: browser
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 check: .venv/dev-installed

@@ -82,7 +82,6 @@ def main() -> None:
         app.open()
         app.page.get_by_text(READY["thickness"].title).click()
         app.settle()
-        app.click("Pause")
         box = app.page.locator(".pad").bounding_box()
         assert box is not None
         print("The pad:", drag_rates(app, (box["x"] + 20, box["y"] + 40), (box["x"] + 200, box["y"] + 180)))

@@ -37,7 +37,7 @@ def _bar(job: Job) -> None:
         st.progress(status.fraction, "Stopping…" if job.stop_asked else _headline(status))
 
 
-@st.fragment(run_every=_EVERY_SECONDS)
+@st.fragment(run_every=2 * _EVERY_SECONDS)  # charts are dear, and the worker needs the processor
 def _live_learning(job: Job) -> None:
     with messages():
         learning(job, job.status())

@@ -62,6 +62,7 @@ def visitor(chromium: str | None, url: str, home: Path, scheme: str = "light", h
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
         dark = scheme == "dark"
         page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light")
+        page.emulate_media(reduced_motion="reduce")  # or Home would play, and take a core
         yield App(page, url, home)
         browser.close()
 

@@ -27,12 +27,14 @@ def assert_shows(app, tiles, selector=".generated"):
 
 
 def test_home_plays_and_the_sheet_follows_a_drag(app):
-    app.open()
     model = cda.load(READY["rotation"].folder / "model.cda")
-    sheet, before = Sheet(model, model.classes_, READY["rotation"].noise), app.canvas(".generated")
-    app.page.wait_for_timeout(700)
+    sheet = Sheet(model, model.classes_, READY["rotation"].noise)
+    app.page.emulate_media(reduced_motion="no-preference")
+    app.open()
+    before = app.canvas(".generated")
     app.click("Pause")
     assert app.canvas(".generated") != before
+    app.page.emulate_media(reduced_motion="reduce")
 
     app.page.mouse.move(*app.on_slider("θ"))
     app.page.mouse.down()

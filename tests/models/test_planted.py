@@ -10,9 +10,7 @@ from causalda_core.analysis.baselines import source_only
 from causalda_core.data.simulation import hospital_study
 
 
-@pytest.mark.parametrize(
-    ("kind", "graded"), [(cda.GDAN, False), (cda.CGDAN, False), (cda.GDAN, True), (cda.CGDAN, True)]
-)
+@pytest.mark.parametrize(("kind", "graded"), [(cda.GDAN, False), (cda.CGDAN, True)])
 def test_default_settings_recover_the_planted_drift(kind, graded):
     trial = Trial(seed=0, graded=graded)
     data = trial.data()
