@@ -24,7 +24,6 @@ def brief(job: Job) -> None:
 def live(job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _bar(job)
-        # Outside the timed fragments, and by callback, so that a refresh cannot swallow the click.
         st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
     if job.request.kind == "train":
         _live_learning(job)

@@ -59,7 +59,7 @@ def visitor(chromium: str | None, url: str, home: Path, scheme: str = "light", h
     """A browser for which no host but this machine exists."""
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost", "--no-proxy-server", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=offline)
+        browser = playwright.chromium.launch(executable_path=chromium, args=[*offline, "--disable-gpu"])
         dark = scheme == "dark"
         page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light")
         page.emulate_media(reduced_motion="reduce")  # or Home would play, and take a core
@@ -108,7 +108,8 @@ class App:
 
     def button(self, name: str) -> Locator:
         label = self.page.get_by_text(name, exact=True)
-        return self.page.get_by_role("button").filter(has=label, visible=True).first
+        ours = self.page.get_by_role("button").and_(self.page.locator(':not([data-testid="stBaseButton-header"])'))
+        return ours.filter(has=label, visible=True).first
 
     def upload(self, *paths: Path) -> None:
         with self.page.expect_file_chooser() as chooser:

@@ -47,7 +47,8 @@ def test_home_plays_and_the_sheet_follows_a_drag(app):
     assert_shows(app, sheet.along("0°", "45°", np.array([0, 1])).mean(0)[:2], ".compared")
 
     app.page.get_by_text(READY["thickness"].title).click()
-    expect(app.page.locator(".pad")).to_be_visible()
+    expect(app.page.locator(".pad").first).to_be_visible()
+    app.settle()
     app.click("Open as a project")
     expect(app.page.locator("h1")).to_have_text("Explore")
     expect(app.button("New noise")).to_be_visible()

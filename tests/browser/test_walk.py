@@ -50,7 +50,7 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     assert graph_of(app) == edited
 
     app.go("Train")
-    app.click("Train")
+    app.train(steps=300)
     expect(app.text("Training the generator")).to_be_visible(timeout=90_000)
     app.go("Data")
     app.page.reload()

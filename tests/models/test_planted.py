@@ -39,7 +39,7 @@ def test_one_source_serves_two_targets_with_gaps_categories_and_three_classes():
     )
     X = X.mask(rng.random(X.shape) < 0.08)
     labels = pd.Series(y, dtype="Int64").where(site == "home")
-    model = cda.GDAN(theta_dim=1, random_state=0).fit(X, labels, site)
+    model = cda.GDAN(theta_dim=1, steps=300, random_state=0).fit(X, labels, site)
     away = site != "home"
     assert (model.predict(X[away], site[away]) == y[away]).mean() > 0.88
     assert max((p == y[away]).mean() for p in source_only(X, labels, X[away]).values()) < 0.78
