@@ -33,10 +33,12 @@ PARTS = {
 }
 PRESETS = {"+ self-training: the default": "default", "the default": "default", "the paper's preset": "paper"}
 ROWS = [
-    *(("MNIST", "USPS", method) for method in [*PARTS, "+ self-training: the default"]),
+    *(("MNIST", "USPS", method) for method in [*PARTS, "+ self-training: the default", "the paper's preset"]),
     ("USPS", "MNIST", "source alone, with augmentation"),
     ("USPS", "MNIST", "the default"),
 ]
+ONE_SEED = ("source alone", "+ the learned warp", "+ generated target images", "the paper's preset")
+"""These rows take 25 minutes of a core for each seed."""
 COLUMNS = {"Accuracy, %": ".1f", "CPU minutes": ".1f", "Peak GB": ".1f"}
 
 
@@ -92,8 +94,8 @@ def run(folder: Path, source: str, target: str, method: str, seed: int) -> dict[
 
 def main() -> None:
     chosen = digits.options(__doc__)
-    every = [(chosen.data, *row, seed) for seed in range(chosen.seeds) for row in ROWS]
-    runs = digits.run_all(run, [*every, (chosen.data, "MNIST", "USPS", "the paper's preset", 0)], chosen.keep)
+    every = [(chosen.data, *row, seed) for row in ROWS for seed in range(1 if row[2] in ONE_SEED else chosen.seeds)]
+    runs = digits.run_all(run, every, chosen.keep)
     digits.print_table(pd.DataFrame(runs), "row", COLUMNS)
     drawn = [found for found in runs if "figure" in found]
     (chosen.figures / "mnist-usps.png").write_bytes(drawn[0]["figure"])
