@@ -5,7 +5,7 @@
 // keyframes: [at], or on the pad θ itself.
 
 const PERIOD_MS = 6000;
-const TILE = 84; // about how many pixels are drawn along each image's longer side
+const TILE = 60; // about how many pixels are drawn along each image's longer side
 const LETTER_SHARE = 0.011; // about how much of the track one letter of a name covers
 const NEAR = 0.015;
 const CUBIC = [-9 / 128, 111 / 128, 29 / 128, -3 / 128];
