@@ -9,6 +9,10 @@ from causalda_core.errors import InputError
 from causalda_core.models.estimator import DomainModel
 
 Module = tuple[str, ...]
+PAST_THE_ENDS = 0.5
+"""How far a slider reaches beyond the two domains."""
+FARTHEST = 3.0
+"""A slider stretches to take in other domains up to this far from its middle."""
 
 
 def changing_modules(model: DomainModel) -> list[Module]:

@@ -10,9 +10,6 @@ from causalda_core.analysis import interpolation
 from causalda_core.ui.components import component
 from causalda_core.workspace.runs import Run
 
-_PAST_THE_ENDS = 0.5
-_FARTHEST = 3.0
-
 
 def theta_sliders(run: Run, first: str, second: str, colours: Mapping[str, str]) -> pd.Series:
     """Show the sliders, and give the θ at which they stand. Their place is stored with the run."""
@@ -28,10 +25,10 @@ def theta_sliders(run: Run, first: str, second: str, colours: Mapping[str, str])
         return [{"name": name, "at": at, "colour": colours[str(name)]} for name, at in found.items()]
 
     view: dict[str, Any] = {"at": 0.5, "modules": {}, "move": None} | run.view()
-    places = [mark["at"] for mark in marks(None) if abs(mark["at"] - 0.5) < _FARTHEST]
+    places = [mark["at"] for mark in marks(None) if abs(mark["at"] - 0.5) < interpolation.FARTHEST]
     low, high = (
-        round(min(-_PAST_THE_ENDS, min(places) - 0.1), 1),
-        round(max(1 + _PAST_THE_ENDS, max(places) + 0.1), 1),
+        round(min(-interpolation.PAST_THE_ENDS, min(places) - 0.1), 1),
+        round(max(1 + interpolation.PAST_THE_ENDS, max(places) + 0.1), 1),
     )
     own = modules if model.kind == "cgdan" else []
     sliders = [{"title": " + ".join(module), "marks": marks(module)} for module in own]

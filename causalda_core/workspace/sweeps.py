@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.spatial import ConvexHull
 
 from causalda_core.analysis.examples import examples
-from causalda_core.analysis.interpolation import between, domain_positions
+from causalda_core.analysis.interpolation import FARTHEST, PAST_THE_ENDS, between, domain_positions
 from causalda_core.analysis.sweeps import STYLES, Sheet
 from causalda_core.data.encoding import spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
@@ -24,8 +24,6 @@ from causalda_core.models.estimator import DomainModel
 from causalda_core.plots import sheets
 from causalda_core.plots.style import domain_colours
 
-_PAST_THE_ENDS = 0.5
-_FARTHEST = 3.0
 _KEYS_ON_A_LINE, _KEYS_ON_A_PAD = 17, 7
 _GIF_FRAMES, _STRIP_STEPS, _ARRAY_STEPS = 31, 7, 21
 
@@ -77,11 +75,11 @@ def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
     model, sheet, ends = sweep.model, sweep.sheet, (sweep.first, sweep.second)
     assert sweep.data.domain is not None
     theta, positions = model.theta_.to_numpy(), domain_positions(model, *ends)
-    near = [at for at in positions.values() if abs(at - 0.5) < _FARTHEST] if theta.shape[1] == 1 else [0.0, 1.0]
-    low, high = min(near) - _PAST_THE_ENDS, max(near) + _PAST_THE_ENDS
+    near = [at for at in positions.values() if abs(at - 0.5) < FARTHEST] if theta.shape[1] == 1 else [0.0, 1.0]
+    low, high = min(near) - PAST_THE_ENDS, max(near) + PAST_THE_ENDS
     if pad := theta.shape[1] == 2:
         origin, axes, places = np.zeros(2), np.eye(2), theta
-        reach = _PAST_THE_ENDS * np.where(np.ptp(theta, axis=0) > 0, np.ptp(theta, axis=0), 1)
+        reach = PAST_THE_ENDS * np.where(np.ptp(theta, axis=0) > 0, np.ptp(theta, axis=0), 1)
         grid = np.linspace(theta.min(0) - reach, theta.max(0) + reach, _KEYS_ON_A_PAD).T
     else:
         origin = model.theta_of(sweep.first).to_numpy()

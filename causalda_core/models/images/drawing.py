@@ -7,6 +7,7 @@ from torch.nn import functional
 from causalda_core.models.images.coordinates import line_through
 from causalda_core.models.images.generator import CodeGenerator
 from causalda_core.models.images.networks import Classifier, Encoder, seeded
+from causalda_core.models.images.predictor import SMOOTHING
 from causalda_core.models.images.real import UNLABELLED, RealImages, at_most, pick
 from causalda_core.models.images.recipe import Recipe
 from causalda_core.models.images.warp import Views
@@ -64,7 +65,7 @@ class GeneratorTraining:
             pairs = [(real_early.mean((2, 3)), early.mean((2, 3))), (real_late, late)]
             distance = torch.stack([mmd(a, b, median_distance(a)) for a, b in pairs]).mean()
             texture = 3 * _local_gap(images, made, 3, rng) + _local_gap(real_early, early, 1, rng)
-            misread = functional.cross_entropy(critic.head(late), classes, label_smoothing=0.05)
+            misread = functional.cross_entropy(critic.head(late), classes, label_smoothing=SMOOTHING)
             misfit = self._misfit(*self._batch(anywhere.draw(self.recipe.batch // 2, rng), labels))
             loss = misfit + _MMD_WEIGHT * distance + _TEXTURE_WEIGHT * texture + _CLASS_WEIGHT * misread
             return loss, {"misfit": misfit.item(), "feature_mmd": distance.item()}

@@ -19,7 +19,7 @@ from causalda_core.models.training import Report, minimise
 _ROUND = 250
 """Batches between two rounds of guessing."""
 _MOST_GUESSES = 8000
-_SMOOTHING = 0.05
+SMOOTHING = 0.05
 
 
 class ImagePredictor(nn.Module):
@@ -43,7 +43,7 @@ class ImagePredictor(nn.Module):
     def probabilities(self, pixels: np.ndarray, domain: Tensor) -> Tensor:
         """Training spreads a little of every label over all classes. This takes most of that back."""
         smoothed = self(pixels, domain)
-        return functional.normalize(torch.maximum(smoothed - _SMOOTHING / smoothed.shape[1], smoothed / 50), p=1)
+        return functional.normalize(torch.maximum(smoothed - SMOOTHING / smoothed.shape[1], smoothed / 50), p=1)
 
     def guesses(self, real: RealImages, share: float, rng: torch.Generator) -> Tensor:
         """The labels, with the surest ``share`` of each class's guesses filled in, domain by domain.
@@ -90,7 +90,7 @@ class PredictorTraining:
             rows = labelled.draw(recipe.batch - made - own, self.rng)
             rows = rows if guessed is None else torch.cat([rows, guessed.draw(own, self.rng)])
             images, truth = self._batch(rows, labels[rows], made)
-            loss = functional.cross_entropy(network.train()(images), truth, label_smoothing=_SMOOTHING)
+            loss = functional.cross_entropy(network.train()(images), truth, label_smoothing=SMOOTHING)
             self.predictor.batches += 1
             return loss, {"predictor": loss.item()}
 
