@@ -10,22 +10,38 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from causalda_core.data.image_reading import read_images
     from causalda_core.data.reading import read_table
+    from causalda_core.discovery.checks import check_graph
     from causalda_core.discovery.search import discover
     from causalda_core.errors import InputError
     from causalda_core.graph.causal_graph import CausalGraph
+    from causalda_core.graph.knowledge import Knowledge
     from causalda_core.models.cgdan import CGDAN
     from causalda_core.models.gdan import GDAN
     from causalda_core.models.loading import load
     from causalda_core.progress import Stopped
 
-__all__ = ["CGDAN", "GDAN", "CausalGraph", "InputError", "Stopped", "discover", "load", "read_images", "read_table"]
+__all__ = [
+    "CGDAN",
+    "GDAN",
+    "CausalGraph",
+    "InputError",
+    "Knowledge",
+    "Stopped",
+    "check_graph",
+    "discover",
+    "load",
+    "read_images",
+    "read_table",
+]
 
 _HOMES = {
     "CGDAN": "models.cgdan",
     "GDAN": "models.gdan",
     "CausalGraph": "graph.causal_graph",
     "InputError": "errors",
+    "Knowledge": "graph.knowledge",
     "Stopped": "progress",
+    "check_graph": "discovery.checks",
     "discover": "discovery.search",
     "load": "models.loading",
     "read_images": "data.image_reading",

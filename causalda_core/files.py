@@ -12,7 +12,7 @@ from causalda_core.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSIONS = {"graph": 1, "model": 2, "project": 1, "table": 2, "editor": 1, "run": 1, "job": 1, "sweep": 1}
+FORMAT_VERSIONS = {"graph": 2, "model": 2, "project": 1, "table": 2, "editor": 2, "run": 1, "job": 2, "sweep": 1}
 """What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
 
 

@@ -14,16 +14,33 @@ SEED = 0
 """The seed of the app and the command. The library's default is a fresh one, as in scikit-learn."""
 
 
+TESTS = {
+    "kernel": "The default: curved relations, numbers and categories alike, and quick at any number of rows.",
+    "fisherz": "For numbers with straight-line relations. It needs the fewest rows, but misses curves and spreads.",
+    "chisq": "The textbook test for categories with many rows in each combination. Numbers are cut into bins.",
+    "kci": "The paper's full kernel test, for comparison on a few hundred rows. It is hundreds of times slower.",
+}
+"""The tests of independence, and when to choose each."""
+DOMAIN_KINDS = ("categorical", "continuous")
+
+
 @dataclass(frozen=True)
 class DiscoverySettings:
     alpha: float = 0.01
     max_depth: int | None = 3
+    test: str = "kernel"
+    domain_kind: str = "categorical"
+    local: bool = False
+    bootstrap: int = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
             raise InputError(f"alpha must lie between 0 and 1, such as 0.01, but it is {self.alpha!r}.")
         if self.max_depth is not None:
             require_whole("max_depth", self.max_depth, least=0)
+        require_choice("test", self.test, tuple(TESTS))
+        require_choice("domain_kind", self.domain_kind, DOMAIN_KINDS)
+        require_whole("bootstrap", self.bootstrap, least=0)
 
 
 @dataclass(frozen=True)

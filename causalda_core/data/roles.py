@@ -76,6 +76,11 @@ class Split:
         """The images if there are any, and else the feature columns."""
         return self.X if self.images is None else self.images
 
+    @property
+    def nodes(self) -> list[str]:
+        """The columns that a graph may have: the features, and last the label."""
+        return [*self.X.columns, *([] if self.y is None else [str(self.y.name)])]
+
 
 def split(table: Table, roles: Roles) -> Split:
     frame = table.frame

@@ -1,122 +1,175 @@
 """The first half of PC: which pairs of variables stay dependent, whatever else is held fixed.
 
-causal-learn's order-independent search goes through the depths and removes the edges. It gets our own
-test object, which groups the tests for speed, remembers the separating sets and reports progress.
+This is the order-independent ("stable") search: the neighbours that a test may hold fixed are those from before
+its depth began. The tests of a depth are grouped by conditioning set, since fitting that is most of their cost.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Protocol
 
-import networkx as nx
 import numpy as np
-from causallearn.utils.PCUtils.SkeletonDiscovery import skeleton_discovery
 
-from causalda_core.progress import Progress, Step, Stopped, goes_on
+from causalda_core.discovery.independence import IndependenceTest
+from causalda_core.discovery.rules import Pair, Rules
 from causalda_core.settings import DiscoverySettings
 
-Pair = frozenset[int]
-_TOTAL = 1000
+Given = frozenset[int]
+Plan = dict[Given, set[Pair]]
+Question = tuple[Pair, list[int]]
+Report = Callable[[float, int, int], None]
+"""Receives the share of the work that is done, and the numbers of tests run and of pairs still linked."""
+
+# The work of one depth, counted in tests. It covers every set of a dozen densely linked columns.
+_BUDGET, _BUDGET_A_NODE, _COST_OF_A_SET = 2500, 80, 6
+_FEW_CANDIDATES, _OVERDRAFT = 4, 2
+_THINNED = 0.2
 _PAIRS_AT_ONCE = 300
-
-
-class IndependenceTest(Protocol):
-    def p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
-        """The p-value of x ⟂ y | given for each pair, or NaN where it cannot be tested."""
-
-
-@dataclass(frozen=True)
-class Separation:
-    """The best attempt to separate a pair: the conditioning set with the highest p-value so far."""
-
-    given: frozenset[int]
-    p_value: float
 
 
 class Search:
     """Runs the tests of one discovery.
 
-    ``roots`` are variables without causes: the label and the domain. They are never adjacent, and a test
-    about one holds the other fixed. That opens no path, and it shows what pooling would hide, such as a
-    change that swaps two classes.
+    Every test holds the roots fixed. That opens no path, closes all that run through them, and shows what
+    pooling would hide, such as a change that swaps two classes.
+
+    A forbidden link is searched like any other, and only left out of the result. So a pair without an edge has
+    a separating set only if the data gave one, and a ban cannot invent a collider.
+
+    Attributes:
+        linked: A symmetric matrix, True for the pairs that are required or not yet separated.
+        tried: For each pair, the log p-value under each conditioning set.
+        separations: The set that separated a pair, required pairs included.
+        hurried: The pairs for which only the most promising sets were tried.
     """
 
-    method = "causalda"  # causal-learn asks each test for its name
+    def __init__(self, test: IndependenceTest, rules: Rules, settings: DiscoverySettings, report: Report) -> None:
+        self.test, self.rules, self.settings, self._report = test, rules, settings, report
+        self.linked = ~np.eye(len(rules.names), dtype=bool)
+        self.linked[np.ix_(list(rules.roots), list(rules.roots))] = False
+        self.tried: defaultdict[Pair, dict[Given, float]] = defaultdict(dict)
+        self.separations: dict[Pair, Given] = {}
+        self.hurried: set[Pair] = set()
+        self._aside: dict[tuple[Pair, Given], float] = {}
+        self._done, self._tests, self._links = 0.0, 0, int(self.linked.sum()) // 2
 
-    def __init__(
-        self,
-        test: IndependenceTest,
-        variables: int,
-        roots: Sequence[int],
-        settings: DiscoverySettings,
-        progress: Progress | None = None,
-    ) -> None:
-        self.test, self.roots, self.settings, self.progress = test, frozenset(roots), settings, progress
-        self.skeleton = nx.complete_graph(variables)
-        self.best: dict[Pair, Separation] = {}
-        self._p_values: dict[tuple[Pair, frozenset[int]], float] = {}
-        self._last_depth = max(0, variables - 2) if settings.max_depth is None else settings.max_depth
-        self._depth, self._done = -1, 0
-        if len(self.roots) == 2:
-            self.separate(min(roots), max(roots), Separation(frozenset(), 1.0))
+    def neighbours(self, node: int) -> list[int]:
+        return np.flatnonzero(self.linked[node]).tolist()
 
-    def run(self) -> None:
-        no_data = np.empty((0, len(self.skeleton)))  # only its width is read
-        found = skeleton_discovery(no_data, self.settings.alpha, self, show_progress=False, max_k=self._last_depth)
-        self.skeleton = nx.from_numpy_array(found.G.graph != 0)
+    def explore(self, nodes: Collection[int], until: float) -> None:
+        """Find the neighbours of these nodes. ``until`` is the share of all work that is then done."""
+        nodes = [node for node in sorted(nodes) if node != self.rules.domain]
+        limit = self.settings.max_depth
+        for depth in range(len(self.linked) if limit is None else limit + 1):
+            left = max(2, 4 - depth) if limit is None else limit + 1 - depth
+            self._search_depth(nodes, depth, self._done + (until - self._done) / left)
+            if depth >= self.linked[nodes].sum(1).max(initial=0):
+                break
+        self._done = until
 
-    def __call__(self, x: int, y: int, given: Sequence[int]) -> float:
-        """causal-learn's question. Its first at each depth has all the tests of that depth run ahead."""
-        while self._depth < len(given):
-            self._depth += 1
-            self._test_depth()
-        return self.best[Pair((int(x), int(y)))].p_value
+    def log_p(self, x: int, y: int, given: Given) -> float:
+        """A test that is no attempt to separate the pair. None runs twice."""
+        pair = Pair((x, y))
+        if given in self.tried.get(pair, ()):
+            return self.tried[pair][given]
+        if (pair, given) not in self._aside:
+            self._aside[pair, given] = self._ask([pair], given)[0]
+        return self._aside[pair, given]
 
-    def p_values(self, pairs: Sequence[tuple[int, int]], given: frozenset[int]) -> list[float]:
-        """Test pairs under one conditioning set. No test runs twice."""
-        if new := [pair for pair in pairs if (Pair(pair), given) not in self._p_values]:
-            self.report("Testing which columns are linked")
-            answers = self.test.p_values(new, sorted(given))
-            self._p_values |= {(Pair(pair), given): p for pair, p in zip(new, answers, strict=True)}
-        return [self._p_values[Pair(pair), given] for pair in pairs]
+    def report(self, done: float) -> None:
+        self._report(done, self._tests, self._links)
 
-    def separate(self, x: int, y: int, separation: Separation) -> None:
-        self.best[Pair((x, y))] = separation
-        self.skeleton.remove_edge(x, y)
+    def closest(self, pair: Pair) -> Given:
+        """The set that came nearest to separating a pair."""
+        return max(self.tried[pair], key=self.tried[pair].__getitem__)
 
-    def report(self, stage: str, finished: bool = False) -> None:
-        figures = {"tests": len(self._p_values), "edges": self.skeleton.number_of_edges()}
-        if not goes_on(self.progress, Step(stage, _TOTAL if finished else self._done, _TOTAL, figures)):
-            raise Stopped("Discovery was stopped.")
+    def separate(self, pair: Pair, given: Given) -> None:
+        self.separations[pair] = given
+        if pair not in self.rules.required:
+            x, y = pair
+            self.linked[x, y] = self.linked[y, x] = False
+            self._links -= 1
 
-    def _test_depth(self) -> None:
-        """Run PC's tests of one depth, grouped by conditioning set so that each regression is fitted once."""
-        plan: defaultdict[frozenset[int], set[tuple[int, int]]] = defaultdict(set)
-        for x, neighbours in self.skeleton.adjacency():
-            for given in combinations(neighbours, self._depth):
-                for y in neighbours.keys() - given:
-                    plan[self._held(x, y, frozenset(given))].add((min(x, y), max(x, y)))
-        # How long later depths will take is unknown, so each gets twice the share of the one before.
-        start, depths = self._done, min(self._last_depth - self._depth + 1, 6)
-        share = (0.97 * _TOTAL - start) / (2**depths - 1)
-        for number, held in enumerate(sorted(plan, key=lambda held: (len(held), sorted(held))), start=1):
-            pairs = [pair for pair in sorted(plan[held]) if self.skeleton.has_edge(*pair)]
+    def _search_depth(self, nodes: list[int], depth: int, until: float) -> None:
+        """Run all the tests of a depth or, where they are too many, the most promising.
+
+        In that case the depth is planned again for as long as it thins the graph well.
+        """
+        while True:
+            questions = [question for x in nodes for question in self._questions(x, depth)]
+            most = self._affordable(questions, depth, len(nodes))
+            hurried = {pair for pair, candidates in questions if len(candidates) > most}
+            self._run(self._planned(questions, depth, most), (self._done + until) / 2 if hurried else until)
+            if len(hurried & self.separations.keys()) <= _THINNED * len(hurried):
+                break
+        self.hurried |= hurried
+        self._done = until
+
+    def _affordable(self, questions: list[Question], depth: int, nodes: int) -> int:
+        """How many of each pair's candidates the budget allows. The first few may overdraw it."""
+        longest = max((len(candidates) for _, candidates in questions), default=0)
+        if depth == 0 or self.settings.max_depth is None:
+            return longest
+        budget, most = max(_BUDGET, _BUDGET_A_NODE * nodes), depth
+        while most < longest:
+            plan = self._planned(questions, depth, most + 1)
+            overdraft = _OVERDRAFT if most < max(_FEW_CANDIDATES, depth + 1) else 1
+            if sum(_COST_OF_A_SET + len(pairs) for pairs in plan.values()) > overdraft * budget:
+                break
+            most += 1
+        return most
+
+    def _planned(self, questions: list[Question], depth: int, most: int) -> Plan:
+        plan: Plan = defaultdict(set)
+        for pair, candidates in questions:
+            held = self.rules.roots - pair
+            for chosen in combinations(candidates[:most], depth):
+                if (given := held.union(chosen)) not in self.tried[pair]:
+                    plan[given].add(pair)
+        return plan
+
+    def _questions(self, x: int, depth: int) -> Iterator[Question]:
+        """Each open pair of x, with what may be held fixed for it, the most promising first.
+
+        Two nodes without an edge are separated by the parents of one, so only x's possible parents are tried.
+        The label has none as a root. Its neighbours are tried all the same, as one of them often does.
+        """
+        rules, neighbours = self.rules, self.neighbours(x)
+        possible = [
+            z for z in neighbours if depth and z not in rules.roots and (x in rules.roots or rules.may_cause[z, x])
+        ]
+        for y in neighbours:
+            if (pair := Pair((x, y))) not in self.separations:
+                yield pair, sorted((z for z in possible if z != y), key=partial(self._promise, x, y), reverse=True)
+
+    def _promise(self, x: int, y: int, z: int) -> tuple[float, float]:
+        """How far z alone weakened the link of x and y; and before that is known, how closely it is tied to both."""
+        roots, pair = self.rules.roots, Pair((x, y))
+        ties = (self.tried.get(Pair((end, z)), {}).get(roots - {end}, 0.0) for end in (x, y))
+        return self.tried[pair].get(roots - pair | {z}, -math.inf), -max(ties)
+
+    def _run(self, plan: Plan, until: float) -> None:
+        """The sets that most pairs ask for go first: they are the hubs, and spare the most later tests."""
+        start, threshold = self._done, math.log(self.settings.alpha)
+        for number, given in enumerate(sorted(plan, key=lambda given: (-len(plan[given]), sorted(given)))):
+            pairs = sorted((pair for pair in plan[given] if pair not in self.separations), key=sorted)
             for first in range(0, len(pairs), _PAIRS_AT_ONCE):
+                self._done = start + (until - start) * (number + first / len(pairs)) / len(plan)
                 some = pairs[first : first + _PAIRS_AT_ONCE]
-                for pair, p_value in zip(some, self.p_values(some, held), strict=True):
-                    self._record(*pair, held, p_value)
-            self._done = start + int(share * number / len(plan))
+                for pair, log_p in zip(some, self._ask(some, given), strict=True):
+                    if math.isnan(log_p):
+                        # Without shared rows there is no evidence of a link; a set with gaps disproves none.
+                        if given <= self.rules.roots:
+                            self.separate(pair, given)
+                        continue
+                    self.tried[pair][given] = log_p
+                    if log_p > threshold:
+                        self.separate(pair, given)
+        self._done = until
 
-    def _record(self, x: int, y: int, held: frozenset[int], p_value: float) -> None:
-        if np.isnan(p_value):
-            # Without shared rows there is no evidence of a link; a conditioning set with gaps disproves none.
-            p_value = 0.0 if self._depth else 1.0
-        if p_value > self.settings.alpha:
-            self.separate(x, y, Separation(held, p_value))
-        elif Pair((x, y)) not in self.best or p_value > self.best[Pair((x, y))].p_value:
-            self.best[Pair((x, y))] = Separation(held, p_value)
-
-    def _held(self, x: int, y: int, given: frozenset[int]) -> frozenset[int]:
-        return given | (self.roots - {x, y}) if self.roots & {x, y} else given
+    def _ask(self, pairs: Sequence[Pair], given: Given) -> list[float]:
+        self.report(self._done)
+        self._tests += len(pairs)
+        return self.test.log_p_values([(min(pair), max(pair)) for pair in pairs], sorted(given))

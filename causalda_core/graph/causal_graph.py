@@ -7,14 +7,17 @@ it is *changing* if it differs between domains. The domain itself is no node.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any
 
 import networkx as nx
 
 from causalda_core import files
 from causalda_core.errors import InputError, quoted
+from causalda_core.graph.differences import Differences, differences
+from causalda_core.graph.evidence import Evidence, Support
 
 Edge = tuple[str, str]
 
@@ -42,7 +45,7 @@ class CausalGraph:
     (('a', 'b'), ('a',))
 
     ``changing`` is None where it is unknown. ``label`` is None for a graph without one. ``notes`` are
-    discovery's remarks, and play no part in equality.
+    discovery's remarks and ``evidence`` its tests. Edits keep both, and they play no part in equality.
     """
 
     nodes: tuple[str, ...]
@@ -51,6 +54,7 @@ class CausalGraph:
     changing: tuple[str, ...] | None
     label: str | None
     notes: tuple[str, ...] = field(compare=False, repr=False)
+    evidence: Evidence | None = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -61,16 +65,18 @@ class CausalGraph:
         label: str | None = "y",
         *,
         notes: Iterable[str] = (),
+        evidence: Evidence | None = None,
     ) -> None:
-        names = _names(nodes)
+        names = as_names(nodes)
         no_label = label is None or (label == "y" and label not in names)
         parts = {
             "nodes": names,
-            "directed_edges": tuple(sorted({_edge(edge) for edge in directed_edges})),
-            "undirected_edges": tuple(sorted({_unordered(*_edge(edge)) for edge in undirected_edges})),
-            "changing": None if changing is None else tuple(sorted(set(_names(changing)))),
+            "directed_edges": tuple(sorted({as_edge(edge) for edge in directed_edges})),
+            "undirected_edges": tuple(sorted({unordered(*as_edge(edge)) for edge in undirected_edges})),
+            "changing": None if changing is None else tuple(sorted(set(as_names(changing)))),
             "label": None if no_label else str(label),
             "notes": tuple(map(str, notes)),
+            "evidence": evidence,
         }
         for name, value in parts.items():
             object.__setattr__(self, name, value)
@@ -85,6 +91,15 @@ class CausalGraph:
     def children(self, node: str) -> tuple[str, ...]:
         self._require([node])
         return tuple(b for a, b in self.directed_edges if a == node)
+
+    def descendants(self, node: str) -> tuple[str, ...]:
+        """The nodes that a path of arrows from this one reaches."""
+        self._require([node])
+        return tuple(filter(nx.descendants(self._arrows(), node).__contains__, self.nodes))
+
+    def links(self) -> set[Edge]:
+        """The pairs that have an edge of any kind, each in sorted order."""
+        return {unordered(*edge) for edge in self.directed_edges} | set(self.undirected_edges)
 
     def markov_blanket(self) -> tuple[str, ...]:
         """The nodes that carry all that the graph knows of the label: parents, children and spouses.
@@ -118,6 +133,20 @@ class CausalGraph:
         """The modules with a changing node, or all of them where that is unknown."""
         changing = may_change(self)
         return tuple(module for module in self.modules() if changing.intersection(module))
+
+    # Evidence
+
+    @property
+    def support(self) -> Support | None:
+        """How often each edge, arrow and changing module came back, if discovery ran a bootstrap."""
+        return None if self.evidence is None else self.evidence.support
+
+    def explain(self, a: str, b: str | None = None) -> str:
+        """Why discovery joined two nodes or kept them apart; or, for one node, why it calls it changing or constant."""
+        self._require([a] if b is None else as_edge((a, b)))
+        if self.evidence is None:
+            return "This graph carries no evidence from a discovery."
+        return " ".join(self.evidence.of_node(a) if b is None else self.evidence.of_edge(a, b))
 
     # Edits
 
@@ -156,6 +185,8 @@ class CausalGraph:
 
     def rename_node(self, old: str, new: str) -> "CausalGraph":
         self._require([old])
+        if old == new:
+            return self
 
         def renamed(names: Iterable[str]) -> list[str]:
             return [new if name == old else name for name in names]
@@ -169,7 +200,20 @@ class CausalGraph:
             notes=self.notes,
         )
 
-    # Files
+    def subgraph(self, nodes: Iterable[str]) -> "CausalGraph":
+        """These nodes, with the edges among them."""
+        kept = set(as_names(nodes))
+        self._require(kept)
+        return replace(
+            self,
+            nodes=tuple(node for node in self.nodes if node in kept),
+            directed_edges=tuple(edge for edge in self.directed_edges if kept.issuperset(edge)),
+            undirected_edges=tuple(edge for edge in self.undirected_edges if kept.issuperset(edge)),
+            changing=None if self.changing is None else tuple(kept.intersection(self.changing)),
+            label=self.label if self.label in kept else None,
+        )
+
+    # Files and other libraries
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the graph's JSON file, with its format version."""
@@ -182,24 +226,61 @@ class CausalGraph:
                 "changing": None if self.changing is None else list(self.changing),
                 "label": self.label,
                 "notes": list(self.notes),
+                "evidence": self.evidence and self.evidence.to_dict(),
             },
         )
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "CausalGraph":
         with files.reading("graph", "the graph"):
-            return cls(**files.checked("graph", document, "the graph"))
+            stored = files.checked("graph", document, "the graph")
+            evidence = stored.pop("evidence", None)  # version 1 has none
+            return cls(**stored, evidence=evidence and Evidence.from_dict(evidence))
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=1, ensure_ascii=False)
 
     def save(self, path: files.PathLike) -> None:
+        """Write the graph with its evidence as JSON, whatever the file's name. `export` writes the other formats."""
         files.write_bytes(path, self.to_json().encode())
 
     @classmethod
     def load(cls, path: files.PathLike) -> "CausalGraph":
-        with files.reading("graph", path):
-            return cls(**files.read_document(path, "graph"))
+        """Read any format that `to_text` writes. The content tells which it is."""
+        return _exchange().from_file(path, files.read_bytes(path))
+
+    def export(self, path: files.PathLike, format: str | None = None) -> None:
+        """Write a format of `to_text`, or "png", "svg" or "html". By default the file's ending chooses."""
+        files.write_bytes(path, _exchange().to_bytes(self, format or _exchange().format_of(path)))
+
+    def to_text(self, format: str = "text") -> str:
+        """The graph as "text" (``a -> b``), "json", "dagitty", "dot", "graphml", "tetrad" or an adjacency "csv"."""
+        return _exchange().to_text(self, format)
+
+    @classmethod
+    def from_text(cls, text: str, format: str | None = None) -> "CausalGraph":
+        return _exchange().from_text(text, format)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """An undirected edge becomes two arrows. Nodes carry ``is_label`` and, if it is known, ``changing``."""
+        return _libraries().to_networkx(self)
+
+    @classmethod
+    def from_networkx(cls, graph: nx.Graph) -> "CausalGraph":
+        return _libraries().from_networkx(graph)
+
+    def to_causal_learn(self) -> Any:
+        """A ``GeneralGraph``."""
+        return _libraries().to_causal_learn(self)
+
+    @classmethod
+    def from_causal_learn(cls, graph: Any, names: Sequence[str] | None = None) -> "CausalGraph":
+        """From a ``GeneralGraph`` or the result of ``pc``. ``names`` replace its X1, X2, …"""
+        return _libraries().from_causal_learn(graph, names)
+
+    def compare(self, reference: "CausalGraph") -> Differences:
+        """Precision, recall, the structural Hamming distance and each difference, against another graph."""
+        return differences(self, reference)
 
     def _linked(self, node: str) -> list[str]:
         return [b if a == node else a for a, b in self.undirected_edges if node in (a, b)]
@@ -227,7 +308,7 @@ class CausalGraph:
             raise InputError(f"The node {quoted(repeated)} is listed twice. Give each node its own name.")
         ends = [node for edge in (*self.directed_edges, *self.undirected_edges) for node in edge]
         self._require([*ends, *(self.changing or ()), *([] if self.label is None else [self.label])])
-        if both := set(self.undirected_edges) & {_unordered(*edge) for edge in self.directed_edges}:
+        if both := set(self.undirected_edges) & {unordered(*edge) for edge in self.directed_edges}:
             raise InputError(f"{quoted(min(both))} have both an arrow and an undirected edge. Keep one.")
         arrows = self._arrows()
         if not nx.is_directed_acyclic_graph(arrows):
@@ -242,12 +323,21 @@ def may_change(graph: CausalGraph) -> set[str]:
     return set(graph.changing)
 
 
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+def _exchange() -> Any:
+    """The formats build graphs, so they import this module, and are loaded on first use."""
+    return import_module("causalda_core.graph.exchange")
 
 
-def _edge(pair: Iterable[str]) -> Edge:
-    ends = _names(pair)
+def _libraries() -> Any:
+    return import_module("causalda_core.graph.formats.libraries")
+
+
+def as_names(names: Iterable[str]) -> tuple[str, ...]:
+    return (str(names),) if isinstance(names, str) or not isinstance(names, Iterable) else tuple(map(str, names))
+
+
+def as_edge(pair: Iterable[str]) -> Edge:
+    ends = as_names(pair)
     if len(ends) != 2:
         raise InputError(f"An edge is a pair of node names, such as ('a', 'b'), but one is {pair!r}.")
     if ends[0] == ends[1]:
@@ -255,5 +345,5 @@ def _edge(pair: Iterable[str]) -> Edge:
     return ends[0], ends[1]
 
 
-def _unordered(a: str, b: str) -> Edge:
+def unordered(a: str, b: str) -> Edge:
     return min(a, b), max(a, b)

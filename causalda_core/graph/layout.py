@@ -1,33 +1,84 @@
 """Where each node stands on the editor's canvas, until the user moves it."""
 
 import math
+from collections.abc import Mapping
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
 
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.grid_layout import on_grid
 
 Position = tuple[float, float]
 
+LAYOUTS = ("layered", "free")
+MOST_IN_SMALL = 16
+NODE_HEIGHT = 38.0
 _ROW = 110.0
 _LETTER = 9.0
-_MOST_LAYERED = 12
+_MOST_LETTERS = 22
+_MOST_IN_A_ROW = 7
 
 
-def positions(graph: CausalGraph) -> dict[str, Position]:
-    """The label's part of the graph comes first. The other parts are packed in rows beside it."""
+def positions(
+    graph: CausalGraph, layout: str | None = None, pinned: Mapping[str, Position] = {}
+) -> dict[str, Position]:
+    """Lay out the graph, by default in layers if it is small. ``pinned`` nodes stay, and the others make room."""
+    if not graph.nodes:
+        return {}
+    layered = (layout or default_layout(graph)) == "layered"
     links = nx.Graph()
     links.add_nodes_from(graph.nodes)
     links.add_edges_from([*graph.directed_edges, *graph.undirected_edges])
+    arrows = nx.DiGraph(graph.directed_edges)
+    arrows.add_nodes_from(graph.nodes)
+    widths = [node_width(node) for node in graph.nodes if node != graph.label] or [0.0]
+    widest_row = max(sum(bool(links.degree[node]) for node in row) for row in nx.topological_generations(arrows))
+    if len(graph.nodes) > MOST_IN_SMALL or (layered and widest_row > _MOST_IN_A_ROW):
+        return _around(on_grid(links, arrows, graph.label, max(widths) + 22, layered), pinned)
+    # The label's part of the graph comes first. The other parts are packed in rows beside it.
     parts = [[node for node in graph.nodes if node in part] for part in nx.connected_components(links)]
     parts.sort(key=lambda part: (graph.label not in part, -len(part)))
-    cell = 60 + _LETTER * min(max(map(len, graph.nodes), default=0), 22)
+    cell = max(widths) + 20
     drawings = [
-        _layered(graph, part, cell) if len(part) <= _MOST_LAYERED else _sprung(links.subgraph(part), part, cell)
+        _layered(graph, part, cell) if layered or len(part) < 3 else _sprung(links.subgraph(part), part, cell)
         for part in parts
     ]
-    return _packed(drawings, cell)
+    return _around(_packed(drawings, cell), pinned)
+
+
+def default_layout(graph: CausalGraph) -> str:
+    return "layered" if len(graph.nodes) <= MOST_IN_SMALL else "free"
+
+
+def shortened(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= _MOST_LETTERS else f"{name[: _MOST_LETTERS - 8]}…{name[-7:]}"
+
+
+def node_width(name: str) -> float:
+    """With room for its badge."""
+    return 42 + _LETTER * len(shortened(name))
+
+
+def _around(places: dict[str, Position], pinned: Mapping[str, Position]) -> dict[str, Position]:
+    """A node that a pinned one would cover moves to the nearest free spot."""
+    fixed = {node: place for node, place in pinned.items() if node in places}
+    places = places | fixed
+
+    def covers(node: str, x: float, y: float, other: str) -> bool:
+        reach = (node_width(node) + node_width(other)) / 2 + 6
+        return other != node and abs(x - places[other][0]) < reach and abs(y - places[other][1]) < NODE_HEIGHT + 8
+
+    steps = sorted(
+        ((25 * i, 25 * j) for i in range(-20, 21) for j in range(-20, 21)), key=lambda step: math.hypot(*step)
+    )
+    for node, (x, y) in places.items():
+        if node not in fixed and any(covers(node, x, y, other) for other in fixed):
+            spots = ((x + across, y + down) for across, down in steps)
+            places[node] = next((spot for spot in spots if not any(covers(node, *spot, o) for o in places)), (x, y))
+    return places
 
 
 def _layered(graph: CausalGraph, nodes: list[str], cell: float) -> dict[str, Position]:
@@ -78,21 +129,14 @@ def _sprung(links: nx.Graph, nodes: list[str], cell: float) -> dict[str, Positio
 def _packed(drawings: list[dict[str, Position]], cell: float) -> dict[str, Position]:
     boxes = [np.array(list(drawing.values())) for drawing in drawings]
     sizes = [np.ptp(box, axis=0) + np.array([cell, _ROW * 0.55]) for box in boxes]
-    # A large first part keeps the left side to itself.
-    edge = float(sizes[0][0]) + 30 if sizes and len(boxes[0]) > _MOST_LAYERED else 0.0
-    rest = sizes[1:] if edge else sizes
-    area = sum(width * height for width, height in rest)
-    room = max([area / sizes[0][1] if edge else math.sqrt(2.2 * area), *(width for width, _ in rest)])
+    room = max([math.sqrt(2.2 * sum(width * height for width, height in sizes)), *(width for width, _ in sizes)])
     placed: dict[str, Position] = {}
     left = top = tallest = 0.0
-    for index, (drawing, box, (width, height)) in enumerate(zip(drawings, boxes, sizes, strict=True)):
-        if edge and index == 0:
-            corner = np.zeros(2)
-        else:
-            if left and left + width > room + cell:
-                left, top, tallest = 0.0, top + tallest, 0.0
-            corner = np.array([edge + left, top])
-            left, tallest = left + width, max(tallest, height)
+    for drawing, box, (width, height) in zip(drawings, boxes, sizes, strict=True):
+        if left and left + width > room + cell:
+            left, top, tallest = 0.0, top + tallest, 0.0
+        corner = np.array([left, top])
+        left, tallest = left + width, max(tallest, height)
         moved = (box - box.min(axis=0) + corner).round().tolist()
         placed |= {node: (x, y) for node, (x, y) in zip(drawing, moved, strict=True)}
     return placed

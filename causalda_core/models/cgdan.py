@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from causalda_core.data.dataset import Dataset
+from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.search import discover_in
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
@@ -59,7 +60,7 @@ class CGDAN(DomainModel):
 
     def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
         if self.graph is None:
-            graph = discover_in(data, DiscoverySettings(), seed, reporter.discovery())
+            graph = discover_in(Columns.of(data, about.domain_column), DiscoverySettings(), seed, reporter.discovery())
             about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
         else:
             graph = _matched(self.graph, data)
@@ -118,6 +119,25 @@ def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:
         notes.append("No feature's module is marked as changing, so every domain is generated alike.")
     if not graph.markov_blanket():
         notes.append("The label has no edges, so every row gets the same prediction. Link it to a column.")
-    if groups := [" + ".join(module) for module in graph.modules() if len(module) > 1]:
-        notes.append(f"Generated as one module, because of undirected edges: {quoted(groups)}.")
+    label = str(graph.label)
+    if parents := graph.parents(label):
+        notes.append(f"The label has causes, {quoted(parents)}, so it is generated from them like any other node.")
+    near = {
+        *parents,
+        *graph.children(label),
+        *(node for edge in graph.undirected_edges if label in edge for node in edge),
+    }
+    if spouses := [node for node in graph.markov_blanket() if node not in near]:
+        notes.append(f"Predictions also read {quoted(spouses)}, which share an effect with the label.")
+    for module in (module for module in graph.modules() if len(module) > 1):
+        others = [node for node in module if node != label]
+        if label in module:
+            notes.append(f"The label shares a module with {quoted(others)}. It is generated first, as their cause.")
+        if len(others) > 1:
+            linked = {node for edge in graph.undirected_edges for node in edge}
+            caught = [node for node in others if node not in linked]
+            notes.append(
+                f"Generated as one module, because of undirected edges: {quoted([' + '.join(others)])}."
+                + (f" Arrows lead out of it and back in through {quoted(caught)}." if caught else "")
+            )
     return notes

@@ -4,7 +4,7 @@ import datetime
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import pandas as pd
@@ -109,7 +109,7 @@ def _pack(value: Any) -> Any:
         case tuple():
             return {"tuple": [_pack(item) for item in value]}
         case CausalGraph():
-            return {"graph": value.to_dict()}
+            return {"graph": replace(value, evidence=None).to_dict()}  # evidence grows with the square of the nodes
         case Encoder():
             return {"encoder": value.to_list()}
         case datetime.datetime():

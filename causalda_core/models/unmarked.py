@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
-from causalda_core.discovery.kernel_test import FEWEST_ROWS, KernelTest
+from causalda_core.discovery.columns import one_thread
+from causalda_core.discovery.independence import FEWEST_ROWS
+from causalda_core.discovery.kernel_test import KernelTest
 from causalda_core.models.fitting import Fit
 
 _LEVEL = 0.001
@@ -32,7 +33,7 @@ def unmarked_changes(fit: Fit) -> list[int]:
         generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
         is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
         table = np.column_stack([_snapped(real, generated), is_real])
-        with threadpool_limits(1, user_api="blas"):
+        with one_thread():
             test = KernelTest(table, [size > 0 for size in structure.sizes[:-1]] + [True])
             found.update(
                 column

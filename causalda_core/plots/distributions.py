@@ -14,7 +14,7 @@ from causalda_core.data.encoding import as_floats, is_numeric, spelling
 from causalda_core.plots.style import domain_colours, finished, text
 
 _BINS = 90
-_MOST_BARS = 10
+MOST_BARS = 10
 _MOST_POINTS = 500
 _ACROSS = 3
 
@@ -33,6 +33,11 @@ def by_domain(X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = N
     return [Group(name + suffix, X[domain == name], colours[name]) for name in dict.fromkeys(only or colours)]
 
 
+def is_smooth(values: pd.Series) -> bool:
+    """Whether a column is drawn as a quantity, and not as a few levels."""
+    return is_numeric(values) and values.nunique() > 6
+
+
 def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()) -> go.Figure:
     """A panel for each column: curves for a number, bars for categories.
 
@@ -45,7 +50,7 @@ def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequenc
     for index, column in enumerate(columns):
         place = {"row": index // across + 1, "col": index % across + 1}
         everything = pd.concat([rows[column].dropna() for rows in frame_by or [g.rows for g in groups]])
-        smooth = is_numeric(everything) and everything.nunique() > 6
+        smooth = is_smooth(everything)
         for group in groups:
             if len(values := group.rows[column].dropna()):
                 trace = _curve(values, everything, group) if smooth else _bars(values, everything, group)
@@ -110,7 +115,7 @@ def _curve(values: pd.Series, everything: pd.Series, group: Group) -> go.Scatter
 
 
 def _bars(values: pd.Series, everything: pd.Series, group: Group) -> go.Bar:
-    levels = everything.value_counts().index[:_MOST_BARS]
+    levels = everything.value_counts().index[:MOST_BARS]
     names = [spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))]
     shares = values.value_counts(normalize=True).groupby(spelling).sum()
     return go.Bar(

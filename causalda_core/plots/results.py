@@ -6,7 +6,8 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from causalda_core.analysis.scores import Comparison
-from causalda_core.plots.style import GENERATED, NEUTRAL, finished
+from causalda_core.graph.drawing import NEUTRAL
+from causalda_core.plots.style import GENERATED, finished
 
 _LOSSES = {
     "likelihood": "Misfit to labelled rows",

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from causalda_core.data.images import as_bytes
-from causalda_core.plots.style import GENERATED, NEUTRAL
+from causalda_core.graph.drawing import NEUTRAL
+from causalda_core.plots.style import GENERATED
 
 _TILE = 84
 _FRAME_MS, _REST_MS = 50, 600

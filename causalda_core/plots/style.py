@@ -9,9 +9,6 @@ import plotly.graph_objects as go
 # After Okabe and Ito's and Paul Tol's colour-blind-safe sets, without the pink and green of the modules.
 _DOMAIN_COLOURS = ["#2B83C6", "#E69F00", "#7F8C94", "#CC3311", "#56C4E9", "#B8B02A", "#8C6A3F", "#4455BB"]
 GENERATED = "#9D5CE6"
-NEUTRAL = "#8B93A1"
-CHANGING = "#E0559B"
-CONSTANT = "#2FA37C"
 
 
 def domain_colours(domains: Iterable[str]) -> dict[str, str]:

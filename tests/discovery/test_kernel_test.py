@@ -27,6 +27,25 @@ def test_false_positives_stay_near_the_level(kind):
     assert 0.01 <= np.mean(p_values < 0.05) <= 0.1
 
 
+@pytest.mark.parametrize("shares", [[0.5, 0.3, 0.2], [0.94, 0.04, 0.02]])
+def test_categories_keep_the_level_where_cells_are_nearly_empty(shares):
+    rng = np.random.default_rng(0)
+    tables = (np.column_stack([*rng.choice(3, (2, N), p=shares), rng.integers(20, size=N)]) for _ in range(400))
+    p_values = np.array([KernelTest(table.astype(float), [True] * 3)(0, 1, [2]) for table in tables])
+    assert 0.02 <= np.mean(p_values < 0.05) <= 0.09
+
+
+def test_a_rare_pair_of_categories_is_seen_and_overwhelming_links_can_be_ranked():
+    rng = np.random.default_rng(0)
+    x = rng.random(5000) < 0.01
+    assert KernelTest(np.column_stack([x, rng.random(5000) < 0.005 + 0.15 * x]).astype(float), [True] * 2)(0, 1) < 1e-6
+    x, e = rng.normal(size=(2, 20_000))
+    strong, stronger = KernelTest(np.column_stack([x, x + e, x + e / 3]), [False] * 3).log_p_values(
+        [(0, 1), (0, 2)], []
+    )
+    assert -np.inf < stronger < strong < -700
+
+
 def test_dependence_without_correlation_is_found():
     rng = np.random.default_rng(0)
     x, z, e = rng.normal(size=(3, N))

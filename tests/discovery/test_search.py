@@ -1,66 +1,11 @@
-from itertools import combinations, permutations, product
-
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from causallearn.search.ConstraintBased.PC import pc
 
 import causalda_core as cda
-from causalda_core.discovery.orientation import orient
-from causalda_core.discovery.search import find_arrows
-from causalda_core.discovery.skeleton import Search
-from causalda_core.settings import DiscoverySettings
-
-
-class Oracle:
-    def __init__(self, dag):
-        self.dag = dag
-
-    def p_values(self, pairs, given):
-        return [float(nx.is_d_separator(self.dag, {x}, {y}, set(given))) for x, y in pairs]
-
-
-def colliders(dag):
-    return {(a, z, b) for z in dag for a, b in permutations(dag.predecessors(z), 2) if b not in dag.to_undirected()[a]}
-
-
-def compelled(dag, roots):
-    """By brute force: the arrows that all equivalent DAGs with the same roots share."""
-    shared, wanted = set(dag.edges), colliders(dag)
-    free = [edge for edge in dag.edges if edge[0] not in roots]
-    for flips in product([1, -1], repeat=len(free)):
-        other = nx.DiGraph(
-            [*(set(dag.edges) - set(free)), *(edge[::flip] for edge, flip in zip(free, flips, strict=True))]
-        )
-        if nx.is_directed_acyclic_graph(other) and colliders(other) == wanted:
-            shared &= set(other.edges)
-    return shared
-
-
-@pytest.mark.parametrize("seed", range(45))
-def test_with_an_oracle_the_result_is_the_true_equivalence_class(seed):
-    rng = np.random.default_rng(seed)
-    order = rng.permutation(6).tolist()
-    roots = order[: seed % 3]
-    pairs = [pair for pair in combinations(order, 2) if pair[1] not in roots]
-    dag = nx.DiGraph([pairs[index] for index in rng.permutation(len(pairs))[: rng.integers(4, 9)]])
-    dag.add_nodes_from(order)
-    search = Search(Oracle(dag), 6, roots, DiscoverySettings(max_depth=None))
-    found = find_arrows(search, roots[1] if len(roots) == 2 else None)
-    assert set(map(frozenset, search.skeleton.edges)) == set(map(frozenset, dag.edges))
-    assert found.arrows == compelled(dag, roots)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_no_evidence_however_wrong_gives_a_cycle(seed):
-    rng = np.random.default_rng(seed)
-    found = orient(nx.gnp_random_graph(9, 0.4, seed), [0], lambda *_: rng.choice([None, 0.0, 1.0, 5.0, 50.0]))
-    assert nx.is_directed_acyclic_graph(nx.DiGraph(list(found.arrows)))
-
-
-def test_colliders_that_contradict_each_other_leave_the_edge_open():
-    found = orient(nx.path_graph(4), [], lambda *_: 10.0)
-    assert (found.arrows, found.disputed) == ({(0, 1), (3, 2)}, {frozenset((1, 2))})
+from benchmarks.simulators import random_dag, random_study, simulate
+from causalda_core.data.simulation import hospital_study
 
 
 def test_pc_finds_the_same_edges_but_not_what_changes(study, data):
@@ -78,6 +23,104 @@ def test_columns_rows_and_domain_names_in_another_order_change_nothing(data):
     other = cda.discover(data.X.iloc[rows, ::-1], data.y.iloc[rows], renamed.iloc[rows])
     assert graph.changing == other.changing == ("fever", "marker")
     assert (graph.directed_edges, graph.undirected_edges) == (other.directed_edges, other.undirected_edges)
+
+
+@pytest.mark.parametrize("test", ["kernel", "fisherz", "chisq"])
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_do_they_where_the_tests_err_or_the_changes_direct_edges(test, seed):
+    study = random_study(nodes=6, edges=9, changing=4, domains=10, rows=25, seed=seed)
+    rng = np.random.default_rng(seed)
+    names = np.array(list("abcdefghij"))[rng.permutation(10)]
+    graph = cda.discover(study.X, domain=study.domain, test=test)
+    other = cda.discover(study.X[rng.permutation(study.X.columns)], domain=names[study.domain], test=test)
+    assert graph.links() and other.compare(graph).sentences == ()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_fisher_z_the_skeleton_is_causal_learns(seed):
+    rng = np.random.default_rng(seed)
+    X = simulate(random_dag(8, 11, rng), [], 1, 300, rng, linear=True).X
+    theirs = pc(X.to_numpy(), 0.01, "fisherz", show_progress=False).G.graph
+    expected = {tuple(sorted(X.columns[pair])) for pair in np.argwhere(theirs)}
+    assert cda.discover(X, test="fisherz", max_depth=None).links() == expected
+
+
+@pytest.mark.parametrize("test", ["kernel", "fisherz", "chisq", "kci"])
+def test_each_test_takes_numbers_categories_and_gaps(test):
+    rng, rows = np.random.default_rng(0), 200 if test == "kci" else 900
+    kind, site = rng.integers(3, size=rows), rng.integers(3, size=rows)
+    # The middle code has the extreme effect, so a test that read codes as quantities would miss both.
+    size = 2.0 * (kind == 1) + 2.0 * (site == 1) + rng.normal(size=rows)
+    X = pd.DataFrame({"kind": np.array(["a", "b", "c"])[kind], "size": size, "noise": rng.normal(size=rows)})
+    before = np.random.get_state()[1].copy()  # noqa: NPY002
+    graph = cda.discover(X.mask(rng.random(X.shape) < 0.05), domain=site, test=test)
+    assert (graph.directed_edges, graph.undirected_edges, graph.changing) == ((("kind", "size"),), (), ("size",))
+    assert (np.random.get_state()[1] == before).all()  # noqa: NPY002
+
+
+def test_independent_changes_direct_an_edge_given_many_domains():
+    many = [random_study(2, 1, 2, domains=20, rows=100, seed=seed) for seed in range(200, 212)]
+    found = [(cda.discover(study.X, domain=study.domain), study.graph) for study in many]
+    right = [graph for graph, truth in found if graph.directed_edges == truth.directed_edges]
+    assert len(right) >= 6 and len(right) >= 0.8 * sum(len(graph.directed_edges) for graph, _ in found)
+    assert "change independently" in right[0].explain("v0", "v1")
+    few = cda.discover(many[0].X[:400], domain=many[0].domain[:400])
+    assert few.undirected_edges == (("v0", "v1"),) and "With 8 labelled domains" in few.notes[0]
+
+
+@pytest.mark.parametrize("as_dates", [False, True])
+def test_a_continuous_domain_shows_a_drift_and_takes_out_the_link_that_it_fakes(as_dates):
+    rng = np.random.default_rng(0)
+    time, (a, b, c) = np.linspace(0, 1, 800), rng.normal(size=(3, 800))
+    season = 1.5 * np.sin(8 * np.pi * time)
+    X = pd.DataFrame({"a": season + a, "b": season + b, "c": season + a + c})
+    index = pd.Series(pd.date_range("2020-01-01", periods=800).astype(str)) if as_dates else time
+    graph = cda.discover(X, domain=index, domain_kind="continuous")
+    assert (graph.directed_edges, graph.undirected_edges, graph.changing) == ((("a", "c"),), (), ("a", "b"))
+    assert ("a", "b") in cda.discover(X).links()
+    with pytest.raises(cda.InputError, match=r"numbers, or dates.*'noon'"):
+        cda.discover(X, domain=["noon"] * 800, domain_kind="continuous")
+
+
+def test_a_number_with_few_values_is_held_fixed_however_its_effect_jumps():
+    rng = np.random.default_rng(0)
+    spot = rng.integers(20, size=800)
+    X = pd.DataFrame({name: 3 * rng.normal(size=20)[spot] + rng.normal(size=800) for name in "abc"})
+    assert cda.discover(X, spot * 1.5).links() == {("a", "y"), ("b", "y"), ("c", "y")}
+
+
+def test_a_local_search_finds_the_blanket_with_far_fewer_tests(study, data):
+    X = data.X.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(data.X), 40))).add_prefix("n"))
+    steps = []
+    graph = cda.discover(X, data.y, data.domain, local=True, alpha=0.001, progress=steps.append)
+    assert graph == study.graph.subgraph(["disease", *study.graph.markov_blanket()])
+    assert steps[-1].figures["tests"] < 47 * 46 / 2 / 2
+    with pytest.raises(cda.InputError, match="there is none"):
+        cda.discover(X, local=True)
+
+
+def test_the_bootstrap_tells_a_sure_edge_from_a_weak_one_and_changes_nothing_else():
+    rng = np.random.default_rng(1)
+    (y, site), (e, f, g) = rng.integers(2, size=(2, 500)), rng.normal(size=(3, 500))
+    X = pd.DataFrame({"strong": 2 * y + site + e, "weak": 0.45 * y + f, "none": g})
+    graph = cda.discover(X, y, site, bootstrap=20)
+    support = graph.support
+    assert graph == cda.discover(X, y, site) and support == cda.discover(X, y, site, bootstrap=20).support
+    assert support.of_edge("y", "strong") == support.arrows["y", "strong"] == support.changing["strong"] == 1
+    assert support.of_edge("y", "none") < 0.15 < support.of_edge("y", "weak") < 0.95
+    assert "100% of 20 resamples" in graph.explain("strong", "y")
+
+
+def test_each_edge_and_each_absence_explains_itself_also_after_saving(tmp_path):
+    frame = hospital_study(rows=250).frame
+    cda.discover(frame.iloc[:, 1:-1], frame.disease, frame.hospital).save(tmp_path / "graph.json")
+    graph = cda.CausalGraph.load(tmp_path / "graph.json")
+    assert "stayed dependent" in graph.explain("age", "marker") and "(a collider)" in graph.explain("marker", "age")
+    assert "label is taken to have no causes" in graph.explain("disease", "fever")
+    assert "Meek's rule 1" in graph.explain("fever", "heart_rate")
+    assert "Nothing tells its direction" in graph.explain("age", "blood_pressure")
+    assert "independent with 'fever' and 'hospital' held fixed" in graph.explain("disease", "heart_rate")
+    assert "show a change" in graph.explain("fever") and "no clear change" in graph.explain("heart_rate")
 
 
 def test_a_change_that_swaps_the_classes_is_found():
@@ -106,6 +149,25 @@ def test_copies_sums_and_constants_are_named_and_cost_no_edge(data):
     assert all(any(f"'{name}'" in note for note in graph.notes) for name in ("twin", "total", "same"))
 
 
+@pytest.mark.parametrize(
+    ("added", "words"),
+    [
+        (lambda X, site: np.exp(-X.fever), "follows exactly from 'fever'"),
+        (lambda X, site: X.smoker.map({True: "no", False: "yes"}), "follows exactly from 'smoker'"),
+        (
+            lambda X, site: (3 * X.age + X.marker / 0.7).round(1).mask(X.index % 9 == 0),
+            "exactly from 'marker' and 'age'",
+        ),
+        (lambda X, site: 1.1 * X.age + np.cos(X.index) / 2, "nearly follows from 'age'"),
+        (lambda X, site: site.map({"north": 1.5, "south": 4.0, "west": 9.0}), "one value in each domain"),
+    ],
+)
+def test_a_disguised_copy_is_named(data, added, words):
+    X = data.X.assign(zz=added(data.X, data.domain))
+    graph = cda.discover(X, data.y, data.domain, max_depth=1)
+    assert any(words.replace("'fever'", "'zz'") in note or words in note for note in graph.notes)
+
+
 def test_gaps_that_differ_by_domain_are_no_change(data):
     lost = np.random.default_rng(0).random(len(data.X)) < np.where(data.domain == "north", 0.4, 0.02)
     graph = cda.discover(data.X.assign(oxygen=data.X.oxygen.mask(lost)), data.y, data.domain)
@@ -130,7 +192,19 @@ def test_progress_rises_to_its_total_and_can_stop_the_search(data):
         cda.discover(data.X, data.y, data.domain, progress=lambda step: False)
 
 
-@pytest.mark.parametrize("setting", [{"alpha": 5}, {"max_depth": -1}, {"random_state": "x"}, {"task": "guess"}])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"test": "t"},
+        {"domain_kind": "time"},
+        {"bootstrap": -1},
+        {"knowledge": []},
+        {"alpha": 5},
+        {"max_depth": -1},
+        {"random_state": "x"},
+        {"task": "guess"},
+    ],
+)
 def test_a_bad_setting_is_named(data, setting):
     with pytest.raises(cda.InputError, match=next(iter(setting))):
         cda.discover(data.X, data.y, **setting)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from causalda_core import CausalGraph, InputError
 from causalda_core.graph.causal_graph import CycleError
-from causalda_core.graph.differences import differences
 from causalda_core.graph.layout import positions
 
 # Figure 2 of the GDAN paper, with a node outside the blanket.
@@ -111,7 +110,7 @@ def test_json_round_trips_and_no_two_nodes_share_a_place(graph):
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"nodes"', '"knots"'), "damaged"),
         (lambda text: "[1, 2]", "not a causalda graph"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "version 99.*Upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 99'), "version 99.*Upgrade"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, damage, message):
@@ -122,12 +121,18 @@ def test_a_bad_file_is_refused_by_name(tmp_path, damage, message):
         CausalGraph.load(tmp_path / "g.json")
 
 
-def test_differences_name_each_departure_from_the_truth():
+def test_differences_name_and_count_each_departure_from_the_truth():
     found = FIGURE.reverse_edge("x4", "x5").remove_edge("x3", "x1").add_edge("x3", "x2").mark_changing("x5")
-    assert differences(FIGURE, FIGURE) == []
-    assert differences(found, FIGURE) == [
+    same, different = FIGURE.compare(FIGURE), found.compare(FIGURE)
+    assert (same.precision, same.arrow_recall, same.shd, same.sentences) == (1, 1, 0, ())
+    assert different.sentences == (
         "Missing: x3 → x1.",
-        "Not in the true graph: x3 → x2.",
-        "x5 → x4 is truly x4 → x5.",
-        "x5 is truly constant.",
-    ]
+        "Extra: x3 → x2.",
+        "x5 → x4 in place of x4 → x5.",
+        "x5 is changing in place of constant.",
+    )
+    edges, arrows = len(FIGURE.links()), len(FIGURE.directed_edges)
+    assert (different.shd, different.recall) == (3, (edges - 1) / edges)
+    assert different.arrow_precision == (arrows - 2) / arrows
+    blank = CausalGraph(FIGURE.nodes).compare(FIGURE)
+    assert (blank.precision, blank.recall, blank.shd) == (None, 0, edges)

@@ -61,6 +61,29 @@ def test_a_graph_without_edges_or_changes_predicts_the_prior_and_says_so(data):
 
 
 @pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("age, smoker -> disease -> fever; changing: disease, age", "The label has causes, 'age' and 'smoker'"),
+        ("disease -> oxygen <- smoker; changing:", "also read 'smoker'"),
+        ("age -> smoker -- disease -- fever", "shares a module with 'smoker' and 'fever'"),
+        ("disease -> age -> smoker -> fever -> oxygen -- age", "back in through 'smoker' and 'fever'"),
+        ("age -> disease -> fever -- age; changing: disease", "shares a module"),
+        ("age -> fever; changing: fever", "every row gets the same prediction"),
+    ],
+)
+def test_each_odd_graph_trains_and_says_what_was_done(study, data, text, words):
+    odd = cda.CausalGraph.from_text(study.graph.to_text().split("\n")[0] + "\n" + text.replace("; ", "\n"))
+    rows = data.X.index[::3]
+    # An early report stops the fit, which still builds the whole generator and every predictor.
+    model = cda.CGDAN(odd, random_state=0).fit(
+        data.X.loc[rows], data.y[rows], data.domain[rows], progress=lambda step: step.done < 5
+    )
+    X, y = model.sample(20, random_state=0)
+    assert X.notna().all(axis=None) and set(y) <= {"ill", "healthy"} and np.isfinite(model.predict_proba(X)).all()
+    assert words in " ".join(model.notes_)
+
+
+@pytest.mark.parametrize(
     ("graph", "message"),
     [
         (cda.CausalGraph(["y", "pulse"], []), "node 'pulse'"),

@@ -1,0 +1,47 @@
+"""What all tests of conditional independence share.
+
+They answer with the logarithm of the p-value, so that two very strong dependences can still be ranked.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+import numpy as np
+from scipy.special import chdtrc, log_ndtr
+
+FEWEST_ROWS = 10
+MOST_KCI_ROWS = 1000
+MOST_BINS = 4
+
+
+class IndependenceTest(Protocol):
+    def log_p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
+        """For each pair, log p of x ⟂ y | given, or NaN where gaps leave too few rows."""
+
+
+def has_rows(with_pair: np.ndarray, with_given: np.ndarray) -> bool:
+    """A conditioning set that loses most of a pair's rows would hide a link, and not explain it."""
+    return bool(np.count_nonzero(with_pair & with_given) >= max(FEWEST_ROWS, np.count_nonzero(with_pair) / 2))
+
+
+def simes(log_p_values: Iterable[float]) -> float:
+    """One answer from several tests of the same question."""
+    ordered = sorted(log_p_values)
+    return min(log_p + math.log(len(ordered) / rank) for rank, log_p in enumerate(ordered, start=1))
+
+
+def log_tail(statistic: float, second: float, third: float) -> float:
+    """For a statistic of mean 0: the tail of the chi-square that has the same second and third cumulants."""
+    z = statistic / math.sqrt(second)
+    if third <= 1e-3 * second**1.5:
+        return float(log_ndtr(-z))
+    freedom = 8 * second**3 / third**2
+    return log_chi_square_tail(freedom, max(freedom + z * math.sqrt(2 * freedom), 0.0))
+
+
+def log_chi_square_tail(freedom: float, value: float) -> float:
+    if (p := float(chdtrc(freedom, value))) > 1e-300:
+        return math.log(p)
+    shape, x = freedom / 2, value / 2
+    return shape * math.log(x) - x - math.lgamma(shape) - math.log(x - shape + 1)

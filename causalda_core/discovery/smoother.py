@@ -1,0 +1,146 @@
+"""Holding columns fixed: the regression that takes a conditioning set out of other variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from causalda_core.discovery.variables import FLOAT, MOST_CELLS, ROWS_A_CELL, Variable, kernel_features, with_gaps
+
+_RIDGE = 0.1
+_JITTER = 2e-6
+_NOTHING_LEFT = 1e-4
+
+
+class Smoother:
+    """A regression on ``given`` over the ``usable`` rows.
+
+    Categories alone are held fixed exactly, by the mean of each stratum. With numbers, there are additive terms,
+    and a kernel ridge on landmark rows on top. All arrays have the rows last, sorted by stratum.
+    """
+
+    def __init__(self, given: Sequence[Variable], usable: np.ndarray, priority: np.ndarray) -> None:
+        """The rows with the lowest ``priority`` are the landmarks."""
+        self.numbers = [variable for variable in given if not variable.categorical]
+        categories = [variable for variable in given if variable.categorical]
+        cell = strata_of(categories, usable)
+        in_order = bool(usable.all() and (cell[1:] >= cell[:-1]).all())
+        self._rows = None if in_order else np.flatnonzero(usable)[cell.argsort(kind="stable")]
+        self.sizes = np.bincount(cell)
+        self.starts = self.sizes.cumsum() - self.sizes
+        if self.numbers:
+            self._whitened = self._whitened_basis(categories, self.take(priority))
+            leverage = np.einsum("ij,ij->j", self._whitened, self._whitened)
+        else:
+            leverage = np.repeat(1 / self.sizes, self.sizes).astype(FLOAT)
+        # A row pulls the fit towards itself, which leaves its residual too small by this factor.
+        self.inflation = 1 / np.sqrt(np.maximum(1 - leverage, FLOAT(0.05)))
+
+    def take(self, array: np.ndarray) -> np.ndarray:
+        return array if self._rows is None else array.take(self._rows, axis=-1)
+
+    def residual_features(self, variables: Sequence[Variable]) -> list[np.ndarray]:
+        """Each variable's features less what the conditioning set predicts of them, and zero in its gaps."""
+        present = [self.take(variable.present) for variable in variables]
+        features = [self.take(variable.features) for variable in variables]
+        plain = [i for i, variable in enumerate(variables) if not (variable.categorical or variable.is_index)]
+        if self.numbers and plain:
+            # X ⟂ Y | Z holds exactly when X − E[X|Z] ⟂ Y | Z. Features of the raw X would leave a
+            # remainder of Z behind, which looks like dependence wherever Z nearly determines X.
+            values = [self.take(variables[index].values)[None] for index in plain]
+            for index, rest in zip(plain, self._residuals(values, [present[i] for i in plain]), strict=True):
+                rest = (rest[0] * self.inflation)[present[index]]
+                anything_left = rest @ rest > _NOTHING_LEFT**2 * len(rest)
+                features[index] = with_gaps(kernel_features(rest * anything_left), present[index])
+        return self._residuals(features, present)
+
+    def _residuals(self, outputs: list[np.ndarray], present: list[np.ndarray]) -> list[np.ndarray]:
+        if not self.numbers:
+            return [self._centred(output, seen) for output, seen in zip(outputs, present, strict=True)]
+        together, whitened = np.concatenate(outputs), self._whitened
+        together -= (together @ whitened.T) @ whitened
+        residuals = np.split(together, np.cumsum([len(part) for part in outputs[:-1]], dtype=int))
+        for index, seen in enumerate(present):
+            if not seen.all():  # fit again, without the rows that this variable lacks
+                absent = whitened[:, ~seen].astype(float)
+                gram = 1.001 * np.eye(len(absent)) - absent @ absent.T
+                weights = np.linalg.solve(gram, whitened @ outputs[index].T).astype(FLOAT)
+                residuals[index] = (outputs[index] - weights.T @ whitened) * seen
+        return residuals
+
+    def _centred(self, output: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        counts = np.maximum(np.add.reduceat(seen, self.starts, dtype=int), 1)
+        means = np.add.reduceat(output, self.starts, axis=1, dtype=float) / counts
+        return (output - np.repeat(means.astype(FLOAT), self.sizes, axis=1)) * seen
+
+    def _whitened_basis(self, categories: list[Variable], priority: np.ndarray) -> np.ndarray:
+        """W of shape (terms, rows), so that the fit of any output is output @ W.T @ W."""
+        count = len(priority)
+        blocks, smooth = self._additive_terms(categories, count)
+        terms = sum(map(len, blocks))
+        landmarks = min(int(np.clip(4 * np.sqrt(count), 40, 250)), 40 * max(1, smooth + len(categories)), count)
+        marks = priority.argpartition(landmarks - 1)[:landmarks]
+        basis = np.empty((terms + landmarks, count), FLOAT)
+        np.concatenate(blocks, out=basis[:terms])
+        self._kernel(categories, marks, out=basis[terms:])
+        gram = (basis @ basis.T).astype(float)
+        gram[terms:, terms:] += _RIDGE * basis[terms:, marks]
+        inverse_root = lapack.dtrtri(_cholesky(gram, count), lower=1)[0].astype(FLOAT)
+        return blas.strmm(1.0, inverse_root, basis.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+
+    def _additive_terms(self, categories: list[Variable], count: int) -> tuple[list[np.ndarray], int]:
+        """An intercept for each stratum, and a curve for each number; and how many numbers got a curve.
+
+        A number whose few values each come back often, such as a point on a grid, splits the strata further
+        instead. Its effect may then jump from one value to the next, which no curve would follow.
+        """
+        cell, smooth = np.repeat(np.arange(len(self.sizes)), self.sizes), []
+        for variable in self.numbers:
+            finer = None if variable.levels is None else _split(cell, self.take(variable.levels))
+            if finer is not None and finer.max() < min(MOST_CELLS, count / ROWS_A_CELL):
+                cell = finer
+            else:
+                smooth.append(variable)
+        if cell.max() < max(1, min(MOST_CELLS, count // 5)):
+            blocks = [(cell == np.arange(cell.max() + 1)[:, None]).astype(FLOAT)]
+        else:
+            blocks = [np.ones((1, count), FLOAT), *(self.take(variable.features) for variable in categories)]
+        blocks += [self.take(part) for v in smooth for part in (v.values[None], v.scores[None], v.features)]
+        return blocks, len(smooth)
+
+    def _kernel(self, categories: list[Variable], marks: np.ndarray, out: np.ndarray) -> None:
+        width = FLOAT(2 * np.sqrt(len(self.numbers)))
+        # A different category halves the kernel, as a step of this length along its own axes does.
+        step = FLOAT(np.sqrt(np.log(2)))
+        points = np.vstack(
+            [
+                *(self.take(variable.values + variable.scores) / width for variable in self.numbers),
+                *(self.take(variable.features) * step for variable in categories),
+            ]
+        )
+        half_norms, ones = -0.5 * np.square(points).sum(0), np.ones(points.shape[1], FLOAT)
+        np.matmul(np.vstack([points, half_norms, ones])[:, marks].T, np.vstack([points, ones, half_norms]), out=out)
+        np.exp(np.maximum(out, FLOAT(-20), out=out), out=out)
+
+
+def strata_of(categories: Sequence[Variable], usable: np.ndarray) -> np.ndarray:
+    """For each usable row, a code for its combination of categories. No code is skipped."""
+    cell = np.zeros(np.count_nonzero(usable), dtype=np.intp)
+    for variable in categories:
+        cell = _split(cell, variable.values[usable])
+    return cell
+
+
+def _split(cell: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    cell = cell * (codes.max() + 1) + codes
+    return (np.cumsum(np.bincount(cell) > 0) - 1)[cell]
+
+
+def _cholesky(gram: np.ndarray, rows: int) -> np.ndarray:
+    """Single precision can leave a Gram matrix a hair short of positive, so its diagonal is raised until it is."""
+    jitter = _JITTER * (gram.diagonal() + 0.01 * rows)
+    while True:
+        root, failed = lapack.dpotrf(gram + np.diag(jitter), lower=1)
+        if not failed:
+            return root
+        jitter *= 10

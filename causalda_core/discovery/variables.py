@@ -1,0 +1,115 @@
+"""A column as the kernel test sees it: a few features, each with a value for every row."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+
+FLOAT = np.float32
+MOST_CELLS, ROWS_A_CELL = 60, 20
+_RANK = 4
+_CENTRES = np.linspace(-2.5, 2.5, 12)
+_WAVES = 14
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Gaps hold zeros. The features have the shape (features, rows), with the strongest first."""
+
+    categorical: bool
+    is_index: bool
+    present: np.ndarray
+    complete: bool
+    values: np.ndarray
+    """Category codes, the commonest first, or standardised numbers."""
+    scores: np.ndarray
+    """A number's normal scores."""
+    features: np.ndarray
+    levels: np.ndarray | None
+    """A code for each distinct value, if the values are categories or each comes back many times."""
+
+    @classmethod
+    def of(cls, column: np.ndarray, categorical: bool, is_index: bool = False) -> "Variable":
+        """``is_index`` is for a continuous domain, along which modules may rise and fall several times."""
+        present = ~np.isnan(column)
+        seen = column[present] if present.any() else np.zeros(1)
+        _, first, inverse, counts = np.unique(seen, return_index=True, return_inverse=True, return_counts=True)
+        if categorical:
+            values = scores = np.lexsort((first, -counts)).argsort()[inverse]
+            features = (values == np.arange(len(counts))[:, None]).astype(FLOAT)
+            features -= features.mean(1, keepdims=True)
+            # The two features of a yes or no mirror each other.
+            features = features[:1] * FLOAT(np.sqrt(2)) if len(features) == 2 else features
+        else:
+            ranks = _middle_ranks(counts)[inverse]
+            values, scores = _standardised(seen), _standardised(ranks if is_index else ndtri(ranks))
+            features = _waves(ranks, len(counts)) if is_index else kernel_features(seen)
+        values, scores, features = (with_gaps(part, present) for part in (values, scores, features))
+        repeats = len(counts) <= min(MOST_CELLS, len(seen) / ROWS_A_CELL)
+        levels = values if categorical else with_gaps(inverse, present) if repeats else None
+        return cls(categorical, is_index, present, bool(present.all()), values, scores, features, levels)
+
+
+def kernel_features(numbers: np.ndarray) -> np.ndarray:
+    """The leading RBF features of a column's normal scores."""
+    order = numbers.argsort()
+    ordered = numbers[order]
+    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+    ranks = np.empty(len(numbers), dtype=np.intp)
+    if len(starts) == len(numbers) - 1:
+        ranks[order] = np.arange(len(numbers))
+        return _untied_features(len(numbers)).take(ranks, axis=1)
+    counts = np.diff(starts, prepend=0, append=len(numbers))
+    ranks[order] = np.repeat(np.arange(len(counts)), counts)
+    return _features_of_levels(counts).take(ranks, axis=1)
+
+
+def with_gaps(part: np.ndarray, present: np.ndarray) -> np.ndarray:
+    if present.all():
+        return part
+    whole = np.zeros((*part.shape[:-1], len(present)), dtype=part.dtype)
+    whole[..., present] = part
+    return whole
+
+
+@lru_cache(maxsize=4)
+def _untied_features(rows: int) -> np.ndarray:
+    return _features_of_levels(np.ones(rows, dtype=int))
+
+
+@lru_cache(maxsize=4)
+def _bumps(rows: int) -> np.ndarray:
+    """The bumps at every whole and half rank."""
+    scores = ndtri(np.arange(2, 2 * rows + 1) / (2 * rows + 2))
+    return np.exp(-0.5 * np.square(scores[:, None] - _CENTRES))
+
+
+def _features_of_levels(counts: np.ndarray) -> np.ndarray:
+    """The features of each distinct value, from how often each occurs."""
+    rows = int(counts.sum())
+    bumps = _bumps(rows)[2 * counts.cumsum() - counts - 1]
+    bumps -= (counts / rows) @ bumps
+    strengths, directions = np.linalg.eigh((bumps.T * counts) @ bumps)
+    kept = np.flatnonzero(strengths > max(1e-8 * strengths[-1], 1e-12))[::-1][:_RANK]
+    if not len(kept):
+        return np.zeros((1, len(counts)), FLOAT)
+    # Only half whitened: weak features, which carry changes of spread, count without drowning the rest.
+    weights = directions[:, kept] / strengths[kept] ** 0.25 * np.sqrt(rows / np.sqrt(strengths[kept]).sum())
+    return (weights.T @ bumps.T).astype(FLOAT)
+
+
+def _waves(ranks: np.ndarray, levels: int) -> np.ndarray:
+    """Cosines of rising frequency and falling weight, as many as the rows can bear."""
+    frequencies = np.arange(1, max(1, min(_WAVES, levels - 1, len(ranks) // 15)) + 1)[:, None]
+    waves = np.cos(np.pi * frequencies * ranks) / frequencies**0.25
+    return ((waves - waves.mean(1, keepdims=True)) / np.sqrt(np.square(waves).mean(1).sum() + 1e-12)).astype(FLOAT)
+
+
+def _middle_ranks(counts: np.ndarray) -> np.ndarray:
+    """Between 0 and 1. Ties share their middle rank."""
+    return (counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1)
+
+
+def _standardised(numbers: np.ndarray) -> np.ndarray:
+    return ((numbers - numbers.mean()) / (numbers.std() or 1.0)).astype(FLOAT)

@@ -1,0 +1,51 @@
+"""Fitting a graph from elsewhere to a table's columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+from causalda_core.errors import InputError, quoted
+from causalda_core.graph.causal_graph import CausalGraph
+
+
+def matched(graph: CausalGraph, columns: Sequence[str], label: str) -> CausalGraph:
+    """The graph with its nodes spelled and ordered as the columns are, and ``label`` as its label.
+
+    Names that differ only in case, spaces or separators match, where that is unambiguous. Its notes say so.
+    """
+    by_key: dict[str, list[str]] = {}
+    for column in columns:
+        if column not in graph.nodes:
+            by_key.setdefault(_key(column), []).append(column)
+    notes, unknown = [], []
+    for node in [node for node in graph.nodes if node not in columns]:
+        if len(by_key.get(_key(node), ())) == 1:
+            (column,) = by_key.pop(_key(node))
+            graph = graph.rename_node(node, column)
+            notes.append(f"'{node}' was read as the column '{column}'.")
+        else:
+            unknown.append(node)
+    if unknown:
+        hints = [
+            f"Is '{node}' the column '{close[0]}'? "
+            for node in unknown[:3]
+            if (close := get_close_matches(node, columns, 1))
+        ]
+        absent = [column for column in columns if column not in graph.nodes]
+        raise InputError(
+            f"No feature or label is named {quoted(unknown, 12)}. {''.join(hints)}"
+            + (f"The columns not yet named are {quoted(absent, 12)}. " if absent else "")
+            + "Correct the names, or remove those nodes."
+        )
+    nodes = [column for column in columns if column in graph.nodes or column == label]
+    parts = graph.directed_edges, graph.undirected_edges, graph.changing
+    return CausalGraph(nodes, *parts, label, notes=[*graph.notes, *notes], evidence=graph.evidence)
+
+
+def with_nodes(graph: CausalGraph, columns: Sequence[str]) -> CausalGraph:
+    """The graph with a node for each column. Those that are new have no edges."""
+    return replace(graph, nodes=tuple(columns))
+
+
+def _key(name: str) -> str:
+    return "".join(letter for letter in name.casefold() if letter not in " \t._-")
