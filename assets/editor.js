@@ -1,16 +1,18 @@
 // The graph editor. Python owns the graph: this file draws it, and sends numbered operations back.
 // Streamlit can merge quick triggers, so each operation is sent again until Python has applied it.
 
-const RED = '#e5484d';
 const LARGE_GRAPH = 16;
-const nodeId = (name) => `node:${name}`; // a bare name such as "constructor" would clash inside vis
-const nameOf = (id) => id.slice('node:'.length);
+const SMALLEST_READABLE = 0.5;
+const KEYS = {
+  e: 'draw', r: 'reverse', u: 'undirect', delete: 'delete', backspace: 'delete', c: 'mark', b: 'blanket', l: 'layout',
+  f: 'fit', '+': 'in', '=': 'in', '-': 'out', '/': 'find', '?': 'help', escape: 'cancel', arrowright: 'next', arrowleft: 'previous',
+};
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setTriggerValue, setStateValue }) {
   const root = parentElement.querySelector('.editor');
   (window.causaldaVis ??= Promise.withResolvers()).promise.then((vis) => {
     root.editor ??= new Editor(root, vis);
-    root.editor.update(data, setTriggerValue);
+    root.editor.update(data, setTriggerValue, setStateValue);
   });
   return () => root.editor?.destroy();
 }
@@ -19,9 +21,11 @@ class Editor {
   constructor(root, vis) {
     this.root = root;
     this.canvas = root.querySelector('.canvas');
+    this.search = root.querySelector('.search');
     this.browser = Math.random().toString(36).slice(2);
     this.pending = [];
     this.sent = 0;
+    this.chosen = []; // one node, or two with or without an edge between them
     this.nodes = new vis.DataSet();
     this.edges = new vis.DataSet();
     this.network = new vis.Network(this.canvas, { nodes: this.nodes, edges: this.edges }, {
@@ -31,12 +35,15 @@ class Editor {
       interaction: { zoomView: false, selectConnectedEdges: false },
       manipulation: { enabled: false, addEdge: (edge, finish) => this.edgeDrawn(edge, finish) },
     });
-    this.network.on('click', () => this.selectionChanged());
+    this.network.on('click', (click) => this.clicked(click));
+    this.network.on('dragStart', () => (this.dragging = true));
     this.network.on('dragEnd', ({ nodes }) => this.dragged(nodes));
     this.network.on('resize', () => setTimeout(() => this.fit()));
     for (const button of root.querySelectorAll('button')) button.onclick = () => this.use(button.dataset.tool);
     root.onkeydown = (event) => this.keyPressed(event);
-    this.resender = setInterval(() => this.flush(), 2000);
+    this.canvas.addEventListener('wheel', (event) => this.wheeled(event), { capture: true, passive: false });
+    this.search.oninput = () => this.searched();
+    this.resender = setInterval(() => (this.flush(), this.draw()), 2000); // drawing again follows a change of theme
   }
 
   destroy() {
@@ -47,39 +54,62 @@ class Editor {
 
   // From Python
 
-  update(data, trigger) {
-    this.data = data;
-    this.trigger = trigger;
+  update(data, trigger, setState) {
+    const asked = JSON.stringify(data.asked) !== JSON.stringify(this.data?.asked ?? null);
+    Object.assign(this, { data, trigger, setState });
     this.pending = this.pending.filter(({ number }) => number > (data.applied[this.browser] ?? 0));
     this.refusal = data.refusal ?? this.refusal;
-    // Until all is applied, the drawing would be older than what the user has done.
-    if (!this.pending.length) this.draw();
-    this.showTools();
+    if (asked && data.asked) this.chosen = data.asked.nodes;
+    this.draw();
   }
 
   draw() {
-    const { nodes, edges, colours } = this.data;
+    if (!this.data) return;
+    const { nodes, edges } = (this.graph = previewed(this.data, this.pending));
+    this.chosen = this.chosen.filter((name) => nodes.some((node) => node.name === name));
+    this.showTools();
     const style = getComputedStyle(this.root);
-    const theme = Object.fromEntries(
-      ['text-color', 'background-color', 'primary-color', 'font'].map((key) => [key, style.getPropertyValue(`--st-${key}`).trim()]),
-    );
-    for (const [state, colour] of Object.entries(colours)) this.root.style.setProperty(`--${state}`, colour);
-    this.canvas.classList.toggle('large', nodes.length > LARGE_GRAPH);
-    const shown = this.network.getPositions();
-    const jumped = nodes.some(({ name, place }) => shown[nodeId(name)]?.x !== place[0] || shown[nodeId(name)].y !== place[1]);
+    const [text, background, primary, font] = ['text-color', 'background-color', 'primary-color', 'font'].map((key) => style.getPropertyValue(`--st-${key}`).trim());
+    const theme = { text, background, primary, font };
     const cycle = this.refusal?.cycle ?? [];
-    replaceAll(this.nodes, nodes.map((node) => nodeLook(node, colours[node.state], theme, cycle.includes(node.name))));
-    replaceAll(this.edges, [...edges.map((edge) => edgeLook(edge, theme, cycle)), ...refusedEdge(cycle)]);
+    const lit = this.lit();
+    const hidden = new Set(nodes.filter((node) => this.blanketOnly && !node.label && !node.blanket).map(({ name }) => name));
+    const nodeLooks = nodes.map((node) => nodeLook(node, this.data.colours, theme, {
+      chosen: this.chosen.includes(node.name), faded: lit && !lit.has(node.name), hidden: hidden.has(node.name), inCycle: cycle.includes(node.name),
+    }));
+    const edgeLooks = edges.map((edge) => {
+      const near = [edge.from, edge.to].some((name) => this.chosen.includes(name));
+      const inCycle = cycle.some((name, index) => name === edge.from && cycle[index + 1] === edge.to);
+      return edgeLook(edge, theme, { chosen: edge === this.selection.edge, near: lit && near, faded: lit && !near, hidden: hidden.has(edge.from) || hidden.has(edge.to), inCycle });
+    });
+    // Drawing under the user's hand would drop what it holds.
+    const picture = JSON.stringify([nodeLooks, edgeLooks, cycle]);
+    if (picture === this.picture || this.dragging) return;
+    this.picture = picture;
+    for (const [state, colour] of Object.entries(this.data.colours)) this.root.style.setProperty(`--${state}`, colour);
+    this.canvas.classList.toggle('large', nodes.length > LARGE_GRAPH);
+    const shown = this.network.getPositions(this.nodes.getIds());
+    const jumped = nodes.length !== this.nodes.length || nodeLooks.some(({ id, x, y }) => shown[id]?.x !== x || shown[id].y !== y);
+    replaceAll(this.nodes, nodeLooks);
+    replaceAll(this.edges, [...edgeLooks, ...refusedEdge(cycle)]);
     if (jumped) this.fit();
     if (this.drawing) this.network.addEdgeMode();
   }
 
-  // A large graph opens on the label and its blanket, since all of it at once is too small to read.
+  // The nodes that stand out while the rest fade: a search's matches or, in a large graph, the choice's neighbours.
+  lit() {
+    if (this.search.value.trim()) return new Set(this.matches());
+    if (!this.chosen.length || this.graph.nodes.length <= LARGE_GRAPH) return null;
+    return new Set(this.chosen.flatMap((name) => [name, ...this.neighbours(name)]));
+  }
+
+  // A graph that is too large to read whole opens on the label and its blanket.
   fit(all = false) {
-    if (!this.data) return;
-    const near = this.data.nodes.filter((node) => node.label || node.blanket).map((node) => nodeId(node.name));
-    const focus = !all && this.data.nodes.length > LARGE_GRAPH && near.length > 1;
-    this.network.fit({ nodes: focus ? near : this.nodes.getIds(), maxZoomLevel: 1.15 });
+    if (!this.graph) return;
+    const near = this.graph.nodes.filter((node) => node.label || node.blanket).map((node) => nodeId(node.name));
+    this.network.redraw(); // vis measures the nodes as it draws them
+    this.network.fit({ nodes: this.blanketOnly ? near : this.nodes.getIds(), maxZoomLevel: 1.15 });
+    if (!all && near.length > 1 && this.network.getScale() < SMALLEST_READABLE) this.network.fit({ nodes: near, maxZoomLevel: 1 });
   }
 
   // To Python
@@ -87,102 +117,195 @@ class Editor {
   send(operation) {
     this.refusal = null;
     this.pending.push({ ...operation, number: ++this.sent });
+    this.draw();
     this.flush();
-    this.showTools();
   }
 
   flush() {
     if (this.pending.length) this.trigger('operations', { browser: this.browser, operations: this.pending });
   }
 
+  choose(names) {
+    const changed = JSON.stringify(names) !== JSON.stringify(this.chosen);
+    this.chosen = names;
+    this.refusal = null;
+    this.draw();
+    if (changed) this.setState('chosen', { nodes: names, at: Date.now() });
+  }
+
   // From the user
 
   get selection() {
-    const [node] = this.network.getSelectedNodes();
-    const [edge] = this.network.getSelectedEdges();
-    return { node: this.data.nodes.find(({ name }) => nodeId(name) === node), edge: edge && this.edges.get(edge)?.ends };
+    const [a, b] = this.chosen;
+    if (b === undefined) return { node: this.graph.nodes.find(({ name }) => name === a) };
+    return { pair: { from: a, to: b }, edge: this.graph.edges.find(({ from, to }) => edgeId(from, to) === edgeId(a, b)) };
+  }
+
+  neighbours(name) {
+    return this.graph.edges.flatMap(({ from, to }) => (from === name ? [to] : to === name ? [from] : [])).sort();
   }
 
   use(tool) {
-    const { node, edge } = this.selection;
-    if (tool === 'draw') this.setDrawing(!this.drawing);
-    else if (tool === 'fit') this.fit(true);
+    const { node, edge, pair } = this.selection;
+    if (tool === 'find') return this.search.focus();
+    if (tool === 'draw' && pair && !edge) this.send({ kind: 'add', ...pair });
+    else if (tool === 'draw') this.setDrawing(!this.drawing);
+    else if (tool === 'cancel') this.drawing ? this.setDrawing(false) : this.choose([]);
+    else if (tool === 'mark') node && !node.label && this.send({ kind: 'mark', node: node.name, changing: node.state !== 'changing' });
+    else if (['reverse', 'undirect', 'delete'].includes(tool)) edge && this.send({ kind: tool, from: edge.from, to: edge.to });
+    else if (tool === 'layout') this.use(this.data.layout === 'free' ? 'layered' : 'free');
+    else if (tool === 'layered' || tool === 'free') this.send({ kind: 'layout', layout: tool });
+    else if (['undo', 'redo', 'tidy'].includes(tool)) this.send({ kind: tool });
+    else this.changeView(tool);
+    // The button may just have been disabled, and would take the keyboard's focus with it.
+    if (this.root.querySelector(`[data-tool="${tool}"]`)?.disabled) this.canvas.focus({ preventScroll: true });
+  }
+
+  changeView(tool) {
+    if (tool === 'fit') this.fit(true);
     else if (tool === 'in' || tool === 'out') this.network.moveTo({ scale: this.network.getScale() * (tool === 'in' ? 1.3 : 1 / 1.3) });
-    else if (tool === 'mark') this.send({ kind: 'mark', node: node.name, changing: node.state !== 'changing' });
-    else if (tool === 'reverse' || tool === 'delete') edge && this.send({ kind: tool, from: edge.from, to: edge.to });
-    else this.send({ kind: tool });
+    else if (tool === 'next' || tool === 'previous') this.step(tool === 'next' ? 1 : -1);
+    else if (tool === 'help') this.root.querySelector('.help').toggleAttribute('hidden');
+    else if (tool === 'full') document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen();
+    else if (tool === 'blanket') {
+      this.blanketOnly = !this.blanketOnly;
+      this.draw();
+      this.fit(true);
+    }
+  }
+
+  // Go round the edges of the chosen node, or start at the label.
+  step(way) {
+    const [node, other] = this.chosen;
+    if (node === undefined) return this.choose(this.graph.nodes.filter(({ label }) => label).map(({ name }) => name));
+    const ring = [undefined, ...this.neighbours(node)];
+    const next = ring.at((Math.max(ring.indexOf(other), 0) + way) % ring.length);
+    this.choose(next === undefined ? [node] : [node, next]);
   }
 
   keyPressed(event) {
+    event.stopPropagation(); // Streamlit has shortcuts of its own
+    const key = event.key.toLowerCase();
+    if (event.target === this.search) return this.searchKeyPressed(key, event.shiftKey);
     const command = event.ctrlKey || event.metaKey;
-    if (event.key === 'Delete' || event.key === 'Backspace') this.use('delete');
-    else if (event.key === 'Escape') this.setDrawing(false);
-    else if (command && event.key.toLowerCase() === 'z') this.use(event.shiftKey ? 'redo' : 'undo');
-    else return;
+    const tool = command ? { z: event.shiftKey ? 'redo' : 'undo', y: 'redo' }[key] : !event.altKey && KEYS[key];
+    if (!tool) return;
     event.preventDefault();
+    this.use(tool);
+  }
+
+  matches() {
+    const typed = this.search.value.trim().toLowerCase();
+    const found = this.graph.nodes.map(({ name }) => name).filter((name) => name.toLowerCase().includes(typed));
+    return found.sort((a, b) => a.toLowerCase().indexOf(typed) - b.toLowerCase().indexOf(typed) || a.length - b.length);
+  }
+
+  searched() {
+    this.refusal = null;
+    this.draw();
+  }
+
+  searchKeyPressed(key, second) {
+    const [name] = this.search.value.trim() ? this.matches() : [];
+    if (key !== 'escape' && (key !== 'enter' || name === undefined)) return;
+    this.search.value = '';
+    this.canvas.focus({ preventScroll: true });
+    if (key === 'escape') return this.draw();
+    if (this.nodes.get(nodeId(name)).hidden) this.changeView('blanket');
+    this.chooseNode(name, second);
+    const { x, y } = this.network.canvasToDOM(this.network.getPosition(nodeId(name)));
+    const inView = x > 0 && y > 0 && x < this.canvas.clientWidth && y < this.canvas.clientHeight;
+    if (!inView || this.network.getScale() < SMALLEST_READABLE) this.network.focus(nodeId(name), { scale: 1 });
+  }
+
+  chooseNode(name, second) {
+    const [first] = this.chosen;
+    this.choose(second && first !== undefined && first !== name ? [first, name] : [name]);
+  }
+
+  clicked({ nodes: [node], edges: [edge], event }) {
+    this.network.unselectAll();
+    this.canvas.focus({ preventScroll: true });
+    const ends = this.graph.edges.find(({ from, to }) => edgeId(from, to) === edge);
+    if (node) this.chooseNode(nameOf(node), event.srcEvent.shiftKey);
+    else this.choose(ends ? [ends.from, ends.to] : []);
+  }
+
+  // The wheel scrolls the page, unless Ctrl is down, as it is in a pinch.
+  wheeled(event) {
+    event.stopPropagation();
+    if (!event.ctrlKey && !document.fullscreenElement) return;
+    event.preventDefault();
+    this.network.moveTo({ scale: Math.min(Math.max(this.network.getScale() * Math.exp(-event.deltaY / 500), 0.05), 4) });
   }
 
   setDrawing(drawing) {
     this.drawing = drawing;
-    this.network.unselectAll();
+    this.refusal = null;
+    this.draw();
     if (drawing) this.network.addEdgeMode();
     else this.network.disableEditMode();
-    this.selectionChanged();
   }
 
   edgeDrawn({ from, to }, finish) {
     finish(null);
-    if (from !== to) this.send({ kind: 'add', from: nameOf(from), to: nameOf(to) });
     // vis is still inside its own handler here.
     setTimeout(() => {
-      this.drawing = false;
-      this.network.disableEditMode();
+      this.dragging = false;
+      this.setDrawing(false);
       this.network.unselectAll();
-      this.showTools();
+      if (from !== to) this.send({ kind: 'add', from: nameOf(from), to: nameOf(to) });
     });
   }
 
   dragged(ids) {
-    if (this.drawing || !ids.length) return;
-    const places = Object.entries(this.network.getPositions(ids)).map(([id, { x, y }]) => [nameOf(id), [x, y]]);
-    this.send({ kind: 'move', places: Object.fromEntries(places) });
-  }
-
-  selectionChanged() {
-    if (this.refusal) {
-      this.refusal = null;
-      this.draw();
-    }
-    this.showTools();
+    this.dragging = false;
+    if (this.drawing) return;
+    const places = Object.entries(ids.length ? this.network.getPositions(ids) : {}).map(([id, { x, y }]) => [nameOf(id), [x, y]]);
+    this.network.unselectAll();
+    if (places.length) this.send({ kind: 'move', places: Object.fromEntries(places) });
+    else this.draw();
   }
 
   showTools() {
-    const { node, edge } = this.selection;
+    const { node, edge, pair } = this.selection;
     const button = (tool) => this.root.querySelector(`[data-tool="${tool}"]`);
-    button('draw').setAttribute('aria-pressed', Boolean(this.drawing));
+    const pressed = { draw: this.drawing, blanket: this.blanketOnly, layered: this.data.layout === 'layered', free: this.data.layout === 'free' };
+    for (const [tool, state] of Object.entries(pressed)) button(tool).setAttribute('aria-pressed', Boolean(state));
+    button('draw').textContent = pair && !edge ? 'Join these two' : 'Draw an edge';
     button('reverse').disabled = button('delete').disabled = !edge;
     button('reverse').textContent = edge && !edge.directed ? 'Give a direction' : 'Reverse';
+    button('undirect').disabled = !edge?.directed;
     button('mark').disabled = !node || node.label;
     button('mark').textContent = node?.state === 'changing' ? 'Mark constant' : 'Mark changing';
     button('undo').disabled = !this.data.canUndo && !this.pending.length;
     button('redo').disabled = !this.data.canRedo && !this.pending.length;
     this.canvas.classList.toggle('drawing', Boolean(this.drawing));
     this.root.setAttribute('aria-busy', this.pending.length > 0);
+    this.root.querySelector('.legend .sure').parentElement.hidden = !this.graph.edges.some(({ support }) => typeof support === 'number');
+    this.root.querySelector('.legend .unknown').parentElement.hidden = !this.graph.nodes.some(({ state }) => state === 'unknown');
     const message = this.root.querySelector('.message');
+    const text = this.refusal?.message ?? this.hint(node, edge, pair);
     message.classList.toggle('refused', Boolean(this.refusal));
-    message.textContent = this.refusal?.message ?? this.hint(node, edge);
+    if (message.textContent !== text) message.textContent = text;
   }
 
-  hint(node, edge) {
+  hint(node, edge, pair) {
     if (this.drawing) return 'Drag from a cause to its effect. Press Esc to cancel.';
-    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second.`;
-    if (edge) return `${edge.from} – ${edge.to}: one causes the other, but the data cannot tell which. The two form one module.`;
+    if (this.search.value.trim()) {
+      const [first, ...rest] = this.matches();
+      return first === undefined ? 'No node has that in its name.' : `Enter chooses ${first}${rest.length ? `, the first of ${rest.length + 1}` : ''}.`;
+    }
+    const sure = typeof edge?.support === 'number' ? ` It came back in ${Math.round(100 * edge.support)}% of the resamples.` : '';
+    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second.${sure} The evidence is below.`;
+    if (edge) return `${edge.from} – ${edge.to}: one causes the other, but which is unknown. The two form one module.${sure}`;
+    if (pair) return `${pair.from} and ${pair.to} have no edge. The evidence is below.`;
     if (node?.label) return `${node.name} is the label: the column to predict.`;
     if (node) {
       const states = { changing: 'differs between domains, so it has a θ', constant: 'is the same in every domain', unknown: 'may differ between domains, so it gets a θ' };
-      return `The mechanism that makes ${node.name} ${states[node.state]}.`;
+      return `The mechanism that makes ${node.name} ${states[node.state]}. Shift-click another node to ask about the pair.`;
     }
-    return 'Click an edge to reverse or delete it, or a node to mark it. Drag a node to move it, or the background to pan.';
+    return 'Click an edge or a node to edit it and see its evidence. Drag a node to move it, or the background to pan.';
   }
 }
 
@@ -192,50 +315,9 @@ function replaceAll(dataSet, items) {
   dataSet.update(items);
 }
 
-function nodeLook({ name, place, state, label, blanket }, colour, theme, inCycle) {
-  const fill = label ? theme['text-color'] : mixed(colour, theme['background-color'], blanket ? 0.32 : 0.12);
-  const badge = { changing: '  θ', constant: '', unknown: '  ?' }[state];
-  const width = blanket ? 4 : 1.5;
-  return {
-    id: nodeId(name),
-    label: (name.length > 24 ? `${name.slice(0, 23)}…` : name) + (label ? '' : badge),
-    x: place[0],
-    y: place[1],
-    shape: 'box',
-    margin: label ? 14 : 10,
-    borderWidth: width,
-    borderWidthSelected: width + 2,
-    shapeProperties: { borderRadius: state === 'constant' && !label ? 18 : 2, borderDashes: state === 'unknown' && !label && [6, 4] },
-    color: { background: fill, border: inCycle ? RED : label ? fill : colour, highlight: { background: fill, border: theme['primary-color'] } },
-    font: { size: label ? 20 : 17, face: theme.font, color: theme[label ? 'background-color' : 'text-color'] },
-    labelHighlightBold: false,
-  };
-}
-
-function edgeLook(edge, theme, cycle) {
-  const inCycle = cycle.some((name, index) => name === edge.from && cycle[index + 1] === edge.to);
-  return {
-    id: JSON.stringify([edge.from, edge.to].sort()), // the same both ways, so a reversed edge stays selected
-    ends: edge,
-    from: nodeId(edge.from),
-    to: nodeId(edge.to),
-    arrows: { to: { enabled: edge.directed, scaleFactor: 0.8 } },
-    dashes: !edge.directed && [7, 6],
-    width: inCycle ? 4 : 2,
-    selectionWidth: 3,
-    color: { color: inCycle ? RED : mixed(theme['text-color'], theme['background-color'], 0.55), highlight: theme['primary-color'] },
-  };
-}
-
 // The arrow that was refused, drawn as the dashed end of its cycle.
 function refusedEdge([from, to]) {
   if (from === undefined) return [];
   const smooth = { enabled: true, type: 'curvedCW', roundness: 0.25 };
   return [{ id: 'refused', from: nodeId(from), to: nodeId(to), arrows: 'to', dashes: [4, 7], width: 3, color: RED, smooth }];
-}
-
-// An opaque blend of two #rrggbb colours, so that edges do not show through nodes.
-function mixed(colour, background, share) {
-  const channel = (hex, index) => parseInt(hex.slice(1 + 2 * index, 3 + 2 * index), 16);
-  return `rgb(${[0, 1, 2].map((i) => Math.round(share * channel(colour, i) + (1 - share) * channel(background, i)))})`;
 }

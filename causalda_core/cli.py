@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +15,7 @@ import causalda_core as cda
 from causalda_core import files
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.progress import Progress, Step
-from causalda_core.settings import SEED, DiscoverySettings, TrainingSettings
+from causalda_core.settings import SEED, TESTS, DiscoverySettings, TrainingSettings
 
 if TYPE_CHECKING:
     from causalda_core.data.roles import Split
@@ -37,6 +38,12 @@ Targets = Annotated[list[str] | None, typer.Option(help="A domain whose labels a
 Ignored = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
 Task = Annotated[str, typer.Option(help="auto, classification or regression.")]
 Seed = Annotated[int, typer.Option(help="The seed of all randomness.")]
+Label = Annotated[str | None, typer.Option(help="The column to predict.")]
+Alpha = Annotated[float, typer.Option(help="The level of the tests.")]
+Test = Annotated[str, typer.Option(help=" ".join(f"{name}: {advice}" for name, advice in TESTS.items()))]
+DomainKind = Annotated[str, typer.Option(help="categorical, or continuous to read the domain as numbers or dates.")]
+GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph in any format that export writes as text.")]
+Rule = list[str] | None
 
 
 @command.callback(invoke_without_command=True)
@@ -77,20 +84,31 @@ def inspect(paths: Files, sheet: Sheet = None) -> None:
 @command.command()
 def discover(
     paths: Files,
-    label: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    label: Label = None,
     domain: DomainColumn = None,
     target: Targets = None,
     ignore: Ignored = None,
     output: Output = Path("graph.json"),
-    alpha: Annotated[float, typer.Option(help="The level of each test.")] = DiscoverySettings.alpha,
+    alpha: Alpha = DiscoverySettings.alpha,
     max_depth: Annotated[int | None, typer.Option(help="The most columns held fixed.")] = DiscoverySettings.max_depth,
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
+    test: Test = DiscoverySettings.test,
+    domain_kind: DomainKind = DiscoverySettings.domain_kind,
+    require: Annotated[Rule, typer.Option(help="An edge to keep, as 'a -> b'. May be repeated.")] = None,
+    forbid: Annotated[Rule, typer.Option(help="'a -> b' bans that direction, and 'a -- b' any edge.")] = None,
+    tier: Annotated[Rule, typer.Option(help="Columns as 'a, b'. Repeat it, earliest first.")] = None,
+    label_has_causes: Annotated[bool, typer.Option("--label-has-causes", help="Let features cause the label.")] = False,
+    local: Annotated[bool, typer.Option("--local", help="Find only the label's blanket.")] = False,
+    bootstrap: Annotated[int, typer.Option(help="Resamples that show how often each edge comes back.")] = 0,
 ) -> None:
     """Find the causal graph: by CD-NOD if there are domains, and else by PC."""
+    from causalda_core.graph.formats import notation
+
     files.require_writable(output, paths)
-    data = _read(paths, sheet, label, domain, target, ignore, task)
+    knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
+    data = _read(paths, sheet, label, domain, target, ignore, task, domain_kind)
     with _bar() as progress:
         graph = cda.discover(
             data.inputs,
@@ -98,6 +116,11 @@ def discover(
             data.domain,
             alpha=alpha,
             max_depth=max_depth,
+            test=test,
+            domain_kind=domain_kind,
+            knowledge=knowledge,
+            local=local,
+            bootstrap=bootstrap,
             task=task,
             random_state=seed,
             progress=progress,
@@ -106,8 +129,55 @@ def discover(
     _notes(graph.notes)
     for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
         for a, b in edges:
-            print(a, sign, b)
+            print(a, sign, b, *([f" # came back in {graph.support.of_edge(a, b):.0%}"] if graph.support else []))
     print("Changing modules:", "unknown" if graph.changing is None else ", ".join(graph.changing) or "none")
+    print(f"Wrote {output}")
+
+
+@command.command()
+def check(
+    graph: GraphFile,
+    paths: Files,
+    label: Label = None,
+    domain: DomainColumn = None,
+    target: Targets = None,
+    alpha: Alpha = DiscoverySettings.alpha,
+    test: Test = DiscoverySettings.test,
+    domain_kind: DomainKind = DiscoverySettings.domain_kind,
+    task: Task = "auto",
+    seed: Seed = SEED,
+    sheet: Sheet = None,
+) -> None:
+    """List the claims of a graph that the data reject, worst first, each with an edit that would mend it."""
+    given = cda.CausalGraph.load(graph)
+    data = _read(paths, sheet, label or given.label, domain, target, None, task, domain_kind)
+    findings = cda.check_graph(
+        given,
+        data.inputs,
+        data.y,
+        data.domain,
+        alpha=alpha,
+        test=test,
+        domain_kind=domain_kind,
+        task=task,
+        random_state=seed,
+    )
+    print(*list(map(str, findings)) or ["The data reject nothing that the graph claims."], sep="\n")
+
+
+@command.command()
+def export(
+    graph: GraphFile,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="Ends in .json .txt .dagitty .dot .graphml .tetrad .csv .png .svg or .html"
+        ),
+    ],
+) -> None:
+    """Write a graph in another format, or as a picture."""
+    files.require_writable(output, [graph])
+    cda.CausalGraph.load(graph).export(output)
     print(f"Wrote {output}")
 
 
@@ -240,6 +310,7 @@ def _read(
     targets: list[str] | None,
     ignored: list[str] | None,
     task: str,
+    domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
     from causalda_core.data.image_reading import read_any
     from causalda_core.data.roles import Roles, image_roles, split, unusable_columns
@@ -253,7 +324,12 @@ def _read(
         name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
     }
     spare = [table.file_column] if table.file_column not in (None, label, domain) else []
-    data = split(table, Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task))
+    roles = Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task)
+    if domain_kind == "continuous" and domain in table.frame and not targets:  # it may have any number of values
+        data = split(table, replace(roles, domain=None, ignored=(*roles.ignored, str(domain))))
+        data = replace(data, domain=table.frame[domain])
+    else:
+        data = split(table, roles)
     _notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
     return data
 

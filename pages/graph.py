@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from causalda_core.graph.differences import differences, edge_texts
-from causalda_core.settings import DiscoverySettings
-from causalda_core.ui import gates, job_panel, shell
-from causalda_core.ui.graph_editor import graph_editor
-from causalda_core.ui.text import bullets, plain
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.ui import gates, graph_files, graph_forms, graph_reviews, job_panel, shell
+from causalda_core.ui.discovery_form import discovery_form, screening
+from causalda_core.ui.graph_editor import edit, graph_editor
+from causalda_core.ui.graph_evidence import evidence
+from causalda_core.ui.text import messages
 from causalda_core.workspace import jobs
-from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.discoveries import Discovery
+from causalda_core.workspace.editor import load_editor
 
 shell.ensure()
-
-METHODS = {"cdnod": "CD-NOD: the graph, and what changes", "pc": "PC: the graph alone"}
 
 st.title("Graph")
 project = shell.require_project()
@@ -29,73 +29,67 @@ if project.has_images:
     st.stop()
 data = gates.require_data(project)
 manifest, editor = project.manifest(), load_editor(project)
-running = jobs.active_job(project)
+running, version, columns = jobs.active_job(project), editor.current, data.nodes
+discovery = Discovery.behind(project, version) if version else None
+blank = CausalGraph(columns, label=columns[-1])
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    asked = st.button(
-        "Discover again" if editor.current else "Discover the graph",
-        type="secondary" if editor.current else "primary",
-        icon=":material/search:",
-        disabled=running is not None,
-    )
-    method = st.selectbox("Method", METHODS, format_func=METHODS.__getitem__, label_visibility="collapsed", width=330)
-    with st.popover("Expert settings"):
-        alpha = st.select_slider(
-            "Significance level (α)",
-            [0.0001, 0.001, 0.005, 0.01, 0.05, 0.1],
-            DiscoverySettings.alpha,
-            help="A smaller level keeps fewer edges.",
-        )
-        depth = st.slider(
-            "Most columns held fixed in a test", 0, 5, DiscoverySettings.max_depth, help="More is slower."
-        )
-if asked:
-    jobs.launch(jobs.create(project, "discover", method, {"alpha": alpha, "max_depth": depth}))
-    st.rerun()
-
+discovery_form(project, data, version is not None, discovery, busy=running is not None)
 with st.container():
-    if running and running.request.kind == "discover":
+    if running and running.request.kind != "train":
         job_panel.live(running)
-    elif discoveries := jobs.jobs_of(project, "discover"):
-        job_panel.ending(discoveries[-1])
-    if editor.current and editor.current.fingerprint != manifest.fingerprint:
+    elif searches := [job for job in jobs.jobs_of(project) if job.request.kind != "train"]:
+        job_panel.ending(searches[-1])
+    with messages():
+        screening(project, expanded=version is None)
+    if version and version.fingerprint != manifest.fingerprint:
         st.warning(
             "Out of date: the data or their roles changed after this graph was made. Discover again, or keep it. "
             "If it was found with labels that are now held out, keeping it flatters the score.",
             icon=":material/history:",
         )
         if st.button("Keep this graph"):
-            with editing(project) as stored:
-                stored.carry_over(data, manifest.fingerprint)
-            st.rerun()
+            edit(project, lambda stored: stored.carry_over(data, manifest.fingerprint))
 
-if editor.current is None:
+if version is None:
     st.markdown(
         "Discovery tests which columns stay linked when others are held fixed, and draws an arrow from each "
         "cause to its effect. A *module* is the mechanism that makes one column from its causes. With labels "
         "from two domains or more, CD-NOD also finds the modules that change between them. You can then correct "
         "the graph by hand."
     )
+    st.markdown("If you know some of the graph already, draw that first. Discovery will then search around it.")
+    if st.button("Start from a blank graph", icon=":material/draw:"):
+        edit(project, lambda stored: stored.bring_in(blank, manifest.fingerprint))
+    with st.expander("Import a graph", icon=":material/upload:"):
+        graph_files.import_box(project, columns)
     shell.link("train", "Or skip the graph: GDAN trains without one")
     st.stop()
 
-graph = editor.current.graph
-graph_editor(project, editor)
+graph, places, support = version.graph, version.places, discovery.graph.support if discovery else None
+graph_editor(project, editor, support)
+evidence(project, data, graph, discovery)
 
-modules = ", ".join(" + ".join(module) for module in graph.changing_modules())
-changing = "unknown, so each module gets a θ" if graph.changing is None else modules or "none"
-st.markdown(f"**Changing between domains:** {plain(changing)}")
-st.markdown(
-    f"**The label's blanket:** {plain(', '.join(graph.markov_blanket()) or 'empty')}",
-    help="The label's causes, its effects, and their other causes. C-GDAN predicts from these columns alone.",
-)
-if graph.notes:
-    with st.expander(f"What discovery noticed ({len(graph.notes)})", expanded=True):
-        bullets(graph.notes)
-if manifest.true_graph:
-    with st.expander("Compare with the true graph"):
-        bullets(differences(graph, manifest.true_graph) or ["This is the true graph."])
-with st.expander("All edges, as text"):
-    st.text("\n".join(edge_texts(graph).values()) or "No edges.")
-    st.download_button("Download the graph", graph.to_json(), "graph.json", "application/json", on_click="ignore")
+
+def import_tab() -> None:
+    graph_files.import_box(project, columns)
+    if st.button("Start from a blank graph", icon=":material/draw:", help="Undo brings the present one back."):
+        edit(project, lambda stored: stored.bring_in(blank, manifest.fingerprint))
+
+
+TABS = {
+    "Summary": lambda: graph_reviews.summary(project, graph, columns),
+    "Check against the data": lambda: graph_reviews.checks(project, graph, discovery),
+    "Compare": lambda: graph_reviews.comparisons(graph, discovery, manifest.true_graph),
+    "Edge table": lambda: graph_forms.edge_table(project, graph, columns, support),
+    "Text": lambda: graph_forms.text(project, graph, columns),
+    "Knowledge": lambda: graph_forms.knowledge(project, editor.knowledge, columns),
+    "Import": import_tab,
+    "Export": lambda: graph_files.export_box(graph, places, discovery),
+}
+if wanted := st.session_state.pop(graph_files.NEXT_TAB, None):
+    st.session_state["graph_tab"] = wanted
+for tab, show in zip(st.tabs(list(TABS), key="graph_tab", on_change="rerun"), TABS.values(), strict=True):
+    if tab.open:
+        with tab, messages():
+            show()
 shell.next_step("train", "train a model")

@@ -64,7 +64,7 @@ if asked:
     jobs.launch(jobs.create(project, "train", model, settings, graph if model == "cgdan" else None))
     st.rerun()
 
-if running and running.request.kind == "discover":
+if running and running.request.kind != "train":
     st.info("Discovery is running. Training can start when it ends.")
 if not runs:
     st.stop()

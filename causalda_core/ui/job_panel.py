@@ -18,7 +18,7 @@ def brief(job: Job) -> None:
         status = job.status()
         if not status.active:
             st.rerun()
-        st.progress(status.fraction, "Discovering" if job.request.kind == "discover" else "Training")
+        st.progress(status.fraction, "Training" if job.request.kind == "train" else "Discovering")
 
 
 def live(job: Job) -> None:

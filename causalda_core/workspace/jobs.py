@@ -32,7 +32,7 @@ class Request:
     """All that a job was asked to do, with the data and graph as they were at that moment."""
 
     kind: str
-    """Either "discover" or "train"."""
+    """One of "discover", "bootstrap" and "train"."""
     number: int
     created: float
     table: str

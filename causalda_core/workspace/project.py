@@ -153,6 +153,10 @@ class Project:
         with self.locked():
             self._write(replace(self.manifest(), roles=roles))
 
+    def set_true_graph(self, graph: CausalGraph) -> None:
+        with self.locked():
+            self._write(replace(self.manifest(), true_graph=replace(graph, evidence=None)))
+
     def set_uploads(self, uploads: Sequence[File], adding: bool = False, made: Mapping[str, Any] | None = None) -> None:
         """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table."""
         if adding:  # a file of the same name is a corrected one

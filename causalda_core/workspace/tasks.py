@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 
-import causalda_core as cda
 from causalda_core.progress import Progress
-from causalda_core.settings import SEED
-from causalda_core.workspace.editor import editing
+from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.jobs import Job
 from causalda_core.workspace.runs import Run
 
@@ -13,13 +11,12 @@ Announce = Callable[[str], None]
 
 
 def discover(job: Job, progress: Progress, announce: Announce) -> None:
-    request, data = job.request, job.data()
-    domain = data.domain if request.method == "cdnod" else None
-    graph = cda.discover(
-        data.X, data.y, domain, task=data.task, random_state=SEED, progress=progress, **request.settings
-    )
-    with editing(job.project) as editor:
-        editor.start(graph, request.fingerprint)
+    Discovery(job).run(progress)
+
+
+def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
+    settings = job.request.settings
+    Discovery(Job(job.folder.parent / settings["of"])).run_bootstrap(progress, settings["rounds"])
 
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
@@ -34,4 +31,4 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
     Run(job).store(model, evaluate(model, data))
 
 
-TASKS = {"discover": discover, "train": train}
+TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train}

@@ -4,18 +4,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from causalda_core import CausalGraph, InputError
+from causalda_core import InputError
 from causalda_core.data.reading import File
-from causalda_core.workspace.editor import Editor, editing, load_editor
+from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.exports import csv_bytes
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.steps import steps_of
-
-CHAIN = CausalGraph(["y", "a", "b"], [("y", "a"), ("a", "b")], changing=[])
-
-
-def numbered(*operations):
-    return [operation | {"number": number} for number, operation in enumerate(operations, start=1)]
 
 
 def test_a_project_opens_again_by_its_id_alone():
@@ -72,40 +66,6 @@ def test_a_graph_goes_out_of_date_with_its_data_and_can_be_carried_over():
     graph = load_editor(project).current.graph
     assert steps_of(project)["Graph found"] == "done"
     assert (graph.children("disease"), graph.changing) == (("marker", "oxygen"), ("marker",))
-
-
-def test_operations_that_are_sent_again_apply_once_and_in_order():
-    editor = Editor()
-    editor.start(CHAIN, "")
-    operations = numbered(
-        {"kind": "reverse", "from": "a", "to": "b"},
-        {"kind": "mark", "node": "a", "changing": True},
-        {"kind": "undo"},
-        {"kind": "add", "from": "y", "to": "b"},
-    )
-    for sent in (1, 3, 3, 4):
-        assert editor.receive("tab", operations[:sent]) is None
-    assert editor.current.graph == CHAIN.reverse_edge("a", "b").add_edge("y", "b")
-    assert not editor.can_redo
-
-
-def test_a_cycle_is_refused_and_shown():
-    editor = Editor()
-    editor.start(CHAIN, "")
-    refusal = editor.receive("tab", numbered({"kind": "add", "from": "b", "to": "y"}))
-    assert refusal.cycle == ("b", "y", "a", "b") and editor.current.graph == CHAIN and not editor.can_undo
-
-
-def test_a_move_outlasts_undo():
-    editor = Editor()
-    editor.start(CHAIN, "")
-    editor.receive(
-        "tab",
-        numbered(
-            {"kind": "delete", "from": "a", "to": "b"}, {"kind": "move", "places": {"a": [5, 6]}}, {"kind": "undo"}
-        ),
-    )
-    assert editor.current.graph == CHAIN and editor.current.places["a"] == (5, 6)
 
 
 def test_exported_text_stays_text_and_numbers_stay_numbers():

@@ -1,0 +1,126 @@
+import pytest
+
+from causalda_core import CausalGraph, InputError, Knowledge
+from causalda_core.graph import tables
+from causalda_core.workspace import worker
+from causalda_core.workspace.discoveries import Discovery, index_candidates
+from causalda_core.workspace.editor import Editor, editing, load_editor
+from causalda_core.workspace.project import Project
+
+CHAIN = CausalGraph(["y", "a", "b"], [("y", "a"), ("a", "b")], changing=[])
+
+
+def numbered(*operations):
+    return [operation | {"number": number} for number, operation in enumerate(operations, start=1)]
+
+
+def test_operations_that_are_sent_again_apply_once_and_in_order():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    operations = numbered(
+        {"kind": "reverse", "from": "a", "to": "b"},
+        {"kind": "mark", "node": "a", "changing": True},
+        {"kind": "undo"},
+        {"kind": "add", "from": "y", "to": "b"},
+    )
+    for sent in (1, 3, 3, 4):
+        assert editor.receive("tab", operations[:sent]) is None
+    assert editor.current.graph == CHAIN.reverse_edge("a", "b").add_edge("y", "b")
+    assert not editor.can_redo
+
+
+def test_a_cycle_is_refused_and_shown():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    refusal = editor.receive("tab", numbered({"kind": "add", "from": "b", "to": "y"}))
+    assert refusal.cycle == ("b", "y", "a", "b") and editor.current.graph == CHAIN and not editor.can_undo
+
+
+def test_a_move_outlasts_undo():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    editor.receive(
+        "tab",
+        numbered(
+            {"kind": "delete", "from": "a", "to": "b"}, {"kind": "move", "places": {"a": [5, 6]}}, {"kind": "undo"}
+        ),
+    )
+    assert editor.current.graph == CHAIN and editor.current.places["a"] == (5, 6)
+
+
+def test_a_moved_node_stays_through_layouts_and_discoveries_until_tidy():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    automatic = editor.current.places
+    editor.apply({"kind": "move", "places": {"a": automatic["b"]}})
+    for layout in ("free", "layered"):
+        editor.apply({"kind": "layout", "layout": layout})
+        assert editor.current.places["a"] == automatic["b"] != editor.current.places["b"]
+    editor.start(CHAIN.add_edge("y", "b"), "")
+    assert editor.current.places["a"] == automatic["b"]
+    editor.start(CHAIN, "")
+    editor.apply({"kind": "tidy"})
+    assert editor.current.places == automatic
+
+
+def test_edits_become_rules_and_undo_takes_them_back():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    editor.apply({"kind": "delete", "from": "y", "to": "a"})
+    editor.apply({"kind": "reverse", "from": "a", "to": "b"})
+    editor.apply({"kind": "mark", "node": "b", "changing": True})
+    assert editor.knowledge == Knowledge([("b", "a")], forbidden_links=[("y", "a")], changing=["b"])
+    editor.apply({"kind": "undo"})
+    editor.apply({"kind": "add", "from": "a", "to": "y"})
+    editor.apply({"kind": "undirect", "from": "b", "to": "a"})
+    assert editor.knowledge == Knowledge([("a", "y")], undirected=[("a", "b")])
+
+
+def test_rules_bring_the_graph_into_line_and_an_import_overrules_them():
+    editor = Editor()
+    editor.start(CHAIN, "")
+    editor.know(Knowledge([("y", "b")], tiers=[["b"], ["a"]]))
+    assert editor.graph.directed_edges == (("b", "a"), ("y", "a"), ("y", "b"))
+    assert "against the tiers" in editor.receive("tab", numbered({"kind": "reverse", "from": "b", "to": "a"})).message
+    editor.bring_in(CHAIN, "")
+    assert (editor.graph, editor.knowledge) == (CHAIN, Knowledge())
+
+
+def test_the_table_and_the_text_make_the_same_edits_as_the_mouse():
+    wanted = CHAIN.add_edge("a", "b", directed=False).remove_edge("y", "a").add_edge("b", "y").mark_changing("a")
+    rows = [("a", "– is linked to", "b"), (None, None, float("nan")), ("y", "← is caused by", "b")]
+    for typed in (tables.graph_of(rows, ["a"]), CausalGraph.from_text("A -- b -> y\nchanging: A")):
+        editor = Editor()
+        editor.start(CHAIN, "")
+        editor.rewrite(typed, ["a", "b", "spare", "y"])
+        assert editor.graph == wanted
+        assert tables.knowledge_of(tables.rule_rows(editor.knowledge), [], False) == editor.knowledge
+    editor.rewrite(CausalGraph.from_text("spare -> a"), ["a", "b", "spare", "y"])
+    assert editor.graph.nodes == ("y", "a", "b", "spare") and "spare" in editor.current.places
+    with pytest.raises(InputError, match="Row 2 needs a node"):
+        tables.graph_of([rows[0], ("a", None, None)], None)
+
+
+def test_discovery_runs_again_around_the_edits_and_a_bootstrap_leaves_them_alone():
+    project = Project.from_demo("penguins")
+    worker.work(Discovery.ask(project, "cdnod", {}).job)
+    found = load_editor(project).graph
+    second = Discovery.ask(project, "cdnod", {})
+    with editing(project) as editor:  # while the second is on its way
+        editor.change(found.remove_edge("sex", "body_mass_g"))
+    worker.work(second.job)
+    assert ("body_mass_g", "sex") not in load_editor(project).graph.links()
+    worker.work(Discovery.ask(project, "cdnod", {}).job)
+    version = load_editor(project).current
+    assert "Left out, as you forbade it" in " ".join(version.graph.notes)
+    discovery = Discovery.behind(project, version)
+    worker.work(discovery.ask_bootstrap(5))
+    assert discovery.graph.support.rounds == 5 and load_editor(project).current == version
+
+
+def test_a_column_can_stand_for_a_continuous_domain():
+    project = Project.from_demo("penguins")
+    assert index_candidates(project.table().frame, project.data()) == ["year"]
+    discovery = Discovery.ask(project, "cdnod", {"index": "year", "max_depth": 0})
+    worker.work(discovery.job)
+    assert discovery.graph.evidence.domain == "year"
