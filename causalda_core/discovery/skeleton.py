@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -52,6 +52,7 @@ class Search:
         self.tried: defaultdict[Pair, dict[Given, float]] = defaultdict(dict)
         self.separations: dict[Pair, Given] = {}
         self.hurried: set[Pair] = set()
+        self._barred: defaultdict[Pair, set[int]] = defaultdict(set)
         self._aside: dict[tuple[Pair, Given], float] = {}
         self._done, self._tests, self._links = 0.0, 0, int(self.linked.sum()) // 2
 
@@ -87,10 +88,7 @@ class Search:
 
     def separate(self, pair: Pair, given: Given) -> None:
         self.separations[pair] = given
-        if pair not in self.rules.required:
-            x, y = pair
-            self.linked[x, y] = self.linked[y, x] = False
-            self._links -= 1
+        self._set_linked(pair, pair in self.rules.required)
 
     def _search_depth(self, nodes: list[int], depth: int, until: float) -> None:
         """Run all the tests of a depth or, where they are too many, the most promising.
@@ -101,11 +99,38 @@ class Search:
             questions = [question for x in nodes for question in self._questions(x, depth)]
             most = self._affordable(questions, depth, len(nodes))
             hurried = {pair for pair, candidates in questions if len(candidates) > most}
+            before = set(self.separations)
             self._run(self._planned(questions, depth, most), (self._done + until) / 2 if hurried else until)
-            if len(hurried & self.separations.keys()) <= _THINNED * len(hurried):
+            restored = self._restore_mutual(self.separations.keys() - before)
+            if not restored and len(hurried & self.separations.keys()) <= _THINNED * len(hurried):
                 break
         self.hurried |= hurried
         self._done = until
+
+    def _restore_mutual(self, pairs: set[Pair]) -> bool:
+        """Where z explains away y's link to x, and x its link to z, y would lose both, though it depends on them.
+
+        One of the two tests lacked power, as happens when x and z are much alike. So the pair that looked less
+        independent is linked again, and is not tested with its rival held fixed any more.
+        """
+        restored = False
+        for pair in sorted(pairs, key=sorted):
+            given = self.separations[pair]
+            for y, z in product(sorted(pair), sorted(given - self.rules.roots)):
+                rival, rival_given = Pair((y, z)), (given | pair) - {y, z}
+                known = rival_given in self.tried.get(rival, ()) or rival_given == self.rules.roots - rival
+                if known and self.log_p(y, z, rival_given) > self.tried[pair][given]:
+                    del self.separations[pair], self.tried[pair][given]
+                    self._barred[pair].add(z)
+                    self._set_linked(pair, True)
+                    restored = True
+                    break
+        return restored
+
+    def _set_linked(self, pair: Pair, linked: bool) -> None:
+        x, y = pair
+        self._links += linked - bool(self.linked[x, y])
+        self.linked[x, y] = self.linked[y, x] = linked
 
     def _affordable(self, questions: list[Question], depth: int, nodes: int) -> int:
         """How many of each pair's candidates the budget allows. The first few may overdraw it."""
@@ -142,7 +167,8 @@ class Search:
         ]
         for y in neighbours:
             if (pair := Pair((x, y))) not in self.separations:
-                yield pair, sorted((z for z in possible if z != y), key=partial(self._promise, x, y), reverse=True)
+                candidates = [z for z in possible if z != y and z not in self._barred.get(pair, ())]
+                yield pair, sorted(candidates, key=partial(self._promise, x, y), reverse=True)
 
     def _promise(self, x: int, y: int, z: int) -> tuple[float, float]:
         """How far z alone weakened the link of x and y; and before that is known, how closely it is tied to both."""

@@ -94,8 +94,8 @@ def _features_of_levels(counts: np.ndarray) -> np.ndarray:
     kept = np.flatnonzero(strengths > max(1e-8 * strengths[-1], 1e-12))[::-1][:_RANK]
     if not len(kept):
         return np.zeros((1, len(counts)), FLOAT)
-    # Only half whitened: weak features, which carry changes of spread, count without drowning the rest.
-    weights = directions[:, kept] / strengths[kept] ** 0.25 * np.sqrt(rows / np.sqrt(strengths[kept]).sum())
+    # Only partly whitened: weak features, which carry changes of spread, count without drowning the rest.
+    weights = directions[:, kept] / strengths[kept] ** 0.35 * np.sqrt(rows / (strengths[kept] ** 0.3).sum())
     return (weights.T @ bumps.T).astype(FLOAT)
 
 

@@ -1,4 +1,4 @@
-"""Layouts for large graphs. Each node gets a cell of a staggered grid, so none overlap and all fit one screen."""
+"""Free layouts, and layered ones of large graphs. Each node gets a cell of a staggered grid, so none overlap and all fit one screen."""
 
 import math
 
@@ -8,28 +8,43 @@ from scipy.optimize import linear_sum_assignment
 
 _ROW = 62.0
 _ASPECT = 1.5
-_ROOM = 1.5
-"""Cells for each linked node. The spare ones let edges through."""
-_MOST_SPRUNG = 150
+_SCREEN = 128
+"""The cells that one screen shows readably."""
+_LEAST_ROOM, _MOST_ROOM = 1.6, 3.6
+"""Cells for each node of the main part. The spare ones let edges through."""
+_MOST_IN_A_CHAIN = 4
+_MOST_POLISHED = 100
 
 
 def on_grid(
     links: nx.Graph, arrows: nx.DiGraph, first: str | None, cell: float, layered: bool
 ) -> dict[str, tuple[float, float]]:
-    """Nodes without edges stand in rows at the bottom. ``first`` leads the top row of a layered graph."""
-    linked, alone = ([node for node in links if bool(links.degree[node]) == wanted] for wanted in (True, False))
-    across = max(3, round(math.sqrt((_ROOM * len(linked) + len(alone)) * _ROW * _ASPECT / cell)))
+    """Lone nodes and small parts stand in rows under the rest. ``first`` leads the top row of a layered graph."""
+    parts = [links.subgraph(part) for part in sorted(nx.connected_components(links), key=len, reverse=True)]
+    small = [
+        list(nx.dfs_preorder_nodes(part, min(sorted(part), key=part.degree)))
+        for part in parts
+        if len(part) == 1 or (len(part) <= _MOST_IN_A_CHAIN and first not in part and nx.is_tree(part))
+    ]
+    aside = {node for part in small for node in part}
+    main = [node for node in links if node not in aside]
+    room = len(main) * float(np.clip((_SCREEN - len(aside)) / max(len(main), 1), _LEAST_ROOM, _MOST_ROOM))
+    across = max(_MOST_IN_A_CHAIN, round(math.sqrt((room + len(aside)) * _ROW * _ASPECT / cell)))
     places: dict[str, tuple[float, float]] = {}
-    if linked:
-        ties = nx.to_numpy_array(links, linked)
+    if main:
+        ties = nx.to_numpy_array(links, main)
         if layered:
-            points = _in_layers(ties, _layers(arrows, linked, first, across), across, cell)
+            points = _in_layers(ties, _layers(arrows, main, first, across), across, cell, room / across * _ROW)
         else:
-            points = _by_springs(ties, across, cell)
-        places = {node: (round(x), round(y)) for node, (x, y) in zip(linked, points.tolist(), strict=True)}
-    top = max((y for _, y in places.values()), default=-_ROW) + 1.2 * _ROW
-    for number, node in enumerate(alone):
-        places[node] = (round((number % across + 0.25) * cell), round(top + number // across * _ROW * 0.8))
+            points = _by_springs(ties, np.vstack([_cells(r, across, cell) for r in range(math.ceil(room / across))]))
+        places = {node: (round(x), round(y)) for node, (x, y) in zip(main, points.tolist(), strict=True)}
+    left, top = 0.0, max((y for _, y in places.values()), default=-_ROW) + 1.2 * _ROW
+    for part in small:
+        step = cell + 18 * (len(part) > 1)
+        if left and left + (len(part) - 1) * step > (across - 0.5) * cell:
+            left, top = 0.0, top + 0.8 * _ROW
+        places |= {node: (round(left + number * step), round(top)) for number, node in enumerate(part)}
+        left += (len(part) - 1) * step + cell - 12
     return places
 
 
@@ -61,9 +76,9 @@ def _layers(arrows: nx.DiGraph, nodes: list[str], first: str | None, across: int
     return [[number[node] for node in row] for row in rows if row]
 
 
-def _in_layers(ties: np.ndarray, layers: list[list[int]], across: int, cell: float) -> np.ndarray:
+def _in_layers(ties: np.ndarray, layers: list[list[int]], across: int, cell: float, height: float) -> np.ndarray:
     """Row by row, down and up again, each node takes the cell nearest to the middle of its neighbours."""
-    height = float(np.clip(across * cell / _ASPECT / (len(layers) + 1), _ROW, 2 * _ROW))
+    height = float(np.clip(height / len(layers), _ROW, 2.5 * _ROW))
     points = np.full((len(ties), 2), (across - 1) * cell / 2)
     rows = list(enumerate(layers))
     for row, members in (rows + rows[::-1]) * 6:
@@ -73,11 +88,10 @@ def _in_layers(ties: np.ndarray, layers: list[list[int]], across: int, cell: flo
     return points
 
 
-def _by_springs(ties: np.ndarray, across: int, cell: float) -> np.ndarray:
-    """Springs place the nodes roughly. They then take the nearest cells, and swap while that shortens the edges."""
+def _by_springs(ties: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Springs place the nodes roughly, and each then takes a cell nearby."""
     count, links = len(ties), nx.from_numpy_array(ties)
-    cells = np.vstack([_cells(row, across, cell) for row in range(math.ceil(_ROOM * count / across))])
-    if count <= _MOST_SPRUNG:
+    if count <= _MOST_POLISHED:
         steps = nx.floyd_warshall_numpy(links)
         steps = np.minimum(steps, steps[np.isfinite(steps)].max() * 0.7 + 1)
         found = nx.kamada_kawai_layout(links, dist=dict(enumerate(dict(enumerate(row)) for row in steps)))
@@ -87,16 +101,33 @@ def _by_springs(ties: np.ndarray, across: int, cell: float) -> np.ndarray:
     evenly = rough.argsort(0).argsort(0) / (count - 1)
     rough = (evenly + (rough - rough.min(0)) / (np.ptp(rough, axis=0) + 1e-9)) / 2 * cells.max(0)
     slot = linear_sum_assignment(np.square(rough[:, None] - cells).sum(2))[1]
-    # A little length is good for an edge, so that its arrow shows.
-    distance = np.linalg.norm(cells[:, None] - cells, axis=2)
-    cost = np.abs(distance - 1.25 * cell) + 3 * cell * ((cells[:, None, 1] == cells[:, 1]) & (distance < 1.1 * cell))
-    np.fill_diagonal(cost, 0)
-    for node in [*range(count)] * 3 if count <= _MOST_SPRUNG else ():
-        lengths = ties @ cost[slot]  # of each node's edges, were it in each cell
-        gains = lengths[node, slot[node]] - lengths[node]
-        gains[slot] += (
-            lengths[np.arange(count), slot] - lengths[:, slot[node]] - 2 * ties[node] * cost[slot[node], slot]
-        )
-        if gains[best := gains.argmax()] > 1:
-            slot[slot == best], slot[node] = slot[node], best
+    if count <= _MOST_POLISHED and links.number_of_edges() <= 2 * _MOST_POLISHED:
+        _polish(np.array(links.edges), slot, cells)
     return cells[slot]
+
+
+def _polish(edges: np.ndarray, slot: np.ndarray, cells: np.ndarray) -> None:
+    """Move each node in turn to the free cell where its edges are clearest, until none gains by it."""
+    x, y = (cells / [cells[1, 0] - cells[0, 0], _ROW]).T.astype(np.float32)  # in cells
+    dx, dy = x - x[:, None], y - y[:, None]
+    # For the edge from cell a to cell b, and a third cell c: on which side c lies, and whether it hides the edge.
+    side = dx[:, :, None] * dy[:, None] - dy[:, :, None] * dx[:, None]
+    between = dx[:, None] * dx[None] + dy[:, None] * dy[None] < 0
+    hides = between & (np.abs(side) < (0.42 * np.abs(dy) + 0.36 * np.abs(dx))[:, :, None])
+    length = np.hypot(dx, dy * 0.65)
+    stretch = 0.45 * length + 2.0 * (length < 1.05)  # a short edge has no room for its arrow
+    for _ in range(6):
+        before = slot.copy()
+        for node in range(len(slot)):
+            own = (edges == node).any(1)
+            ends, (a, b) = slot[edges[own].sum(1) - node], slot[edges[~own]].T
+            others = np.delete(slot, node)
+            hidden = hides[:, ends][:, :, others].sum((1, 2)) + hides[a, b].sum(0)
+            own_sides, their_sides = side[:, ends], side[a, b].T
+            crossed = (own_sides[:, :, a] * own_sides[:, :, b] < 0) & (their_sides[:, None] * their_sides[ends] < 0)
+            cost = 4.0 * hidden + crossed.sum((1, 2)) + stretch[:, ends].sum(1)
+            cost[others] = np.inf
+            if cost.min() < cost[slot[node]] - 0.01:
+                slot[node] = cost.argmin()
+        if (slot == before).all():
+            return

@@ -35,17 +35,13 @@ def positions(
     arrows.add_nodes_from(graph.nodes)
     widths = [node_width(node) for node in graph.nodes if node != graph.label] or [0.0]
     widest_row = max(sum(bool(links.degree[node]) for node in row) for row in nx.topological_generations(arrows))
-    if len(graph.nodes) > MOST_IN_SMALL or (layered and widest_row > _MOST_IN_A_ROW):
+    if not layered or len(graph.nodes) > MOST_IN_SMALL or widest_row > _MOST_IN_A_ROW:
         return _around(on_grid(links, arrows, graph.label, max(widths) + 22, layered), pinned)
     # The label's part of the graph comes first. The other parts are packed in rows beside it.
     parts = [[node for node in graph.nodes if node in part] for part in nx.connected_components(links)]
     parts.sort(key=lambda part: (graph.label not in part, -len(part)))
     cell = max(widths) + 20
-    drawings = [
-        _layered(graph, part, cell) if layered or len(part) < 3 else _sprung(links.subgraph(part), part, cell)
-        for part in parts
-    ]
-    return _around(_packed(drawings, cell), pinned)
+    return _around(_packed([_layered(graph, part, cell) for part in parts], cell), pinned)
 
 
 def default_layout(graph: CausalGraph) -> str:
@@ -113,17 +109,6 @@ def _layered(graph: CausalGraph, nodes: list[str], cell: float) -> dict[str, Pos
 
 def _across(layers: list[list[str]]) -> dict[str, float]:
     return {node: index - (len(layer) - 1) / 2 for layer in layers for index, node in enumerate(layer)}
-
-
-def _sprung(links: nx.Graph, nodes: list[str], cell: float) -> dict[str, Position]:
-    """Springs along the edges, and then neighbours on the canvas are pushed apart until they have room."""
-    found = nx.kamada_kawai_layout(links, pos=nx.circular_layout(nodes))
-    points = np.array([found[node] for node in nodes]) * math.sqrt(len(nodes)) * 0.65
-    for _ in range(60):
-        apart = points[:, None] - points
-        distance = np.linalg.norm(apart, axis=2, keepdims=True)
-        points += (apart / (distance + 1e-9) * np.maximum(1.2 - distance, 0)).sum(axis=1) * 0.3
-    return {node: (x * cell, y * _ROW * 0.9) for node, (x, y) in zip(nodes, points.tolist(), strict=True)}
 
 
 def _packed(drawings: list[dict[str, Position]], cell: float) -> dict[str, Position]:

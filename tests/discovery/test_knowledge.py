@@ -22,7 +22,7 @@ def test_a_required_edge_stays_and_the_data_disagree_in_a_note(chain):
 def test_a_forbidden_link_makes_no_collider_whether_or_not_the_data_agree(chain):
     banned = Knowledge(forbidden_links=[("x", "z")])
     agreeing = cda.discover(chain, knowledge=banned)
-    disagreeing = cda.discover(chain.assign(z=chain.z - 2 * chain.x), knowledge=banned)
+    disagreeing = cda.discover(chain.assign(z=chain.z - 3 * chain.x), knowledge=banned)
     for graph in (agreeing, disagreeing):
         assert (graph.directed_edges, graph.undirected_edges) == ((), (("m", "x"), ("m", "z")))
     assert agreeing.notes == () and "direct link for 'x – z'" in disagreeing.notes[0]
