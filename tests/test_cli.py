@@ -55,6 +55,17 @@ def test_the_whole_path_from_one_file(run, study):
     assert fevers == pytest.approx([37.2, 37.7, 38.2], abs=0.15)
 
 
+def test_discover_with_knowledge_then_check_and_export(run, study):
+    roles = "all.csv --label disease --domain hospital"
+    status, output, _ = run(f"discover {roles} --forbid age--marker --tier age --tier blood_pressure --bootstrap 2")
+    assert status == 0 and "age -> blood_pressure  # came back in 100%" in output and "as you forbade it" in output
+    assert run("export graph.json -o graph.dagitty")[0] == 0
+    assert "Add age → marker" in run("check graph.dagitty all.csv --domain hospital")[1].splitlines()[0]
+    study.frame.drop(columns="hospital").assign(day=range(750)).to_csv("days.csv", index=False)
+    output = run("discover days.csv --label disease --domain day --domain-kind continuous --local")[1]
+    assert "Changing modules: fever, marker" in output and "heart_rate" not in output
+
+
 def test_a_file_for_each_domain_needs_no_domain_column(run, study):
     assert run("fit north.csv south.csv west.csv --label disease --model gdan --steps 200")[0] == 0
     assert run("predict model.cda west.csv")[0] == 0
@@ -67,6 +78,8 @@ def test_a_file_for_each_domain_needs_no_domain_column(run, study):
     ("line", "cause"),
     [
         ("inspect empty.csv", "'empty.csv' is empty"),
+        ("discover all.csv --require age", "is no edge"),
+        ("export all.csv -o graph.dot", "no graph in a known format"),
         ("inspect absent.csv", "no file 'absent.csv'"),
         ("fit all.csv --label illness --domain hospital", "'illness' is missing"),
         ("fit one_class.csv --label disease --domain hospital --target west", "only one class"),

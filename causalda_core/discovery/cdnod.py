@@ -43,7 +43,7 @@ def changing_nodes(search: Search, found: Orientation, nodes: set[int]) -> set[i
     rules, domain = search.rules, search.rules.domain
     assert domain is not None
     changing = set(found.skeleton[domain]) & nodes
-    level = math.log(search.settings.alpha / len(nodes))
+    level = math.log(search.settings.alpha / max(len(nodes), 1))
     for node in sorted(nodes - changing):
         parents = {z for z in found.skeleton[node] if z in nodes and not found.points(node, z)}
         given, pair = frozenset(parents | rules.roots) - {node, domain}, Pair((node, domain))

@@ -24,7 +24,8 @@ class ClassicTest:
         ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
         self._columns = [list(range(end - block.shape[1], end)) for block, end in zip(blocks, ends, strict=True)]
         self._table = np.hstack(blocks)
-        self._without_gaps = CIT(self._table, method) if self._present.all() else None
+        with np.errstate(all="ignore"):  # a constant column has no correlations
+            self._without_gaps = CIT(self._table, method) if self._present.all() else None
 
     def log_p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
         usable = self._present[:, list(given)].all(axis=1)

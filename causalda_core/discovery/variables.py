@@ -11,6 +11,7 @@ MOST_CELLS, ROWS_A_CELL = 60, 20
 _RANK = 4
 _CENTRES = np.linspace(-2.5, 2.5, 12)
 _WAVES = 14
+_SLIGHT_TIE = 0.01
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ def kernel_features(numbers: np.ndarray) -> np.ndarray:
         ranks[order] = np.arange(len(numbers))
         return _untied_features(len(numbers)).take(ranks, axis=1)
     counts = np.diff(starts, prepend=0, append=len(numbers))
+    if counts.max() <= _SLIGHT_TIE * len(numbers):  # the same features serve, at each tie's middle rank
+        ranks[order] = np.repeat(counts.cumsum() - (counts + 1) // 2, counts)
+        return _untied_features(len(numbers)).take(ranks, axis=1)
     ranks[order] = np.repeat(np.arange(len(counts)), counts)
     return _features_of_levels(counts).take(ranks, axis=1)
 

@@ -18,6 +18,7 @@ from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.inspection import inspector
 from causalda_core.workspace.project import Project
 
+_BOXES = {"Node": "a node", "Second node": "and another, if you like"}
 _P_VALUES = (
     "A p-value is the chance of seeing this much dependence where there is none. Below the significance level, "
     "the two count as dependent."
@@ -25,9 +26,13 @@ _P_VALUES = (
 
 
 def show_pair(project: Project, nodes: Sequence[str]) -> None:
-    """Take over a choice made on the canvas."""
-    for key, node in zip(_keys(project), [*nodes, None, None], strict=False):
-        st.session_state[key] = node
+    """Take over a choice made on the canvas.
+
+    The form gets new widgets for it. Were their values set, a browser that still sends the old ones would seem to
+    have changed them back.
+    """
+    st.session_state[f"chosen-{project.id}"] = (list(nodes), time.time())
+    st.session_state.pop(f"asked-{project.id}", None)
 
 
 def asked_in_form(project: Project) -> dict[str, Any] | None:
@@ -36,7 +41,9 @@ def asked_in_form(project: Project) -> dict[str, Any] | None:
 
 
 def evidence(project: Project, data: Split, graph: CausalGraph, discovery: Discovery | None) -> None:
-    keys = _keys(project)
+    start, stamp = st.session_state.get(f"chosen-{project.id}", ([], 0))
+    start = [graph.nodes.index(node) for node in start if node in graph.nodes]
+    keys = [f"evidence-{number}-{project.id}-{stamp}" for number in range(len(_BOXES))]
 
     def chosen() -> list[str]:
         return [node for node in dict.fromkeys(map(st.session_state.get, keys)) if node in graph.nodes]
@@ -44,19 +51,14 @@ def evidence(project: Project, data: Split, graph: CausalGraph, discovery: Disco
     def tell_canvas() -> None:
         st.session_state[f"asked-{project.id}"] = {"nodes": chosen(), "at": time.time()}
 
-    for key in keys:
-        if st.session_state.get(key) not in graph.nodes:
-            st.session_state[key] = None
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Evidence on**", width="content")
-            for key, title, hint in zip(
-                keys, ("Node", "Second node"), ("a node", "and another, if you like"), strict=True
-            ):
+            for key, (title, hint), index in zip(keys, _BOXES.items(), [*start, None, None], strict=False):
                 st.selectbox(
                     title,
                     graph.nodes,
-                    None,
+                    index,
                     key=key,
                     on_change=tell_canvas,
                     placeholder=hint,
@@ -90,7 +92,3 @@ def _details(project: Project, data: Split, graph: CausalGraph, discovery: Disco
     rows = pd.concat([data.X, data.y], axis=1)[nodes]
     figure = relation(by_domain(rows, data.domain), a, b)
     plot.plotly_chart(figure, key="relation", config={"displayModeBar": False}, alt="The chosen columns, by domain")
-
-
-def _keys(project: Project) -> tuple[str, str]:
-    return f"first-node-{project.id}", f"second-node-{project.id}"

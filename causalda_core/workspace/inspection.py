@@ -15,6 +15,7 @@ from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.project import Project
 
 MOST_ROWS = 10_000
+_MOST_SCREENING_WORK = 1e9
 
 
 class Inspector:
@@ -44,7 +45,13 @@ def inspector(project: Project, discovery: Discovery | None) -> Inspector:
 
 
 def screened(project: Project) -> dict[str, str]:
-    """The columns that would upset a search, each with the reason."""
+    """The columns that would upset a search, each with the reason.
+
+    A page cannot wait for this on a very large table. The search still screens that, and says so in its notes.
+    """
+    rows, columns = project.data().X.shape
+    if rows * columns * max(columns, 200) > _MOST_SCREENING_WORK:
+        return {}
     return _screened(project, project.manifest().fingerprint)
 
 

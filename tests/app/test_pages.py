@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from causalda_core import Knowledge
 from causalda_core.data.reading import File
 from causalda_core.files import app_folder
 from causalda_core.workspace import jobs, worker
@@ -68,6 +69,35 @@ def test_unusable_data_give_a_message_and_the_graph_is_kept(study, spoil, cause)
     project.set_uploads([File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))])
     assert cause in said(page("data", project).error)
     assert load_editor(project).current.graph == study.graph
+
+
+def test_a_duplicate_column_is_named_before_the_search_and_can_be_ignored(study):
+    project = Project.create([File("study.csv", csv_bytes(study.frame.assign(twice=2 * study.frame.fever)))])
+    app = page("graph", project)
+    assert "'twice' follows exactly from 'fever'" in said(app.markdown)
+    app.button(key="ignore-twice").click().run()
+    assert project.manifest().roles.ignored == ("twice",)
+
+
+def test_a_blank_graph_takes_tiers_and_marks_from_the_forms():
+    project = Project.from_demo("hospitals")
+    app = page("graph", project)
+
+    def press(label, tab):
+        app.session_state["graph_tab"] = tab
+        next(button for button in app.button if button.label == label).click().run()
+        assert not app.exception
+
+    press("Start from a blank graph", "Knowledge")
+    app.multiselect[0].set_value(["age"])
+    app.multiselect[1].set_value(["fever", "marker"])
+    press("Apply the rules", "Knowledge")
+    app.session_state["graph_tab"] = "Edge table"
+    app.run().multiselect[0].set_value(["fever"])
+    press("Apply the table", "Edge table")
+    editor = load_editor(project)
+    assert editor.graph.links() == set() and editor.graph.changing == ("fever",)
+    assert editor.knowledge == Knowledge(tiers=[["age"], ["fever", "marker"]], changing=["fever"])
 
 
 def test_a_run_whose_data_changed_is_marked_and_kept(study):

@@ -150,16 +150,28 @@ class App:
     # The canvas. The page is only asked where things are; the mouse does the rest.
 
     def spot(self, node: str) -> tuple[float, float]:
+        return self._on_screen("network.getPosition(`node:${names[0]}`)", node)
+
+    def _on_screen(self, point: str, *names: str) -> tuple[float, float]:
         self.page.locator(".editor").evaluate(_TO_THE_MIDDLE)
         x, y = self.page.locator(".editor").evaluate(
-            """({ editor }, name) => {
-                const { x, y } = editor.network.canvasToDOM(editor.network.getPosition(`node:${name}`));
-                const box = editor.canvas.getBoundingClientRect();
+            f"""({{ editor: {{ network, canvas }} }}, names) => {{
+                const {{ x, y }} = network.canvasToDOM({point});
+                const box = canvas.getBoundingClientRect();
                 return [box.left + x, box.top + y];
-            }""",
-            node,
+            }}""",
+            list(names),
         )
         return x, y
+
+    def drawn_edges(self) -> set[str]:
+        """What the canvas shows at this moment, as "a -> b" or "a -- b"."""
+        script = "e => `${e.from.slice(5)} ${e.arrows.to.enabled ? '->' : '--'} ${e.to.slice(5)}`"
+        return set(self.page.locator(".editor").evaluate(f"({{ editor }}) => editor.edges.map({script})"))
+
+    def tab(self, title: str) -> None:
+        self.page.get_by_role("tab", name=title).click()
+        self.settle()
 
     def drag(self, start: tuple[float, float], end: tuple[float, float]) -> None:
         self.page.mouse.move(*start)
@@ -174,9 +186,9 @@ class App:
 
     def select_edge(self, a: str, b: str) -> None:
         """Click along the edge until it is the one selected, since others may cross it."""
-        (ax, ay), (bx, by) = self.spot(a), self.spot(b)
         for share in (0.5, 0.4, 0.6, 0.3, 0.7, 0.45, 0.55):
-            self.page.mouse.click(ax + share * (bx - ax), ay + share * (by - ay))
+            ends = "network.body.edges[JSON.stringify(names.sort())].edgeType"
+            self.page.mouse.click(*self._on_screen(f"{ends}.getPoint({share})", a, b))
             said = self.page.locator(".message").inner_text()
             if any(said.startswith(f"{x} {sign} {y}:") for x, y in ((a, b), (b, a)) for sign in "→–"):
                 return

@@ -175,6 +175,11 @@ def test_gaps_that_differ_by_domain_are_no_change(data):
     assert any("gaps in 'oxygen'" in note for note in graph.notes)
 
 
+def test_a_table_with_nothing_to_search_gives_a_graph_without_edges():
+    graph = cda.discover(pd.DataFrame({"same": [1] * 60}), domain=[0, 1] * 30, bootstrap=2)
+    assert (graph.nodes, graph.changing) == (("same",), ()) and "constant" in graph.explain("same")
+
+
 def test_the_limits_of_the_data_are_stated(data):
     few = data.X.index[:255]
     assert "'south' has only 5 rows" in cda.discover(data.X.loc[few], data.y[few], data.domain[few]).notes[0]
