@@ -108,7 +108,7 @@ class Editor {
     if (!this.graph) return;
     const near = this.graph.nodes.filter((node) => node.label || node.blanket).map((node) => nodeId(node.name));
     this.network.redraw(); // vis measures the nodes as it draws them
-    this.network.fit({ nodes: this.blanketOnly ? near : this.nodes.getIds(), maxZoomLevel: 1.15 });
+    this.network.fit({ nodes: this.blanketOnly ? near : this.nodes.getIds(), maxZoomLevel: document.fullscreenElement ? 2.2 : 1.15 });
     if (!all && near.length > 1 && this.network.getScale() < SMALLEST_READABLE) this.network.fit({ nodes: near, maxZoomLevel: 1 });
   }
 

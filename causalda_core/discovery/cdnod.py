@@ -15,6 +15,8 @@ from causalda_core.discovery.skeleton import Search
 
 _SEARCHED = 0.95
 _COLLIDER_LEVEL = 0.05
+_CLEAR_FALL, _CLEARLY_DEPENDENT = 5.0, -12.0
+_MOST_OTHER_SETS = 6
 
 
 def find(search: Search, changes: Changes | None = None) -> Orientation:
@@ -92,13 +94,25 @@ def _drop_chance_changes(search: Search, nodes: set[int], domain: int) -> None:
 
 
 def _collider_evidence(search: Search, x: int, middle: int, y: int) -> float | None:
-    """Holding a collider fixed makes its causes dependent. The evidence is how far the log p-value falls."""
+    """Holding a collider fixed makes its causes dependent. The evidence is how far the log p-value falls.
+
+    The set that separated the two was only the first to do so. Where it leaves doubt, a few others are tried, and
+    the best with the middle node is compared with the best without.
+    """
     given = search.separations.get(Pair((x, y)))
     if given is None:  # a forbidden link that the data do not separate, or the label and the domain
         return 0.0
-    if middle in given:
+    rest, roots = given - {middle}, search.rules.roots - {x, y}
+    without, with_middle = search.log_p(x, y, rest), search.log_p(x, y, rest | {middle})
+    if without < _CLEARLY_DEPENDENT:
         return None
-    without, with_middle = search.log_p(x, y, given), search.log_p(x, y, given | {middle})
-    if not with_middle <= without <= 0:  # also where gaps leave no answer
-        return 0.0 if math.isnan(without + with_middle) else None
-    return without - with_middle if with_middle <= math.log(max(search.settings.alpha, _COLLIDER_LEVEL)) else None
+    if math.isnan(without + with_middle):
+        return None if middle in given else 0.0
+    if without - with_middle < _CLEAR_FALL:
+        neighbours = {z for end in (x, y) if end not in search.rules.roots for z in search.neighbours(end)}
+        others = sorted(neighbours - search.rules.roots - {middle})[:_MOST_OTHER_SETS]
+        for held in [roots, *(roots | {z} for z in others)]:
+            without = max(without, search.log_p(x, y, held))  # max keeps its first argument against a NaN
+            with_middle = max(with_middle, search.log_p(x, y, held | {middle}))
+    level = math.log(max(search.settings.alpha, _COLLIDER_LEVEL))
+    return without - with_middle if with_middle < min(without, level) else None

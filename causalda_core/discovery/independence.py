@@ -13,11 +13,13 @@ from scipy.special import chdtrc, log_ndtr
 FEWEST_ROWS = 10
 MOST_KCI_ROWS = 1000
 MOST_BINS = 4
+BEYOND_DOUBT = math.log(1e-12)
+"""Past this, a test may skip its other views."""
 
 
 class IndependenceTest(Protocol):
     def log_p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
-        """For each pair, log p of x ⟂ y | given, or NaN where gaps leave too few rows."""
+        """For each pair, log p of x ⟂ y | given, or NaN where that cannot be tested."""
 
 
 def has_rows(with_pair: np.ndarray, with_given: np.ndarray) -> bool:

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalda_core.discovery.independence import FEWEST_ROWS, has_rows, log_tail
+from causalda_core.discovery.independence import BEYOND_DOUBT, FEWEST_ROWS, has_rows, log_tail
 from causalda_core.discovery.smoother import Smoother, strata_of
 from causalda_core.discovery.table_test import table_log_p
 from causalda_core.discovery.variables import Variable
 
 _POOLED_WEIGHT = 0.6
 _MOST_PRODUCTS = 400
-_BEYOND_DOUBT = math.log(1e-12)
 
 
 class KernelTest:
@@ -77,11 +76,13 @@ class _Held:
         smoother = self.smoother
         assert smoother is not None
         a, b = self.residuals[x], self.residuals[y]
+        if not (a.any() and b.any()):  # what is held fixed determines one of them
+            return math.nan
         if len(a) * len(b) > _MOST_PRODUCTS:  # two columns of very many categories: keep the commonest
             a, b = a[: math.isqrt(_MOST_PRODUCTS)], b[: math.isqrt(_MOST_PRODUCTS)]
         everything, products = ([0], [a.shape[1]]), _Products(a, b, smoother.inflation)
         pooled = products.log_p(*everything)
-        if pooled < _BEYOND_DOUBT:
+        if pooled < BEYOND_DOUBT:
             return pooled - math.log(_POOLED_WEIGHT)
         others = []
         large = smoother.sizes >= FEWEST_ROWS
@@ -127,7 +128,7 @@ class _Products:
 
 def _combined(log_p_values: list[float], weights: list[float]) -> float:
     """The Cauchy combination (Liu and Xie, 2020), which keeps its level however the tests depend on each other."""
-    if min(log_p_values) < _BEYOND_DOUBT:
+    if min(log_p_values) < BEYOND_DOUBT:
         return min(log_p - math.log(weight) for log_p, weight in zip(log_p_values, weights, strict=True))
     # A p-value near 1 would cancel a small one.
     p_values = (min(math.exp(log_p), 0.99) for log_p in log_p_values)

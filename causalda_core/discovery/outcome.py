@@ -117,7 +117,7 @@ def _evidence(search: Search, found: Orientation) -> Evidence:
     for pair in _forbidden(search):
         reasons[frozenset(named(pair))] = "Your knowledge forbids an edge here."
     for pair in search.separations.keys() - {pair for pair, tried in search.tried.items() if tried}:
-        reasons.setdefault(frozenset(named(pair)), "Too few rows have values for both.")
+        reasons.setdefault(frozenset(named(pair)), "Too few rows have both, or one of the two does not vary.")
     return Evidence(search.settings.alpha, None if rules.domain is None else names[rules.domain], trials, reasons)
 
 

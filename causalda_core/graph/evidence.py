@@ -62,10 +62,8 @@ class Evidence:
         elif trials.separated:
             sentences.append(f"The data show no direct link: the two look independent {trials.closest[0]}.")
         else:
-            sentences.append(
-                f"The data show a direct link: the two stayed dependent in {_every(trials)}, "
-                f"most narrowly {trials.closest[0]}."
-            )
+            tests = "" if trials.count == 1 else f" in {trials.count:,} tests, most narrowly"
+            sentences.append(f"The data show a direct link: the two stayed dependent{tests} {trials.closest[0]}.")
         if reason := self.reasons.get(Pair((a, b))):
             sentences.append(reason)
         if support := self.support:
@@ -122,12 +120,8 @@ class Evidence:
 
 
 def held_text(given: Sequence[str]) -> str:
-    return f"with {quoted(given, 8) if given else 'nothing'} held fixed"
+    return f"when {quoted(given, 8) if given else 'nothing'} {'are' if len(given) > 1 else 'is'} held fixed"
 
 
 def p_text(p_value: float) -> str:
     return "p < 1e-12" if p_value < 1e-12 else f"p = {p_value:.2g}"
-
-
-def _every(trials: Trials) -> str:
-    return {1: "their one test", 2: "both tests"}.get(trials.count, f"all {trials.count:,} tests")

@@ -89,6 +89,12 @@ def test_a_number_with_few_values_is_held_fixed_however_its_effect_jumps():
     assert cda.discover(X, spot * 1.5).links() == {("a", "y"), ("b", "y"), ("c", "y")}
 
 
+def test_a_column_that_its_causes_determine_keeps_its_effect():
+    a, b, flip = np.random.default_rng(0).random((3, 2000)) < [[0.3], [0.3], [0.1]]
+    graph = cda.discover(pd.DataFrame({"a": a, "b": b, "either": a | b, "seen": (a | b) ^ flip}))
+    assert graph.directed_edges == (("a", "either"), ("b", "either"), ("either", "seen"))
+
+
 def test_a_local_search_finds_the_blanket_with_far_fewer_tests(study, data):
     X = data.X.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(data.X), 40))).add_prefix("n"))
     steps = []
@@ -119,7 +125,7 @@ def test_each_edge_and_each_absence_explains_itself_also_after_saving(tmp_path):
     assert "label is taken to have no causes" in graph.explain("disease", "fever")
     assert "Meek's rule 1" in graph.explain("fever", "heart_rate")
     assert "Nothing tells its direction" in graph.explain("age", "blood_pressure")
-    assert "independent with 'fever' and 'hospital' held fixed" in graph.explain("disease", "heart_rate")
+    assert "independent when 'fever' and 'hospital' are held fixed" in graph.explain("disease", "heart_rate")
     assert "show a change" in graph.explain("fever") and "no clear change" in graph.explain("heart_rate")
 
 
