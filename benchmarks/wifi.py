@@ -2,7 +2,7 @@
 
 Each model is fitted on all labelled source rows and all unlabelled target rows. The score is the share of
 target rows placed within 3 m (periods) or 6 m (hallways). Target labels are used for that score alone.
-As in the paper, C-GDAN runs on the periods: discovery on the hallways' densely linked signals takes many minutes.
+As in the paper, C-GDAN runs on the periods, unless --all-cgdan adds the hallways.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the WiFi files")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--all-cgdan", action="store_true", help="run C-GDAN on the hallways too, which is slow")
+    parser.add_argument("--all-cgdan", action="store_true", help="run C-GDAN on the hallways too")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"the WiFi data are not in {options.data}; name their folder with --data")

@@ -10,6 +10,10 @@ from causalda_core.discovery.variables import FLOAT, MOST_CELLS, ROWS_A_CELL, Va
 _RIDGE = 0.1
 _JITTER = 2e-6
 _NOTHING_LEFT = 1e-4
+_FEW_STRATA = 4
+_ROWS_A_TERM = 10
+_MOST_OWN_TERMS = 600
+_SLOW_WAVES = 8
 
 
 class Smoother:
@@ -77,19 +81,64 @@ class Smoother:
         """W of shape (terms, rows), so that the fit of any output is output @ W.T @ W."""
         count = len(priority)
         blocks, smooth = self._additive_terms(categories, count)
+        blocks += self._drifting_terms(smooth, count)
+        own = self._own_terms(smooth, count)
         terms = sum(map(len, blocks))
-        landmarks = min(int(np.clip(4 * np.sqrt(count), 40, 250)), 40 * max(1, smooth + len(categories)), count)
+        landmarks = min(int(np.clip(4 * np.sqrt(count), 40, 250)), 40 * max(1, len(smooth) + len(categories)), count)
         marks = priority.argpartition(landmarks - 1)[:landmarks]
-        basis = np.empty((terms + landmarks, count), FLOAT)
+        whitened = np.zeros((terms + landmarks + sum(len(part) for _, part in own), count), FLOAT)
+        basis = whitened[: terms + landmarks]
         np.concatenate(blocks, out=basis[:terms])
         self._kernel(categories, marks, out=basis[terms:])
+        penalty, sizes, first = _RIDGE * basis[terms:, marks], np.einsum("ij,ij->i", basis, basis), len(basis)
+        # A stratum's own terms touch only its rows, so they are whitened, and taken out of the rest, one by one.
+        for rows, part in own:
+            basis[:, rows] -= (basis[:, rows] @ part.T) @ part
+            whitened[first : first + len(part), rows] = part
+            first += len(part)
         gram = (basis @ basis.T).astype(float)
-        gram[terms:, terms:] += _RIDGE * basis[terms:, marks]
-        inverse_root = lapack.dtrtri(_cholesky(gram, count), lower=1)[0].astype(FLOAT)
-        return blas.strmm(1.0, inverse_root, basis.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+        gram[terms:, terms:] += penalty
+        inverse_root = lapack.dtrtri(_cholesky(gram, sizes + 0.01 * count), lower=1)[0].astype(FLOAT)
+        basis[:] = blas.strmm(1.0, inverse_root, basis.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+        return whitened
 
-    def _additive_terms(self, categories: list[Variable], count: int) -> tuple[list[np.ndarray], int]:
-        """An intercept for each stratum, and a curve for each number; and how many numbers got a curve.
+    def _own_terms(self, numbers: list[Variable], count: int) -> list[tuple[slice, np.ndarray]]:
+        """Each stratum's own curves, orthonormal on its rows. The landmarks are too few to give many strata one."""
+        if len(self.sizes) <= _FEW_STRATA or not numbers:
+            return []
+        each = min(count // _ROWS_A_TERM, _MOST_OWN_TERMS) // (len(self.sizes) * len(numbers))
+        if not each:
+            return []
+        terms = np.vstack([np.ones((1, count), FLOAT), *(self._curve(variable, each) for variable in numbers)])
+        own = []
+        for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True):
+            if size >= 3 * len(terms):
+                part = terms[:, start : start + size].astype(float)
+                strengths, directions = np.linalg.eigh(part @ part.T)
+                kept = strengths > 1e-6 * strengths[-1]
+                own.append(
+                    (
+                        slice(start, start + size),
+                        ((directions[:, kept] / strengths[kept] ** 0.5).T @ part).astype(FLOAT),
+                    )
+                )
+        return own
+
+    def _drifting_terms(self, numbers: list[Variable], count: int) -> list[np.ndarray]:
+        """Along a continuous domain, the other numbers' curves may change too."""
+        waves = [self.take(variable.features[:_SLOW_WAVES]) for variable in numbers if variable.is_index]
+        others = [variable for variable in numbers if not variable.is_index]
+        each = count // (_ROWS_A_TERM * _SLOW_WAVES * max(len(others), 1))
+        return [wave * term for wave in waves for variable in others for term in self._curve(variable, each)]
+
+    def _curve(self, variable: Variable, most: int) -> np.ndarray:
+        """A straight line, and then ever finer bends. The first feature is nearly that line again, so it comes late."""
+        return self.take(
+            np.vstack([variable.values, variable.features[1:3], variable.features[:1], variable.features[3:]])[:most]
+        )
+
+    def _additive_terms(self, categories: list[Variable], count: int) -> tuple[list[np.ndarray], list[Variable]]:
+        """An intercept for each stratum, and a curve for each number; and the numbers that got a curve.
 
         A number whose few values each come back often, such as a point on a grid, splits the strata further
         instead. Its effect may then jump from one value to the next, which no curve would follow.
@@ -106,7 +155,7 @@ class Smoother:
         else:
             blocks = [np.ones((1, count), FLOAT), *(self.take(variable.features) for variable in categories)]
         blocks += [self.take(part) for v in smooth for part in (v.values[None], v.scores[None], v.features)]
-        return blocks, len(smooth)
+        return blocks, smooth
 
     def _kernel(self, categories: list[Variable], marks: np.ndarray, out: np.ndarray) -> None:
         width = FLOAT(2 * np.sqrt(len(self.numbers)))
@@ -136,9 +185,9 @@ def _split(cell: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(cell) > 0) - 1)[cell]
 
 
-def _cholesky(gram: np.ndarray, rows: int) -> np.ndarray:
+def _cholesky(gram: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Single precision can leave a Gram matrix a hair short of positive, so its diagonal is raised until it is."""
-    jitter = _JITTER * (gram.diagonal() + 0.01 * rows)
+    jitter = _JITTER * sizes.astype(float)
     while True:
         root, failed = lapack.dpotrf(gram + np.diag(jitter), lower=1)
         if not failed:

@@ -35,6 +35,20 @@ def test_categories_keep_the_level_where_cells_are_nearly_empty(shares):
     assert 0.02 <= np.mean(p_values < 0.05) <= 0.09
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_effects_whose_strength_differs_by_domain_fake_no_link(continuous):
+    rng, p_values = np.random.default_rng(0), []
+    domain = np.arange(3000.0) // (1 if continuous else 75)
+    for _ in range(30):
+        z, e, f = rng.normal(size=(3, 3000))
+        gains = 1 + 0.7 * np.sin(rng.uniform(5, 12, (2, 1)) * domain / domain.max())
+        table = np.column_stack([gains[0] * z + e / 2, gains[1] * np.logaddexp(0, 2 * z) + f / 2, z, domain])
+        p_values.append(
+            KernelTest(table, [False] * 3 + [not continuous], index=3 if continuous else None)(0, 1, [2, 3])
+        )
+    assert np.mean(np.array(p_values) < 0.05) < 0.2
+
+
 def test_a_rare_pair_of_categories_is_seen_and_overwhelming_links_can_be_ranked():
     rng = np.random.default_rng(0)
     x = rng.random(5000) < 0.01
