@@ -28,3 +28,12 @@ def test_the_example_on_images_predicts_the_target(tmp_path, monkeypatch):
     names = {}
     exec(code, names)
     assert (names["predictions"] == names["table"].frame.label[names["site"] == "turned"]).mean() > 0.85
+
+
+def test_the_example_on_graphs_mends_its_edit(tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / "docs/graphs.md").read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    hospital_study().frame.to_csv("hospitals.csv", index=False)
+    names = {}
+    exec(code, names)
+    assert names["mended"] == names["graph"] == hospital_study().graph and Path("graph.dot").exists()

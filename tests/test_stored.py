@@ -9,7 +9,9 @@ import pytest
 
 import causalda_core as cda
 from causalda_core.workspace import previews
+from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.jobs import jobs_of
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import runs_of
 
@@ -31,6 +33,19 @@ def test_a_stored_project_opens_whole(version, home):
         np.testing.assert_allclose(model.predict_proba(data.X[-10:])[:, 1], expected["probabilities"], atol=1e-6)
         generated = model.sample(10, random_state=0)[0].astype(float)
         np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
+
+
+def test_a_stored_project_keeps_its_rules_and_evidence(home):
+    shutil.copytree(STORED / "v3" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v3" / "answers.json").read_text())
+    editor = load_editor(project)
+    assert editor.graph.to_text() == answers["edited"] and editor.knowledge.required == (("fever", "oxygen"),)
+    assert (editor.layout, editor.pinned) == ("free", {"fever": (5, 6)})
+    assert [job.status().state for job in jobs_of(project)] == ["done", "done"]
+    found = Discovery.behind(project, editor.current).graph
+    assert (
+        found.support.rounds == 4 and found.evidence.trials[frozenset(("disease", "fever"))].count == answers["tests"]
+    )
 
 
 def test_a_stored_project_of_images_opens_whole(home):

@@ -1,4 +1,7 @@
-"""Free layouts, and layered ones of large graphs. Each node gets a cell of a staggered grid, so none overlap and all fit one screen."""
+"""Free layouts, and layered ones of large graphs.
+
+Each node gets a cell of a staggered grid, so that none overlap and all fit one screen.
+"""
 
 import math
 

@@ -1,5 +1,7 @@
 """Fitting a graph from elsewhere to a table's columns."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -16,11 +18,11 @@ def matched(graph: CausalGraph, columns: Sequence[str], label: str) -> CausalGra
     by_key: dict[str, list[str]] = {}
     for column in columns:
         if column not in graph.nodes:
-            by_key.setdefault(_key(column), []).append(column)
+            by_key.setdefault(loose(column), []).append(column)
     notes, unknown = [], []
     for node in [node for node in graph.nodes if node not in columns]:
-        if len(by_key.get(_key(node), ())) == 1:
-            (column,) = by_key.pop(_key(node))
+        if len(by_key.get(loose(node), ())) == 1:
+            (column,) = by_key.pop(loose(node))
             graph = graph.rename_node(node, column)
             notes.append(f"'{node}' was read as the column '{column}'.")
         else:
@@ -47,5 +49,6 @@ def with_nodes(graph: CausalGraph, columns: Sequence[str]) -> CausalGraph:
     return replace(graph, nodes=tuple(columns))
 
 
-def _key(name: str) -> str:
-    return "".join(letter for letter in name.casefold() if letter not in " \t._-")
+def loose(name: str) -> str:
+    """The same for names that differ only in case, spaces, separators or how an accent is encoded."""
+    return re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", name).casefold())

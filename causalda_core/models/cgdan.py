@@ -64,6 +64,9 @@ class CGDAN(DomainModel):
             about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
         else:
             graph = _matched(self.graph, data)
+        if len(graph.nodes) == 1:  # as after a local search that found nothing
+            graph = replace(graph, nodes=(*data.features, *graph.nodes))
+            about.notes.append("The graph has only the label, so each feature is generated on its own.")
         about.notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
         fit = Fit(
@@ -104,8 +107,6 @@ def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
             f"The graph has the node {quoted(unknown)}, but the features are {quoted(data.features)}. "
             "Add the missing columns, or discover the graph again."
         )
-    if len(graph.nodes) == 1:
-        raise InputError("The graph has no node but the label. Add a node for each feature.")
     return graph.rename_node(graph.label, label)
 
 

@@ -91,6 +91,7 @@ def test_other_tools_read_what_is_written(tmp_path):
         "digraph { y -> a; a -> b [dir=back]; b -> c; c -> b }",
         "Graph Nodes:\r\ny;a;b;c\r\n\r\nGraph Edges:\r\n1. y --> a dd nl\r\n2. a <-- b\r\n3. b --- c\r\n",
         ";y;a;b;c\nc;0;0;1;0\ny;0;0,7;0;0\na;0;0;0;0\nb;0;-2;0;1\n",
+        "sep=,\r\n, y, a, b, c,\r\nY ,0,1,0,0,\r\n \r\nA,0,0,0,0,\r\nB,0,1,0,1,\r\nC,0,0,1,0,\r\n",
         "y,a,b,c\n0,-1,0,0\n1,0,1,0\n0,-1,0,-1\n0,0,-1,0\n",
         '"","from","to"\n"1","y","a"\n"2","b","a"\n"3","b","c"\n"4","c","b"\n',
         "y, b → a  # two causes\n\nc – b",

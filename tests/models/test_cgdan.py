@@ -83,6 +83,11 @@ def test_each_odd_graph_trains_and_says_what_was_done(study, data, text, words):
     assert words in " ".join(model.notes_)
 
 
+def test_a_graph_of_the_label_alone_generates_each_feature_on_its_own(data):
+    model = fit(cda.CausalGraph(["y"], changing=[]), data, steps=5)
+    assert list(model.sample(2, random_state=0)[0]) == list(data.X) and "only the label" in model.notes_[0]
+
+
 @pytest.mark.parametrize(
     ("graph", "message"),
     [

@@ -14,6 +14,7 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.formats.draft import Draft
 from causalda_core.graph.formats.libraries import add_endpoints
+from causalda_core.graph.matching import loose
 
 _EDGE_LISTS = [["from", "to"], ["source", "target"], ["cause", "effect"], ["parent", "child"]]
 _FORMULA = r"'*[=+\-@\t\r]"
@@ -23,17 +24,14 @@ def write(graph: CausalGraph) -> str:
     ones = {*graph.directed_edges, *(way for a, b in graph.undirected_edges for way in ((a, b), (b, a)))}
     corner = json.dumps({"label": graph.label, "changing": graph.changing}, ensure_ascii=False)
     text = io.StringIO()
-    table = csv.writer(text)
+    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow([corner, *map(_as_text, graph.nodes)])
     table.writerows([_as_text(a), *(int((a, b) in ones) for b in graph.nodes)] for a in graph.nodes)
     return text.getvalue()
 
 
 def read(text: str) -> CausalGraph:
-    tables = ([row for row in csv.reader(io.StringIO(text, newline=""), delimiter=mark) if any(row)] for mark in ",;\t")
-    header, *rows = max(tables, key=lambda table: min(map(len, table), default=0)) or [[]]
-    if any(len(row) != len(rows[0]) for row in rows) or (rows and len(rows[0]) - len(header) not in (0, 1)):
-        raise InputError("The rows differ in length. An adjacency matrix has a cell for every pair of nodes.")
+    header, *rows = _table(text)
     draft = Draft()
     if [name.strip().lower() for name in header[-2:]] in _EDGE_LISTS and not all(_is_number(row[-1]) for row in rows):
         for row in rows:
@@ -45,8 +43,12 @@ def read(text: str) -> CausalGraph:
         )
     names = [_as_name(cell) for cell in header[-len(rows) :]]
     row_names = [_as_name(row[0]) for row in rows] if len(rows[0]) > len(rows) else names
+    by_loose = {loose(name): name for name in names}
+    row_names = [name if name in names else by_loose.get(loose(name), name) for name in row_names]
     if row_names in ([str(start + n) for n in range(len(rows))] for start in (0, 1)) and set(row_names) != set(names):
         row_names = names  # the rows are only numbered
+    if not all(names):
+        raise InputError("A column has no name. The first line must name the nodes, with no title above it.")
     if odd := sorted(set(names) ^ set(row_names)):
         raise InputError(f"{quoted(odd)} must name both a row and a column. Give the rows the columns' names.")
     CausalGraph(names)  # refuses a name that stands twice
@@ -61,6 +63,24 @@ def read(text: str) -> CausalGraph:
         corner = json.loads(header[0])
         draft.label, draft.changing = corner["label"], corner["changing"]
     return draft.graph(both_ways_is_undirected=True)
+
+
+def _table(text: str) -> list[list[str]]:
+    """The cells, without blank rows and columns. The header may lack the corner."""
+
+    def split(mark: str) -> list[list[str]]:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
+        return [row for row in rows if "".join(row).strip()]
+
+    text = re.sub(r"\Asep=.\s*\n", "", text)
+    table = max(map(split, ",;\t"), key=lambda table: min(map(len, table), default=0)) or [[]]
+    header, *rows = table
+    if any(len(row) != len(rows[0]) for row in rows) or (rows and len(rows[0]) - len(header) not in (0, 1)):
+        raise InputError("The rows differ in length. An adjacency matrix has a cell for every pair of nodes.")
+    if rows and len(rows[0]) > len(header):
+        table[0] = ["", *header]
+    filled = [place for place, cells in enumerate(zip(*table, strict=True)) if any(cells)]
+    return [[row[place] for place in filled] for row in table]
 
 
 def _as_text(name: str) -> str:
