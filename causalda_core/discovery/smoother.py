@@ -8,7 +8,7 @@ from scipy.linalg import blas, lapack
 from causalda_core.discovery.variables import FLOAT, MOST_CELLS, ROWS_A_CELL, Variable, kernel_features, with_gaps
 
 _RIDGE = 0.1
-_JITTER = 2e-6
+_JITTER, _MARGIN = 2e-6, 3
 _NOTHING_LEFT = 1e-4
 _FEW_STRATA = 4
 _ROWS_A_TERM = 10
@@ -186,10 +186,12 @@ def _split(cell: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _cholesky(gram: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Single precision can leave a Gram matrix a hair short of positive, so its diagonal is raised until it is."""
+    """Single precision can leave a Gram matrix a hair short of positive, so its diagonal is raised until it is.
+
+    Then it is raised by a margin more. The inverse of a barely positive matrix would blow the rounding up, and
+    residuals of pure noise look independent of everything.
+    """
     jitter = _JITTER * sizes.astype(float)
-    while True:
-        root, failed = lapack.dpotrf(gram + np.diag(jitter), lower=1)
-        if not failed:
-            return root
-        jitter *= 10
+    while lapack.dpotrf(gram + np.diag(jitter), lower=1)[1]:
+        jitter *= 2
+    return lapack.dpotrf(gram + np.diag(_MARGIN * jitter), lower=1)[0]

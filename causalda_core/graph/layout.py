@@ -27,6 +27,8 @@ def positions(
     """Lay out the graph, by default in layers if it is small. ``pinned`` nodes stay, and the others make room."""
     if not graph.nodes:
         return {}
+    if not graph.links() and len(graph.nodes) <= MOST_IN_SMALL:
+        return _around(_in_a_ring(graph.nodes), pinned)
     layered = (layout or default_layout(graph)) == "layered"
     links = nx.Graph()
     links.add_nodes_from(graph.nodes)
@@ -75,6 +77,16 @@ def _around(places: dict[str, Position], pinned: Mapping[str, Position]) -> dict
             spots = ((x + across, y + down) for across, down in steps)
             places[node] = next((spot for spot in spots if not any(covers(node, *spot, o) for o in places)), (x, y))
     return places
+
+
+def _in_a_ring(nodes: tuple[str, ...]) -> dict[str, Position]:
+    """For a blank graph: any edge that the user draws is then clear of the other nodes."""
+    width = max(300.0, len(nodes) * max(map(node_width, nodes)) / 5)
+    height = max(130.0, len(nodes) * NODE_HEIGHT / 3)
+    angles = np.linspace(0, 2 * math.pi, len(nodes), endpoint=False) + 2 * math.pi / len(nodes)
+    return {
+        node: (round(width * math.sin(a)), round(-height * math.cos(a))) for node, a in zip(nodes, angles, strict=True)
+    }
 
 
 def _layered(graph: CausalGraph, nodes: list[str], cell: float) -> dict[str, Position]:

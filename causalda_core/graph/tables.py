@@ -11,7 +11,7 @@ from causalda_core.graph.knowledge import Knowledge
 Row = tuple[Any, Any, Any]
 """A node, what is said of it, and a second node. An empty cell is anything but text."""
 
-SIGNS = {"→ causes": "->", "← is caused by": "<-", "– is linked to": "--"}
+SIGNS = {"→ causes": "->", "← is caused by": "<-", "– is linked to": "--", "× has no edge with": ""}
 PAIR_RULES = {
     "must cause": "required",
     "must not cause": "forbidden",
@@ -22,7 +22,7 @@ NODE_RULES = {"is changing": "changing", "is constant": "constant"}
 
 
 def edge_rows(graph: CausalGraph) -> list[Row]:
-    arrow, _, link = SIGNS
+    arrow, _, link, _ = SIGNS
     return [(a, arrow, b) for a, b in graph.directed_edges] + [(a, link, b) for a, b in graph.undirected_edges]
 
 
@@ -32,7 +32,8 @@ def graph_of(rows: Iterable[Row], changing: Sequence[str] | None) -> CausalGraph
     for number, (a, sign, b) in _filled(rows):
         if not _are_text(a, b):
             raise InputError(f"Row {number} needs a node at each end. Fill it in, or delete the row.")
-        draft.add_edge(a, SIGNS.get(sign, "->"), b)
+        if kind := SIGNS.get(sign, "->"):
+            draft.add_edge(a, kind, b)
     return draft.graph()
 
 

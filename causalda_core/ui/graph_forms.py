@@ -32,7 +32,7 @@ def edge_table(project: Project, graph: CausalGraph, columns: list[str], support
     if support:
         frame["came back"] = [support.of_edge(a, b) for a, b in zip(frame["from"], frame["to"], strict=True)]
         config["came back"] = st.column_config.NumberColumn(format="percent", disabled=True)
-    st.caption("Enter opens a cell. Add an edge in the last row; to delete one, select its row and press Delete.")
+    st.caption("The arrow keys move, and Enter opens a cell. Add an edge in the last row, or delete one with ×.")
     rows = st.data_editor(frame, key=key, num_rows="dynamic", column_config=config, hide_index=True, alt="The edges")
     changing = st.multiselect(
         "Changing modules",

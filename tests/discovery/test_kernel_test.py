@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from causalda_core.discovery.kernel_test import KernelTest
+from causalda_core.discovery.smoother import Smoother
+from causalda_core.discovery.variables import Variable
 
 N = 300
 
@@ -75,3 +77,13 @@ def test_the_codes_of_categories_do_not_matter():
     tests = [KernelTest(np.column_stack([x, y, codes]), [False, False, True]) for codes in (group, (3 * group + 2) % 5)]
     for question in ((0, 2, [1]), (0, 1, [2])):
         assert tests[0](*question) == pytest.approx(tests[1](*question), rel=1e-3)
+
+
+def test_rounding_never_makes_the_regression_overshoot():
+    """With values heaped near a floor, the landmarks' kernels are all but equal."""
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        spot = rng.random(1100)
+        heaped = [np.exp(-np.square(6 * (spot - rng.random()))) + 0.01 * rng.random(1100) for _ in range(3)]
+        smoother = Smoother([Variable.of(z, False) for z in heaped], np.full(1100, True), rng.permutation(1100))
+        assert np.linalg.norm(smoother._whitened, 2) < 1.01

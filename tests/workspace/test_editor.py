@@ -89,6 +89,7 @@ def test_rules_bring_the_graph_into_line_and_an_import_overrules_them():
 def test_the_table_and_the_text_make_the_same_edits_as_the_mouse():
     wanted = CHAIN.add_edge("a", "b", directed=False).remove_edge("y", "a").add_edge("b", "y").mark_changing("a")
     rows = [("a", "– is linked to", "b"), (None, None, float("nan")), ("y", "← is caused by", "b")]
+    rows.append(("y", "× has no edge with", "a"))
     for typed in (tables.graph_of(rows, ["a"]), CausalGraph.from_text("A -- b -> y\nchanging: A")):
         editor = Editor()
         editor.start(CHAIN, "")

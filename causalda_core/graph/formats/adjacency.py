@@ -73,7 +73,8 @@ def _table(text: str) -> list[list[str]]:
         return [row for row in rows if "".join(row).strip()]
 
     text = re.sub(r"\Asep=.\s*\n", "", text)
-    table = max(map(split, ",;\t"), key=lambda table: min(map(len, table), default=0)) or [[]]
+    marks = "," if text.startswith('"{""label') else ",;\t"
+    table = max(map(split, marks), key=lambda table: min(map(len, table), default=0)) or [[]]
     header, *rows = table
     if any(len(row) != len(rows[0]) for row in rows) or (rows and len(rows[0]) - len(header) not in (0, 1)):
         raise InputError("The rows differ in length. An adjacency matrix has a cell for every pair of nodes.")
