@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.ui import gates, graph_files, graph_forms, graph_reviews, job_panel, shell
 from causalda_core.ui.discovery_form import discovery_form, screening
 from causalda_core.ui.graph_editor import edit, graph_editor
@@ -31,7 +30,6 @@ data = gates.require_data(project)
 manifest, editor = project.manifest(), load_editor(project)
 running, version, columns = jobs.active_job(project), editor.current, data.nodes
 discovery = Discovery.behind(project, version) if version else None
-blank = CausalGraph(columns, label=columns[-1])
 
 discovery_form(project, data, version is not None, discovery, busy=running is not None)
 with st.container():
@@ -58,8 +56,7 @@ if version is None:
         "the graph by hand."
     )
     st.markdown("If you know some of the graph already, draw that first. Discovery will then search around it.")
-    if st.button("Start from a blank graph", icon=":material/draw:"):
-        edit(project, lambda stored: stored.bring_in(blank, manifest.fingerprint))
+    graph_files.blank_button(project, columns)
     with st.expander("Import a graph", icon=":material/upload:"):
         graph_files.import_box(project, columns)
     shell.link("train", "Or skip the graph: GDAN trains without one")
@@ -69,13 +66,6 @@ graph, places, support = version.graph, version.places, discovery.graph.support 
 graph_editor(project, editor, support)
 evidence(project, data, graph, discovery)
 
-
-def import_tab() -> None:
-    graph_files.import_box(project, columns)
-    if st.button("Start from a blank graph", icon=":material/draw:", help="Undo brings the present one back."):
-        edit(project, lambda stored: stored.bring_in(blank, manifest.fingerprint))
-
-
 TABS = {
     "Summary": lambda: graph_reviews.summary(project, graph, columns),
     "Check against the data": lambda: graph_reviews.checks(project, graph, discovery),
@@ -83,7 +73,7 @@ TABS = {
     "Edge table": lambda: graph_forms.edge_table(project, graph, columns, support),
     "Text": lambda: graph_forms.text(project, graph, columns),
     "Knowledge": lambda: graph_forms.knowledge(project, editor.knowledge, columns),
-    "Import": import_tab,
+    "Import": lambda: graph_files.import_tab(project, columns),
     "Export": lambda: graph_files.export_box(graph, places, discovery),
 }
 if wanted := st.session_state.pop(graph_files.NEXT_TAB, None):

@@ -116,12 +116,8 @@ class Smoother:
                 part = terms[:, start : start + size].astype(float)
                 strengths, directions = np.linalg.eigh(part @ part.T)
                 kept = strengths > 1e-6 * strengths[-1]
-                own.append(
-                    (
-                        slice(start, start + size),
-                        ((directions[:, kept] / strengths[kept] ** 0.5).T @ part).astype(FLOAT),
-                    )
-                )
+                part = (directions[:, kept] / np.sqrt(strengths[kept])).T @ part
+                own.append((slice(start, start + size), part.astype(FLOAT)))
         return own
 
     def _drifting_terms(self, numbers: list[Variable], count: int) -> list[np.ndarray]:
@@ -133,9 +129,8 @@ class Smoother:
 
     def _curve(self, variable: Variable, most: int) -> np.ndarray:
         """A straight line, and then ever finer bends. The first feature is nearly that line again, so it comes late."""
-        return self.take(
-            np.vstack([variable.values, variable.features[1:3], variable.features[:1], variable.features[3:]])[:most]
-        )
+        features = variable.features
+        return self.take(np.vstack([variable.values, features[1:3], features[:1], features[3:]])[:most])
 
     def _additive_terms(self, categories: list[Variable], count: int) -> tuple[list[np.ndarray], list[Variable]]:
         """An intercept for each stratum, and a curve for each number; and the numbers that got a curve.

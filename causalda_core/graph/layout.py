@@ -35,14 +35,14 @@ def positions(
     links.add_edges_from([*graph.directed_edges, *graph.undirected_edges])
     arrows = nx.DiGraph(graph.directed_edges)
     arrows.add_nodes_from(graph.nodes)
-    widths = [node_width(node) for node in graph.nodes if node != graph.label] or [0.0]
+    # Wide enough for the two widest nodes to stand side by side.
+    cell = float(np.mean(sorted(map(node_width, graph.nodes))[-2:])) + 12
     widest_row = max(sum(bool(links.degree[node]) for node in row) for row in nx.topological_generations(arrows))
     if not layered or len(graph.nodes) > MOST_IN_SMALL or widest_row > _MOST_IN_A_ROW:
-        return _around(on_grid(links, arrows, graph.label, max(widths) + 22, layered), pinned)
+        return _around(on_grid(links, arrows, graph.label, cell, layered), pinned)
     # The label's part of the graph comes first. The other parts are packed in rows beside it.
     parts = [[node for node in graph.nodes if node in part] for part in nx.connected_components(links)]
     parts.sort(key=lambda part: (graph.label not in part, -len(part)))
-    cell = max(widths) + 20
     return _around(_packed([_layered(graph, part, cell) for part in parts], cell), pinned)
 
 
@@ -130,7 +130,7 @@ def _packed(drawings: list[dict[str, Position]], cell: float) -> dict[str, Posit
     placed: dict[str, Position] = {}
     left = top = tallest = 0.0
     for drawing, box, (width, height) in zip(drawings, boxes, sizes, strict=True):
-        if left and left + width > room + cell:
+        if left and left + width > room + cell / 4:
             left, top, tallest = 0.0, top + tallest, 0.0
         corner = np.array([left, top])
         left, tallest = left + width, max(tallest, height)

@@ -17,6 +17,17 @@ NEXT_TAB = "next_graph_tab"
 """The key under which an import names the tab that shows its result."""
 
 
+def import_tab(project: Project, columns: list[str]) -> None:
+    import_box(project, columns)
+    blank_button(project, columns)
+
+
+def blank_button(project: Project, columns: list[str]) -> None:
+    if st.button("Start from a blank graph", icon=":material/draw:"):
+        blank = CausalGraph(columns, label=columns[-1])
+        edit(project, lambda editor: editor.bring_in(blank, project.manifest().fingerprint))
+
+
 def import_box(project: Project, columns: list[str]) -> None:
     turn = st.session_state.setdefault("graph_upload_turn", 0)
     upload = st.file_uploader(

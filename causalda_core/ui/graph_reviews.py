@@ -3,9 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from causalda_core.errors import counted
+from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.differences import Differences
 from causalda_core.ui.graph_editor import edit
 from causalda_core.ui.text import bullets, plain
 from causalda_core.workspace.discoveries import Discovery
@@ -68,18 +67,21 @@ def checks(project: Project, graph: CausalGraph, discovery: Discovery | None) ->
 
 def comparisons(graph: CausalGraph, discovery: Discovery | None, truth: CausalGraph | None) -> None:
     if truth:
-        _against("the true graph", graph.compare(truth))
+        _against("the true graph", graph, truth)
     if discovery:
-        _against("the discovered graph", graph.compare(discovery.graph))
+        _against("the discovered graph", graph, discovery.graph)
     if not truth:
         st.caption("If you know the true graph, or have another to compare with, load it under Import.")
 
 
-def _against(reference: str, found: Differences) -> None:
+def _against(reference: str, graph: CausalGraph, other: CausalGraph) -> None:
     def percent(share: float | None) -> str:
         return "–" if share is None else f"{share:.0%}"
 
+    found = graph.compare(other)
     st.markdown(f"**Your graph against {reference}**")
+    if unshared := sorted(set(graph.nodes) ^ set(other.nodes)):
+        st.caption(plain(f"Not counted, being in only one of the two: {quoted(unshared)}."))
     figures = {
         "Edge precision": (
             percent(found.precision),
