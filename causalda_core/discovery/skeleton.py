@@ -59,10 +59,14 @@ class Search:
     def neighbours(self, node: int) -> list[int]:
         return np.flatnonzero(self.linked[node]).tolist()
 
-    def explore(self, nodes: Collection[int], until: float) -> None:
-        """Find the neighbours of these nodes. ``until`` is the share of all work that is then done."""
+    def explore(self, nodes: Collection[int], until: float, roughly: bool = False) -> None:
+        """Find the neighbours of these nodes, or ``roughly`` some more, by stopping at depth 1.
+
+        ``until`` is the share of all work that is then done.
+        """
         nodes = [node for node in sorted(nodes) if node != self.rules.domain]
         limit = self.settings.max_depth
+        limit = 1 if roughly and limit != 0 else limit
         for depth in range(len(self.linked) if limit is None else limit + 1):
             left = max(2, 4 - depth) if limit is None else limit + 1 - depth
             self._search_depth(nodes, depth, self._done + (until - self._done) / left)
