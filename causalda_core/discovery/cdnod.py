@@ -68,8 +68,7 @@ def _around_label(search: Search) -> set[int]:
     """Explore the label and its neighbours, and those of theirs that may be spouses."""
     label, domain = search.rules.label, search.rules.domain
     assert label is not None
-    # A root has no parents to find, so its edges are settled from their other ends.
-    search.explore([label], 0.1, roughly=label in search.rules.roots)
+    search.explore([label], 0.15)
     search.explore(_linked(search, label), 0.8)
     near = set(_linked(search, label)) - {domain}
     spouses = {

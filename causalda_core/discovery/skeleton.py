@@ -59,14 +59,10 @@ class Search:
     def neighbours(self, node: int) -> list[int]:
         return np.flatnonzero(self.linked[node]).tolist()
 
-    def explore(self, nodes: Collection[int], until: float, roughly: bool = False) -> None:
-        """Find the neighbours of these nodes, or ``roughly`` some more, by stopping at depth 1.
-
-        ``until`` is the share of all work that is then done.
-        """
+    def explore(self, nodes: Collection[int], until: float) -> None:
+        """Find the neighbours of these nodes. ``until`` is the share of all work that is then done."""
         nodes = [node for node in sorted(nodes) if node != self.rules.domain]
         limit = self.settings.max_depth
-        limit = 1 if roughly and limit != 0 else limit
         for depth in range(len(self.linked) if limit is None else limit + 1):
             left = max(2, 4 - depth) if limit is None else limit + 1 - depth
             self._search_depth(nodes, depth, self._done + (until - self._done) / left)
@@ -122,8 +118,11 @@ class Search:
             given = self.separations[pair]
             for y, z in product(sorted(pair), sorted(given - self.rules.roots)):
                 rival, rival_given = Pair((y, z)), (given | pair) - {y, z}
-                known = rival_given in self.tried.get(rival, ()) or rival_given == self.rules.roots - rival
-                if known and self.log_p(y, z, rival_given) > self.tried[pair][given]:
+                if rival_given == self.rules.roots - rival:  # x is the label, and the rival was settled at depth 0
+                    mutual = self.log_p(y, z, rival_given) > math.log(self.settings.alpha)
+                else:
+                    mutual = self.tried.get(rival, {}).get(rival_given, -math.inf) > self.tried[pair][given]
+                if mutual:
                     del self.separations[pair], self.tried[pair][given]
                     self._barred[pair].add(z)
                     self._set_linked(pair, True)
@@ -163,12 +162,12 @@ class Search:
         """Each open pair of x, with what may be held fixed for it, the most promising first.
 
         Two nodes without an edge are separated by the parents of one, so only x's possible parents are tried.
-        The label has none as a root. Its neighbours are tried all the same, as one of them often does.
+        The label has none as a root. Its neighbours are tried one at a time all the same, as one often does. Several
+        at once would give the label away, and a weak link would vanish with it.
         """
         rules, neighbours = self.rules, self.neighbours(x)
-        possible = [
-            z for z in neighbours if depth and z not in rules.roots and (x in rules.roots or rules.may_cause[z, x])
-        ]
+        possible = [z for z in neighbours if depth and z not in rules.roots]
+        possible = [z for z in possible if (depth == 1 if x in rules.roots else rules.may_cause[z, x])]
         for y in neighbours:
             if (pair := Pair((x, y))) not in self.separations:
                 candidates = [z for z in possible if z != y and z not in self._barred.get(pair, ())]

@@ -95,6 +95,13 @@ def test_a_column_that_its_causes_determine_keeps_its_effect():
     assert graph.directed_edges == (("a", "either"), ("b", "either"), ("either", "seen"))
 
 
+def test_a_weak_effect_of_the_label_survives_its_strong_ones():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=600)
+    X = pd.DataFrame({name: y + 0.6 * rng.normal(size=600) for name in "abcde"})
+    assert cda.discover(X.assign(weak=0.3 * y + rng.normal(size=600)), y).children("y") == (*"abcde", "weak")
+
+
 def test_a_local_search_finds_the_blanket_with_far_fewer_tests(study, data):
     X = data.X.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(data.X), 40))).add_prefix("n"))
     steps = []
