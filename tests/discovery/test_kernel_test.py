@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from causalda_core.discovery.columns import one_thread
 from causalda_core.discovery.kernel_test import KernelTest
 from causalda_core.discovery.smoother import Smoother
 from causalda_core.discovery.variables import Variable
@@ -79,6 +80,7 @@ def test_the_codes_of_categories_do_not_matter():
         assert tests[0](*question) == pytest.approx(tests[1](*question), rel=1e-3)
 
 
+@one_thread()
 def test_rounding_never_makes_the_regression_overshoot():
     """With values heaped near a floor, the landmarks' kernels are all but equal."""
     rng = np.random.default_rng(0)
@@ -86,4 +88,4 @@ def test_rounding_never_makes_the_regression_overshoot():
         spot = rng.random(1100)
         heaped = [np.exp(-np.square(6 * (spot - rng.random()))) + 0.01 * rng.random(1100) for _ in range(3)]
         smoother = Smoother([Variable.of(z, False) for z in heaped], np.full(1100, True), rng.permutation(1100))
-        assert np.linalg.norm(smoother._whitened, 2) < 1.01
+        assert np.linalg.eigvalsh(smoother._whitened @ smoother._whitened.T)[-1] < 1.02
