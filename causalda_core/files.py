@@ -1,12 +1,16 @@
 """Reading and writing files: atomic writes, format versions, and errors that name the file."""
 
+import codecs
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import charset_normalizer
 
 from causalda_core.errors import InputError
 
@@ -14,6 +18,12 @@ PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {"graph": 2, "model": 2, "project": 1, "table": 2, "editor": 2, "run": 1, "job": 2, "sweep": 1}
 """What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def app_folder() -> Path:
@@ -29,6 +39,23 @@ def read_bytes(path: PathLike) -> bytes:
         raise InputError(f"There is no file '{path}'. Check its name and folder.") from None
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Choose a readable file.") from None
+
+
+def encoding_of(content: bytes) -> str:
+    """The likeliest encoding of a text file."""
+    if marked := next((found for mark, found in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None):
+        return marked
+    start = content[:2000]
+    if start.count(0) > len(start) / 4:
+        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    try:
+        content.decode("utf-8")
+    except UnicodeDecodeError:
+        # Lone accented letters are too little for a detector, and nearly always mean Western Windows.
+        other_script = re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", content)
+        best = charset_normalizer.from_bytes(content).best() if other_script else None
+        return best.encoding if best else "windows-1252"
+    return "utf-8"
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:

@@ -1,6 +1,5 @@
 """From the bytes of a text file or a workbook to a grid of text cells."""
 
-import codecs
 import csv
 import datetime
 import io
@@ -9,19 +8,13 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-import charset_normalizer
 from python_calamine import CalamineWorkbook
 
 from causalda_core.errors import InputError, quoted
+from causalda_core.files import encoding_of
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _SNIFFED_ROWS = 200
 _NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, TSV or a workbook (.xlsx, .xls, .ods)."
 
@@ -75,29 +68,15 @@ def _require_closed_quotes(text: str, delimiter: str) -> None:
 
 
 def _decoded(name: str, content: bytes) -> tuple[str, str]:
-    encoding = next((found for mark, found in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
+    encoding = encoding_of(content)
     try:
-        text = content.decode(encoding := encoding or _guess_encoding(content))
+        text = content.decode(encoding)
     except UnicodeDecodeError:
         raise InputError(_NOT_A_TABLE.format(name)) from None
     text = text.rstrip("\x1a")  # the end mark of old DOS programs
     if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
         raise InputError(_NOT_A_TABLE.format(name))
     return text.replace("\ufeff", ""), encoding.upper().replace("_", "-").removesuffix("-SIG")
-
-
-def _guess_encoding(content: bytes) -> str:
-    start = content[:2000]
-    if start.count(0) > len(start) / 4:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Lone accented letters are too little for a detector, and nearly always mean Western Windows.
-        other_script = re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", content)
-        best = charset_normalizer.from_bytes(content).best() if other_script else None
-        return best.encoding if best else "windows-1252"
-    return "utf-8"
 
 
 def _sniff(text: str) -> str:

@@ -13,9 +13,9 @@ from typing import Any
 import networkx as nx
 
 from causalda_core.data.seeds import seed_from
-from causalda_core.discovery.columns import Columns, one_thread
+from causalda_core.discovery.columns import Columns, one_blas_thread
 from causalda_core.errors import InputError, quoted
-from causalda_core.graph.causal_graph import CausalGraph, may_change
+from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Trial
 from causalda_core.graph.extension import with_directions
 from causalda_core.settings import SEED, DiscoverySettings
@@ -94,9 +94,9 @@ class Checker:
     def check(self, graph: CausalGraph) -> tuple[list[Finding], int]:
         """The findings, and the number of claims tested."""
         dag, domain = self._dag(graph), self.columns.domain
-        changing = {node for module in graph.changing_modules() for node in module} | may_change(graph)
+        changing = {node for module in graph.changing_modules() for node in module}
         claims: dict[tuple[str, str, frozenset[str]], float] = {}
-        with one_thread():
+        with one_blas_thread():
             for node in dag:
                 parents = frozenset(dag.predecessors(node))
                 others = sorted(set(dag) - parents - nx.descendants(dag, node) - {node})
@@ -123,7 +123,7 @@ class Checker:
         if other is None:
             return None
         given = self._with_domain(frozenset(dag.predecessors(a))) - {other}
-        with one_thread():
+        with one_blas_thread():
             log_p = self._log_p(a, other, given)
         return None if math.isnan(log_p) else Trial(tuple(sorted(given)), math.exp(log_p))
 

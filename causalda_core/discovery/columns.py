@@ -89,7 +89,7 @@ class Columns:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """The tests' matrices are small, and BLAS threads cost more than they save."""
     with threadpool_limits(1, user_api="blas"):
         yield

@@ -15,7 +15,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import differential_entropy, norm, rankdata
-from sklearn.linear_model import LogisticRegression
 
 from causalda_core.discovery.variables import Variable
 
@@ -150,6 +149,8 @@ def _located_and_scaled(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) ->
 
 def _of_category(codes: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _Module:
     """The levels are each domain's log odds of the commonest categories, with the parents allowed for."""
+    from sklearn.linear_model import LogisticRegression  # slow to load, and few searches come here
+
     rows = np.bincount(domain)
     design, summaries = np.hstack([np.eye(len(rows))[domain], basis]), []
     for code in range(min(int(codes.max()), 2)):

@@ -43,7 +43,8 @@ def screen(columns: Columns) -> Screening:
     span = _Span(columns.values)
     seen: dict[bytes, str] = {}
     for index in order:
-        name, column, categorical = columns.names[index], columns.values[:, index], columns.categorical[index]
+        name, column = columns.names[index], columns.values[:, index]
+        categories = columns.data.encoder.columns[index].size
         present = column[~np.isnan(column)]
         if len(present) < FEWEST_ROWS or np.ptp(present) == 0:
             result.constant.append(name)
@@ -56,11 +57,11 @@ def screen(columns: Columns) -> Screening:
                 "The search leaves it without edges, and marks it as changing."
             )
             continue
-        signatures = list(_signatures(column, categorical and columns.data.encoder.columns[index].size > 0))
+        signatures = list(_signatures(column, categories > 0))
         twin = next((seen[signature] for signature in signatures if signature in seen), None)
         seen.update(dict.fromkeys(signatures, twin or name))
         sources, left = [] if twin is None else result.derived.get(twin, [twin]), float(twin is None)
-        if twin is None and columns.data.encoder.columns[index].size <= 2:
+        if twin is None and categories <= 2:
             parts, left = span.explain_or_add(index)
             sources = [columns.names[part] for part in parts]
         if left < _ALL_BUT_EXACT:

@@ -1,18 +1,18 @@
 """`discover`: from a table to a causal graph, by PC or, across domains, CD-NOD."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from causalda_core.data.seeds import seed_from
 from causalda_core.discovery.bootstrap import resamples, support_of
 from causalda_core.discovery.cdnod import find
-from causalda_core.discovery.columns import Columns, one_thread
+from causalda_core.discovery.columns import Columns, one_blas_thread
 from causalda_core.discovery.independent_changes import IndependentChanges
 from causalda_core.discovery.outcome import graph_of, notes_on_data, with_screened
 from causalda_core.discovery.rules import Rules
 from causalda_core.discovery.screening import screen
-from causalda_core.discovery.skeleton import Report, Search
+from causalda_core.discovery.skeleton import Search
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
@@ -72,14 +72,15 @@ def discover_in(
     knowledge = _checked(knowledge, columns)
     if settings.local and columns.label is None:
         raise InputError("A local search looks around the label, but there is none. Pass y, or search the whole graph.")
-    reporter = _reporter(progress, settings.bootstrap)
     screening = screen(columns)
     searched = columns.select(screening.kept)
 
     def run(rows: Columns, number: int) -> CausalGraph:
         rules = Rules(rows.names, rows.number(rows.label), rows.number(rows.domain), knowledge)
-        with one_thread():
-            search = Search(rows.test(settings, seed), rules, settings, reporter(number))
+        with one_blas_thread():
+            search = Search(
+                rows.test(settings, seed), rules, settings, partial(_report, progress, number, settings.bootstrap)
+            )
             changes = None if rows.domain is None else IndependentChanges(rows.values, rows.categorical, seed)
             graph = graph_of(search, find(search, changes), changes)
         search.report(1.0)
@@ -106,17 +107,11 @@ def _checked(knowledge: Knowledge | None, columns: Columns) -> Knowledge:
     return knowledge
 
 
-def _reporter(progress: Progress | None, resampled: int) -> Callable[[int], Report]:
-    """For the search on all rows (number 0) and on each resample, a report that fills its part of the total."""
-
-    def of_round(number: int) -> Report:
-        def report(done: float, tests: int, links: int) -> None:
-            steps = int(_TOTAL * (number + done) / (1 + resampled))
-            stage = f"Repeating on resample {number} of {resampled}" if number else "Testing which columns are linked"
-            figures = {"tests": tests, "edges": links}
-            if not goes_on(progress, Step("Done" if steps == _TOTAL else stage, steps, _TOTAL, figures)):
-                raise Stopped("Discovery was stopped.")
-
-        return report
-
-    return of_round
+def _report(progress: Progress | None, number: int, resampled: int, done: float, tests: int, links: int) -> None:
+    """The search on all rows (number 0) and that on each resample fill equal parts of the total."""
+    steps = int(_TOTAL * (number + done) / (1 + resampled))
+    stage = f"Repeating on resample {number} of {resampled}" if number else "Testing which columns are linked"
+    if not goes_on(
+        progress, Step("Done" if steps == _TOTAL else stage, steps, _TOTAL, {"tests": tests, "edges": links})
+    ):
+        raise Stopped("Discovery was stopped.")

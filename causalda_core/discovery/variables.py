@@ -28,7 +28,7 @@ class Variable:
     """A number's normal scores."""
     features: np.ndarray
     levels: np.ndarray | None
-    """A code for each distinct value, if the values are categories or each comes back many times."""
+    """A code for each distinct value, if each comes back many times."""
 
     @classmethod
     def of(cls, column: np.ndarray, categorical: bool, is_index: bool = False) -> "Variable":
@@ -48,7 +48,7 @@ class Variable:
             features = _waves(ranks, len(counts)) if is_index else kernel_features(seen)
         values, scores, features = (with_gaps(part, present) for part in (values, scores, features))
         repeats = len(counts) <= min(MOST_CELLS, len(seen) / ROWS_A_CELL)
-        levels = values if categorical else with_gaps(inverse, present) if repeats else None
+        levels = with_gaps(inverse, present) if repeats else None
         return cls(categorical, is_index, present, bool(present.all()), values, scores, features, levels)
 
 

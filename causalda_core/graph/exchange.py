@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from causalda_core import files
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
@@ -99,12 +97,9 @@ def from_text(text: str, format: str | None = None, name: object = "the text") -
 def from_file(name: object, content: bytes) -> CausalGraph:
     """The content decides the format, since the endings of graph files vary."""
     try:
-        text = content.decode()
+        text = content.decode(files.encoding_of(content))
     except UnicodeDecodeError:
-        best = from_bytes(content, cp_isolation=["cp1252", "utf_16"]).best()
-        if best is None:
-            raise InputError(f"'{name}' is no text, so it is not a causalda graph file. Choose a graph.") from None
-        text = str(best)
+        raise InputError(f"'{name}' is no text, so it is not a causalda graph file. Choose a graph.") from None
     return from_text(text, name=name)
 
 

@@ -8,7 +8,6 @@ import networkx as nx
 import numpy as np
 
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.grid_layout import on_grid
 
 Position = tuple[float, float]
 
@@ -39,6 +38,8 @@ def positions(
     cell = float(np.mean(sorted(map(node_width, graph.nodes))[-2:])) + 12
     widest_row = max(sum(bool(links.degree[node]) for node in row) for row in nx.topological_generations(arrows))
     if not layered or len(graph.nodes) > MOST_IN_SMALL or widest_row > _MOST_IN_A_ROW:
+        from causalda_core.graph.grid_layout import on_grid  # scipy.optimize would slow the start of every page
+
         return _around(on_grid(links, arrows, graph.label, cell, layered), pinned)
     # The label's part of the graph comes first. The other parts are packed in rows beside it.
     parts = [[node for node in graph.nodes if node in part] for part in nx.connected_components(links)]

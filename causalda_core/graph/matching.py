@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 
 from causalda_core.errors import InputError, quoted
@@ -42,11 +41,6 @@ def matched(graph: CausalGraph, columns: Sequence[str], label: str) -> CausalGra
     nodes = [column for column in columns if column in graph.nodes or column == label]
     parts = graph.directed_edges, graph.undirected_edges, graph.changing
     return CausalGraph(nodes, *parts, label, notes=[*graph.notes, *notes], evidence=graph.evidence)
-
-
-def with_nodes(graph: CausalGraph, columns: Sequence[str]) -> CausalGraph:
-    """The graph with a node for each column. Those that are new have no edges."""
-    return replace(graph, nodes=tuple(columns))
 
 
 def loose(name: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from causalda_core.discovery.columns import one_thread
+from causalda_core.discovery.columns import one_blas_thread
 from causalda_core.discovery.independence import FEWEST_ROWS
 from causalda_core.discovery.kernel_test import KernelTest
 from causalda_core.models.fitting import Fit
@@ -33,7 +33,7 @@ def unmarked_changes(fit: Fit) -> list[int]:
         generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
         is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
         table = np.column_stack([_snapped(real, generated), is_real])
-        with one_thread():
+        with one_blas_thread():
             test = KernelTest(table, [size > 0 for size in structure.sizes[:-1]] + [True])
             found.update(
                 column

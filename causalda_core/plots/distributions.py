@@ -14,7 +14,7 @@ from causalda_core.data.encoding import as_floats, is_numeric, spelling
 from causalda_core.plots.style import domain_colours, finished, text
 
 _BINS = 90
-MOST_BARS = 10
+_MOST_BARS = 10
 _MOST_POINTS = 500
 _ACROSS = 3
 
@@ -36,6 +36,12 @@ def by_domain(X: pd.DataFrame, domain: pd.Series, only: Sequence[str] | None = N
 def is_smooth(values: pd.Series) -> bool:
     """Whether a column is drawn as a quantity, and not as a few levels."""
     return is_numeric(values) and values.nunique() > 6
+
+
+def shown_levels(values: pd.Series) -> list[object]:
+    """The commonest levels, in the order in which an axis lists them."""
+    levels = values.value_counts().index[:_MOST_BARS]
+    return sorted(levels) if is_numeric(values) else sorted(levels, key=str)
 
 
 def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequence[pd.DataFrame] = ()) -> go.Figure:
@@ -115,8 +121,7 @@ def _curve(values: pd.Series, everything: pd.Series, group: Group) -> go.Scatter
 
 
 def _bars(values: pd.Series, everything: pd.Series, group: Group) -> go.Bar:
-    levels = everything.value_counts().index[:MOST_BARS]
-    names = [spelling(level) for level in (sorted(levels) if is_numeric(everything) else sorted(levels, key=str))]
+    names = [spelling(level) for level in shown_levels(everything)]
     shares = values.value_counts(normalize=True).groupby(spelling).sum()
     return go.Bar(
         x=[text(name) for name in names], y=shares.reindex(names, fill_value=0).tolist(), marker_color=group.colour

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from causalda_core.data.encoding import as_floats, is_numeric, spelling
-from causalda_core.plots.distributions import MOST_BARS, Group, is_smooth, marginals, scatter
+from causalda_core.data.encoding import as_floats, spelling
+from causalda_core.plots.distributions import Group, is_smooth, marginals, scatter, shown_levels
 from causalda_core.plots.style import finished, text
 
 _HEIGHT = 290
@@ -30,8 +30,7 @@ def relation(groups: Sequence[Group], a: str, b: str | None = None) -> go.Figure
 
 
 def _by_category(groups: Sequence[Group], everything: pd.DataFrame, x: str, y: str) -> go.Figure:
-    levels = everything[x].value_counts().index[:MOST_BARS]
-    levels = sorted(levels) if is_numeric(everything[x]) else sorted(levels, key=str)
+    levels = shown_levels(everything[x])
     boxes, commonest = is_smooth(everything[y]), everything[y].mode().iloc[0]
     figure = go.Figure()
     for group in groups:

@@ -86,8 +86,7 @@ def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
     """The columns that could be read as a continuous domain: numbers or dates without gaps."""
 
     def is_ordered(column: pd.Series) -> bool:
-        dates = column.head(20).astype(str).str.match(r"\d{4}-\d\d")
-        return not column.hasnans and (is_numeric(column) or bool(dates.all()))
+        return not column.hasnans and (is_numeric(column) or column.head(20).astype(str).str.match(r"\d{4}-\d\d").all())
 
     return [name for name in frame if name != data.nodes[-1] and is_ordered(frame[name])]
 

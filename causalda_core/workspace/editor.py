@@ -13,7 +13,7 @@ from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph, CycleError
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.graph.layout import LAYOUTS, Position, default_layout, positions
-from causalda_core.graph.matching import matched, with_nodes
+from causalda_core.graph.matching import matched
 from causalda_core.workspace.project import Project
 
 _MOST_UNDOS = 50
@@ -101,7 +101,7 @@ class Editor:
         self.change(replace(typed, nodes=tuple(nodes), notes=old.notes))
 
     def add_nodes(self, columns: Sequence[str]) -> None:
-        self.change(with_nodes(self.graph, list(dict.fromkeys([*columns, *self.graph.nodes]))))
+        self.change(replace(self.graph, nodes=tuple(dict.fromkeys([*columns, *self.graph.nodes]))))
 
     def know(self, knowledge: Knowledge) -> None:
         """Replace the rules, and bring the graph into line with them."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from causalda_core.discovery.columns import one_thread
+from causalda_core.discovery.columns import one_blas_thread
 from causalda_core.discovery.kernel_test import KernelTest
 from causalda_core.discovery.smoother import Smoother
 from causalda_core.discovery.variables import Variable
@@ -80,7 +80,7 @@ def test_the_codes_of_categories_do_not_matter():
         assert tests[0](*question) == pytest.approx(tests[1](*question), rel=1e-3)
 
 
-@one_thread()
+@one_blas_thread()
 def test_rounding_never_makes_the_regression_overshoot():
     """With values heaped near a floor, the landmarks' kernels are all but equal."""
     rng = np.random.default_rng(0)
