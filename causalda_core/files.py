@@ -16,7 +16,18 @@ from causalda_core.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSIONS = {"graph": 2, "model": 2, "project": 1, "table": 2, "editor": 2, "run": 1, "job": 2, "sweep": 1}
+FORMAT_VERSIONS = {
+    "graph": 2,
+    "model": 3,
+    "checkpoint": 1,
+    "project": 1,
+    "table": 2,
+    "editor": 2,
+    "run": 1,
+    "job": 3,
+    "sweep": 1,
+    "trust": 1,
+}
 """What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

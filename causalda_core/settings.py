@@ -10,6 +10,8 @@ from causalda_core.errors import InputError, quoted
 TASKS = ("auto", "classification", "regression")
 PRESETS = ("default", "paper")
 MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN"}
+TYPICAL_STEPS = 600
+"""About as many as the stopping rule takes on a table. On images, this many mean the usual length."""
 SEED = 0
 """The seed of the app and the command. The library's default is a fresh one, as in scikit-learn."""
 
@@ -46,20 +48,33 @@ class DiscoverySettings:
 @dataclass(frozen=True)
 class TrainingSettings:
     theta_dim: int | None = None
-    steps: int = 600
+    steps: int | None = None
     batch_size: int = 160
     learning_rate: float = 0.015
     target_weight: float = 1.0
+    preset: str = "default"
+    device: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.theta_dim is not None:
-            require_whole("theta_dim", self.theta_dim, least=1)
-        require_whole("steps", self.steps, least=1)
+        for name in ("theta_dim", "steps"):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), least=1)
+        require_choice("preset", self.preset, PRESETS)
         require_whole("batch_size", self.batch_size, least=8)
         for name in ("learning_rate", "target_weight"):
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 < float(value) < math.inf:
                 raise InputError(f"{name} must be a number above 0, but it is {value!r}.")
+
+
+def on_theta_dim(asked: int | None, domains: int) -> str | None:
+    """A warning, if θ has more coordinates than the domains can identify."""
+    if asked is None or asked < domains:
+        return None
+    return (
+        f"θ has {asked} coordinates, but {domains} domains can identify at most {domains - 1} (the paper's "
+        f"Theorem 1). The others are arbitrary, so do not read or slide them. Ask for {domains - 1} at most."
+    )
 
 
 def require_whole(name: str, value: Any, least: int) -> None:

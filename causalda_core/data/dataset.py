@@ -75,7 +75,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     if frame.empty:
         raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)
-    labels = None if y is None else _with_gaps(as_series("y", y, frame))
+    labels = None if y is None else with_gaps(as_series("y", y, frame))
     labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
     label_columns = [] if labels is None else [_label_column(labels, task, frame)]
     _require_shared_columns(frame, labelled, codes, names)
@@ -176,7 +176,7 @@ def is_classification(labels: pd.Series, task: str = "auto") -> bool:
     return len(distinct) <= MOST_WHOLE_CLASSES and bool((distinct == np.round(distinct)).all())
 
 
-def _with_gaps(labels: pd.Series) -> pd.Series:
+def with_gaps(labels: pd.Series) -> pd.Series:
     """An array of text cannot hold a gap: numpy writes "nan" for one, and people write nothing."""
     blank = labels.isin(["", "nan"])
     return labels.mask(blank) if blank.any() else labels

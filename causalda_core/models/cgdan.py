@@ -14,9 +14,11 @@ from causalda_core.models.fitted import Fitted
 from causalda_core.models.fitting import Fit
 from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.reporter import Reporter
-from causalda_core.models.structure import following
+from causalda_core.models.structure import Structure, following
 from causalda_core.models.unmarked import unmarked_changes
 from causalda_core.settings import DiscoverySettings, TrainingSettings
+
+_PAPER_HIDDEN, _PAPER_NOISE = 64, 1
 
 
 class CGDAN(DomainModel):
@@ -28,7 +30,7 @@ class CGDAN(DomainModel):
     Args:
         graph: The causal graph. If None, `discover` finds one. Columns that it lacks are left out.
         theta_dim: The coordinates of each changing module's θ. By default 1, or up to 3 for a group of nodes.
-        task, steps, batch_size, learning_rate, target_weight, random_state: As in `GDAN`.
+        preset, task, steps, batch_size, learning_rate, target_weight, device, random_state: As in `GDAN`.
 
     Attributes:
         graph_: The graph that was trained.
@@ -42,23 +44,29 @@ class CGDAN(DomainModel):
         graph: CausalGraph | None = None,
         theta_dim: int | None = TrainingSettings.theta_dim,
         *,
+        preset: str = "default",
         task: str = "auto",
-        steps: int = TrainingSettings.steps,
+        steps: int | None = TrainingSettings.steps,
         batch_size: int = TrainingSettings.batch_size,
         learning_rate: float = TrainingSettings.learning_rate,
         target_weight: float = TrainingSettings.target_weight,
+        device: str = TrainingSettings.device,
         random_state: Any = None,
     ) -> None:
         self.graph = graph
         self.theta_dim = theta_dim
+        self.preset = preset
         self.task = task
         self.steps = steps
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.target_weight = target_weight
+        self.device = device
         self.random_state = random_state
 
-    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
+    def _plan(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> tuple[Dataset, Structure, list[str]]:
         if self.graph is None:
             graph = discover_in(Columns.of(data, about.domain_column), DiscoverySettings(), seed, reporter.discovery())
             about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
@@ -69,18 +77,22 @@ class CGDAN(DomainModel):
             about.notes.append("The graph has only the label, so each feature is generated on its own.")
         about.notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
-        fit = Fit(
-            data, following(graph, data.encoder, len(data.domains), settings.theta_dim), graph.markov_blanket(), seed
-        )
-        fit.run(settings, reporter)
-        unmarked = [] if reporter.stopped else [data.encoder.names[column] for column in unmarked_changes(fit)]
+        about.encoder, about.graph = data.encoder, graph
+        structure = following(graph, data.encoder, len(data.domains), settings.theta_dim)
+        if settings.preset == "paper":
+            structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, settings.theta_dim)
+        return data, structure, list(graph.markov_blanket())
+
+    def _review(self, fit: Fit, about: Description) -> None:
+        # The paper's networks miss too much of every column for a test to single out a changed one.
+        testable = not (about.stopped or fit.structure.perceptron)
+        unmarked = [about.encoder.names[column] for column in unmarked_changes(fit)] if testable else []
         if unmarked:
             about.notes.append(
                 f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "
                 "Mark as changing, and train again."
             )
-        about.encoder, about.graph, about.unmarked_changes = data.encoder, graph, unmarked
-        return fit
+        about.unmarked_changes = unmarked
 
     def _adopt(self, about: Description, fitted: Fitted | FittedImages) -> None:
         super()._adopt(about, fitted)

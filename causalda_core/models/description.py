@@ -1,5 +1,6 @@
 """What a fitted model knows in words: its columns, its domains, and what it noticed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from causalda_core.data.dataset import Dataset
 from causalda_core.data.encoding import Encoder, spelling
+from causalda_core.data.ranges import Range
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 
@@ -30,6 +32,11 @@ class Description:
     unmarked_changes: list[str] = field(default_factory=list)
     image_shape: tuple[int, ...] | None = None
     """For a model of images, the shape of one, as the caller gave it."""
+    sizes: list[int] = field(default_factory=list)
+    """Each domain's rows."""
+    ranges: list[Range] = field(default_factory=list)
+    """For each of ``features``."""
+    steps: int | None = None
 
     @classmethod
     def of(cls, data: Dataset, named: bool, domain: Any) -> "Description":
@@ -43,7 +50,18 @@ class Description:
                 "and a predictor reads a gap as its domain's average."
             )
         is_target = data.is_target.tolist()
-        return cls(data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column)
+        about = cls(data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column)
+        about.sizes = np.bincount(data.domain).tolist()
+        return about
+
+    def decode(self, values: np.ndarray, only: Sequence[str] | None = None) -> pd.DataFrame:
+        """Generated values as the user's columns, with the label last."""
+        names = self.encoder.names
+        frame = self.encoder.select(only or names).decode(values[:, [names.index(name) for name in only or names]])
+        for name, held in zip(self.features, self.ranges, strict=False):
+            if name in frame and held != Range():
+                frame[name] = held.holding(frame[name])
+        return frame
 
     def is_one_name(self, domain: Any) -> bool:
         """Whether ``domain`` names a single domain, as a tuple may, and not one for each row."""
@@ -65,6 +83,6 @@ class Description:
         if not matches:
             raise InputError(
                 f"The model does not know the domain '{name}'. It knows {known}. "
-                "For a new domain, train again with its rows included."
+                "Add a new domain with adapt, or train again with its rows included."
             )
         return matches[0]

@@ -1,6 +1,8 @@
 """What GDAN and C-GDAN have in common: everything that a user calls, in the user's own names and units."""
 
 import math
+import warnings
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
@@ -12,19 +14,24 @@ from sklearn.exceptions import NotFittedError
 
 from causalda_core.data.dataset import Dataset, as_frame, domain_codes, prepare_domains
 from causalda_core.data.encoding import Column, Encoder
+from causalda_core.data.ranges import Range
 from causalda_core.data.seeds import seed_from
-from causalda_core.errors import InputError
+from causalda_core.discovery.columns import one_blas_thread
+from causalda_core.errors import InputError, counted, quoted
 from causalda_core.files import PathLike
-from causalda_core.models import sampling, storage
+from causalda_core.models import newcomer, notes, sampling, storage
+from causalda_core.models.checkpoints import Checkpoint
 from causalda_core.models.description import Description
+from causalda_core.models.devices import device_for
 from causalda_core.models.fitted import Fitted
 from causalda_core.models.fitting import Fit
 from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.images.learning import pixels_for
 from causalda_core.models.reporter import Reporter
+from causalda_core.models.structure import Structure
 from causalda_core.models.threads import one_thread
 from causalda_core.progress import Progress
-from causalda_core.settings import TrainingSettings, require_whole
+from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
 
 
 class _NotFitted(InputError, NotFittedError):
@@ -42,6 +49,8 @@ class DomainModel(BaseEstimator):
         task_: "classification" or "regression".
         classes_: The classes, in the order of `predict_proba`'s columns.
         label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
+        reliance_: For each domain, the weight of the adapted prediction beside the source-only one.
+        steps_: The steps that a table's generator took.
         image_shape_: The shape of one image, or None for a model of tables.
         notes_: Sentences on anything odd that the fit met.
         stopped_: Whether the progress callback ended training early.
@@ -51,23 +60,57 @@ class DomainModel(BaseEstimator):
     task: str
     random_state: Any
 
-    def fit(self, X: Any, y: Any, domain: Any = None, *, progress: Progress | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        domain: Any = None,
+        *,
+        progress: Progress | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> Self:
         """Learn from all domains at once. A missing value in ``y`` means that the row is unlabelled.
 
-        If ``progress`` returns False, training ends there, and the model is as good as it had become.
+        Args:
+            progress: If it returns False, training ends there, and the model is as good as it had become.
+            checkpoint: For tables, a file that training keeps up to date. If it exists, training goes on from it,
+                to the result that it would have had without the break.
         """
         settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
-        self._adopt(*self._learn(X, y, domain, settings, seed_from(self.random_state), progress))
+        device_for(settings.device)
+        seed = Checkpoint.seed_in(checkpoint) if checkpoint is not None and self.random_state is None else None
+        seed = seed_from(self.random_state if seed is None else seed)
+        about, fitted = self._learn(X, y, domain, settings, seed, progress, checkpoint)
+        if excess := on_theta_dim(settings.theta_dim, len(about.domains)):
+            about.notes.append(excess)
+            warnings.warn(excess, stacklevel=2)
+        self._adopt(about, fitted)
         return self
 
-    def predict(self, X: Any, domain: Any = None) -> np.ndarray:
-        """The label of each row. ``domain`` is one name or one for each row; a lone target needs none."""
-        answers = self._answers(X, domain)
+    def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
+        """A new model that also knows the domain of these rows. Only its θ and label prior are fitted.
+
+        ``domain`` is the new domain's name. ``y`` may give some labels, with missing values for the rest.
+        Every prediction for an earlier domain stays as it was, and this model is left unchanged.
+        """
+        seed = seed_from(self.random_state)
+        with one_thread(), one_blas_thread():
+            about, fitted = newcomer.add(self._description, self._table("adapt"), X, y, domain, seed, progress)
+        model = type(self)(**self.get_params(deep=False))
+        model._adopt(about, fitted)
+        return model
+
+    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True) -> np.ndarray:
+        """The label of each row. ``domain`` is one name or one for each row; a lone target needs none.
+
+        With ``adapted=False`` a model of tables gives its source-only prediction, which ignores the domain.
+        """
+        answers = self._answers(X, domain, adapted)
         return self._label.predictions(answers.argmax(axis=1) if self._label.size else answers[:, 0])
 
-    def predict_proba(self, X: Any, domain: Any = None) -> np.ndarray:
+    def predict_proba(self, X: Any, domain: Any = None, *, adapted: bool = True) -> np.ndarray:
         """The probability of each of `classes_`, as an array of shape (rows, classes)."""
-        answers = self._answers(X, domain)
+        answers = self._answers(X, domain, adapted)
         if self.task_ != "classification":
             raise InputError(
                 f"The label '{self._label.name}' is a number, so it has no class probabilities. "
@@ -76,7 +119,14 @@ class DomainModel(BaseEstimator):
         return answers / answers.sum(axis=1, keepdims=True)
 
     def sample(
-        self, n: int, *, domain: Any = None, theta: Any = None, y: Any = None, random_state: Any = None
+        self,
+        n: int,
+        *,
+        domain: Any = None,
+        theta: Any = None,
+        y: Any = None,
+        do: Mapping[str, Any] | None = None,
+        random_state: Any = None,
     ) -> tuple[Any, pd.Series]:
         """Generate ``n`` rows or images and their labels, for a domain or at any ``theta``.
 
@@ -85,6 +135,8 @@ class DomainModel(BaseEstimator):
             theta: A value for each column of `theta_`: by name, as a Series or dict, or else in order.
             y: One label for all rows, or one for each. By default they follow the domain's prior, or at a
                 free ``theta`` the sources'.
+            do: An intervention on a table: columns, or the label, and the values to hold them at. Their effects
+                follow, and their causes stay as they were.
             random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
         """
         about = self._description
@@ -94,13 +146,17 @@ class DomainModel(BaseEstimator):
         index = about.index_of(domain) if theta is None else None
         point = self._fitted.theta[index] if index is not None else sampling.point(theta, self.theta_)
         labels = None if y is None else sampling.encoded_labels(y, n, self._label)
+        held = {} if do is None else self._held(do, y)
         rng = torch.Generator().manual_seed(seed_from(random_state))
         if isinstance(self._fitted, FittedImages):
             with one_thread():
                 images, labels = self._fitted.sample(n, point, index, labels, rng)
             return images.reshape(n, *about.image_shape or ()), self._label.decode(labels.double().numpy())
         with one_thread():
-            frame = about.encoder.decode(sampling.draw(self._fitted, n, point, index, labels, rng).numpy())
+            frame = about.decode(sampling.draw(self._fitted, n, point, index, labels, rng, held).numpy())
+        for name, value in (do if held and do is not None else {}).items():
+            if not about.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
+                frame[str(name)] = pd.to_numeric(value)
         rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
         if y is not None and self.task_ == "regression":
             generated = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=generated.name)
@@ -110,6 +166,25 @@ class DomainModel(BaseEstimator):
         """A domain's row of `theta_`, found as `predict` finds it."""
         about = self._description
         return self.theta_.iloc[about.given_order.index(about.index_of(domain))]
+
+    def mix(self, base: Any, modules: Mapping[str, Any]) -> pd.Series:
+        """The θ of a domain that nobody observed, for `sample`: that of ``base``, but for some modules.
+
+        ``modules`` maps a node to the domain whose θ its module takes, such as ``{"fever": "Brook"}``.
+        """
+        theta, taken = self.theta_of(base).copy(), dict[tuple[str, ...], Any]()
+        for node, domain in modules.items():
+            driven = {name: nodes for name, nodes in self.theta_modules_.items() if str(node) in nodes}
+            if not driven:
+                changing = dict.fromkeys(node for nodes in self.theta_modules_.values() for node in nodes)
+                raise InputError(
+                    f"'{node}' has no θ to take. The nodes that have one are {quoted(changing, 12) or 'none'}."
+                )
+            module = next(iter(driven.values()))
+            if taken.setdefault(module, domain) != domain:
+                raise InputError(f"{quoted(module)} form one module, with one θ. Take them all from one domain.")
+            theta[list(driven)] = self.theta_of(domain)[list(driven)]
+        return theta.rename(None)
 
     def save(self, path: PathLike) -> None:
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
@@ -121,24 +196,35 @@ class DomainModel(BaseEstimator):
     # For subclasses
 
     def _learn(
-        self, X: Any, y: Any, domain: Any, settings: TrainingSettings, seed: int, progress: Progress | None
+        self,
+        X: Any,
+        y: Any,
+        domain: Any,
+        settings: TrainingSettings,
+        seed: int,
+        progress: Progress | None,
+        checkpoint: PathLike | None,
     ) -> tuple[Description, Fitted | FittedImages]:
         data = prepare_domains(X, y, domain, self.task)
-        about = Description.of(data, isinstance(X, pd.DataFrame), domain)
-        reporter = Reporter(progress, settings, len(data.domains))
-        with one_thread():
-            fit = self._fit(data, about, settings, seed, reporter)
-        about.stopped = reporter.stopped
-        if fit.priors_estimated:
-            about.notes.append(
-                "The label is distributed differently in each source, so each target's distribution was estimated "
-                "from its features. That estimate is rough, and predictions lean on it."
-            )
+        about, frame = Description.of(data, isinstance(X, pd.DataFrame), domain), as_frame(X).iloc[data.rows]
+        about.ranges = [Range() if c.size else Range.of(frame[c.name], data.domain) for c in data.encoder.columns[:-1]]
+        reporter = Reporter(progress, settings.steps, len(data.domains))
+        with one_thread(), one_blas_thread():
+            data, structure, inputs = self._plan(data, about, settings, seed, reporter)
+            fit = Fit(data, structure, inputs, seed).run(settings, reporter, checkpoint)
+            about.stopped, about.steps = reporter.stopped, fit.steps
+            about.notes += notes.on_fit(fit, about)
+            self._review(fit, about)
         return about, fit.fitted
 
-    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
-        """Train, and add to ``about`` what there is to say."""
+    def _plan(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> tuple[Dataset, Structure, list[str]]:
+        """The columns to generate, their wiring, and those that the predictors read."""
         raise NotImplementedError
+
+    def _review(self, fit: Fit, about: Description) -> None:
+        """Add to ``about`` what else there is to say of a fit."""
 
     def _adopt(self, about: Description, fitted: Fitted | FittedImages) -> None:
         """Take on the result of a fit or of loading, and derive the public attributes from it."""
@@ -149,7 +235,7 @@ class DomainModel(BaseEstimator):
         self.domains_ = [about.domains[index] for index in shown]
         self.targets_ = [about.domains[index] for index in shown if about.is_target[index]]
         self.label_, self.notes_, self.stopped_ = self._label.name, list(about.notes), about.stopped
-        self.domain_column_ = about.domain_column
+        self.domain_column_, self.steps_ = about.domain_column, about.steps
         self.feature_names_in_ = np.array(about.features, dtype=object)
         self.image_shape_ = about.image_shape
         self.n_features_in_ = math.prod(about.image_shape) if about.image_shape else len(about.features)
@@ -157,6 +243,8 @@ class DomainModel(BaseEstimator):
         rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
         theta = fitted.theta[shown].double().numpy()
         self.theta_ = pd.DataFrame(theta, index=rows, columns=list(self.theta_modules_))
+        reliances = [fitted.panels[index].reliance for index in shown] if isinstance(fitted, Fitted) else 1.0
+        self.reliance_ = pd.Series(reliances, index=rows, name="reliance")
         self.task_ = "classification" if self._label.size else "regression"
         if self._label.size:
             self.classes_ = self._label.predictions(np.arange(self._label.size))
@@ -192,8 +280,32 @@ class DomainModel(BaseEstimator):
         assert isinstance(self._fitted, FittedImages)
         return self._fitted
 
-    def _answers(self, X: Any, domain: Any) -> np.ndarray:
+    def _table(self, wanted: str) -> Fitted:
+        """The networks of a model of tables, for what only those can do."""
+        if self._description.image_shape is not None:
+            raise InputError(f"This model reads images, and {wanted} is for tables only.")
+        assert isinstance(self._fitted, Fitted)
+        return self._fitted
+
+    def _held(self, do: Any, y: Any) -> dict[int, float]:
+        structure = self._table("do=").generator.structure
+        held, names = sampling.held_values(do, self._description.encoder), self._description.encoder.names
+        if y is not None and structure.label in held:
+            raise InputError("Give the label either in y or in do, not both.")
+        for module in structure.modules:
+            if (inside := [names[c] for c in module.columns if c in held]) and len(inside) < len(module.columns):
+                warnings.warn(
+                    f"The model does not know what {quoted(inside)} causes among the "
+                    f"{counted(len(module.columns), 'column')} of its module, so the others stay as they were. "
+                    "C-GDAN with directed edges can tell.",
+                    stacklevel=3,
+                )
+        return held
+
+    def _answers(self, X: Any, domain: Any, adapted: bool) -> np.ndarray:
         about, fitted = self._description, self._fitted
+        if not adapted and self._table("adapted=False").source_only is None:
+            raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
         if isinstance(fitted, FittedImages):
             pixels = pixels_for(about, X)
             domain = domain.reset_index(drop=True) if isinstance(domain, pd.Series) else domain
@@ -203,11 +315,14 @@ class DomainModel(BaseEstimator):
         frame = as_frame(X, about.features, by_position=not about.named)
         encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
         slots = fitted.slots(torch.from_numpy(encoder.encode(frame)))
+        if not adapted and fitted.source_only is not None:
+            with one_thread():
+                return fitted.source_only(slots).numpy()
         indices = self._domain_indices(domain, frame)
         answers = np.empty((len(frame), self._label.size or 1))
         with one_thread():
             for index in np.unique(indices):
-                answers[indices == index] = fitted.predictors[index](slots[indices == index]).numpy()
+                answers[indices == index] = fitted.answers(slots[indices == index], index).numpy()
         return answers
 
     def _domain_indices(self, domain: Any, frame: pd.DataFrame) -> np.ndarray:

@@ -1,24 +1,49 @@
 """All that a fitted model has learned, in the encoder's form. Domains and columns are given by index."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
 from causalda_core.models import features
+from causalda_core.models.committee import Committee
 from causalda_core.models.generator import Generator
 from causalda_core.models.noise import Noise
 from causalda_core.models.predictor import Predictor
 from causalda_core.models.prior import LabelPrior
 
 _CHUNK_CELLS = 100_000
+CARRIED_SHARE = 0.5
+REACH = 0.499
+"""How far a spread whole value may pass its bound, in gaps."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Those who answer for one domain."""
+
+    generated: Predictor
+    carried: Committee | None = None
+    reliance: float = 1.0
+    """The weight of those two beside the source-only committee."""
 
 
 class Fitted(nn.Module):
+    level_gaps: Tensor
+    """For a column with a few whole values, the distance between them; otherwise 0."""
+
     def __init__(self, generator: Generator, prior: LabelPrior, inputs: list[int]) -> None:
         super().__init__()
         self.generator, self.prior, self.noise = generator, prior, Noise(generator.structure)
+        prior.is_root = generator.structure.label_is_root
+        self.register_buffer("level_gaps", torch.zeros(len(generator.structure.sizes)), persistent=False)
         self.inputs = inputs
         """The columns that the predictors read."""
-        self.predictors: list[Predictor] = []
+        self.panels: list[Panel] = []
+        self.source_only: Committee | None = None
+        self.rehearsed = 0.0
+        """What the sources add to the log odds that adapting pays."""
 
     @property
     def theta(self) -> Tensor:
@@ -29,13 +54,28 @@ class Fitted(nn.Module):
         return self.prior.shares
 
     @torch.no_grad()
-    def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+    def generate(self, labels: Tensor, noise: Tensor, theta: Tensor, held: Mapping[int, float] | None = None) -> Tensor:
         size = chunk_rows(noise)
         pieces = zip(labels.split(size), noise.split(size), strict=True)
-        return torch.cat([self.generator.generate(*piece, theta[None])[0] for piece in pieces])
+        return torch.cat([self.generator.generate(*piece, theta[None], held=held)[0] for piece in pieces])
+
+    def on_levels(self, values: Tensor) -> Tensor:
+        """Training spreads a few whole values over their gaps. This puts them back."""
+        lowest = self.generator.bounds[0] + REACH * self.level_gaps
+        on_levels = lowest + ((values - lowest) / self.level_gaps).round() * self.level_gaps
+        return on_levels.where(self.level_gaps > 0, values)
 
     def slots(self, inputs: Tensor) -> Tensor:
         return features.expand(inputs, [self.generator.structure.sizes[column] for column in self.inputs])
+
+    def answers(self, slots: Tensor, domain: int) -> Tensor:
+        panel = self.panels[domain]
+        answers = panel.generated(slots)
+        if panel.carried is not None:
+            answers = answers.lerp(panel.carried(slots), CARRIED_SHARE)
+        if self.source_only is None or panel.reliance == 1:
+            return answers
+        return self.source_only(slots).lerp(answers, panel.reliance)
 
 
 def chunk_rows(values: Tensor) -> int:

@@ -5,16 +5,18 @@ from typing import Any
 from causalda_core.data.dataset import Dataset
 from causalda_core.data.images import is_images
 from causalda_core.errors import InputError
+from causalda_core.files import PathLike
 from causalda_core.models.description import Description
 from causalda_core.models.estimator import DomainModel
 from causalda_core.models.fitted import Fitted
-from causalda_core.models.fitting import Fit
 from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.images.learning import learn_images
 from causalda_core.models.reporter import Reporter
-from causalda_core.models.structure import one_module
+from causalda_core.models.structure import Structure, one_module
 from causalda_core.progress import Progress
-from causalda_core.settings import PRESETS, TrainingSettings, require_choice
+from causalda_core.settings import TrainingSettings
+
+_PAPER_HIDDEN, _PAPER_NOISE = 128, 20
 
 
 class GDAN(DomainModel):
@@ -26,12 +28,14 @@ class GDAN(DomainModel):
     Args:
         theta_dim: The coordinates of θ. By default one fewer than there are domains, and at most 3; for images,
             only as many of those as the domains clearly differ in.
-        preset: "default", or for images "paper": the paper's DCGAN generator and adversarial kernel.
+        preset: "default", or "paper" for the published networks, loss and optimiser.
         task: "classification", "regression", or "auto", which takes text, booleans and up to 20 distinct
             whole numbers as classes.
-        steps, batch_size, learning_rate: The generator's training, by Adam. Images train in several stages, which
-            these scale: twice the default ``steps`` makes every stage twice as long.
+        steps: The generator's training steps. By default a table's go on until its losses stop falling. Images
+            train in several stages, which this scales: 600 is the usual length, and 1,200 twice that.
+        batch_size, learning_rate: Those of the generator. The paper's preset and images scale their own by these.
         target_weight: The paper's λ: the weight of the unlabelled domains in the loss.
+        device: Where a table's generator trains: "auto" takes a CUDA GPU if there is one, or else "cpu".
         random_state: A seed, for a fit that can be repeated.
     """
 
@@ -43,10 +47,11 @@ class GDAN(DomainModel):
         *,
         preset: str = "default",
         task: str = "auto",
-        steps: int = TrainingSettings.steps,
+        steps: int | None = TrainingSettings.steps,
         batch_size: int = TrainingSettings.batch_size,
         learning_rate: float = TrainingSettings.learning_rate,
         target_weight: float = TrainingSettings.target_weight,
+        device: str = TrainingSettings.device,
         random_state: Any = None,
     ) -> None:
         self.theta_dim = theta_dim
@@ -56,21 +61,32 @@ class GDAN(DomainModel):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.target_weight = target_weight
+        self.device = device
         self.random_state = random_state
 
     def _learn(
-        self, X: Any, y: Any, domain: Any, settings: TrainingSettings, seed: int, progress: Progress | None
+        self,
+        X: Any,
+        y: Any,
+        domain: Any,
+        settings: TrainingSettings,
+        seed: int,
+        progress: Progress | None,
+        checkpoint: PathLike | None,
     ) -> tuple[Description, Fitted | FittedImages]:
-        require_choice("preset", self.preset, PRESETS)
-        if is_images(X):
-            return learn_images(X, y, domain, self.task, self.preset, settings, seed, progress)
-        if self.preset == "paper":
-            raise InputError("The paper's preset is for images, and these data are a table. Leave the preset out.")
-        return super()._learn(X, y, domain, settings, seed, progress)
+        if not is_images(X):
+            return super()._learn(X, y, domain, settings, seed, progress, checkpoint)
+        if checkpoint is not None or settings.device not in ("auto", "cpu"):
+            raise InputError("Images train on the CPU, and keep no checkpoint. Leave checkpoint and device out.")
+        return learn_images(X, y, domain, self.task, self.preset, settings, seed, progress)
 
-    def _fit(self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter) -> Fit:
+    def _plan(
+        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+    ) -> tuple[Dataset, Structure, list[str]]:
         structure = one_module(data.encoder, len(data.domains), settings.theta_dim)
-        return Fit(data, structure, data.features, seed).run(settings, reporter)
+        if settings.preset == "paper":
+            structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, settings.theta_dim)
+        return data, structure, data.features
 
     def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
         return f"theta_{number}"

@@ -19,8 +19,6 @@ def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> DomainMo
     require_choice("The model", kind, tuple(MODELS))
     if graph is not None and kind != CGDAN.kind:
         raise InputError("Only C-GDAN uses a graph. Leave the graph out, or choose cgdan.")
-    if kind == CGDAN.kind and settings.pop("preset", "default") != "default":
-        raise InputError("Only GDAN has a preset to choose. Leave the preset out, or choose gdan.")
     return MODELS[kind](**settings) if graph is None else CGDAN(graph, **settings)
 
 

@@ -33,9 +33,11 @@ class Freedom(IntEnum):
     THETA = 0
     AFFINE = 1
     """A gain and a shift of each number, and the odds of each category, alike for all rows."""
-    EFFECTS = 2
-    """All that θ does: to a column's shape too, and depending on its parents."""
-    ALL = 3
+    VISIBLE = 2
+    """All that θ does without regard to the label: to a column's shape too, and depending on other parents."""
+    EFFECTS = 3
+    """All that θ does."""
+    ALL = 4
     """Also the part that the domains share."""
 
 
@@ -45,6 +47,9 @@ class Shape(NamedTuple):
     """Columns in each module."""
     inputs: int
     theta_dim: int
+    reads_label: tuple[bool, ...]
+    """For each module."""
+    hidden: int = HIDDEN
 
 
 class Bank(nn.Module):
@@ -55,18 +60,22 @@ class Bank(nn.Module):
     """
 
     affine_outputs = slice(None)
+    blind: Tensor
+    """The modules that do not have the label as a parent."""
+    reach: Tensor
+    """Scales the outer weights, and so the pace at which each learns."""
 
     def __init__(self, shape: Shape, outputs: int, rng: torch.Generator) -> None:
         super().__init__()
-        self.inner = nn.Parameter(torch.randn(shape.modules, HIDDEN, shape.inputs, generator=rng) * 1.4)
-        self.inner_bias = nn.Parameter(torch.randn(shape.modules, HIDDEN, 1, generator=rng) * 1.4)
+        self.inner = nn.Parameter(torch.randn(shape.modules, shape.hidden, shape.inputs, generator=rng) * 1.4)
+        self.inner_bias = nn.Parameter(torch.randn(shape.modules, shape.hidden, 1, generator=rng) * 1.4)
         # Along axis 1: the part that all domains share, then the effect of each coordinate of θ.
         # Along the last: the inputs, the hidden units and a constant.
         self.outer = nn.Parameter(
-            torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + HIDDEN + 1)
+            torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + shape.hidden + 1)
         )
-        self.reach = torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:])
-        """Scales the outer weights, and so the pace at which each learns."""
+        self.register_buffer("blind", ~torch.tensor(shape.reads_label).view(-1, 1, 1, 1, 1), persistent=False)
+        self.register_buffer("reach", torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:]), persistent=False)
 
     def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
         """(M, P, B) and (M, T, B or 1) → (C, outputs, B)"""
@@ -74,9 +83,10 @@ class Bank(nn.Module):
         inner_bias: Tensor
         inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
         if freedom < Freedom.ALL:
-            free = torch.zeros(self.reach.shape, dtype=torch.bool)
-            free[1:] = freedom >= Freedom.EFFECTS
-            free[1:, :, self.affine_outputs, -1] = freedom >= Freedom.AFFINE
+            free = self.blind.new_zeros(len(outer), *self.reach.shape)
+            free[:, 1:] = self.blind if freedom == Freedom.VISIBLE else freedom >= Freedom.EFFECTS
+            free[:, 1:, ..., -1] = freedom >= Freedom.VISIBLE
+            free[:, 1:, :, self.affine_outputs, -1] = freedom >= Freedom.AFFINE
             inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
@@ -92,7 +102,7 @@ class Bank(nn.Module):
     def penalty(self) -> Tensor:
         """A Gaussian prior on the weights. An effect of θ costs more if it depends on the parents."""
         size = (self.outer * self.reach).square().sum((0, 2))
-        slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1])).sum(1)
+        slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1]).to(size.device)).sum(1)
         return _SHARED_COST * slopes[0] + _EFFECT_COST * slopes[1:].sum() + _UNIFORM_EFFECT_COST * size[1:, :, -1].sum()
 
     @torch.no_grad()
@@ -150,12 +160,13 @@ class NumberBank(Bank):
     def explain(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         median, slopes = self._line(outputs)
         values = torch.where(values.isnan(), median.detach(), values)
+        knots, levels, lower, upper = (part.to(values.device) for part in (KNOTS, _LEVELS, _LOWER, _UPPER))
         climbed = functional.pad(slopes.cumsum(1), (0, 0, 1, 0)) * _WIDTH
         excess = (values - median + climbed[:, len(KNOTS) // 2])[:, None] - climbed
         # The quantile loss: an asymmetric Laplace likelihood, which outliers and heaps do not upset.
-        loss = (excess * (_LEVELS - (excess < 0).float())).sum(1) * _WIDTH
+        loss = (excess * (levels - (excess < 0).float())).sum(1) * _WIDTH
         with torch.no_grad():
-            noise = (excess[:, :-1] / slopes + KNOTS[:-1, None]).clamp(_LOWER, _UPPER).sum(1) - _AT_ZERO.sum()
+            noise = (excess[:, :-1] / slopes + knots[:-1, None]).clamp(lower, upper).sum(1) - float(_AT_ZERO.sum())
         return loss, noise.clamp(-_FARTHEST_NOISE, _FARTHEST_NOISE), values
 
     @staticmethod
@@ -189,7 +200,7 @@ class CategoryBank(Bank):
     def explain(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         log_shares = self._log_shares(outputs)
         shares, chosen = log_shares.detach().exp(), self._one_hot(values)
-        within = torch.rand(values.shape, generator=rng)[:, None]
+        within = torch.rand(values.shape, generator=rng)[:, None].to(values.device)
         level = ((shares.cumsum(1) - within * shares) * chosen).sum(1)
         passed = torch.where(values.isnan()[:, None], shares, chosen)
         noise = torch.special.ndtri(level.clamp(1e-6, 1 - 1e-6))
@@ -199,7 +210,7 @@ class CategoryBank(Bank):
         return (2 * outputs).masked_fill(~self.used, -1e4).log_softmax(1)
 
     def _one_hot(self, codes: Tensor) -> Tensor:
-        return (codes[:, None] == torch.arange(self.used.shape[1])[:, None]).float()
+        return (codes[:, None] == torch.arange(self.used.shape[1], device=codes.device)[:, None]).float()
 
 
 _SOFTPLUS_ONE = 0.5413
@@ -213,4 +224,4 @@ _AT_ZERO = torch.zeros(1).clamp(_LOWER, _UPPER)
 
 def _ramps(noise: Tensor) -> Tensor:
     """How much of the way from 0 to the noise lies in each piece: (…, 1, B) → (…, pieces, B)."""
-    return noise.clamp(_LOWER, _UPPER) - _AT_ZERO
+    return noise.clamp(_LOWER.to(noise.device), _UPPER.to(noise.device)) - _AT_ZERO.to(noise.device)

@@ -6,10 +6,16 @@ It is 0 when the distributions agree. All estimates here leave out each row's pa
 they are unbiased, and may fall a little below 0.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 KERNELS = 5
+_RATE = -1 / (2 * 4**2)
+_FAINTEST = -60
+"""A floor on the exponent, which keeps clear of denormal numbers. They are very slow."""
 
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
@@ -24,29 +30,52 @@ def median_distance(rows: Tensor) -> float:
     return float(distances.median()) if len(distances) else 1.0
 
 
-class _FiveRBFs(torch.autograd.Function):
-    """The mean of RBF kernels at 4, 2, 1, ½ and ¼ times a width, from squared distances in that width.
+def _five_rbfs(a: Tensor, b: Tensor, with_slope: bool) -> tuple[Tensor, Tensor | None]:
+    """The sum of RBF kernels of widths 4, 2, 1, ½ and ¼, and its slope in the squared distance, over ``_RATE``.
 
     Each kernel is the fourth power of the one before, so one exponential serves all five.
     """
+    ends = (_RATE * a.square().sum(1, keepdim=True), _RATE * b.square().sum(1))
+    exponents = (ends[0] + ends[1]).addmm_(a, b.T, alpha=-2 * _RATE)
+    lowest, highest = map(float, exponents.aminmax())
+    kernel = (exponents.clamp_(_FAINTEST, 0) if lowest < _FAINTEST or highest > 1e-4 else exponents).exp_()
+    total, slope = kernel.clone(), kernel.clone() if with_slope else None
+    for power in range(1, KERNELS):
+        if lowest * 4**power < _FAINTEST:
+            kernel.clamp_min_(1e-6)
+        total.add_(kernel.square_().square_())
+        if slope is not None:
+            slope.add_(kernel, alpha=4**power)
+    return total, slope
+
+
+class _MMD(torch.autograd.Function):
+    """The value and the generated rows' gradient in one pass. The real rows need no gradient."""
 
     @staticmethod
-    def forward(context: torch.autograd.function.FunctionCtx, distances: Tensor) -> Tensor:
-        rate = -1 / (2 * 4**2)
-        kernel = (distances * rate).exp_()
-        total, slope = kernel.clone(), kernel * rate
-        for _ in range(KERNELS - 1):
-            rate *= 4
-            # The floor keeps the powers clear of denormal numbers, which are very slow.
-            kernel.clamp_min_(1e-6).square_().square_()
-            total.add_(kernel)
-            slope.add_(kernel, alpha=rate)
-        context.save_for_backward(slope.div_(KERNELS))
-        return total.div_(KERNELS)
+    def forward(context: Any, real: Tensor, generated: Tensor, labels: Tensor | None) -> Tensor:
+        n, m, rows = len(real), len(generated), torch.cat([real, generated])
+        within_real, (kernel, slope) = _five_rbfs(real, real, False)[0], _five_rbfs(generated, rows, True)
+        assert slope is not None
+        for square in (within_real, kernel[:, n:], slope[:, n:]):
+            square.diagonal().zero_()
+        real_weight = 1 / max(n * (n - 1), 1) / KERNELS
+        weights = torch.cat([rows.new_full((n,), -2 / n / m), rows.new_full((m,), 1 / max(m * (m - 1), 1))]) / KERNELS
+        on_labels = None
+        if labels is not None:
+            if labels.requires_grad:
+                on_labels = functional.pad(kernel * weights, (0, 0, n, 0))
+            within_real, kernel, slope = within_real * labels[:n, :n], kernel * labels[n:], slope * labels[n:]
+        value = real_weight * within_real.sum() + kernel.sum(0) @ weights
+        weights[n:] *= 2  # a generated row stands on both sides of its pairs with the others
+        gradient = 2 * _RATE * ((slope @ weights)[:, None] * generated - slope @ (weights[:, None] * rows))
+        context.save_for_backward(gradient, on_labels)
+        return value
 
     @staticmethod
-    def backward(context: torch.autograd.function.FunctionCtx, gradient: Tensor) -> Tensor:
-        return gradient * context.saved_tensors[0]  # type: ignore[attr-defined]
+    def backward(context: Any, outer: Tensor) -> tuple[None, Tensor, Tensor | None]:
+        gradient, on_labels = context.saved_tensors
+        return None, outer * gradient, None if on_labels is None else outer * on_labels
 
 
 def mmd(real: Tensor, generated: Tensor, width: float, label_kernel: Tensor | None = None) -> Tensor:
@@ -55,14 +84,8 @@ def mmd(real: Tensor, generated: Tensor, width: float, label_kernel: Tensor | No
     ``label_kernel``, of shape (n + m, n + m) with the real rows first, makes it the joint MMD of rows and
     labels (equation 6); without it this is the marginal MMD (equation 7).
     """
-    n, m = len(real), len(generated)
-    real, generated = real / width, generated / width
-    within_real = _FiveRBFs.apply(squared_distances(real, real))
-    from_generated = _FiveRBFs.apply(squared_distances(generated, torch.cat([real, generated])))
-    if label_kernel is not None:
-        within_real, from_generated = within_real * label_kernel[:n, :n], from_generated * label_kernel[n:]
-    across, within_generated = from_generated.split([n, m], dim=1)
-    return _off_diagonal_mean(within_real) - 2 * across.mean() + _off_diagonal_mean(within_generated)
+    value: Tensor = _MMD.apply(real / width, generated / width, label_kernel)
+    return value
 
 
 def column_mmd(real: Tensor, generated: Tensor) -> Tensor:
@@ -74,17 +97,12 @@ def column_mmd(real: Tensor, generated: Tensor) -> Tensor:
     n = real.shape[1]
     generated = generated.sort(dim=1).values
     below = torch.searchsorted(real, generated.detach().contiguous())
-    sums = torch.nn.functional.pad(real.cumsum(1), (1, 0))
+    sums = functional.pad(real.cumsum(1), (1, 0))
     across = (generated * (2 * below - n) + sums[:, -1:] - 2 * sums.gather(1, below)).mean(1) / n
     return 2 * across - _mean_gap(real) - _mean_gap(generated)
-
-
-def _off_diagonal_mean(kernel: Tensor) -> Tensor:
-    n = len(kernel)
-    return (kernel.sum() - kernel.diagonal().sum()) / max(n * (n - 1), 1)
 
 
 def _mean_gap(ordered: Tensor) -> Tensor:
     """E|x − x'| within each sorted row."""
     n = ordered.shape[1]
-    return ordered @ torch.arange(1 - n, n, 2, dtype=ordered.dtype) * 2 / max(n * (n - 1), 1)
+    return ordered @ torch.arange(1 - n, n, 2, dtype=ordered.dtype, device=ordered.device) * 2 / max(n * (n - 1), 1)

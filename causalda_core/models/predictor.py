@@ -8,13 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
 import torch
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from torch import Tensor
 from torch.nn import functional
 
-from causalda_core.models import features
+from causalda_core.models import features, trees
 from causalda_core.models.training import Report, minimise
 
 NETWORK_STEPS = 400
@@ -24,7 +22,6 @@ _JITTER = 0.1
 _DECAY = 2e-4
 _PULL = 0.005
 _TREES = 30
-_LEAF_VALUES = 4000
 _CHUNK = 4096
 _ROWS_TO_TELL = 50
 
@@ -59,20 +56,22 @@ class Predictor:
         }
         inputs = _inputs(tensors, slots)
         held = len(inputs) // 10
-        tensors |= _fit_trees(inputs[held:], labels[held:], classes, rng)
+        tried = min(inputs.shape[1], max(3, min(inputs.shape[1] // 3, 60)))
+        shape = {"n_estimators": _TREES, "min_samples_leaf": 4, "max_features": tried}
+        tensors |= trees.fit(inputs[held:], labels[held:], classes, rng, None, **shape)
         network, finished = _fit_network(inputs[held:], labels[held:], classes, rng, report)
         tensors |= network
         truth = functional.one_hot(labels[:held].long(), classes) if classes else labels[:held, None]
-        share = _network_share(_network(tensors, inputs[:held]), _trees(tensors, inputs[:held]), truth)
+        share = _network_share(_network(tensors, inputs[:held]), trees.answers(tensors, inputs[:held]), truth)
         return cls(tensors | {"network_share": share * finished})
 
     def __call__(self, slots: Tensor) -> Tensor:
-        # In double precision, a row's answer does not depend on the rows that come with it.
-        tensors = {name: t.double() if t.is_floating_point() else t for name, t in self.tensors.items()}
-        answers = []
+        tensors, answers = features.in_double(self.tensors), []
         for chunk in slots.double().split(_CHUNK):
             inputs = _inputs(tensors, chunk)
-            answers.append(torch.lerp(_trees(tensors, inputs), _network(tensors, inputs), tensors["network_share"]))
+            answers.append(
+                torch.lerp(trees.answers(tensors, inputs), _network(tensors, inputs), tensors["network_share"])
+            )
         return torch.cat(answers)
 
 
@@ -82,11 +81,11 @@ def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
     return functional.pad(inputs.clamp(-10, 10), (0, 1))
 
 
-def _network_share(network: Tensor, trees: Tensor, truth: Tensor) -> Tensor:
+def _network_share(network: Tensor, forest: Tensor, truth: Tensor) -> Tensor:
     """The blend with the least squared error on held-back rows, pulled to a half where it hardly matters."""
-    difference = network - trees
+    difference = network - forest
     pull = _PULL * len(truth) * truth.float().var(0).sum() + 1e-9
-    best = ((difference * (truth - trees)).sum() + pull / 2) / (difference.square().sum() + pull)
+    best = ((difference * (truth - forest)).sum() + pull / 2) / (difference.square().sum() + pull)
     return best.clamp(0, 1)
 
 
@@ -122,38 +121,3 @@ def _fit_network(
 
     finished = minimise(objective, weights.values(), NETWORK_STEPS, 0.01, report)
     return {name: weight.detach() for name, weight in weights.items()}, finished
-
-
-def _fit_trees(inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> dict[str, Tensor]:
-    """All trees' nodes in one list. A leaf leads to itself, so every row can take the same number of steps."""
-    forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(
-        _TREES,
-        min_samples_leaf=4,
-        max_features=min(inputs.shape[1], max(3, min(inputs.shape[1] // 3, 60))),
-        max_leaf_nodes=max(200, _LEAF_VALUES // max(classes, 4)),
-        random_state=int(torch.randint(2**31 - 1, (), generator=rng)),
-    ).fit(inputs.numpy(), labels.numpy())
-    trees = [estimator.tree_ for estimator in forest.estimators_]
-    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-    children = [
-        root + np.where(tree.feature < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
-        for root, tree in zip(roots, trees, strict=True)
-    ]
-    values = np.zeros((sum(tree.node_count for tree in trees), classes or 1))
-    values[:, forest.classes_.astype(int) if classes else [0]] = np.concatenate([tree.value[:, 0] for tree in trees])
-    return {
-        "roots": torch.tensor(roots),
-        "children": torch.tensor(np.hstack(children), dtype=torch.int32),
-        "split_on": torch.tensor(np.concatenate([tree.feature for tree in trees]).clip(0), dtype=torch.int32),
-        "threshold": torch.tensor(np.concatenate([tree.threshold for tree in trees]), dtype=torch.float32),
-        "value": torch.tensor(values, dtype=torch.float32),
-        "depth": torch.tensor(max(tree.max_depth for tree in trees)),
-    }
-
-
-def _trees(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-    nodes = tensors["roots"].expand(len(inputs), -1)  # (rows, trees)
-    for _ in range(min(int(tensors["depth"]), _LEAF_VALUES)):
-        goes_right = inputs.gather(1, tensors["split_on"][nodes].long()) > tensors["threshold"][nodes]
-        nodes = tensors["children"][goes_right.long(), nodes]
-    return tensors["value"][nodes].mean(1)

@@ -15,6 +15,7 @@ class LabelPrior(nn.Module):
 
     def __init__(self, levels: Tensor, pooled: Tensor, shares: Tensor) -> None:
         super().__init__()
+        self.is_root = True
         self.register_buffer("levels", levels)
         self.register_buffer("pooled", pooled)
         self.register_buffer("shares", shares)
@@ -37,13 +38,30 @@ class LabelPrior(nn.Module):
         """Take the ``unlabelled`` part of a domain to have these shares in place of the pooled ones."""
         self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)
 
+    def count(self, labels: Tensor) -> Tensor:
+        """The share of each level among these labels."""
+        return self.level_of(labels).bincount(minlength=len(self.levels)) / max(len(labels), 1)
+
+    def evenly(self, shares: Tensor, rows: int) -> Tensor:
+        """Labels in order, with these shares. A small change in the shares changes few rows."""
+        points = (torch.arange(rows) + 0.5) / rows
+        return self.levels[torch.searchsorted(shares.cumsum(0).float(), points).clamp_max(len(shares) - 1)]
+
     def draw(self, rows: int, domain: int | None, rng: torch.Generator) -> Tensor:
         shares = self.pooled if domain is None else self.shares[domain]
         return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
 
+    def weights(self, labels: Tensor, domain: int) -> Tensor:
+        """What makes pooled ``labels`` follow a domain's prior. A label with causes needs no such help."""
+        ratios = self.shares[domain] / self.pooled if self.is_root else torch.ones_like(self.pooled)
+        return ratios[self.level_of(labels)].double() + 1e-9
+
+    def level_of(self, labels: Tensor) -> Tensor:
+        return _nearest(self.levels, labels.cpu())
+
     def resample(self, labels: Tensor, domain: int, rows: int, rng: torch.Generator) -> Tensor:
         """Indices into pooled ``labels``, chosen to follow a domain's prior, and as evenly as it allows."""
-        weights = (self.shares[domain] / self.pooled)[_nearest(self.levels, labels)].double() + 1e-9
+        weights = self.weights(labels, domain)
         points = (torch.randperm(rows, generator=rng) + torch.rand((), generator=rng).double()) / rows
         return torch.searchsorted(weights.cumsum(0) / weights.sum(), points).clamp_max(len(labels) - 1)
 

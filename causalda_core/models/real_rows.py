@@ -25,6 +25,9 @@ class Rows:
         known = ~self.values[:, -1].isnan()
         return Rows(self.values[known], self.domain[known])
 
+    def to(self, device: torch.device) -> "Rows":
+        return Rows(self.values.to(device), self.domain.to(device))
+
     def of(self, domain: int) -> Tensor:
         return self.values[self.domain == domain]
 
@@ -37,10 +40,10 @@ class RealRows:
         slots = features.expand(values[:: 1 + len(values) // 20_000, :-1], sizes[:-1])
         seen = (~slots.isnan()).float().mean(0)
         self.means = slots.nanmean(0).nan_to_num()
-        is_number = features.is_number(sizes[:-1])
+        is_number = features.is_number(sizes[:-1]).to(values.device)
         self.numbers, self.categories = is_number & (seen > 0), ~is_number & (seen > 0)
         self.seen = seen
-        levels = (torch.arange(_QUANTILES) + 0.5) / _QUANTILES
+        levels = (torch.arange(_QUANTILES, device=values.device) + 0.5) / _QUANTILES
         columns = slots[:, self.numbers].T
         ranks = (levels * (~columns.isnan()).sum(1, keepdim=True)).long()
         self.quantiles = columns.sort(dim=1).values.gather(1, ranks)
@@ -55,7 +58,7 @@ class RealRows:
         # Generated rows get the real rows' gaps, so that the gaps themselves are no difference.
         gaps = real.isnan()[torch.randint(len(real), (len(slots),), generator=self.rng)]
         generated = self._vectors(slots.masked_fill(gaps, torch.nan))
-        kernel = None if labels is None else self._label_kernel(torch.cat([batch[:, -1], labels]))
+        kernel = None if labels is None else self._label_kernel(batch[:, -1], labels)
         return mmd(self._vectors(real), generated, self.width, kernel)
 
     def by_column(self, slots: Tensor) -> Tensor:
@@ -66,7 +69,7 @@ class RealRows:
         """The same sum, from each column's mean and spread alone."""
         real, generated = self.quantiles, slots[:, self.numbers].T
         if not len(real):
-            return self._over_columns(torch.zeros(0), slots)
+            return self._over_columns(slots.new_zeros(0), slots)
         means = generated.mean(1) - real.mean(1)
         spreads = ((generated.var(1) + _NO_SPREAD) / (real.var(1) + _NO_SPREAD)).log() / 2
         return self._over_columns(_soft_size(means) + _soft_size(spreads), slots)
@@ -78,11 +81,15 @@ class RealRows:
     def _vectors(self, slots: Tensor) -> Tensor:
         return (features.filled(slots, self.means) - self.means) / self.spread
 
-    def _label_kernel(self, labels: Tensor) -> Tensor:
-        differences = labels[:, None] - labels
+    def _label_kernel(self, real: Tensor, generated: Tensor) -> Tensor:
+        """``generated`` holds values (rows,), or slots (rows, slots)."""
+        labels = torch.cat([self._label_slots(real), self._label_slots(generated)])
         if self.sizes[-1]:
-            return (differences == 0).float()
-        return (-0.5 * (differences / _LABEL_WIDTH).square().clamp_max(40)).exp()
+            return labels @ labels.T
+        return (-0.5 * ((labels - labels.T) / _LABEL_WIDTH).square().clamp_max(40)).exp()
+
+    def _label_slots(self, labels: Tensor) -> Tensor:
+        return labels if labels.ndim == 2 else features.expand(labels[:, None], self.sizes[-1:])
 
 
 def _soft_size(differences: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.encoding import Column, spelling
+from causalda_core.data.encoding import Column, Encoder, spelling
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models.fitted import Fitted
 
@@ -49,18 +49,49 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
+def held_values(do: Any, encoder: Encoder) -> dict[int, float]:
+    """A caller's intervention, as encoded values by column."""
+    if not isinstance(do, Mapping | pd.Series):
+        raise InputError(f"do must map columns to values, such as {{'{encoder.names[0]}': 1}}, but it is {do!r}.")
+    held = {}
+    for name, value in do.items():
+        if str(name) not in encoder.names:
+            raise InputError(f"The model generates no column '{name}' to hold. It has {quoted(encoder.names, 12)}.")
+        index = encoder.names.index(str(name))
+        column = encoder.columns[index]
+        if pd.api.types.is_list_like(value) or pd.isna(value):
+            raise InputError(f"Hold '{name}' at one value, not at {value!r}.")
+        held[index] = float(column.encode(pd.Series([value]), quiet=True)[0])
+        if np.isnan(held[index]):
+            raise InputError(f"'{name}' is never {value!r}. Choose from {quoted(column.categories or ())}.")
+    return held
+
+
 def draw(
-    fitted: Fitted, rows: int, theta: Tensor, domain: int | None, labels: Tensor | None, rng: torch.Generator
+    fitted: Fitted,
+    rows: int,
+    theta: Tensor,
+    domain: int | None,
+    labels: Tensor | None,
+    rng: torch.Generator,
+    held: Mapping[int, float] | None = None,
 ) -> Tensor:
-    if labels is not None and not fitted.generator.structure.label_is_root:
-        return _matching(fitted, theta, labels, rng)
+    structure = fitted.generator.structure
+    if labels is not None and not structure.label_is_root:
+        return _matching(fitted, theta, labels, rng, held)
     noise = fitted.noise.draw(rows, rng)
-    return fitted.generate(fitted.prior.draw(rows, domain, rng) if labels is None else labels, noise, theta)
+    if held and structure.label in held:
+        labels = torch.full((rows,), held[structure.label])
+    elif labels is None:
+        labels = fitted.prior.draw(rows, domain, rng)
+    return fitted.generate(labels, fitted.noise.shaped(noise, labels), theta, held)
 
 
-def _matching(fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generator) -> Tensor:
+def _matching(
+    fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generator, held: Mapping[int, float] | None
+) -> Tensor:
     """A label with causes cannot just be set. Generate many rows, and keep those that come out with it."""
-    pool = draw(fitted, max(5000, _CANDIDATES_PER_ROW * len(labels)), theta, None, None, rng)
+    pool = draw(fitted, max(5000, _CANDIDATES_PER_ROW * len(labels)), theta, None, None, rng, held)
     pool = pool[pool[:, -1].argsort(stable=True)]
     found = pool[:, -1].contiguous()
     margin = 0.0 if fitted.generator.structure.sizes[-1] else 0.1

@@ -1,21 +1,22 @@
 """The model file: safetensors, with all that is not a tensor as JSON in its header. Nothing in it runs."""
 
 import datetime
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
 import pandas as pd
-import safetensors.torch
 import torch
 
 from causalda_core import files
 from causalda_core.data.encoding import Encoder, plain
+from causalda_core.data.ranges import Range
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models import tensor_files
+from causalda_core.models.committee import Committee
 from causalda_core.models.description import Description
-from causalda_core.models.fitted import Fitted
+from causalda_core.models.fitted import Fitted, Panel
+from causalda_core.models.fitting import level_gaps
 from causalda_core.models.generator import Generator
 from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.predictor import Predictor
@@ -32,9 +33,11 @@ def write(
         layout = {"images": fitted.layout}
     else:
         layout = {"structure": asdict(fitted.generator.structure), "inputs": fitted.inputs}
-        for domain, predictor in enumerate(fitted.predictors):
-            tensors |= {f"predictor.{domain}.{name}": tensor for name, tensor in predictor.tensors.items()}
-    tensors = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
+        layout |= {"rehearsed": fitted.rehearsed, "reliances": [panel.reliance for panel in fitted.panels]}
+        parts: dict[str, Predictor | Committee | None] = {"source_only": fitted.source_only}
+        for domain, panel in enumerate(fitted.panels):
+            parts |= {f"predictor.{domain}": panel.generated, f"carried.{domain}": panel.carried}
+        tensors |= {f"{key}.{name}": t for key, part in parts.items() if part for name, t in part.tensors.items()}
     # A generator object cannot be stored, and has no bearing on a fitted model.
     seed = plain(parameters["random_state"])
     header = {
@@ -43,24 +46,19 @@ def write(
         "description": _packed({field.name: getattr(about, field.name) for field in fields(about)}),
         **layout,
     }
-    text = json.dumps(files.stamped("model", header))
-    files.write_bytes(path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)}))
+    tensor_files.write(path, "model", header, tensors)
 
 
 def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted | FittedImages]:
     """The model's kind, its constructor's arguments, and what it learned.
 
-    Version 1 lacks only the preset and the image shape, whose defaults describe it.
+    Earlier versions only lack parts, whose defaults describe them: version 1 the preset and the image shape, and
+    version 2 the committees, the noise's shapes, the columns' ranges and the domains' sizes.
     """
-    content = files.read_bytes(path)
+    header, tensors = tensor_files.read(path, "model")
     with files.reading("model", path):
-        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
-        header = files.checked("model", json.loads(metadata["causalda"]), path)
-        tensors = safetensors.torch.load(content)
-        if _checksum(metadata["causalda"], tensors) != metadata["sha256"]:
-            raise ValueError("the checksum differs")
         about = Description(**_unpacked(header["description"]))
-        fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, len(about.domains))
+        fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, about)
         return header["kind"], _unpacked(header["parameters"]), about, fitted
 
 
@@ -71,24 +69,27 @@ def _of_images(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor]) -
     return fitted
 
 
-def _of_tables(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor], domains: int) -> Fitted:
-    generator = Generator(Structure.from_dict(header["structure"]), domains, torch.Generator())
+def _of_tables(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor], about: Description) -> Fitted:
+    def committee(prefix: str) -> Committee | None:
+        return Committee(found) if (found := _under(prefix, tensors)) else None
+
+    generator = Generator(Structure.from_dict(header["structure"]), len(about.domains), torch.Generator())
     fitted = Fitted(generator, LabelPrior(**_under("prior.", tensors)), header["inputs"])
-    fitted.load_state_dict({name: tensors[name] for name in fitted.state_dict()})
-    fitted.predictors = [Predictor(_under(f"predictor.{index}.", tensors)) for index in range(domains)]
+    fitted.noise.shapes = tensors.get("noise.shapes", fitted.noise.shapes)
+    fitted.load_state_dict(
+        {name: tensors[name] for name in fitted.state_dict() if name != "noise.shapes"}, strict=False
+    )
+    fitted.level_gaps, fitted.source_only = level_gaps(about.encoder), committee("source_only.")
+    fitted.rehearsed = header.get("rehearsed", 0.0)
+    fitted.panels = [
+        Panel(Predictor(_under(f"predictor.{index}.", tensors)), committee(f"carried.{index}."), reliance)
+        for index, reliance in enumerate(header.get("reliances", [1.0] * len(about.domains)))
+    ]
     return fitted
 
 
 def _under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
-
-
-def _checksum(header: str, tensors: Mapping[str, torch.Tensor]) -> str:
-    digest = hashlib.sha256(header.encode())
-    for name in sorted(tensors):
-        digest.update(f"{name}{tuple(tensors[name].shape)}{tensors[name].dtype}".encode())
-        digest.update(tensors[name].numpy().tobytes())
-    return digest.hexdigest()
 
 
 def _packed(named: Mapping[str, Any]) -> dict[str, Any]:
@@ -112,6 +113,8 @@ def _pack(value: Any) -> Any:
             return {"graph": replace(value, evidence=None).to_dict()}  # evidence grows with the square of the nodes
         case Encoder():
             return {"encoder": value.to_list()}
+        case Range():
+            return {"range": _packed(asdict(value))}
         case datetime.datetime():
             return {"time": value.isoformat()}
         case datetime.date():
@@ -129,6 +132,8 @@ def _unpack(value: Any) -> Any:
             return CausalGraph.from_dict(document)
         case {"encoder": columns}:
             return Encoder.from_list(columns)
+        case {"range": parts}:
+            return Range(**_unpacked(parts))
         case {"time": text}:
             return pd.Timestamp(text)
         case {"date": text}:

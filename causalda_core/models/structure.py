@@ -1,7 +1,7 @@
 """The wiring of a generator: which column is made from which, and which θ drives it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causalda_core.data.encoding import Encoder
@@ -26,6 +26,28 @@ class Structure:
     """For each column, its number of categories, or 0 for a number. The label is the last."""
     modules: tuple[Module, ...]
     """Causes before effects. A label without parents is in none: it is drawn from its prior."""
+    perceptron: tuple[int, int] | None = None
+    """For the paper's networks: the hidden units of each module, and the dimensions of its noise."""
+
+    @property
+    def noise_width(self) -> int:
+        """One for each column, and then those of each module of the paper's."""
+        return len(self.sizes) + len(self.modules) * (self.perceptron[1] if self.perceptron else 0)
+
+    def as_in_the_paper(self, hidden: int, noise: int, theta_dim: int | None) -> "Structure":
+        modules = (replace(module, theta_dim=module.theta_dim and (theta_dim or 1)) for module in self.modules)
+        return Structure(self.sizes, tuple(modules), (hidden, noise))
+
+    def downstream(self, columns: Iterable[int]) -> set[int]:
+        """These columns, and all that descend from them."""
+        found = set(columns)
+        for module in self.modules:
+            if found.intersection(module.parents):
+                found.update(module.columns)
+        return found
+
+    def moved_by_theta(self) -> set[int]:
+        return self.downstream(column for module in self.modules if module.theta_dim for column in module.columns)
 
     @property
     def label(self) -> int:
@@ -54,7 +76,8 @@ class Structure:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Structure":
         modules = (Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"])
-        return cls(tuple(stored["sizes"]), tuple(modules))
+        perceptron = stored.get("perceptron")
+        return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron))
 
 
 def one_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:

@@ -32,7 +32,7 @@ def unmarked_changes(fit: Fit) -> list[int]:
         real = rows[torch.randperm(len(rows), generator=fit.rng)[:_MOST_ROWS], :-1].double().numpy()
         generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
         is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
-        table = np.column_stack([_snapped(real, generated), is_real])
+        table = np.column_stack([snapped(real, generated), is_real])
         with one_blas_thread():
             test = KernelTest(table, [size > 0 for size in structure.sizes[:-1]] + [True])
             found.update(
@@ -44,12 +44,12 @@ def unmarked_changes(fit: Fit) -> list[int]:
     return sorted(found)
 
 
-def _snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
+def snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
     """Both samples, with each generated value moved to the nearest real one.
 
     Real values are often rounded or heaped, and that alone must not tell the two apart.
     """
-    generated = generated.copy()
+    real, generated = real.copy(), generated.copy()
     for index, column in enumerate(real.T):
         if len(levels := np.unique(column[np.isfinite(column)])) > 1:
             generated[:, index] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, generated[:, index])]

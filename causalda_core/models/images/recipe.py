@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from causalda_core.settings import TrainingSettings
+from causalda_core.settings import TYPICAL_STEPS, TrainingSettings
 
 _TYPICAL_IMAGES = 5000
 _SHORTEST, _LONGEST = 0.4, 4.0
@@ -28,7 +28,9 @@ class Recipe:
     def scaled(self, settings: TrainingSettings, images: int) -> "Recipe":
         """More images repay longer training, so its length grows with their square root, within limits."""
         length = (
-            settings.steps / TrainingSettings.steps * min(max((images / _TYPICAL_IMAGES) ** 0.5, _SHORTEST), _LONGEST)
+            (settings.steps or TYPICAL_STEPS)
+            / TYPICAL_STEPS
+            * min(max((images / _TYPICAL_IMAGES) ** 0.5, _SHORTEST), _LONGEST)
         )
         pace = settings.learning_rate / TrainingSettings.learning_rate
 
