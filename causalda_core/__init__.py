@@ -8,6 +8,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from causalda_core.analysis.attribution import what_changed
+    from causalda_core.analysis.domain_map import map_domains
+    from causalda_core.analysis.stress import stress_test
+    from causalda_core.analysis.trust import check_trust
     from causalda_core.data.image_reading import read_images
     from causalda_core.data.reading import read_table
     from causalda_core.discovery.checks import check_graph
@@ -28,10 +32,14 @@ __all__ = [
     "Knowledge",
     "Stopped",
     "check_graph",
+    "check_trust",
     "discover",
     "load",
+    "map_domains",
     "read_images",
     "read_table",
+    "stress_test",
+    "what_changed",
 ]
 
 _HOMES = {
@@ -42,10 +50,14 @@ _HOMES = {
     "Knowledge": "graph.knowledge",
     "Stopped": "progress",
     "check_graph": "discovery.checks",
+    "check_trust": "analysis.trust",
     "discover": "discovery.search",
     "load": "models.loading",
+    "map_domains": "analysis.domain_map",
     "read_images": "data.image_reading",
     "read_table": "data.reading",
+    "stress_test": "analysis.stress",
+    "what_changed": "analysis.attribution",
 }
 
 

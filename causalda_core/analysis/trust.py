@@ -1,0 +1,204 @@
+"""Can I trust it? The evidence for and against a target's predictions, without its labels."""
+
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from causalda_core.analysis.likeness import Likeness, likeness
+from causalda_core.analysis.refits import ADAPTED, SOURCE_ONLY, Refits
+from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.verdicts import Check, Trust
+from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, with_gaps
+from causalda_core.data.encoding import Encoder
+from causalda_core.data.seeds import seed_from
+from causalda_core.errors import InputError, counted, quoted
+from causalda_core.models.estimator import DomainModel
+from causalda_core.progress import Progress
+from causalda_core.settings import require_whole
+
+_LOOKS = "Do generated rows look like the real ones?"
+_COLUMNS = "Does each column fit?"
+_PLACE = "Is the target within the sources' range?"
+_SEEDS = "Do other seeds agree?"
+_SOURCES = "Does adapting pay when a source plays the target?"
+
+_SEPARABLE = 0.04
+"""How much easier to tell apart than in the sources a target's rows may be, beyond chance."""
+_PLAINLY_SEPARABLE = 0.85
+_COLUMN_GAP = 0.05
+_AGREEMENT = 0.88
+_NEAR = 0.25
+"""Two predicted numbers agree if they lie within this many of the label's standard deviations."""
+_HARM = {"Accuracy": 0.02, "Mean absolute error": 0.05}
+_REHEARSED_HARM = -1.5
+_REFERENCES = 3
+
+
+def check_trust(
+    model: DomainModel,
+    X: Any,
+    y: Any,
+    domain: Any,
+    *,
+    seeds: int = 2,
+    leave_out: bool = True,
+    random_state: Any = 0,
+    progress: Progress | None = None,
+) -> dict[Any, Trust]:
+    """Weigh the evidence on each target of a model of tables, by its name.
+
+    Args:
+        X, y, domain: As given to `fit`, with the rows of any domain that `adapt` has added.
+        seeds: How many more models to train, to see whether they agree.
+        leave_out: With several sources, train once more for each of the four largest, with it as the target.
+            With ``seeds=0`` and ``leave_out=False`` nothing is trained, and the answer takes seconds.
+        progress: As in `fit`. If it returns False, `Stopped` is raised.
+    """
+    fitted, about, seed = model._table("check_trust"), model._description, seed_from(random_state)
+    require_whole("seeds", seeds, least=0)
+    frame = as_frame(X, about.features, by_position=not about.named)
+    labels = with_gaps(as_series("y", y, frame)).rename(model.label_)
+    index = model._domain_indices(as_series("domain", domain, frame), frame)
+    values = Encoder(about.encoder.columns[:-1]).encode(frame, quiet=True)
+    targets = [target for target in about.given_order if about.is_target[target] and target in index]
+    sources = [source for source in np.argsort(-np.bincount(index), kind="stable") if source in index]
+    sources = [source for source in sources if not about.is_target[source]] or targets
+    if not targets:
+        raise InputError("There is no target among these rows to check. Give the data that the model was fitted on.")
+    references = [likeness(model, values[index == source], source, seed) for source in sources[:_REFERENCES]]
+    refits = Refits(model, frame[about.encoder.names[:-1]], labels, index, seeds, leave_out, seed, progress)
+    others, left_out = list(refits.other_seeds()), refits.left_out()
+    found = {}
+    for target in targets:
+        rows, name = frame[index == target], about.domains[target]
+        like, own = likeness(model, values[index == target], target, seed), model.predict(rows, name)
+        agreement = (
+            float(np.mean([_agree(model, own, other.predict(rows, target)) for other in others])) if others else None
+        )
+        changed = 1 - _agree(model, own, model.predict(rows, adapted=False)) if fitted.source_only else None
+        misfits, outside = _misfits(model, like, references), _outside(model, target)
+        checks = [
+            _looks(like, references),
+            _columns(misfits),
+            _place(outside),
+            _seeds(agreement, seeds),
+            _sources(left_out, fitted.rehearsed, len(about.is_target) - sum(about.is_target)),
+        ]
+        verdict, summary = _sum_up(checks, left_out, changed, len(rows))
+        figures = (like.separability, like.columns, misfits, outside, agreement, left_out, changed)
+        found[name] = Trust(str(name), verdict, summary, checks, *figures)
+    return found
+
+
+def _agree(model: DomainModel, first: np.ndarray, second: np.ndarray) -> float:
+    same = first == second if model.task_ == "classification" else np.abs(first - second) < _NEAR * model._label.scale
+    return float(np.mean(same))
+
+
+def _misfits(model: DomainModel, like: Likeness, references: list[Likeness]) -> list[str]:
+    def excess(name: str) -> float:
+        usual = min(other.columns.get(name, 1.0) for other in references)
+        return like.columns[name] - max(like.chance[name], usual + _COLUMN_GAP, 2 * _COLUMN_GAP)
+
+    clear = sorted((name for name in like.columns if excess(name) > 0), key=excess, reverse=True)
+    return list(dict.fromkeys([*clear, *getattr(model, "unmarked_changes_", ())]))
+
+
+def _outside(model: DomainModel, target: int) -> float | None:
+    """The distance from the hull of the sources' θs."""
+    theta = model._fitted.theta.double().numpy()
+    sources = theta[~np.array(model._description.is_target)]
+    if len(sources) < 2:
+        return None
+    if not theta.shape[1]:
+        return 0.0
+    # The last equation makes the weights sum to 1.
+    weights = optimize.nnls(np.vstack([sources.T, np.full(len(sources), 1e3)]), np.append(theta[target], 1e3))[0]
+    spread = max(np.linalg.norm(sources[:, None] - sources, axis=2).max(), 0.1)
+    return float(np.linalg.norm(weights @ sources - theta[target]) / spread)
+
+
+def _looks(like: Likeness, references: list[Likeness]) -> Check:
+    usual = float(
+        np.average([max(other.separability, 0.5) for other in references], weights=[o.rows for o in references])
+    )
+    limit = min(usual + _SEPARABLE + 0.7 / like.rows**0.5, _PLAINLY_SEPARABLE)
+    figures = (
+        f"Shown a real and a generated row, a classifier picks the real one {like.separability:.0%} of the time. "
+        f"In the sources that is {usual:.0%}, and chance is 50%."
+    )
+    return Check(_LOOKS, "failed" if like.separability > limit else "passed", figures)
+
+
+def _columns(misfits: list[str]) -> Check:
+    if misfits:
+        return Check(_COLUMNS, "failed", f"Generated and real values differ in {quoted(misfits)}.")
+    return Check(_COLUMNS, "passed", "No column differs by clearly more than it does in the sources.")
+
+
+def _place(outside: float | None) -> Check:
+    if outside is None:
+        return Check(_PLACE, "noted", "With one source there is no range: the change was learned without any labels.")
+    if outside > 0.25:
+        return Check(
+            _PLACE, "noted", f"Its θ lies outside, by {outside:.1f} times their spread, so the model extrapolates."
+        )
+    return Check(_PLACE, "passed", "Its θ lies among the sources', or close to them.")
+
+
+def _seeds(agreement: float | None, seeds: int) -> Check:
+    if agreement is None:
+        return Check(_SEEDS, "not run", "This needs the model to be trained again.")
+    finding = f"Models from {counted(seeds, 'other seed')} give the same answer for {agreement:.0%} of the rows."
+    return Check(_SEEDS, "passed" if agreement >= _AGREEMENT else "failed", finding)
+
+
+def _gain(comparison: Comparison) -> float:
+    """What adapting gained, in units of the harm that counts."""
+    adapted, plain = (comparison.scores[name][comparison.metric] for name in (ADAPTED, SOURCE_ONLY))
+    gain = adapted - plain if comparison.metric == "Accuracy" else 1 - adapted / max(plain, 1e-12)
+    return gain / _HARM[comparison.metric]
+
+
+def _sources(left_out: dict[str, Comparison], rehearsed: float, sources: int) -> Check:
+    if sources < 2:
+        return Check(_SOURCES, "noted", "This needs two sources. Without it, new cases can pass for new measurements.")
+    harmed = [name for name, found in left_out.items() if found.outcome == "worse" and _gain(found) < -1]
+    if harmed:
+        return Check(_SOURCES, "failed", f"It did harm in {quoted(harmed)}.")
+    if rehearsed < _REHEARSED_HARM:
+        return Check(_SOURCES, "failed", "A quick trial during training says that it does not.")
+    if not left_out:
+        return Check(_SOURCES, "not run", "This needs the model to be trained again.")
+    helped = sum(found.outcome == "better" for found in left_out.values())
+    return Check(_SOURCES, "passed", f"It clearly helped in {helped} of {len(left_out)}, and clearly did harm in none.")
+
+
+def _sum_up(checks: list[Check], left_out: dict[str, Comparison], changed: float | None, rows: int) -> tuple[str, str]:
+    failed = {check.question for check in checks if check.state == "failed"}
+    wording = {
+        _SOURCES: "adapting did not pay when a source played the target",
+        _SEEDS: "other seeds give other answers",
+        _LOOKS: "the generated rows do not look like the target's",
+        _COLUMNS: "some generated columns do not match the target's",
+    }
+    reasons = [words for question, words in wording.items() if question in failed]
+    reasons += [f"the target has only {counted(rows, 'row')}"] * (rows < SMALL_DOMAIN)
+    gain = np.mean([_gain(found) for found in left_out.values()]) if left_out else 0.0
+    against = (_SOURCES in failed and gain < 0) or (_SEEDS in failed and len(failed) > 1 and gain <= 0)
+    if against and changed:
+        return (
+            "against",
+            f"The evidence is against adapting, so prefer the source-only prediction: {' and '.join(reasons[:2])}.",
+        )
+    if reasons:
+        return (
+            "doubtful",
+            f"Treat these predictions with care, and check some against true labels: {' and '.join(reasons[:2])}.",
+        )
+    far = next(check for check in checks if check.question == _PLACE).state == "noted"
+    checked = "quick checks" if any(check.state == "not run" for check in checks) else "checks"
+    return "sound", f"The {checked} find nothing against these predictions" + (
+        ", though no labelled domain shows a change this large." if far and changed else "."
+    )
