@@ -190,15 +190,19 @@ def fit(
     ignore: Ignored = None,
     graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
     model: Annotated[str | None, typer.Option(help="cgdan or gdan. By default cgdan, and gdan for images.")] = None,
-    preset: Annotated[str, typer.Option(help="default or, for images, paper.")] = "default",
+    preset: Annotated[str, typer.Option(help="default, or paper for the published recipe.")] = "default",
     output: Output = Path("model.cda"),
     theta_dim: Annotated[int | None, typer.Option(help="The coordinates of θ.")] = TrainingSettings.theta_dim,
-    steps: Annotated[int, typer.Option(help="The generator's training steps.")] = TrainingSettings.steps,
+    steps: Annotated[
+        int | None, typer.Option(help="By default until the losses stop falling.")
+    ] = TrainingSettings.steps,
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
+    device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = TrainingSettings.device,
+    checkpoint: Annotated[Path | None, typer.Option(help="A file to keep training in, and to go on from.")] = None,
 ) -> None:
-    """Train a model, and score it beside source-only baselines if a target has labels."""
+    """Train a model, say whether to trust it, and score it beside source-only baselines if a target has labels."""
     files.require_writable(output, [*paths, *filter(None, [graph])])
     data = _read(paths, sheet, label, domain, target, ignore, task)
     if data.y is None:
@@ -212,12 +216,16 @@ def fit(
 
     model = model or ("cgdan" if data.images is None else "gdan")
     estimator = new_model(
-        model, given, preset=preset, theta_dim=theta_dim, steps=steps, task=data.task, random_state=seed
+        model, given, preset=preset, theta_dim=theta_dim, steps=steps, task=data.task, device=device, random_state=seed
     )
-    with _bar() as progress:
-        estimator.fit(data.inputs, data.y, data.domain, progress=progress)
+    with _bar() as progress, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "θ has")  # it is among the notes
+        estimator.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
     estimator.save(output)
     _notes(estimator.notes_)
+    if data.images is None and estimator.targets_:
+        for name, trust in cda.check_trust(estimator, data.X, data.y, data.domain, seeds=0, leave_out=False).items():
+            print(f"{name}: {trust}")
     for name, comparison in evaluate(estimator, data).items():
         print(f"{name}: {comparison.verdict()}")
         for method in comparison.scores:
@@ -234,6 +242,7 @@ def predict(
     ] = None,
     output: Output = Path("predictions.csv"),
     sheet: Sheet = None,
+    source_only: Annotated[bool, typer.Option("--source-only", help="Predict without adapting.")] = False,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
     from causalda_core.data.image_reading import read_any
@@ -249,7 +258,7 @@ def predict(
     if table.images is not None:
         _notes(table.notes)
     where = domain or domain_of_rows(estimator, table, paths[0].stem)
-    rows = with_predictions(estimator, table.frame, where, table.images)
+    rows = with_predictions(estimator, table.frame, where, table.images, not source_only)
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
 

@@ -1,11 +1,13 @@
 """Train: is it learning?"""
 
+from typing import Any
+
 import streamlit as st
 
-from causalda_core.settings import MODEL_TITLES, SEED, TrainingSettings
-from causalda_core.ui import gates, job_panel, shell
-from causalda_core.ui.remarks import caveats
-from causalda_core.ui.text import bullets
+from causalda_core.settings import MODEL_TITLES, SEED, TrainingSettings, on_theta_dim
+from causalda_core.ui import gates, job_panel, shell, trust_panel
+from causalda_core.ui.remarks import caveats, go_on_button
+from causalda_core.ui.text import bullets, plain
 from causalda_core.workspace import jobs
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.runs import describe_runs, runs_of
@@ -16,6 +18,7 @@ ADVICE = [
     "Follows your graph, and adapts only the modules that change. Choose it when you trust the graph.",
     "Needs no graph, and lets every column change. Choose it when you are unsure.",
 ]
+STEPS_HELP = "A table trains until its losses stop falling, usually 600 steps. For images, 600 is the usual length."
 RECIPES = {"default": "GDAN", "paper": "GDAN, as in the paper"}
 RECIPE_ADVICE = [
     "Learns how the domains are turned, moved and drawn differently. A few thousand small images take minutes.",
@@ -24,7 +27,8 @@ RECIPE_ADVICE = [
 
 st.title("Train")
 project = shell.require_project()
-gates.require_data(project)
+data = gates.require_data(project)
+assert data.domain is not None
 version, running, runs = load_editor(project).current, jobs.active_job(project), runs_of(project)
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
 
@@ -41,9 +45,9 @@ lacks_graph = model == "cgdan" and graph is None
 with st.container(horizontal=True, vertical_alignment="center"):
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=bool(running) or lacks_graph)
     with st.popover("Expert settings"):
-        settings: dict[str, object] = {
+        settings: dict[str, Any] = {
             "steps": st.number_input(
-                "Steps", 30, 20_000, TrainingSettings.steps, 100, help="Twice as many take twice as long."
+                "Steps", 30, 20_000, TrainingSettings.steps, 100, placeholder="Automatic", help=STEPS_HELP
             ),
             "theta_dim": st.number_input(
                 "Coordinates of θ",
@@ -51,11 +55,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 10,
                 TrainingSettings.theta_dim,
                 placeholder="Automatic",
-                help="For each changing module.",
+                help="For each changing module. The data can identify one fewer than there are domains.",
             ),
             "target_weight": st.number_input("Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight),
             "random_state": st.number_input("Seed", 0, 10**6, SEED),
         }
+        if not project.has_images and st.toggle("As in the paper", help="The published networks and loss, to compare."):
+            preset = "paper"
+if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique()):
+    st.warning(excess)
 if lacks_graph:
     st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
     shell.link("graph", "Go to Graph")
@@ -65,22 +73,28 @@ if asked:
     st.rerun()
 
 if running and running.request.kind != "train":
-    st.info("Discovery is running. Training can start when it ends.")
+    st.info(
+        f"{'A check' if running.request.kind == 'check' else 'Discovery'} is running. Training can start when it ends."
+    )
 if not runs:
     st.stop()
 
 latest = runs[0]
-st.header(latest.title, anchor=False)
+st.header(plain(latest.title), anchor=False)
 if running == latest.job:
     job_panel.live(latest.job)
 elif latest.finished:
     if not latest.result().stopped:
         st.markdown(":green[:material/check_circle:] Training finished.")
     caveats(latest)
+    for trust in latest.trust().values():
+        if trust.warns:
+            trust_panel.verdict(trust)
     job_panel.learning(latest.job, latest.job.status())
     bullets(latest.result().notes)
 else:
     job_panel.ending(latest.job)
+    go_on_button(latest)
 
 st.header("All runs", anchor=False)
 st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")

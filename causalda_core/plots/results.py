@@ -26,8 +26,10 @@ History = Mapping[str, Sequence[Sequence[float]]]
 """Each loss as (step, value) pairs."""
 
 
-def losses(history: History, steps: int) -> go.Figure:
-    return _panels(history, _LOSSES, steps)
+def losses(history: History, planned: int, paper: bool = False) -> go.Figure:
+    """The paper's preset has no likelihood."""
+    titles = {key: title for key, title in _LOSSES.items() if not (paper and key == "likelihood")}
+    return _panels(history, titles, max([planned, *(history[key][-1][0] for key in titles if key in history)]))
 
 
 def image_losses(history: History) -> go.Figure:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from causalda_core.plots import results
+from causalda_core.settings import TYPICAL_STEPS
 from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import previews
@@ -18,7 +19,7 @@ def brief(job: Job) -> None:
         status = job.status()
         if not status.active:
             st.rerun()
-        st.progress(status.fraction, "Training" if job.request.kind == "train" else "Discovering")
+        st.progress(status.fraction, {"train": "Training", "check": "Checking"}.get(job.request.kind, "Discovering"))
 
 
 def live(job: Job) -> None:
@@ -45,10 +46,13 @@ def _live_learning(job: Job) -> None:
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
     if job.data().images is None:
-        figure = results.losses(status.history, job.request.settings["steps"])
+        if "adapts" in job.request.settings:
+            return
+        paper = job.request.settings.get("preset") == "paper"
+        figure = results.losses(status.history, job.request.settings.get("steps") or TYPICAL_STEPS, paper)
         caption = (
             "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look "
-            "alike. The target joins after the first third of the steps."
+            "alike." + " The target joins after about a third of the steps." * (not paper)
         )
     else:
         with st.container(key="samples"):

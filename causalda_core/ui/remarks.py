@@ -9,11 +9,19 @@ from causalda_core.workspace import jobs
 from causalda_core.workspace.runs import Run
 
 
+def go_on_button(run: Run) -> None:
+    project = run.job.project
+    if run.can_go_on and st.button("Go on training", icon=":material/resume:", disabled=bool(jobs.active_job(project))):
+        jobs.launch(run.going_on())
+        shell.open_project(project, "train")
+
+
 def caveats(run: Run) -> None:
     result, project = run.result(), run.job.project
     if result.stopped:
         st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
-    if result.unmarked_changes and not run.outdated_by():
+        go_on_button(run)
+    if result.unmarked_changes and not run.outdated_by() and not run.parent:
         names = plain(quoted(result.unmarked_changes))
         st.warning(f"Not adapted: {names}. Your graph says constant, but the target differs there too.")
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(jobs.active_job(project))):

@@ -19,16 +19,16 @@ _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)).", re.DOTA
 
 
 def with_predictions(
-    model: "DomainModel", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None
+    model: "DomainModel", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None, adapted: bool = True
 ) -> pd.DataFrame:
     """The user's own rows and columns, then the prediction and, for classes, each one's probability."""
     X, name = frame if images is None else images, f"predicted_{model.label_}"
     if model.task_ == "classification":
-        shares = model.predict_proba(X, domain)
+        shares = model.predict_proba(X, domain, adapted=adapted)
         added = {name: model.classes_[shares.argmax(axis=1)]}
         added |= {f"probability_{spelling(c)}": shares[:, index].round(4) for index, c in enumerate(model.classes_)}
     else:
-        added = {name: model.predict(X, domain)}
+        added = {name: model.predict(X, domain, adapted=adapted)}
     result = frame.copy()
     for name, values in added.items():
         while name in result.columns:

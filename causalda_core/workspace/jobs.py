@@ -32,7 +32,7 @@ class Request:
     """All that a job was asked to do, with the data and graph as they were at that moment."""
 
     kind: str
-    """One of "discover", "bootstrap" and "train"."""
+    """One of "discover", "bootstrap", "train" and "check"."""
     number: int
     created: float
     table: str
@@ -81,6 +81,9 @@ class Job:
             graph = stored["graph"] and CausalGraph.from_dict(stored["graph"])
             stored |= {"roles": Roles.from_dict(stored["roles"]), "graph": graph}
             return Request(**stored)
+
+    def sibling(self, id: str) -> "Job":
+        return Job(self.folder.parent / id)
 
     def data(self) -> Split:
         return _data_of(self)
@@ -131,22 +134,26 @@ def active_job(project: Project) -> Job | None:
 def create(
     project: Project, kind: str, method: str, settings: Mapping[str, Any], graph: CausalGraph | None = None
 ) -> Job:
+    manifest = project.manifest()
+    data = manifest.table, manifest.roles, manifest.fingerprint
+    return _file(project, Request(kind, 0, 0.0, *data, method, dict(settings), graph))
+
+
+def create_from(
+    parent: Job, kind: str, settings: Mapping[str, Any], table: str | None = None, roles: Roles | None = None
+) -> Job:
+    """A job that builds on another, with that one's data and graph, whatever the project holds now."""
+    old = parent.request
+    request = replace(old, kind=kind, settings=dict(settings), table=table or old.table, roles=roles or old.roles)
+    return _file(parent.project, request)
+
+
+def _file(project: Project, request: Request) -> Job:
     with project.locked():
         if active_job(project):
             raise InputError("This project already has a job running. Wait for it, or stop it.")
-        manifest = project.manifest()
-        number = 1 + max((job.request.number for job in jobs_of(project, kind)), default=0)
-        request = Request(
-            kind,
-            number,
-            time.time(),
-            manifest.table,
-            manifest.roles,
-            manifest.fingerprint,
-            method,
-            dict(settings),
-            graph,
-        )
+        number = 1 + max((job.request.number for job in jobs_of(project, request.kind)), default=0)
+        request, graph = replace(request, number=number, created=time.time()), request.graph
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
         files.make_folder(job.folder)
         files.write_document(job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()})

@@ -1,7 +1,7 @@
 """A run: a training job, and what it leaves in its folder."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +12,11 @@ import pandas as pd
 import causalda_core as cda
 from causalda_core import files
 from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.verdicts import Trust
 from causalda_core.settings import MODEL_TITLES
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.exports import with_predictions
-from causalda_core.workspace.jobs import Job, create, jobs_of
+from causalda_core.workspace.jobs import Job, create, create_from, jobs_of
 from causalda_core.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -38,7 +39,46 @@ class Run:
     def title(self) -> str:
         request = self.job.request
         recipe = ", as in the paper" if request.settings.get("preset") == "paper" else ""
-        return f"Run {request.number}: {MODEL_TITLES[request.method]}{recipe}"
+        added = f", with {request.settings['domain']}" if self.parent else ""
+        return f"Run {request.number}: {MODEL_TITLES[request.method]}{recipe}{added}"
+
+    @property
+    def parent(self) -> "Run | None":
+        """The run to which this one added a domain."""
+        id = self.job.request.settings.get("adapts")
+        return Run(self.job.sibling(id)) if id else None
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys([*self.job.data().targets, *self.model().targets_]))
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        """A source and a target to start a comparison with."""
+        domains = self.model().domains_
+        target = self.job.request.settings["domain"] if self.parent else (self.targets or domains[-1:])[0]
+        return min((name for name in domains if name != target), key=lambda name: name in self.targets), target
+
+    @property
+    def has_source_only(self) -> bool:
+        return getattr(self.model()._fitted, "source_only", None) is not None
+
+    @property
+    def checkpoint_file(self) -> Path:
+        return self.job.folder / "checkpoint.safetensors"
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether training was stopped or interrupted, and left a checkpoint."""
+        return self.checkpoint_file.exists() and not self.job.status().active
+
+    def going_on(self) -> Job:
+        """Make the job that trains on from this run's checkpoint."""
+        return create_from(self.job, "train", self.job.request.settings | {"resumes": self.job.id})
+
+    def take_over_checkpoint(self) -> None:
+        if id := self.job.request.settings.get("resumes"):
+            files.write_bytes(self.checkpoint_file, files.read_bytes(Run(self.job.sibling(id)).checkpoint_file))
 
     @property
     def model_file(self) -> Path:
@@ -53,6 +93,24 @@ class Run:
         model.save(self.model_file)
         result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
         files.write_document(self.job.folder / "run.json", "run", asdict(result))
+        if not model.stopped_:
+            self.checkpoint_file.unlink(missing_ok=True)
+
+    def store_trust(self, found: Mapping[str, Trust]) -> None:
+        targets = [asdict(trust) for trust in found.values()]
+        files.write_document(self.job.folder / "trust.json", "trust", {"targets": targets})
+
+    def trust(self) -> dict[str, Trust]:
+        """Empty for images, for a run that was stopped, and for one of an earlier release, until it is checked."""
+        path = self.job.folder / "trust.json"
+        with files.reading("trust", path):
+            stored = files.read_document(path, "trust")["targets"] if path.exists() else []
+            return {target["domain"]: Trust.from_dict(target) for target in stored}
+
+    def checking_job(self) -> Job | None:
+        """The latest job of deeper checks on this run."""
+        checks = [job for job in jobs_of(self.job.project, "check") if job.request.settings["of"] == self.job.id]
+        return checks[-1] if checks else None
 
     def result(self) -> Result:
         path = self.job.folder / "run.json"
@@ -65,9 +123,9 @@ class Run:
     def model(self) -> "DomainModel":
         return _load(self.model_file)
 
-    def predictions(self, with_sources: bool) -> tuple[pd.DataFrame, list[str]]:
+    def predictions(self, with_sources: bool, adapted: bool = True) -> tuple[pd.DataFrame, list[str]]:
         """The user's own rows with a prediction for each, and the names of the added columns."""
-        return _predictions(self, with_sources)
+        return _predictions(self, with_sources, adapted)
 
     def outdated_by(self) -> str | None:
         """What has changed since this run: "data", "graph", or None."""
@@ -81,7 +139,8 @@ class Run:
         """Mark the modules that turned out to change in a target, and make the job that trains that graph."""
         with editing(self.job.project) as editor:
             graph = editor.mark_changing(self.result().unmarked_changes)
-        return create(self.job.project, "train", "cgdan", self.job.request.settings, graph)
+        settings = {name: value for name, value in self.job.request.settings.items() if name != "resumes"}
+        return create(self.job.project, "train", "cgdan", settings, graph)
 
     def view(self) -> dict[str, Any]:
         """Where the user left the Explore page's controls."""
@@ -118,12 +177,12 @@ def _summary(run: Run) -> dict[str, str]:
 
 
 @lru_cache(maxsize=2)
-def _predictions(run: Run, with_sources: bool) -> tuple[pd.DataFrame, list[str]]:
+def _predictions(run: Run, with_sources: bool, adapted: bool) -> tuple[pd.DataFrame, list[str]]:
     data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
     assert data.domain is not None
-    rows = data.domain.isin(data.targets) | with_sources
+    rows = data.domain.isin(run.targets) | with_sources
     images = None if data.images is None else data.images[rows.to_numpy()]
-    predictions = with_predictions(run.model(), frame[rows], data.domain[rows], images)
+    predictions = with_predictions(run.model(), frame[rows], data.domain[rows], images, adapted)
     return predictions, list(predictions.columns[frame.shape[1] :])
 
 

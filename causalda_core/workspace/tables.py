@@ -20,9 +20,18 @@ def store(project: Path, uploads: Sequence[File], made: Mapping[str, Any] | None
     table = read_any(uploads)
     digests = [(upload.name, hashlib.sha256(upload.content).hexdigest()) for upload in uploads]
     id = hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
-    folder = project / "tables" / id
+    return _write(project / "tables" / id, table, uploads, made)
+
+
+def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
+    """Keep a table that is an ``earlier`` one with an upload's rows as one more domain."""
+    id = hashlib.sha256(repr((earlier, domain)).encode() + upload.content).hexdigest()[:16]
+    return _write(project / "tables" / id, table, [upload], None)
+
+
+def _write(folder: Path, table: Table, uploads: Sequence[File], made: Mapping[str, Any] | None) -> str:
     if (folder / "table.json").exists():
-        return id
+        return folder.name
     files.make_folder(folder)
     for index, upload in enumerate(uploads):
         files.write_bytes(folder / f"upload-{index}", upload.content)
@@ -34,7 +43,7 @@ def store(project: Path, uploads: Sequence[File], made: Mapping[str, Any] | None
     about: dict[str, Any] = {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
     about |= {"images": table.images is not None, "made": made}
     files.write_document(folder / "table.json", "table", about | {"files": [upload.name for upload in uploads]})
-    return id
+    return folder.name
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import causalda_core as cda
 from causalda_core.progress import Progress
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.jobs import Job
@@ -16,7 +17,7 @@ def discover(job: Job, progress: Progress, announce: Announce) -> None:
 
 def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
     settings = job.request.settings
-    Discovery(Job(job.folder.parent / settings["of"])).run_bootstrap(progress, settings["rounds"])
+    Discovery(job.sibling(settings["of"])).run_bootstrap(progress, settings["rounds"])
 
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
@@ -24,11 +25,29 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
     from causalda_core.analysis.evaluation import evaluate
     from causalda_core.models.loading import new_model
 
-    request, data = job.request, job.data()
-    model = new_model(request.method, request.graph, task=data.task, **request.settings)
-    model.fit(data.inputs, data.y, data.domain, progress=progress)
+    request, data, run = job.request, job.data(), Run(job)
+    assert data.y is not None
+    if (parent := run.parent) is not None:
+        name = request.settings["domain"]
+        model = parent.model().adapt(
+            data.X[data.domain == name], data.y[data.domain == name], domain=name, progress=progress
+        )
+    else:
+        settings = {name: value for name, value in request.settings.items() if name != "resumes"}
+        model = new_model(request.method, request.graph, task=data.task, **settings)
+        run.take_over_checkpoint()
+        checkpoint = run.checkpoint_file if data.images is None else None
+        model.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
+    if data.images is None and model.targets_ and not model.stopped_:
+        announce("Checking whether it can be trusted")
+        run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
     announce("Scoring beside the baselines")
-    Run(job).store(model, evaluate(model, data))
+    run.store(model, evaluate(model, data))
 
 
-TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train}
+def check(job: Job, progress: Progress, announce: Announce) -> None:
+    run, data = Run(job.sibling(job.request.settings["of"])), job.data()
+    run.store_trust(cda.check_trust(run.model(), data.X, data.y, data.domain, progress=progress))
+
+
+TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train, "check": check}

@@ -1,0 +1,133 @@
+"""Figures of the questions put to a model: what changed, where predictors break, the map, and how columns fit."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from causalda_core.analysis.verdicts import Trust
+from causalda_core.graph.drawing import CHANGING, NEUTRAL
+from causalda_core.graph.layout import shortened
+from causalda_core.plots.style import GENERATED, finished, text
+
+if TYPE_CHECKING:
+    from causalda_core.analysis.attribution import Changes
+    from causalda_core.analysis.domain_map import DomainMap
+    from causalda_core.analysis.stress import Stress
+
+_SPOTS = (61, 37)
+_MOST_COLUMNS = 10
+_MISFIT = "#D9822B"
+
+
+def changes(found: "Changes") -> go.Figure:
+    accuracy, table = found.metric == "Accuracy", found.table
+    titles = ["Share of the shift", "Accuracy lost" if accuracy else "Error added"]
+    figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.05)
+    for column, name in enumerate(("shift", "loss"), start=1):
+        figure.add_bar(
+            y=list(range(len(table))),
+            x=table[name].tolist(),
+            error_x={"array": (table[f"{name}_high"] - table[name]).tolist(), "color": NEUTRAL},
+            orientation="h",
+            marker_color=CHANGING,
+            hoverinfo="x",
+            row=1,
+            col=column,
+        )
+        figure.update_xaxes(tickformat=".0%" if name == "shift" or accuracy else None, showgrid=True, col=column)
+    _name_rows(figure, list(table.index))
+    return finished(figure, 90 + 34 * len(table)).update_layout(showlegend=False).update_annotations(font_size=14)
+
+
+def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
+    scores, figure = found.scores, go.Figure()
+    lines = {
+        "source": (f"Made for {text(found.first)}", colours[found.first]),
+        "adapted": (f"Adapted to {text(found.second)}", colours[found.second]),
+        "guess": ("Guessing", NEUTRAL),
+    }
+    for name, (title, colour) in lines.items():
+        line = {"color": colour, "width": 2 if name == "guess" else 3, "dash": "dot" if name == "guess" else "solid"}
+        figure.add_scatter(x=scores.index.tolist(), y=scores[name].tolist(), name=title, mode="lines", line=line)
+    ends = [(name, at) for name, span in found.holds.items() for at in span or () if at not in scores.index[[0, -1]]]
+    figure.add_scatter(
+        x=[at for _, at in ends],
+        y=[scores[name][at] for name, at in ends],
+        name="Breaks here",
+        mode="markers",
+        marker={"symbol": "x", "size": 13, "color": NEUTRAL},
+    )
+    figure.add_vrect(0, 1, fillcolor=NEUTRAL, opacity=0.1, line_width=0)
+    ticks = {at: f"{at:.0%}" for at in (-1, -0.5, 0.5, 1.5, 2)} | {0: text(found.first), 1: text(found.second)}
+    figure.update_xaxes(
+        title_text="θ, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
+    )
+    figure.update_yaxes(title_text=found.metric, tickformat=".0%" if found.metric == "Accuracy" else None)
+    return finished(figure, 380)
+
+
+def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[float]) -> go.Figure:
+    """Plotly reports clicks on points only, so the map is paved with unseen ones."""
+    places = found.places
+    margin = 0.25 * max(float(np.ptp(places.x)), 0.2)
+    across = np.linspace(places.x.min() - margin, places.x.max() + margin, _SPOTS[0])
+    height = max(float(np.ptp(places.y)) / 2 + margin / 2, float(np.ptp(across)) * 0.3)
+    up = np.linspace(-height, height, _SPOTS[1]) + (places.y.max() + places.y.min()) / 2
+    x, y = np.meshgrid(across, up[_SPOTS[1] // 2 - 2 : _SPOTS[1] // 2 + 3] if found.is_line else up)
+    figure = go.Figure()
+    figure.add_scatter(
+        x=x.ravel().tolist(), y=y.ravel().tolist(), mode="markers", marker={"size": 12, "opacity": 0}, hoverinfo="none"
+    )
+    figure.add_scatter(
+        x=spot[:1], y=spot[1:], mode="markers", marker={"symbol": "diamond", "size": 20, "color": GENERATED}
+    )
+    order = places.x.rank(method="first")
+    figure.add_scatter(
+        x=places.x.tolist(),
+        y=places.y.tolist(),
+        text=[text(shortened(str(name))) for name in places.index],
+        mode="markers+text",
+        textposition=["top center" if rank % 2 else "bottom center" for rank in order],
+        marker={"size": 14, "color": [colours[name] for name in places.index]},
+        hoverinfo="none",
+    )
+    steady = {"marker": {"opacity": 1}}
+    figure.data[1].update(hoverinfo="skip", unselected=steady)
+    figure.data[2].update(unselected=steady | {"textfont": {"color": NEUTRAL}})
+    figure.data[0].update(selected={"marker": {"opacity": 0}}, unselected={"marker": {"opacity": 0}})
+    figure.update_xaxes(title_text="θ, main direction", range=across[[0, -1]].tolist(), fixedrange=True, zeroline=False)
+    figure.update_yaxes(
+        title_text="θ, second direction", range=up[[0, -1]].tolist(), fixedrange=True, visible=not found.is_line
+    )
+    return finished(figure, 400).update_layout(showlegend=False, margin_t=10, dragmode=False)
+
+
+def column_gaps(trust: Trust) -> go.Figure:
+    names = sorted(trust.columns, key=lambda name: (name not in trust.misfits, -trust.columns[name]))[:_MOST_COLUMNS]
+    gaps = [trust.columns[name] for name in names]
+    figure = go.Figure(
+        go.Bar(
+            y=list(range(len(names))),
+            x=gaps,
+            text=["differs" * (name in trust.misfits) for name in names],
+            orientation="h",
+            marker_color=[_MISFIT if name in trust.misfits else NEUTRAL for name in names],
+            hoverinfo="x",
+        )
+    )
+    _name_rows(figure, names)
+    widest = math.ceil(10 * max([0.25, *gaps])) / 10
+    figure.update_xaxes(title_text="Gap between real and generated values", tickformat=".0%", range=[0, widest])
+    return finished(figure, 80 + 26 * len(names)).update_layout(margin_t=5)
+
+
+def _name_rows(figure: go.Figure, names: Sequence[str]) -> None:
+    """Rows are numbered, since two shortened names may be alike."""
+    labels = [text(shortened(name)) for name in names]
+    figure.update_yaxes(
+        autorange="reversed", tickvals=list(range(len(names))), ticktext=labels, showgrid=False, zeroline=False
+    )

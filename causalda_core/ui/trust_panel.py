@@ -1,0 +1,63 @@
+"""Can I trust it? A target's verdict, the checks behind it, and the way to the deeper ones."""
+
+import pandas as pd
+import streamlit as st
+
+from causalda_core.analysis.verdicts import Trust
+from causalda_core.plots import questions
+from causalda_core.ui import job_panel
+from causalda_core.ui.text import plain
+from causalda_core.workspace import jobs
+from causalda_core.workspace.runs import Run
+
+_BOXES = {
+    "sound": (st.success, ":material/verified:"),
+    "doubtful": (st.warning, ":material/warning:"),
+    "against": (st.error, ":material/block:"),
+}
+_MARKS = {
+    "passed": ":green[:material/check_circle:]",
+    "failed": ":orange[:material/warning:]",
+    "noted": ":blue[:material/info:]",
+    "not run": ":gray[:material/radio_button_unchecked:]",
+}
+
+
+def verdict(trust: Trust) -> None:
+    box, icon = _BOXES[trust.verdict]
+    box(f"**{plain(trust.domain)}.** {plain(trust.summary)}", icon=icon)
+
+
+def evidence(trust: Trust) -> None:
+    findings, chart = st.columns([3, 2], gap="large")
+    for check in trust.checks:
+        findings.markdown(f"{_MARKS[check.state]} **{check.question}**  \n{plain(check.finding)}")
+    chart.plotly_chart(
+        questions.column_gaps(trust), key="gaps", config={"displayModeBar": False}, alt="Each column's fit"
+    )
+    if trust.left_out:
+        scores = {
+            name: {method: found.shown(method) for method in found.scores} for name, found in trust.left_out.items()
+        }
+        chart.caption(f"{next(iter(trust.left_out.values())).metric} when a source plays the target")
+        chart.dataframe(pd.DataFrame(scores).T, alt="The scores of each source as the target")
+    changed = "" if trust.changed is None else f"Adapting changes the prediction for {trust.changed:.0%} of the rows. "
+    st.caption(
+        f"{changed}No check reads the target's labels, so none can see a change that leaves the columns looking as "
+        "they did, such as two classes swapping places."
+    )
+
+
+def deeper(run: Run) -> None:
+    """Offer the checks that train again, or show their progress."""
+    running, job = jobs.active_job(run.job.project), run.checking_job()
+    if job and job == running:
+        job_panel.live(job)
+    elif not any(trust.agreement is not None for trust in run.trust().values()):
+        if job:
+            job_panel.ending(job)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Run the deeper checks", icon=":material/troubleshoot:", disabled=bool(running)):
+                jobs.launch(jobs.create_from(run.job, "check", {"of": run.job.id}))
+                st.rerun()
+            st.caption("They train the model again, two to six times.")

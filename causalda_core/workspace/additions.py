@@ -1,0 +1,53 @@
+"""Adding a file to a trained run. The result is a run of its own, whose table has the new rows too."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from causalda_core.data.encoding import is_numeric
+from causalda_core.data.reading import File, Table, read_table
+from causalda_core.data.roles import domain_names, split
+from causalda_core.errors import InputError, quoted
+from causalda_core.workspace import jobs, tables
+from causalda_core.workspace.runs import Run
+
+
+def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
+    """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
+    request, project, name = run.job.request, run.job.project, name.strip()
+    old, roles, new = project.table(request.table), request.roles, read_table(upload)
+    assert roles.domain is not None and roles.label is not None
+    domains = domain_names(old.frame, roles.domain)
+    if not name or name in set(domains):
+        raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
+    rows = _renamed(new.frame, old.frame)
+    if roles.domain in rows and rows[roles.domain].nunique() > 1:
+        raise InputError(
+            f"'{upload.name}' has rows of {quoted(rows[roles.domain].unique())}. Add one domain at a time."
+        )
+    if missing := [column for column in run.job.data().X if column not in rows]:
+        raise InputError(f"'{upload.name}' lacks the column {quoted(missing)}, which this run needs. Add or rename it.")
+    run.model().predict(rows, run.model().domains_[0])  # refuses text in a column of numbers
+    for column in rows.columns.intersection(old.frame.columns).drop(roles.domain, errors="ignore"):
+        if is_numeric(old.frame[column]) != is_numeric(rows[column]) and rows[column].notna().any():
+            if column not in roles.ignored:
+                raise InputError(
+                    f"'{column}' holds numbers in one of '{upload.name}' and this run, and text in the other."
+                )
+            rows = rows.drop(columns=column)
+    parts = [old.frame.assign(**{roles.domain: domains}), rows.dropna(axis=1, how="all").assign(**{roles.domain: name})]
+    added = tuple(column for column in parts[1] if column not in old.frame)
+    table = Table(pd.concat(parts, ignore_index=True), new.notes, old.absent, old.file_column)
+    roles = replace(roles, targets=(*roles.targets, *[name] * (not use_labels)), ignored=(*roles.ignored, *added))
+    split(table, roles)
+    id = tables.store_joined(project.folder, table, request.table, upload, name)
+    return jobs.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)
+
+
+def _renamed(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
+    """Columns that differ only in case take the run's spelling, as they do when files are read together."""
+    spelt = {name.casefold(): name for name in like}
+    names = {name: spelt[name.casefold()] for name in frame if name.casefold() in spelt}
+    return frame.rename(
+        columns={name: other for name, other in names.items() if name not in like and other not in frame}
+    )
