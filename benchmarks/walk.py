@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from benchmarks.wifi import DATA
+from benchmarks.tasks import DATA
 from causalda_core.data.roles import Roles
 from causalda_core.workspace.editor import load_editor
 from tests.browser import chromium
@@ -86,7 +86,7 @@ def walk(app: App, file: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the WiFi files")
+    parser.add_argument("--data", type=Path, default=DATA / "wifi", help="the folder of the WiFi files")
     parser.add_argument("--screenshots", type=Path, help="a folder for a picture of each step")
     parser.add_argument("--dark", action="store_true")
     options = parser.parse_args()

@@ -2,88 +2,73 @@
 
 Each model is fitted on all labelled source rows and all unlabelled target rows. The score is the share of
 target rows placed within 3 m (periods) or 6 m (hallways). Target labels are used for that score alone.
-As in the paper, C-GDAN runs on the periods, unless --all-cgdan adds the hallways.
+Each task's graph is discovered once, and serves every seed.
 """
 
-import argparse
-import sys
+import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from sklearn.kernel_ridge import KernelRidge
 
 import causalda_core as cda
-from causalda_core.analysis.baselines import source_only
-from causalda_core.data.roles import Roles, split
+from benchmarks.tasks import SOURCE_ONLY, Row, Task, data_folder, gather, options, show
+from causalda_core.data.roles import Roles
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "wifi"
-# File, domain column, target, tolerance in metres.
+# File, domain column, source, target, tolerance in metres.
 TASKS = {
-    "t1→t2": ("t1_t2.csv", "period", "t2", 3),
-    "t1→t3": ("t1_t3.csv", "period", "t3", 3),
-    "t2→t3": ("t2_t3.csv", "period", "t3", 3),
-    "hall 1": ("hallway1.csv", "device", "B", 6),
-    "hall 2": ("hallway2.csv", "device", "B", 6),
-    "hall 3": ("hallway3.csv", "device", "B", 6),
+    "t1→t2": ("t1_t2.csv", "period", "t1", "t2", 3),
+    "t1→t3": ("t1_t3.csv", "period", "t1", "t3", 3),
+    "t2→t3": ("t2_t3.csv", "period", "t2", "t3", 3),
+    "hall 1": ("hallway1.csv", "device", "A", "B", 6),
+    "hall 2": ("hallway2.csv", "device", "A", "B", 6),
+    "hall 3": ("hallway3.csv", "device", "A", "B", 6),
 }
-KERNEL_RIDGES = ["Kernel ridge, source only", "Kernel ridge on raw signals, source only"]
+PERIODS = list(TASKS)[:3]
+BEST_PUBLISHED = pd.Series([91.7, 95.0, 89.0, 87.0, 87.7, 82.0], list(TASKS))
 
 
-def run(folder: Path, task: str, seed: int, with_cgdan: bool) -> list[dict[str, object]]:
-    file, domain, target, metres = TASKS[task]
-    data = split(cda.read_table(folder / file), Roles("position", domain, (target,)))
-    assert data.y is not None and data.held_out is not None
-    rows = data.held_out.notna()
-    X = data.X[rows]
-    predictions = {f"{name}, source only": p for name, p in source_only(data.X, data.y, X, seed=seed).items()}
-    # The signals share one unit, so a kernel on them as they are is a fair rival too.
-    sources, labels = data.X[~rows], data.y[~rows]
-    raw = KernelRidge(alpha=1.0, kernel="rbf", gamma=0.5 / sources.var().sum()).fit(sources, labels - labels.mean())
-    predictions[KERNEL_RIDGES[1]] = raw.predict(X) + labels.mean()
-    predictions["GDAN"] = cda.GDAN(random_state=seed).fit(data.X, data.y, data.domain).predict(X)
-    extra = {}
-    if with_cgdan:
-        model = cda.CGDAN(random_state=seed).fit(data.X, data.y, data.domain)
-        assert model.graph_ is not None
-        predictions["C-GDAN"] = model.predict(X)
-        extra["C-GDAN's blanket, columns"] = float(len(model.graph_.markov_blanket()))
-    scores = {name: 100 * np.mean(np.abs(p - data.held_out[rows]) <= metres) for name, p in predictions.items()}
-    print(
-        f"{task}, seed {seed}:", *(f"{name} {scores[name]:.1f}" for name in scores if "GDAN" in name), file=sys.stderr
-    )
-    return [{"method": name, "task": task, "seed": seed, "score": score} for name, score in (scores | extra).items()]
+def load(data: Path, name: str, swapped: bool = False) -> Task:
+    file, domain, source, target, metres = TASKS[name]
+    frame = cda.read_table(data_folder(data, "wifi") / file).frame
+    return Task.of("wifi", name, frame, Roles("position", domain, (source if swapped else target,)), metres)
+
+
+def discovered(task: Task) -> list[Row]:
+    return [{"task": task.name, "graph": cda.discover(*task.fitted_on, random_state=0)}]
+
+
+def run(task: Task, seed: int, preset: str, graph: cda.CausalGraph | None) -> list[Row]:
+    """GDAN if there is no graph."""
+    name = ("C-GDAN" if graph else "GDAN") + ', `preset="paper"`' * (preset == "paper")
+    scores = task.rivals(seed) if name == "GDAN" else {}
+    model = cda.CGDAN(graph, preset=preset, random_state=seed) if graph else cda.GDAN(preset=preset, random_state=seed)
+    start = time.perf_counter()
+    model.fit(*task.fitted_on)
+    scores |= {name: task.score(model.predict(task.X)), "Seconds for a fit": time.perf_counter() - start}
+    return task.rows(seed, scores | ({"Columns in the blanket": len(graph.markov_blanket())} if graph else {}))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the WiFi files")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--all-cgdan", action="store_true", help="run C-GDAN on the hallways too")
-    options = parser.parse_args()
-    if not options.data.is_dir():
-        parser.error(f"the WiFi data are not in {options.data}; name their folder with --data")
-    runs = Parallel(n_jobs=2)(
-        delayed(run)(options.data, task, seed, options.all_cgdan or TASKS[task][1] == "period")
-        for seed in range(options.seeds)
-        for task in TASKS
-    )
-    scores = pd.DataFrame(row for rows in runs for row in rows).pivot_table(
-        "score", ["method", "seed"], "task", sort=False
-    )
-    scores["mean"] = scores.mean(axis=1, skipna=False)
-    means, spreads = (scores.groupby("method", sort=False).mean(), scores.groupby("method", sort=False).std().fillna(0))
-    print("| |", " | ".join(means.columns), "|\n" + "|---" * (1 + means.shape[1]) + "|")
-    for method in means.index:
-        cells = (
-            "–" if np.isnan(mean) else f"{mean:.1f} ± {spread:.1f}"
-            for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
-        )
-        print(f"| {method} |", " | ".join(cells), "|")
-    wins = int((means.loc["GDAN"] > means.loc[KERNEL_RIDGES].max())[list(TASKS)].sum())
-    print(f"\nGDAN beats both kernel ridges on {wins} of {len(TASKS)} tasks (goal: all).")
-    print(f"Its mean is {means.loc['GDAN', 'mean']:.1f} (goal: at least 85).")
+    given, graphs = options(__doc__, ["gdan", "swapped", "cgdan", "paper"]), {}
+    tasks, seeds = [load(given.data, name) for name in TASKS], range(given.seeds)
+    if "gdan" in given.parts:
+        means = show(gather(run, ((task, seed, "default", None) for task in tasks for seed in seeds)))
+        reached = (means.loc["GDAN", list(TASKS)] >= BEST_PUBLISHED).sum()
+        print(f"\nGDAN reaches the best published figure on {reached} of 6 tasks (goal: all, and a mean of 92).")
+    if "swapped" in given.parts:
+        swapped = [load(given.data, name, swapped=True) for name in TASKS]
+        means = show(gather(run, ((task, seed, "default", None) for task in swapped for seed in seeds)))
+        wins = (means.loc["GDAN"] > means.loc[SOURCE_ONLY].max())[list(TASKS)].sum()
+        print(f"\nWith source and target swapped, GDAN beats every source-only model on {wins} of 6 (goal: all).")
+    if {"cgdan", "paper"} & set(given.parts):
+        needed = tasks if "cgdan" in given.parts else tasks[:3]
+        graphs = gather(discovered, ((task,) for task in needed)).set_index("task")["graph"].to_dict()
+    if "cgdan" in given.parts:
+        means = show(gather(run, ((task, seed, "default", graphs[task.name]) for task in tasks for seed in seeds)))
+        print(f"\nC-GDAN's mean on the periods is {means.loc['C-GDAN', PERIODS].mean():.1f} (goal: 92).")
+    if "paper" in given.parts:  # as in the paper, C-GDAN runs on the periods only
+        show(gather(run, ((task, seed, "paper", None) for task in tasks for seed in seeds)))
+        show(gather(run, ((task, seed, "paper", graphs[task.name]) for task in tasks[:3] for seed in seeds)))
 
 
 if __name__ == "__main__":
