@@ -42,9 +42,9 @@ def run(task: Task, seed: int, preset: str, graph: cda.CausalGraph | None) -> li
     name = ("C-GDAN" if graph else "GDAN") + ', `preset="paper"`' * (preset == "paper")
     scores = task.rivals(seed) if name == "GDAN" else {}
     model = cda.CGDAN(graph, preset=preset, random_state=seed) if graph else cda.GDAN(preset=preset, random_state=seed)
-    start = time.perf_counter()
+    start = time.process_time()
     model.fit(*task.fitted_on)
-    scores |= {name: task.score(model.predict(task.X)), "Seconds for a fit": time.perf_counter() - start}
+    scores |= {name: task.score(model.predict(task.X)), "CPU seconds for a fit": time.process_time() - start}
     return task.rows(seed, scores | ({"Columns in the blanket": len(graph.markov_blanket())} if graph else {}))
 
 
