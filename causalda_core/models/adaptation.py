@@ -44,9 +44,10 @@ def with_domain(old: Fitted, values: Tensor, rng: torch.Generator, reporter: Rep
     generator.source_share = nn.functional.pad(generator.source_share, (0, 1))
     if not generator.structure.label_is_root:
         prior.assume(index, unlabelled, prior.count(fitted.generate(stock.labels, stock.noise, theta)[:, -1]))
-    predictor = Teacher(fitted, stock, index, values, rng).predictor(True, reporter)
+    teacher = Teacher(fitted, stock, index, values, rng)
     hedged = unknown.all() and fitted.source_only is not None
-    fitted.panels.append(Panel(predictor, None, reliance(shift, fitted.rehearsed) if hedged else 1.0))
+    panel = Panel(teacher.predictor(True, reporter), reliance=reliance(shift, fitted.rehearsed) if hedged else 1.0)
+    fitted.panels.append(teacher.with_own_labels(panel))
     return fitted, shift
 
 

@@ -76,16 +76,22 @@ class Committee:
         return torch.cat([_members(tensors, _inputs(tensors, chunk)) for chunk in slots.double().split(_CHUNK)])
 
 
-def cross_validated(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, float]:
-    """The best votes, and the share of the label's variance that they explain."""
+def held_out_answers(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Some rows, and the answers for them of members that never saw them."""
     fold = torch.randperm(len(slots), generator=rng) % _FOLDS
-    answers, truths = [], []
+    rows, answers = [], []
     for left_out in (fold == index for index in range(_FOLDS)):
         committee = Committee.fit(slots[~left_out], labels[~left_out], classes, rng, trial=True)
-        answers.append(committee.members(slots[left_out][:_MOST_TRIAL_ROWS]))
-        truths.append(labels[left_out][:_MOST_TRIAL_ROWS])
-    votes, truth = best_votes(answers, truths, classes), features.expand(torch.cat(truths)[:, None], [classes])
-    return votes, 1 - float((blended(torch.cat(answers), votes) - truth).square().mean() / truth.var(0).mean())
+        rows.append(left_out.nonzero()[:_MOST_TRIAL_ROWS, 0])
+        answers.append(committee.members(slots[rows[-1]]))
+    return torch.cat(rows), torch.cat(answers)
+
+
+def cross_validated(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, float]:
+    """The best votes, and the share of the label's variance that they explain."""
+    rows, answers = held_out_answers(slots, labels, classes, rng)
+    votes, truth = best_votes([answers], [labels[rows]], classes), features.expand(labels[rows, None], [classes])
+    return votes, 1 - float((blended(answers, votes) - truth).square().mean() / truth.var(0).mean())
 
 
 def blended(members: Tensor, votes: Tensor) -> Tensor:

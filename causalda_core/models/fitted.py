@@ -14,7 +14,7 @@ from causalda_core.models.predictor import Predictor
 from causalda_core.models.prior import LabelPrior
 
 _CHUNK_CELLS = 100_000
-CARRIED_SHARE = 0.5
+_CARRIED_SHARE = 0.5
 REACH = 0.499
 """How far a spread whole value may pass its bound, in gaps."""
 
@@ -26,7 +26,15 @@ class Panel:
     generated: Predictor
     carried: Committee | None = None
     reliance: float = 1.0
-    """The weight of those two beside the source-only committee."""
+    """The weight of this panel beside the source-only committee."""
+    own: Committee | None = None
+    """From a target's own few labels."""
+    own_share: float = 0.0
+
+    def __call__(self, slots: Tensor) -> Tensor:
+        answers = self.generated(slots)
+        answers = answers if self.carried is None else answers.lerp(self.carried(slots), _CARRIED_SHARE)
+        return answers if self.own is None else answers.lerp(self.own(slots), self.own_share)
 
 
 class Fitted(nn.Module):
@@ -70,9 +78,7 @@ class Fitted(nn.Module):
 
     def answers(self, slots: Tensor, domain: int) -> Tensor:
         panel = self.panels[domain]
-        answers = panel.generated(slots)
-        if panel.carried is not None:
-            answers = answers.lerp(panel.carried(slots), CARRIED_SHARE)
+        answers = panel(slots)
         if self.source_only is None or panel.reliance == 1:
             return answers
         return self.source_only(slots).lerp(answers, panel.reliance)

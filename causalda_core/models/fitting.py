@@ -171,7 +171,7 @@ class Fit:
         noise = self._explain(values, domains)
         self.fitted.noise.fit(noise, self._explain(values, domains))
         self.fitted.noise.fit_shapes(noise.masked_fill(values.isnan(), torch.nan), values[:, -1])
-        return Stock(values[:, -1], noise, values.isnan(), True)
+        return Stock(values[:, -1], noise, values.isnan())
 
     def _explain(self, values: Tensor, domains: Tensor) -> Tensor:
         generator, size = self.fitted.generator, chunk_rows(values)
@@ -201,7 +201,7 @@ class Fit:
             if is_target and thorough and not reporter.stopped:
                 moved, moved_labels, weights = teacher.carried()
                 carried = Committee.fit(moved, moved_labels, classes, rng, votes, weights)
-                panel = Panel(panel.generated, carried, self._reliance(domain, teacher))
+                panel = teacher.with_own_labels(Panel(panel.generated, carried, self._reliance(domain, teacher)))
             fitted.panels.append(panel)
 
     def _reliance(self, target: int, teacher: Teacher) -> float:

@@ -98,7 +98,7 @@ class Generator(nn.Module):
             made, passed = layer.bank.generate(outputs, noise.T[layer.columns])
             if not isinstance(layer.bank, CategoryBank):
                 made = passed = made.clamp(*self.bounds[:, layer.columns, None])
-            if held:
+            if held and held.keys() & layer.columns.tolist():
                 made, passed = self._holding(held, layer.columns.tolist(), made)
             values[layer.columns] = made.detach()
             slots = self._extended(slots, passed, layer)

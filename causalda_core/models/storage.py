@@ -33,10 +33,17 @@ def write(
         layout = {"images": fitted.layout}
     else:
         layout = {"structure": asdict(fitted.generator.structure), "inputs": fitted.inputs}
-        layout |= {"rehearsed": fitted.rehearsed, "reliances": [panel.reliance for panel in fitted.panels]}
+        layout |= {
+            "rehearsed": fitted.rehearsed,
+            "weights": [(panel.reliance, panel.own_share) for panel in fitted.panels],
+        }
         parts: dict[str, Predictor | Committee | None] = {"source_only": fitted.source_only}
         for domain, panel in enumerate(fitted.panels):
-            parts |= {f"predictor.{domain}": panel.generated, f"carried.{domain}": panel.carried}
+            parts |= {
+                f"predictor.{domain}": panel.generated,
+                f"carried.{domain}": panel.carried,
+                f"own.{domain}": panel.own,
+            }
         tensors |= {f"{key}.{name}": t for key, part in parts.items() if part for name, t in part.tensors.items()}
     # A generator object cannot be stored, and has no bearing on a fitted model.
     seed = plain(parameters["random_state"])
@@ -82,8 +89,14 @@ def _of_tables(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor], a
     fitted.level_gaps, fitted.source_only = level_gaps(about.encoder), committee("source_only.")
     fitted.rehearsed = header.get("rehearsed", 0.0)
     fitted.panels = [
-        Panel(Predictor(_under(f"predictor.{index}.", tensors)), committee(f"carried.{index}."), reliance)
-        for index, reliance in enumerate(header.get("reliances", [1.0] * len(about.domains)))
+        Panel(
+            Predictor(_under(f"predictor.{index}.", tensors)),
+            committee(f"carried.{index}."),
+            reliance,
+            committee(f"own.{index}."),
+            share,
+        )
+        for index, (reliance, share) in enumerate(header.get("weights", [(1.0, 0.0)] * len(about.domains)))
     ]
     return fitted
 

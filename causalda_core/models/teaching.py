@@ -1,12 +1,14 @@
 """Teaching a domain's predictor: the rows that it learns from, and for a target the rounds of EM."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from causalda_core.models.fitted import Fitted
+from causalda_core.models import features
+from causalda_core.models.committee import EQUAL_VOTES, Committee, blended, held_out_answers
+from causalda_core.models.fitted import Fitted, Panel
 from causalda_core.models.predictor import Predictor
 from causalda_core.models.refinement import Groups, Refinement
 from causalda_core.models.reporter import Reporter
@@ -15,6 +17,8 @@ ROWS = 8000
 _TRIAL_ROWS = 4000
 _MOST_REAL_ROWS = 5000
 _FEWEST_REAL_ROWS = 50
+_FEWEST_LABELS = 8
+_PULL_ROWS = 2.0
 _ROUNDS = 2
 _LEAST_BLUR = 0.1
 _DOUBTS = 32
@@ -27,13 +31,12 @@ class Stock:
     labels: Tensor
     noise: Tensor
     gaps: Tensor
-    is_real: bool
 
     @classmethod
     def fresh(cls, fitted: Fitted, rows: int, rng: torch.Generator) -> "Stock":
         labels = fitted.prior.draw(rows, None, rng)
         gaps = torch.zeros(rows, len(fitted.generator.structure.sizes), dtype=torch.bool)
-        return cls(labels, fitted.noise.shaped(fitted.noise.draw(rows, rng), labels), gaps, False)
+        return cls(labels, fitted.noise.shaped(fitted.noise.draw(rows, rng), labels), gaps)
 
 
 class Teacher:
@@ -51,11 +54,20 @@ class Teacher:
             if reporter.stopped or not self._refine(reporter):
                 break
         slots, labels = self._rows(ROWS // 4 if reporter.stopped else max(ROWS, len(self.stock.labels)), by_default)
-        if not self.stock.is_real:  # or else the domain's own labelled rows are among the stock
-            known = self.real[:, -1].isfinite().nonzero()[:, 0]
-            copies = known.repeat(max(1, min(10, ROWS // 2 // max(len(known), 1))))
-            slots, labels = torch.cat([slots, self.real_slots[copies]]), torch.cat([labels, self.real[copies, -1]])
         return Predictor.fit(slots, labels, self.real_slots, self.classes, self.rng, reporter.predictor)
+
+    def with_own_labels(self, panel: Panel) -> Panel:
+        """Add a committee of the domain's own labelled rows, with as much say as it earns on them."""
+        known = self.real[:, -1].isfinite()
+        slots, labels = self.real_slots[known], self.real[known, -1]
+        if len(labels) < _FEWEST_LABELS or self.structure.perceptron:
+            return panel
+        order, answers = held_out_answers(slots, labels, self.classes, self.rng)
+        truth, others = features.expand(labels[order, None], [self.classes]), panel(slots[order])
+        change, error = blended(answers, EQUAL_VOTES) - others, truth - others
+        share = (change * error).sum() / (change.square().sum() + _PULL_ROWS * error.square().sum(1).mean() + 1e-9)
+        own = Committee.fit(slots, labels, self.classes, self.rng)
+        return replace(panel, own=own, own_share=float(share.clamp(0, 1)))
 
     def carried(self) -> tuple[Tensor, Tensor, Tensor]:
         """After `predictor`: the slots, labels and weights of the stock's own rows, as they would be in the domain."""

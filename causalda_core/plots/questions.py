@@ -31,9 +31,9 @@ def changes(found: "Changes") -> go.Figure:
         figure.add_bar(
             y=list(range(len(table))),
             x=table[name].tolist(),
-            error_x={"array": (table[f"{name}_high"] - table[name]).tolist(), "color": NEUTRAL},
+            error_x={"array": (table[f"{name}_high"] - table[name]).tolist(), "color": CHANGING},
             orientation="h",
-            marker_color=CHANGING,
+            marker={"color": CHANGING, "opacity": 0.45},
             hoverinfo="x",
             row=1,
             col=column,

@@ -109,7 +109,14 @@ def test_a_run_whose_data_changed_is_marked_and_kept(study):
     app = page("evaluate", project)
     assert "Out of date: the data changed" in said(app.warning)
     assert app.dataframe[-1].value.hospital.tolist() == ["west"] * 250
-    assert len(page("explore", project).get("plotly_chart")) == 2
+    for name, tabs in {
+        "explore": ["Two columns together", "Map of the domains", "Intervene", "What changed?"],
+        "evaluate": ["Can I trust it?", "Stress test"],
+    }.items():
+        app = page(name, project)
+        for tab in tabs:
+            app.session_state[f"{name}-tab"] = tab
+            assert app.run().get("plotly_chart") and not app.exception and not app.error, tab
 
 
 def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study, monkeypatch):

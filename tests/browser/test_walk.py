@@ -1,5 +1,6 @@
 """The real server, driven with the mouse, in a browser that can reach no other host."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -80,6 +81,43 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     app.settle()
     assert_generated_like(real.fever["Ashford"], real.marker["Dunmore"])
 
+    def medians():
+        return {
+            panel.locator("figcaption").inner_text(): panel.get_attribute("data-median")
+            for panel in app.page.locator(".panel").all()
+        }
+
+    before = medians()
+    app.page.mouse.move(*app.on_slider("θ of fever"))
+    app.page.mouse.down()
+    app.page.mouse.move(*app.on_slider("θ of fever", 1), steps=6)
+    app.settle()  # the button is still down, and the server has heard nothing
+    assert [name for name, median in medians().items() if median != before[name]] == ["fever", "heart_rate"]
+    assert float(medians()["fever"]) == pytest.approx(real.fever["Dunmore"], abs=0.15)
+    expect(app.page.locator(".graph .lit[data-node]")).to_have_text(["fever θ", "heart_rate"])
+    app.page.mouse.up()
+    app.page.get_by_role("combobox", name="Take θ of marker from").select_option("Brook")
+    app.settle()
+    assert_generated_like(real.fever["Dunmore"], real.marker["Brook"])
+
+    app.tab("Map of the domains")
+    box = (
+        app.page.locator(".scatterlayer .trace")
+        .nth(2)
+        .locator(".point")
+        .nth(run.model().domains_.index("Ashford"))
+        .bounding_box()
+    )
+    app.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    app.page.wait_for_timeout(200)
+    app.page.mouse.down()
+    app.page.mouse.up()
+    expect(app.text("set on the map")).to_be_visible()
+    app.settle()
+    assert_generated_like(*real.loc["Ashford"])
+    app.tab("Intervene")
+    assert set(app.download("Download generated rows").age) == {np.quantile(frame.age, 0.95)}
+
     app.go("Evaluate")
     predictions = app.download("Download predictions")
     target = frame[frame.hospital == "Dunmore"].reset_index(drop=True)
@@ -128,6 +166,7 @@ def test_each_edit_of_the_canvas_and_a_stop(app):
     app.click("Stop")
     expect(app.text("Stopped early.")).to_be_visible(timeout=90_000)
     assert runs_of(app.project)[0].job.status().history["likelihood"][-1][0] < 10_000
+    expect(app.button("Go on training")).to_be_enabled()
 
 
 def test_names_show_as_typed_and_a_bad_file_loses_nothing(app, tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from benchmarks.speed import Looped
 from causalda_core.models.generator import Generator
 from causalda_core.models.mmd import column_mmd, mmd
 from causalda_core.models.structure import Module, Structure
@@ -17,9 +18,9 @@ def off_diagonal_mean(matrix):
     return matrix[~torch.eye(len(matrix), dtype=torch.bool)].mean()
 
 
-@pytest.mark.parametrize("joint", [False, True])
-def test_mmd_and_its_gradient_match_five_separate_kernels(joint):
-    real, generated = randn(30, 3).double(), (randn(20, 3, seed=1) + 1).double().requires_grad_()
+@pytest.mark.parametrize(("joint", "apart"), [(False, 1), (True, 1), (False, 60)])
+def test_mmd_and_its_gradient_match_five_separate_kernels(joint, apart):
+    real, generated = randn(30, 3).double(), (randn(20, 3, seed=1) + apart).double().requires_grad_()
     labels = torch.arange(50) % 3
     same = (labels[:, None] == labels).double() if joint else torch.ones(50, 50)
     rows = torch.cat([real, generated])
@@ -60,6 +61,21 @@ def test_the_noise_behind_a_row_generates_that_row_again(generator):
     rows = generator.generate(LABELS, NOISE, theta)[0]
     noise = generator.explain(rows, theta, torch.Generator().manual_seed(0))[1]
     torch.testing.assert_close(generator.generate(LABELS, noise, theta)[0], rows, atol=1e-4, rtol=0)
+
+
+def test_modules_run_as_one_batch_give_what_a_loop_over_them_gives():
+    modules = (Module((0,), (4,), 1), Module((1,), (4,), 1), Module((2,), (0,), 1), Module((3,), (1,), 1))
+    batched, looped = (kind(Structure((0, 0, 0, 0, 2), modules), 2, torch.Generator()) for kind in (Generator, Looped))
+    assert (len(batched.banks), len(looped.banks)) == (2, 4)
+    with torch.no_grad():
+        for seed, weights in enumerate(batched.parameters()):
+            weights.copy_(0.15 * randn(*weights.shape, seed=seed))
+        for index, bank in enumerate(looped.banks):
+            bank.load_state_dict({name: t[[index % 2]] for name, t in batched.banks[index // 2].state_dict().items()})
+    theta = randn(1, 4).requires_grad_()
+    made = [generator.generate(LABELS, NOISE, theta)[1] for generator in (batched, looped)]
+    torch.testing.assert_close(*made)
+    torch.testing.assert_close(*(torch.autograd.grad(slots.square().mean(), theta)[0] for slots in made))
 
 
 def test_one_theta_for_all_rows_equals_that_theta_in_each(generator):
