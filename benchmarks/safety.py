@@ -46,8 +46,9 @@ def warned(kind: str, sources: int, seed: int, deep: bool) -> list[Row]:
 
 
 def warnings(seeds: range, counts: tuple[int, ...], deep: bool) -> None:
+    """The seeds take turns with these counts of sources."""
     kinds = [*scenarios.KEPT, *scenarios.BROKEN, *scenarios.INVISIBLE * (not deep)]
-    results = gather(warned, ((kind, count, seed, deep) for kind in kinds for count in counts for seed in seeds))
+    results = gather(warned, ((kind, counts[seed % len(counts)], seed, deep) for kind in kinds for seed in seeds))
     warns = results[results.method == "warned"].groupby("task", sort=False).score.agg(["sum", "count"]).astype(int)
     show(results[results.method != "warned"])
     print(f"\nWarnings of the {'deeper' if deep else 'quick'} checks:\n{warns.to_string()}")
