@@ -33,9 +33,9 @@ discovery = Discovery.behind(project, version) if version else None
 
 discovery_form(project, data, version is not None, discovery, busy=running is not None)
 with st.container():
-    if running and running.request.kind != "train":
+    if running and running.request.kind in jobs.SEARCHES:
         job_panel.live(running)
-    elif searches := [job for job in jobs.jobs_of(project) if job.request.kind != "train"]:
+    elif searches := [job for job in jobs.jobs_of(project) if job.request.kind in jobs.SEARCHES]:
         job_panel.ending(searches[-1])
     with messages():
         screening(project, expanded=version is None)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import causalda_core as cda
-from causalda_core.workspace import previews
+from causalda_core.workspace import previews, tasks
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.jobs import jobs_of
@@ -33,6 +33,32 @@ def test_a_stored_project_opens_whole(version, home):
         np.testing.assert_allclose(model.predict_proba(data.X[-10:])[:, 1], expected["probabilities"], atol=1e-6)
         generated = model.sample(10, random_state=0)[0].astype(float)
         np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
+
+
+def test_a_stored_project_keeps_its_checks_added_domain_and_checkpoint(home):
+    shutil.copytree(STORED / "v4" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v4" / "answers.json").read_text())
+    X, runs = project.data().X[-10:], runs_of(project)
+    assert [run.title for run in runs] == list(answers)
+    for run in runs:
+        expected, model, target = answers[run.title], run.model(), run.pair[1]
+        assert [trust.summary for trust in run.trust().values()] == expected["trust"]
+        np.testing.assert_allclose(model.predict_proba(X, target)[:, 1], expected["probabilities"], atol=1e-6)
+        np.testing.assert_allclose(model.predict_proba(X, adapted=False)[:, 1], expected["source only"], atol=1e-6)
+        generated = model.sample(10, domain=target, random_state=0)[0].astype(float)
+        np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
+    steps = []
+    tasks.train(runs[0].going_on(), lambda step: steps.append(step.done) or False, lambda stage: None)
+    assert steps == [21]
+
+
+def test_a_model_from_before_the_committees_answers_the_new_questions():
+    model = cda.load(next((STORED / "v1").glob("project/jobs/*/model.cda")))
+    X = model.sample(100, random_state=0)[0]
+    assert cda.what_changed(model, "old", rounds=2).table.index[0] == "fever"
+    assert model.adapt(X, domain="third").theta_.shape[0] == 3
+    with pytest.raises(cda.InputError, match="earlier release"):
+        model.predict(X, adapted=False)
 
 
 def test_a_stored_project_keeps_its_rules_and_evidence(home):

@@ -24,6 +24,7 @@ from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.workspace.project import Project
 
+SEARCHES = ("discover", "bootstrap")
 _STARTING_SECONDS = 60
 
 
