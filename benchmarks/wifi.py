@@ -49,7 +49,7 @@ def run(task: Task, seed: int, preset: str, graph: cda.CausalGraph | None) -> li
 
 
 def main() -> None:
-    given, graphs = options(__doc__, ["gdan", "swapped", "cgdan", "paper"]), {}
+    given = options(__doc__, ["gdan", "swapped", "cgdan", "cgdan-halls", "paper", "paper-cgdan"])
     tasks, seeds = [load(given.data, name) for name in TASKS], range(given.seeds)
     if "gdan" in given.parts:
         means = show(gather(run, ((task, seed, "default", None) for task in tasks for seed in seeds)))
@@ -60,15 +60,21 @@ def main() -> None:
         means = show(gather(run, ((task, seed, "default", None) for task in swapped for seed in seeds)))
         wins = (means.loc["GDAN"] > means.loc[SOURCE_ONLY].max())[list(TASKS)].sum()
         print(f"\nWith source and target swapped, GDAN beats every source-only model on {wins} of 6 (goal: all).")
-    if {"cgdan", "paper"} & set(given.parts):
-        needed = tasks if "cgdan" in given.parts else tasks[:3]
-        graphs = gather(discovered, ((task,) for task in needed)).set_index("task")["graph"].to_dict()
-    if "cgdan" in given.parts:
-        means = show(gather(run, ((task, seed, "default", graphs[task.name]) for task in tasks for seed in seeds)))
-        print(f"\nC-GDAN's mean on the periods is {means.loc['C-GDAN', PERIODS].mean():.1f} (goal: 92).")
-    if "paper" in given.parts:  # as in the paper, C-GDAN runs on the periods only
+    if "paper" in given.parts:
         show(gather(run, ((task, seed, "paper", None) for task in tasks for seed in seeds)))
-        show(gather(run, ((task, seed, "paper", graphs[task.name]) for task in tasks[:3] for seed in seeds)))
+    # As in the paper, its own C-GDAN runs on the periods only.
+    causal = {
+        "cgdan": (tasks[:3], "default"),
+        "cgdan-halls": (tasks[3:], "default"),
+        "paper-cgdan": (tasks[:3], "paper"),
+    }
+    for chosen, preset in (causal[part] for part in given.parts if part in causal):
+        graphs = gather(discovered, ((task,) for task in chosen))["graph"]
+        show(
+            gather(
+                run, ((task, seed, preset, graph) for task, graph in zip(chosen, graphs, strict=True) for seed in seeds)
+            )
+        )
 
 
 if __name__ == "__main__":

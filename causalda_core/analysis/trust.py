@@ -14,6 +14,7 @@ from causalda_core.data.encoding import Encoder
 from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models.estimator import DomainModel
+from causalda_core.models.reliance import LOST
 from causalda_core.progress import Progress
 from causalda_core.settings import require_whole
 
@@ -31,7 +32,6 @@ _AGREEMENT = 0.88
 _NEAR = 0.25
 """Two predicted numbers agree if they lie within this many of the label's standard deviations."""
 _HARM = {"Accuracy": 0.02, "Mean absolute error": 0.05}
-_REHEARSED_HARM = -1.5
 _REFERENCES = 3
 
 
@@ -167,7 +167,7 @@ def _sources(left_out: dict[str, Comparison], rehearsed: float, sources: int) ->
     harmed = [name for name, found in left_out.items() if found.outcome == "worse" and _gain(found) < -1]
     if harmed:
         return Check(_SOURCES, "failed", f"It did harm in {quoted(harmed)}.")
-    if rehearsed < _REHEARSED_HARM:
+    if rehearsed < LOST:
         return Check(_SOURCES, "failed", "A quick trial during training says that it does not.")
     if not left_out:
         return Check(_SOURCES, "not run", "This needs the model to be trained again.")

@@ -17,7 +17,7 @@ from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.ranges import Range
 from causalda_core.data.seeds import seed_from
 from causalda_core.discovery.columns import one_blas_thread
-from causalda_core.errors import InputError, counted, quoted
+from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.models import newcomer, notes, sampling, storage
 from causalda_core.models.checkpoints import Checkpoint
@@ -88,14 +88,14 @@ class DomainModel(BaseEstimator):
         return self
 
     def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
-        """A new model that also knows the domain of these rows. Only its θ and label prior are fitted.
+        """A new model that also knows the domain of these rows or images. Only its θ and label prior are fitted.
 
         ``domain`` is the new domain's name. ``y`` may give some labels, with missing values for the rest.
         Every prediction for an earlier domain stays as it was, and this model is left unchanged.
         """
         seed = seed_from(self.random_state)
         with one_thread(), one_blas_thread():
-            about, fitted = newcomer.add(self._description, self._table("adapt"), X, y, domain, seed, progress)
+            about, fitted = newcomer.add(self._description, self._fitted, X, y, domain, seed, progress)
         model = type(self)(**self.get_params(deep=False))
         model._adopt(about, fitted)
         return model
@@ -146,7 +146,7 @@ class DomainModel(BaseEstimator):
         index = about.index_of(domain) if theta is None else None
         point = self._fitted.theta[index] if index is not None else sampling.point(theta, self.theta_)
         labels = None if y is None else sampling.encoded_labels(y, n, self._label)
-        held = {} if do is None else self._held(do, y)
+        held = {} if do is None else sampling.held_values(do, about.encoder, self._table("do="), y is not None)
         rng = torch.Generator().manual_seed(seed_from(random_state))
         if isinstance(self._fitted, FittedImages):
             with one_thread():
@@ -172,19 +172,8 @@ class DomainModel(BaseEstimator):
 
         ``modules`` maps a node to the domain whose θ its module takes, such as ``{"fever": "Brook"}``.
         """
-        theta, taken = self.theta_of(base).copy(), dict[tuple[str, ...], Any]()
-        for node, domain in modules.items():
-            driven = {name: nodes for name, nodes in self.theta_modules_.items() if str(node) in nodes}
-            if not driven:
-                changing = dict.fromkeys(node for nodes in self.theta_modules_.values() for node in nodes)
-                raise InputError(
-                    f"'{node}' has no θ to take. The nodes that have one are {quoted(changing, 12) or 'none'}."
-                )
-            module = next(iter(driven.values()))
-            if taken.setdefault(module, domain) != domain:
-                raise InputError(f"{quoted(module)} form one module, with one θ. Take them all from one domain.")
-            theta[list(driven)] = self.theta_of(domain)[list(driven)]
-        return theta.rename(None)
+        wanted = {str(node): self.theta_of(domain) for node, domain in modules.items()}
+        return sampling.mixed(self.theta_of(base), wanted, self.theta_modules_)
 
     def save(self, path: PathLike) -> None:
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
@@ -286,21 +275,6 @@ class DomainModel(BaseEstimator):
             raise InputError(f"This model reads images, and {wanted} is for tables only.")
         assert isinstance(self._fitted, Fitted)
         return self._fitted
-
-    def _held(self, do: Any, y: Any) -> dict[int, float]:
-        structure = self._table("do=").generator.structure
-        held, names = sampling.held_values(do, self._description.encoder), self._description.encoder.names
-        if y is not None and structure.label in held:
-            raise InputError("Give the label either in y or in do, not both.")
-        for module in structure.modules:
-            if (inside := [names[c] for c in module.columns if c in held]) and len(inside) < len(module.columns):
-                warnings.warn(
-                    f"The model does not know what {quoted(inside)} causes among the "
-                    f"{counted(len(module.columns), 'column')} of its module, so the others stay as they were. "
-                    "C-GDAN with directed edges can tell.",
-                    stacklevel=3,
-                )
-        return held
 
     def _answers(self, X: Any, domain: Any, adapted: bool) -> np.ndarray:
         about, fitted = self._description, self._fitted

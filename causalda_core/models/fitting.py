@@ -194,7 +194,9 @@ class Fit:
             sizes = [*(self.structure.sizes[column] for column in fitted.inputs), classes]
             rehearsal = rehearse(slots, sizes, labels, rows.domain, fitted.prior, rng)
         fitted.rehearsed = rehearsal.odds if rehearsal else 0.0
-        fitted.source_only = Committee.fit(slots, labels, classes, rng, rehearsal.votes if rehearsal else votes)
+        # A few domains choose votes unsteadily, so the rows' own choice counts for half.
+        plain = votes.lerp(rehearsal.votes, 0.5) if rehearsal else votes
+        fitted.source_only = Committee.fit(slots, labels, classes, rng, plain)
         for domain in range(len(fitted.theta)):
             teacher, is_target = Teacher(fitted, self.stock, domain, self.exact.of(domain), rng), domain in self.targets
             panel = Panel(teacher.predictor(is_target, reporter))

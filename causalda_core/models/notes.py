@@ -3,6 +3,7 @@
 from causalda_core.errors import counted, quoted
 from causalda_core.models.description import Description
 from causalda_core.models.fitting import Fit
+from causalda_core.models.reliance import LOST
 
 
 def on_prior(names: list[object]) -> str:
@@ -15,7 +16,7 @@ def on_prior(names: list[object]) -> str:
 def on_reliance(name: object, weight: float, rehearsed: float) -> str:
     reason = (
         "adapting did not pay when each source played the target"
-        if rehearsed < -1
+        if rehearsed < LOST
         else "it may simply hold other cases than the sources, which needs no adapting"
     )
     return f"In '{name}', the source-only prediction has a weight of {1 - weight:.0%}, because {reason}."

@@ -17,6 +17,8 @@ from causalda_core.models.committee import Committee, best_votes, blended
 from causalda_core.models.label_shift import Shift, Sources
 from causalda_core.models.prior import LabelPrior
 
+LOST = -1.5
+"""Below these log odds, adapting has lost the rehearsal."""
 _MOST_FOLDS = 4
 _FEWEST_ROWS = 20
 _MOST_ROWS = 2000
@@ -77,6 +79,8 @@ def rehearse(
 def reliance(shift: Shift | None, rehearsed: float) -> float:
     """The weight that a target's adapted prediction deserves beside the source-only one."""
     own = _SURE if shift is None else np.clip(_LEANING + shift.against_cases / 2, -_SURE, _SURE)
+    # The sources were strangers to one another too, so a target's strangeness does not outweigh a lost rehearsal.
+    own = min(own, 0) if rehearsed < LOST else own
     return float(np.interp(special.expit(own + rehearsed), _EITHER_ALONE, (0, 1)))
 
 

@@ -1,5 +1,6 @@
 """Drawing rows from a fitted model, at the θ and with the labels that a caller asks for."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,6 +39,19 @@ def point(theta: Any, table: pd.DataFrame) -> Tensor:
     return torch.from_numpy(vector)
 
 
+def mixed(base: pd.Series, wanted: Mapping[str, pd.Series], modules: Mapping[str, tuple[str, ...]]) -> pd.Series:
+    """The ``base`` θ, with the coordinates of each ``wanted`` node from that node's own θ."""
+    theta, taken = base.rename(None).copy(), dict[str, float]()
+    for node, other in wanted.items():
+        if not (driving := [name for name, nodes in modules.items() if node in nodes]):
+            changing = dict.fromkeys(node for nodes in modules.values() for node in nodes)
+            raise InputError(f"'{node}' has no θ to take. The nodes that have one are {quoted(changing, 12)}.")
+        if any(taken.setdefault(name, other[name]) != other[name] for name in driving):
+            raise InputError(f"{quoted(modules[driving[0]])} form one module, with one θ. Take them from one domain.")
+        theta[driving] = other[driving]
+    return theta
+
+
 def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     labels = pd.Series(y if pd.api.types.is_list_like(y) else [y] * rows)
     if len(labels) != rows or labels.isna().any():
@@ -49,7 +63,7 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
-def held_values(do: Any, encoder: Encoder) -> dict[int, float]:
+def held_values(do: Any, encoder: Encoder, fitted: Fitted, has_labels: bool) -> dict[int, float]:
     """A caller's intervention, as encoded values by column."""
     if not isinstance(do, Mapping | pd.Series):
         raise InputError(f"do must map columns to values, such as {{'{encoder.names[0]}': 1}}, but it is {do!r}.")
@@ -64,6 +78,16 @@ def held_values(do: Any, encoder: Encoder) -> dict[int, float]:
         held[index] = float(column.encode(pd.Series([value]), quiet=True)[0])
         if np.isnan(held[index]):
             raise InputError(f"'{name}' is never {value!r}. Choose from {quoted(column.categories or ())}.")
+    structure = fitted.generator.structure
+    if has_labels and structure.label in held:
+        raise InputError("Give the label either in y or in do, not both.")
+    for module in structure.modules:
+        if 0 < len(inside := [encoder.names[c] for c in module.columns if c in held]) < len(module.columns):
+            warnings.warn(
+                f"The model does not know what {quoted(inside)} causes among the {len(module.columns)} columns of "
+                "its module, so the others stay as they were. C-GDAN with directed edges can tell.",
+                stacklevel=3,
+            )
     return held
 
 

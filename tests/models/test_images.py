@@ -182,10 +182,21 @@ def test_images_in_the_wrong_place_are_refused(image_gdan, pictures, data):
     for call, cause in [
         (lambda: cda.CGDAN().fit(*arguments), "fit GDAN"),
         (lambda: cda.discover(*arguments), "no causal graph"),
-        (lambda: cda.GDAN(preset="paper").fit(data.X, data.y, data.domain), "is for images"),
+        (lambda: cda.GDAN().fit(pictures.images, pictures.y, pictures.domain, checkpoint="c"), "keep no checkpoint"),
         (lambda: cda.GDAN(preset="best").fit(*arguments), "preset must be"),
         (lambda: image_gdan.predict(pictures.images[:, :8]), "16×8 grey.*16×16 grey"),
         (lambda: image_gdan.predict(pictures.images[0]), r"X\[None\]"),
     ]:
         with pytest.raises(cda.InputError, match=cause):
             call()
+
+
+def test_a_new_domain_is_lined_up_and_old_answers_stay(image_gdan, pictures, tmp_path):
+    X, y = shapes(240, seed=7, rotation=-60)
+    image_gdan.adapt(X, domain="back").save(tmp_path / "model.cda")
+    newer = cda.load(tmp_path / "model.cda")
+    upright, turned = (image_gdan.theta_.iloc[:, 0][name] for name in sorted(image_gdan.domains_, reverse=True))
+    assert (newer.predict(X, "back") == y).mean() > 0.9 > 0.7 > (image_gdan.predict(X, "upright") == y).mean()
+    assert (newer.theta_.loc["back"].iloc[0] - upright) / (turned - upright) == pytest.approx(-1, abs=0.2)
+    before, after = (model.predict_proba(pictures.images, pictures.domain) for model in (image_gdan, newer))
+    np.testing.assert_array_equal(after, before)

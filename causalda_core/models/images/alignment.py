@@ -38,10 +38,10 @@ class _Moments:
     labelled_share: float
 
 
-def align(real: RealImages, rng: torch.Generator, goes_on: Callable[[], bool]) -> Views:
+def align(real: RealImages, rng: torch.Generator, goes_on: Callable[[], bool], anchor: int | None = None) -> Views:
     """``goes_on`` is asked after each domain. If it says no, the others get their tone, but no warp."""
     samples = [at_most(rows, _MOST_IMAGES, rng) for rows in real.by_domain()]
-    anchor = anchor_of(real)
+    anchor = anchor_of(real) if anchor is None else anchor
     tones = torch.stack([_tone(real[rows[:500]]) for rows in samples])
     views = Views(torch.cat([torch.zeros(real.domains, 6), _with_negatives_turned(tones, anchor).flatten(1)], dim=1))
     fixed = _moments(real, real.labels, samples[anchor], views)

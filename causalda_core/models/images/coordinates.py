@@ -34,11 +34,12 @@ def line_through(theta: Tensor, values: Tensor) -> Tensor:
     return (torch.linalg.pinv(design, rtol=1e-6) @ values.double()).float()
 
 
+def look(common: Tensor) -> Tensor:
+    """What the warp and the tone leave: the coarse mean and spread in the common frame, less its background."""
+    coarse = functional.adaptive_avg_pool2d(common, 7).flatten(1)
+    return torch.cat([coarse.mean(0), coarse.std(0, correction=0)])
+
+
 def _look(real: RealImages, views: Views, rows: Tensor) -> Tensor:
-    """What the warp and the tone leave: the coarse mean and spread of a domain in the common frame."""
-    coarse = []
-    for part in rows.split(500):
-        common = views.undo(real[part], real.domain[part]) - views.tones(real.domain[part])[2]
-        coarse.append(functional.adaptive_avg_pool2d(common, 7).flatten(1))
-    images = torch.cat(coarse)
-    return torch.cat([images.mean(0), images.std(0, correction=0)])
+    parts = (views.undo(real[part], real.domain[part]) - views.tones(real.domain[part])[2] for part in rows.split(500))
+    return look(torch.cat([functional.adaptive_avg_pool2d(part, 7) for part in parts]))
