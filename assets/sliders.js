@@ -99,7 +99,7 @@ class Sliders {
       this.dragging = false;
       announce();
     };
-    const select = Object.assign(slider.querySelector('select'), { ariaLabel: `Take ${title} from` });
+    const select = Object.assign(slider.querySelector('select'), { ariaLabel: `Origin of ${title}` });
     select.append(new Option('take from…', ''), ...marks.map(({ name }) => new Option(name, name)));
     select.options[0].hidden = true;
     select.onchange = () => {

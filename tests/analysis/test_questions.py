@@ -1,5 +1,7 @@
 """The questions, on the hospital study: fever and the marker change, and heart rate follows fever."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,9 +90,8 @@ def test_a_domains_spot_on_the_map_is_its_theta(gdan):
         assert found.place_of(gdan.theta_of(name)) == pytest.approx([x, y])
 
 
-def test_a_target_that_keeps_the_assumptions_passes_every_check(data, study):
-    model = cda.CGDAN(study.graph, steps=120, random_state=0).fit(data.X, data.y, data.domain)
-    steps = []
+def test_a_target_that_keeps_the_assumptions_passes_every_check(data, cgdan):
+    model, steps = copy.copy(cgdan).set_params(steps=100), []  # the refits are short
     (trust,) = cda.check_trust(model, data.X, data.y, data.domain, seeds=1, progress=steps.append).values()
     assert trust.verdict == "sound" and trust.agreement > 0.9 and trust.outside > 1 and trust.changed > 0.15
     assert [check.state for check in trust.checks] == ["passed", "passed", "noted", "passed", "passed"]

@@ -96,7 +96,7 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     assert float(medians()["fever"]) == pytest.approx(real.fever["Dunmore"], abs=0.15)
     expect(app.page.locator(".graph .lit[data-node]")).to_have_text(["fever θ", "heart_rate"])
     app.page.mouse.up()
-    app.page.get_by_role("combobox", name="Take θ of marker from").select_option("Brook")
+    app.page.get_by_role("combobox", name="Origin of θ of marker").select_option("Brook")
     app.settle()
     assert_generated_like(real.fever["Dunmore"], real.marker["Brook"])
 
@@ -116,6 +116,7 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     app.settle()
     assert_generated_like(*real.loc["Ashford"])
     app.tab("Intervene")
+    app.choose("Hold", "age")
     assert set(app.download("Download generated rows").age) == {np.quantile(frame.age, 0.95)}
 
     app.go("Evaluate")
