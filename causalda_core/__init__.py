@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causalda_core.analysis.attribution import what_changed
+    from causalda_core.analysis.comparison.sweep import compare
     from causalda_core.analysis.domain_map import map_domains
     from causalda_core.analysis.stress import stress_test
     from causalda_core.analysis.trust import check_trust
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
     from causalda_core.errors import InputError
     from causalda_core.graph.causal_graph import CausalGraph
     from causalda_core.graph.knowledge import Knowledge
+    from causalda_core.models.cae.estimator import CAE
     from causalda_core.models.cgdan import CGDAN
     from causalda_core.models.gdan import GDAN
     from causalda_core.models.loading import load
     from causalda_core.progress import Stopped
 
 __all__ = [
+    "CAE",
     "CGDAN",
     "GDAN",
     "CausalGraph",
@@ -33,6 +36,7 @@ __all__ = [
     "Stopped",
     "check_graph",
     "check_trust",
+    "compare",
     "discover",
     "load",
     "map_domains",
@@ -43,6 +47,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "CAE": "models.cae.estimator",
     "CGDAN": "models.cgdan",
     "GDAN": "models.gdan",
     "CausalGraph": "graph.causal_graph",
@@ -51,6 +56,7 @@ _HOMES = {
     "Stopped": "progress",
     "check_graph": "discovery.checks",
     "check_trust": "analysis.trust",
+    "compare": "analysis.comparison.sweep",
     "discover": "discovery.search",
     "load": "models.loading",
     "map_domains": "analysis.domain_map",

@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,9 +13,10 @@ import typer
 
 import causalda_core as cda
 from causalda_core import files
+from causalda_core.analysis.comparison.catalogue import METHODS, STUDIES, USUAL
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.progress import Progress, Step
-from causalda_core.settings import SEED, TESTS, DiscoverySettings, TrainingSettings
+from causalda_core.settings import COMPARED_SEEDS, SEED, TESTS, DiscoverySettings, TrainingSettings
 
 if TYPE_CHECKING:
     from causalda_core.data.roles import Split
@@ -189,12 +190,15 @@ def fit(
     target: Targets = None,
     ignore: Ignored = None,
     graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
-    model: Annotated[str | None, typer.Option(help="cgdan or gdan. By default cgdan, and gdan for images.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="cgdan, gdan, or cae, which needs no domains. By default cgdan, and gdan for images."),
+    ] = None,
     preset: Annotated[str, typer.Option(help="default, or paper for the published recipe.")] = "default",
     output: Output = Path("model.cda"),
     theta_dim: Annotated[int | None, typer.Option(help="The coordinates of θ.")] = TrainingSettings.theta_dim,
     steps: Annotated[
-        int | None, typer.Option(help="By default until the losses stop falling.")
+        int | None, typer.Option(help="By default until the losses stop falling. For cae, those of each round.")
     ] = TrainingSettings.steps,
     task: Task = "auto",
     seed: Seed = SEED,
@@ -207,23 +211,30 @@ def fit(
     data = _read(paths, sheet, label, domain, target, ignore, task)
     if data.y is None:
         raise InputError("Training needs a label. Name the column to predict with --label.")
-    if data.domain is None:
-        raise InputError("Training needs domains. Name their column with --domain, or give a file for each.")
+    if data.domain is None and model != "cae":
+        raise InputError(
+            "Training needs domains. Name their column with --domain, give a file for each, or use --model cae."
+        )
+    if model == "cae" and (theta_dim or checkpoint or device not in ("auto", "cpu")):
+        raise InputError("CAE has no θ or checkpoint, and trains on the CPU. Leave those options out.")
     given = None if graph is None else cda.CausalGraph.load(graph)
 
     from causalda_core.analysis.evaluation import evaluate
     from causalda_core.models.loading import new_model
 
     model = model or ("cgdan" if data.images is None else "gdan")
-    estimator = new_model(
-        model, given, preset=preset, theta_dim=theta_dim, steps=steps, task=data.task, device=device, random_state=seed
+    settings, options = (
+        ({}, {}) if model == "cae" else ({"theta_dim": theta_dim, "device": device}, {"checkpoint": checkpoint})
     )
+    estimator = new_model(model, given, preset=preset, steps=steps, task=data.task, random_state=seed, **settings)
     with _bar() as progress, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "θ has")  # it is among the notes
-        estimator.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
+        estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
     estimator.save(output)
     _notes(estimator.notes_)
-    if data.images is None and estimator.targets_:
+    if model == "cae":
+        print(f"The label's blanket has {len(estimator.blanket_)} of {counted(len(estimator.codes_), 'code')}.")
+    elif data.images is None and estimator.targets_:
         for name, trust in cda.check_trust(estimator, data.X, data.y, data.domain, seeds=0, leave_out=False).items():
             print(f"{name}: {trust}")
     for name, comparison in evaluate(estimator, data).items():
@@ -246,7 +257,8 @@ def predict(
 ) -> None:
     """Write the files' rows with a prediction beside each."""
     from causalda_core.data.image_reading import read_any
-    from causalda_core.workspace.exports import csv_bytes, domain_of_rows, with_predictions
+    from causalda_core.data.writing import csv_bytes
+    from causalda_core.workspace.exports import domain_of_rows, with_predictions
 
     files.require_writable(output, [model, *paths])
     estimator = cda.load(model)
@@ -254,10 +266,10 @@ def predict(
     if (table.images is None) != (estimator.image_shape_ is None):
         wanted = "a table" if estimator.image_shape_ is None else "images, in a zip, a folder or an .npz"
         raise InputError(f"'{model}' reads {wanted}. Give that in place of '{paths[0]}'.")
-    table.require_everywhere(estimator.feature_names_in_)
+    table = table.with_columns(getattr(estimator, "feature_names_in_", ()))
     if table.images is not None:
         _notes(table.notes)
-    where = domain or domain_of_rows(estimator, table, paths[0].stem)
+    where = None if estimator.kind == "cae" else domain or domain_of_rows(estimator, table, paths[0].stem)
     rows = with_predictions(estimator, table.frame, where, table.images, not source_only)
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
@@ -281,9 +293,12 @@ def sample(
         raise InputError("Give either --domain T, or --between A B with --at.")
 
     from causalda_core.analysis import interpolation
-    from causalda_core.workspace.exports import csv_bytes, generated_images, generated_rows, generated_sheet
+    from causalda_core.data.writing import csv_bytes
+    from causalda_core.workspace.exports import generated_images, generated_rows, generated_sheet
 
     estimator = cda.load(model)
+    if estimator.kind == "cae":
+        raise InputError(f"'{model}' is a CAE, which predicts but generates no domains. Fit gdan or cgdan for that.")
     images = estimator.image_shape_ is not None
     output = output or Path("samples.npz" if images else "samples.csv")
     writers = {".npz": generated_images, ".png": generated_sheet}
@@ -297,6 +312,70 @@ def sample(
     else:
         files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, **where)))
     print(f"Wrote {counted(rows, 'image' if images else 'row')} to {output}")
+
+
+@command.command()
+def compare(
+    paths: Files,
+    label: Label = None,
+    domain: DomainColumn = None,
+    ignore: Ignored = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"May be repeated: {', '.join(METHODS)}; or the studies {' and '.join(STUDIES)}. Ours take settings, "
+            f"as in cae:n_codes=10. By default {', '.join(USUAL)}."
+        ),
+    ] = None,
+    tasks: Annotated[str, typer.Option(help="leave-one-out, or pairs for every pair of domains.")] = "leave-one-out",
+    seeds: Annotated[int, typer.Option(help="How often each run is repeated.")] = COMPARED_SEEDS,
+    output: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", help="A table: .csv, .md or .tex. May be repeated.")
+    ] = None,
+    folder: Annotated[
+        Path | None, typer.Option(help="Where finished runs are kept, to go on from. By default with the projects.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(help="How many runs at once. -1 uses every core.")] = -1,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
+    task: Task = "auto",
+    sheet: Sheet = None,
+) -> None:
+    """Score several methods with each domain as the target in turn. A stopped sweep goes on where it was."""
+    from causalda_core.analysis.comparison.typesetting import format_of
+    from causalda_core.workspace.project import home
+
+    for path in output or ():
+        format_of(path.name)
+        files.require_writable(path, paths)
+    data = _read(paths, sheet, label, domain, None, ignore, task)
+    if data.y is None or data.domain is None:
+        raise InputError("A comparison needs --label, and either --domain or a file for each domain.")
+    with _bar() as progress:
+        results = cda.compare(
+            data.inputs,
+            data.all_labels,
+            data.domain,
+            methods=method or USUAL,
+            tasks=tasks,
+            seeds=seeds,
+            task=data.task,
+            folder=folder or home() / "trials",
+            n_jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    _notes(results.failures)
+    if results.runs["score"].isna().all():
+        raise InputError("Every run failed. Mend the cause above, and run this again.")
+    print(
+        f"{results.metric}, mean ± standard deviation", results.table().reset_index().to_string(index=False), sep="\n"
+    )
+    with suppress(InputError):
+        ranks = results.ranks()
+        print(ranks, "Mean ranks:", "; ".join(f"{name} {rank:.2f}" for name, rank in ranks.mean_ranks.items()))
+    for path in output or ():
+        results.export(path)
+        print(f"Wrote {path}")
 
 
 def main() -> None:

@@ -27,6 +27,8 @@ FORMAT_VERSIONS = {
     "job": 3,
     "sweep": 1,
     "trust": 1,
+    "trial": 1,
+    "comparison": 1,
 }
 """What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
 _BYTE_ORDER_MARKS = {

@@ -9,7 +9,12 @@ from causalda_core.errors import InputError, quoted
 
 TASKS = ("auto", "classification", "regression")
 PRESETS = ("default", "paper")
-MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN"}
+MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN", "cae": "CAE"}
+SCALINGS = ("auto", "standard", "counts", "range")
+COMPARED_TASKS = {"leave-one-out": "Each domain left out", "pairs": "Every pair of domains"}
+COMPARED_SEEDS = 3
+WIDE = 300
+"""With more columns than this, discovery and the generators take many minutes."""
 TYPICAL_STEPS = 600
 """About as many as the stopping rule takes on a table. On images, this many mean the usual length."""
 SEED = 0
@@ -65,6 +70,37 @@ class TrainingSettings:
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 < float(value) < math.inf:
                 raise InputError(f"{name} must be a number above 0, but it is {value!r}.")
+
+
+@dataclass(frozen=True)
+class CAESettings:
+    n_codes: int | None = None
+    n_layers: int = 2
+    structure_weight: float = 0.1
+    label_weight: float = 1.0
+    weight_decay: float = 1e-3
+    rounds: int = 10
+    steps: int | None = None
+    scaling: str = "auto"
+    preset: str = "default"
+
+    @classmethod
+    def of(cls, preset: str = "default", **given: Any) -> "CAESettings":
+        """What is not given, or is None, is the preset's. The paper's λs are those it has for Office-Caltech10."""
+        published = {"structure_weight": 0.01, "weight_decay": 1e-4, "steps": 150, "scaling": "range"}
+        chosen = {name: value for name, value in given.items() if value is not None}
+        return cls(preset=preset, **(published | chosen if preset == "paper" else chosen))
+
+    def __post_init__(self) -> None:
+        require_choice("preset", self.preset, PRESETS)
+        require_choice("scaling", self.scaling, SCALINGS)
+        for name in ("n_layers", "rounds", "steps", "n_codes"):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), least=1)
+        for name in ("structure_weight", "label_weight", "weight_decay"):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"{name} must be a number of at least 0, but it is {value!r}.")
 
 
 def on_theta_dim(asked: int | None, domains: int) -> str | None:

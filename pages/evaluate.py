@@ -6,6 +6,7 @@ import streamlit as st
 from causalda_core.plots import questions, results
 from causalda_core.plots.style import domain_colours
 from causalda_core.ui import gates, shell, trust_panel
+from causalda_core.ui.comparison import comparison_panel
 from causalda_core.ui.new_domain import new_domain
 from causalda_core.ui.prediction_table import prediction_table
 from causalda_core.ui.remembered import remembered
@@ -16,18 +17,26 @@ shell.ensure()
 
 VERDICT_BOXES = {"better": st.success, "level": st.info, "worse": st.warning}
 
-run = gates.require_run(shell.require_project(), "Evaluate")
+project = shell.require_project()
+
+
+def only_compare() -> None:
+    st.header("Compare methods", anchor=False)
+    comparison_panel(project)
+
+
+run = gates.require_run(project, "Evaluate", only_compare)
 result, data, trust, model = run.result(), run.job.data(), run.trust(), run.model()
-assert data.domain is not None
 
 for found in trust.values():
     trust_panel.verdict(found)
-titles = ["Score", "Can I trust it?", "Stress test", "Add a domain"]
-score, checks, stress, addition = (
-    st.tabs(titles, key="evaluate-tab", on_change="rerun")
-    if data.images is None
-    else (st.container(), None, None, None)
-)
+questioned = ["Can I trust it?", "Stress test", "Add a domain"] * (data.images is None and not run.is_cae)
+score, *others, compared = st.tabs(["Score", *questioned, "Compare methods"], key="evaluate-tab", on_change="rerun")
+checks, stress, addition = others or (None, None, None)
+if compared.open:
+    with compared:
+        comparison_panel(project)
+    st.stop()
 with score:
     for index, (target, comparison) in enumerate(result.comparisons.items()):
         st.subheader(f"Score in {plain(target)}", anchor=False)
@@ -48,7 +57,7 @@ with score:
     else:
         st.info(
             "There is no score, because no target has labels to check the predictions against. To get an idea, "
-            "make one labelled domain a target on the Data page, and train again."
+            "compare methods across the labelled domains, or make one a target on the Data page and train again."
         )
     if result.notes:
         with st.expander(f"What training noticed ({len(result.notes)})"):
@@ -63,7 +72,7 @@ if checks is not None and checks.open:
             trust_panel.deeper(run)
         else:
             st.info("This run has no target to check. Choose one on the Data page, and train again.")
-if stress is not None and stress.open:
+if stress is not None and stress.open and data.domain is not None:
     with stress:
         source, target = run.pair
         with st.container(horizontal=True):

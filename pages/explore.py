@@ -2,16 +2,18 @@
 
 import streamlit as st
 
+from causalda_core.data.writing import csv_bytes
 from causalda_core.plots.style import domain_colours
 from causalda_core.settings import SEED
 from causalda_core.ui import gates, shell, table_explorer
+from causalda_core.ui.code_explorer import code_explorer
 from causalda_core.ui.image_explorer import image_explorer, new_noise_button
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.text import messages
 from causalda_core.ui.theta_sliders import theta_sliders
 from causalda_core.workspace.answers import ranked_columns
 from causalda_core.workspace.exploring import Setting
-from causalda_core.workspace.exports import csv_bytes, generated_rows
+from causalda_core.workspace.exports import generated_rows
 
 shell.ensure()
 
@@ -19,6 +21,10 @@ TABS = ["Each column", "Two columns together", "Map of the domains", "Intervene"
 RESET: dict[str, object] = {"at": 0.5, "modules": {}, "place": None, "spot": None}
 
 run = gates.require_run(shell.require_project(), "Explore")
+if run.is_cae:
+    code_explorer(run)
+    shell.next_step("evaluate", "see whether it helped, and get predictions")
+    st.stop()
 model, data = run.model(), run.job.data()
 assert data.domain is not None
 domains, (source, target) = model.domains_, run.pair

@@ -59,7 +59,7 @@ if version is None:
     graph_files.blank_button(project, columns)
     with st.expander("Import a graph", icon=":material/upload:"):
         graph_files.import_box(project, columns)
-    shell.link("train", "Or skip the graph: GDAN trains without one")
+    shell.link("train", "Or skip the graph: GDAN and CAE train without one")
     st.stop()
 
 graph, places, support = version.graph, version.places, discovery.graph.support if discovery else None

@@ -32,13 +32,14 @@ def source_only(
     values = data.values[np.random.default_rng(seed).permutation(len(data.values))[:_MOST_ROWS]]
     train, new = _design(encoder, values[:, :-1]), _design(encoder, encoder.encode(X_new, quiet=True))
     predictions = {}
-    for name, model in _models(train, bool(label.size), seed).items():
+    for name, model in learners(train, bool(label.size), seed).items():
         encoded = model.fit(train, values[:, -1]).predict(new)
         predictions[name] = label.predictions(encoded)
     return predictions
 
 
-def _models(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
+def learners(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
+    """Each baseline by its title, not yet fitted."""
     width = float(np.median(pdist(train[:500]))) or 1.0
     kernel = Nystroem(gamma=0.5 / width**2, n_components=min(_LANDMARKS, len(train)), random_state=seed)
     # Far from every row that it has seen, a kernel is lost. The edge of their range is its best guess.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from causalda_core.data.encoding import as_floats, spelling
 from causalda_core.errors import counted
+from causalda_core.settings import MODEL_TITLES
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,18 @@ class Comparison:
         value = self.scores[method][self.metric]
         return f"{value:.1%}" if self.metric == "Accuracy" else f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
 
+    @property
+    def adapts(self) -> bool:
+        return self.model != MODEL_TITLES["cae"]
+
     def verdict(self) -> str:
-        opening = {
-            "better": "Adapting helped",
-            "worse": "Adapting did harm",
-            "level": "Adapting made no clear difference",
-        }[self.outcome]
+        endings = ("helped", "did harm") if self.adapts else ("did better", "did worse")
+        ending = dict(zip(("better", "worse"), endings, strict=True)).get(self.outcome, "made no clear difference")
+        subject, rival = ("Adapting", "model that does not adapt") if self.adapts else (self.model, "ordinary model")
         return (
-            f"{opening}: {self.metric.lower()} {self.shown(self.model)}, against {self.shown(self.best_baseline)} "
-            f"for the best model that does not adapt ({self.best_baseline.lower()}), on {counted(self.rows, 'row')}."
+            f"{subject} {ending}: {self.metric.lower()} {self.shown(self.model)}, against "
+            f"{self.shown(self.best_baseline)} for the best {rival} ({self.best_baseline.lower()}), "
+            f"on {counted(self.rows, 'row')}."
         )
 
 

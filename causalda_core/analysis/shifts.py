@@ -13,11 +13,10 @@ def most_shifted(X: pd.DataFrame, domain: pd.Series) -> list[str]:
     every = 1 + len(X) // _MOST_ROWS
     X, domain = X[::every], domain[::every]
 
-    def between(name: str) -> float:
-        values = X[name]
-        common = values.value_counts().index[:1]
-        numbers = pd.Series(as_floats(values) if is_numeric(values) else values.isin(common), X.index, dtype=float)
-        numbers = numbers.where(np.isfinite(numbers))
-        return float(numbers.groupby(domain).transform("mean").var() / numbers.var()) if numbers.var() > 0 else 0.0
+    def as_numbers(values: pd.Series) -> np.ndarray:
+        return as_floats(values) if is_numeric(values) else values.isin(values.value_counts().index[:1]).to_numpy(float)
 
-    return sorted(X.columns, key=between, reverse=True)
+    numbers = pd.DataFrame(np.array([as_numbers(values) for _, values in X.items()]).T.reshape(len(X), -1))
+    numbers = numbers.where(np.isfinite(numbers))
+    between = (numbers.groupby(domain.to_numpy()).transform("mean").var() / numbers.var()).where(numbers.var() > 0, 0)
+    return list(X.columns[np.argsort(-between.to_numpy(), kind="stable")])

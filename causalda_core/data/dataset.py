@@ -77,7 +77,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     codes, names = domain_codes(domain, frame)
     labels = None if y is None else with_gaps(as_series("y", y, frame))
     labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
-    label_columns = [] if labels is None else [_label_column(labels, task, frame)]
+    label_columns = [] if labels is None else [label_column(labels, task, frame)]
     _require_shared_columns(frame, labelled, codes, names)
 
     columns = [_feature_column(frame[name], labelled, codes) for name in frame]
@@ -123,6 +123,7 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
     if array.ndim != 2:
         raise InputError(
             f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
+            + " Reshape your data with X.reshape(1, -1) for one row, or (-1, 1) for one column." * (array.ndim == 1)
             + (
                 " Images have no causal graph: fit GDAN on them, which needs none."
                 if array.ndim > 2 and not names
@@ -138,6 +139,8 @@ def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
     """One value for each row of the frame, matched by position."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
+    if hasattr(values, "__array__") and not hasattr(values, "ndim"):
+        values = np.asarray(values)
     if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
         values = values[:, 0]
     if not pd.api.types.is_list_like(values) or getattr(values, "ndim", 1) != 1:
@@ -191,7 +194,7 @@ def _feature_column(values: pd.Series, labelled: np.ndarray, codes: np.ndarray) 
     return column.reaching(float(distances.max()))
 
 
-def _label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
+def label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
     name = "y" if labels.name is None else str(labels.name)
     present = labels.dropna()
     if name in frame.columns:

@@ -35,6 +35,8 @@ def is_numeric(values: pd.Series) -> bool:
 
 
 def as_floats(values: pd.Series) -> np.ndarray:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+        return values.to_numpy(dtype=float)
     return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
         dtype=float, na_value=np.nan
     )

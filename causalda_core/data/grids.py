@@ -16,7 +16,7 @@ from causalda_core.files import encoding_of
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SNIFFED_ROWS = 200
-_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, TSV or a workbook (.xlsx, .xls, .ods)."
+_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, TSV, a workbook, .mat, .npz or svmlight."
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -11,9 +12,9 @@ import pandas as pd
 from causalda_core.data.archives import open_zip
 from causalda_core.data.encoding import spelling
 from causalda_core.data.images import as_pixels
+from causalda_core.data.named_arrays import as_texts, by_role, npz_arrays
 from causalda_core.errors import InputError, counted, quoted
 
-_WORDS = {"X": "x|images?|imgs?|data", "y": "y|labels?|targets?|class(?:es)?", "domain": "domains?|d|sites?"}
 _LAYOUT = "Save images of shape (n, h, w) or (n, h, w, c) with numpy.savez(file, X=X, y=y, domain=domain)."
 
 
@@ -25,14 +26,8 @@ class Block:
 
 
 def read_npz(name: str, content: bytes, among_others: bool) -> tuple[list[Block], list[str]]:
-    arrays, stem = _arrays(name, content), PurePath(name).stem
-    groups: dict[str, dict[str, str]] = {}
-    for key in arrays:
-        for role, words in _WORDS.items():
-            if found := re.fullmatch(rf"(?:{words})(?:_(.+))?|(.+)_(?:{words})", key, re.IGNORECASE):
-                groups.setdefault(found[1] or found[2] or "", {}).setdefault(role, key)
-                break
-    groups = {group: keys for group, keys in groups.items() if "X" in keys}
+    arrays, stem = npz_arrays(name, content), PurePath(name).stem
+    groups = {group: {r: key for r, key in keys.items() if r != "names"} for group, keys in by_role(arrays).items()}
     if not groups:
         raise InputError(f"'{name}' has no array named X. It has {quoted(arrays)}. {_LAYOUT}")
     blocks = []
@@ -53,6 +48,16 @@ def read_npz(name: str, content: bytes, among_others: bool) -> tuple[list[Block]
     return blocks, [f"Passed over {quoted(unused)} in '{PurePath(name).name}'."] if unused else []
 
 
+def holds_table(name: str, content: bytes) -> bool:
+    """Whether an ``.npz`` has a matrix, and nothing of more axes. Only the arrays' headers are read."""
+    archive, axes = open_zip(name, content), set()
+    for entry in archive.namelist():
+        with suppress(Exception), archive.open(entry) as file:  # either reader says what is wrong
+            shape = re.search(rb"'shape': \((.*?)\)", file.read(256))
+            axes.add(len(re.findall(rb"\d+", shape[1])) if shape else 0)
+    return max(axes, default=0) == 2 or "format.npy" in archive.namelist()
+
+
 def npz_bytes(**arrays: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, **arrays)
@@ -67,31 +72,11 @@ def plain_array(values: pd.Series) -> np.ndarray:
     return np.array(["" if pd.isna(value) else spelling(value) for value in values], dtype=str)
 
 
-def _arrays(name: str, content: bytes) -> dict[str, np.ndarray]:
-    archive, arrays = open_zip(name, content), {}
-    for entry in (entry for entry in archive.namelist() if entry.endswith(".npy")):
-        key = entry.removesuffix(".npy")
-        try:
-            with archive.open(entry) as file:
-                arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
-        except Exception as error:
-            if "allow_pickle" in str(error):
-                raise InputError(
-                    f"'{key}' in '{name}' holds Python objects, which are not safe to load. Save it as numbers or "
-                    "with .astype(str), using NaN or an empty text for a missing label."
-                ) from None
-            raise InputError(f"'{key}' in '{name}' is damaged. Save the file again.") from None
-    return arrays
-
-
 def _column(name: str, key: str, values: np.ndarray, rows: int) -> pd.Series:
-    """Each value as a file would spell it."""
     if values.ndim == 0:
         values = values.repeat(rows)
     if values.shape not in ((rows,), (rows, 1)):
         raise InputError(
             f"'{key}' in '{name}' has the shape {values.shape}, for {counted(rows, 'image')}. Give one value for each."
         )
-    items = [item.decode(errors="replace") if isinstance(item, bytes) else item for item in values.ravel().tolist()]
-    texts = pd.Series([spelling(item) for item in items], dtype=object)
-    return texts.mask(texts.isin(["", "nan", "None", "<NA>"]))
+    return as_texts(values)

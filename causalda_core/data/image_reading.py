@@ -17,14 +17,14 @@ from PIL import Image
 
 from causalda_core.data import image_files
 from causalda_core.data.archives import MOST_BYTES, Member, folder_members, zip_members
-from causalda_core.data.image_arrays import read_npz
+from causalda_core.data.image_arrays import holds_table, read_npz
 from causalda_core.data.image_files import Size
 from causalda_core.data.images import LARGEST_SIDE, SMALLEST_SIDE, size_text
+from causalda_core.data.named_arrays import is_npz
 from causalda_core.data.reading import File, Source, Table, loaded, read_files
 from causalda_core.errors import InputError, counted, quoted
 
 _LAYOUT = "Arrange the images as domain/label/file.png, or as domain/file.png where they have no label."
-_NPZ = re.compile(rb"PK\x03\x04.{26}\w{1,80}\.npy", re.DOTALL)
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -80,7 +80,7 @@ def _opened(source: Source) -> File | Path:
 
 
 def _is_npz(source: File | Path) -> bool:
-    return isinstance(source, File) and (source.name.lower().endswith(".npz") or bool(_NPZ.match(source.content)))
+    return isinstance(source, File) and is_npz(source.name, source.content)
 
 
 def _is_image(name: str) -> bool:
@@ -91,7 +91,7 @@ def _holds_images(source: File | Path) -> bool:
     if isinstance(source, Path):
         return any(_is_image(path.name) for path in source.rglob("*"))
     if not source.name.lower().endswith(".zip"):
-        return _is_npz(source) or _is_image(source.name)
+        return not holds_table(source.name, source.content) if _is_npz(source) else _is_image(source.name)
     try:
         return _IN_WORKBOOKS.isdisjoint(zipfile.ZipFile(io.BytesIO(source.content)).namelist())
     except Exception:

@@ -1,8 +1,9 @@
 """`read_table`: one file, or one file for each domain, as a table with notes on how it was read."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -11,8 +12,11 @@ import pandas as pd
 
 from causalda_core import files
 from causalda_core.data.cells import as_text, typed
+from causalda_core.data.encoding import is_numeric
 from causalda_core.data.grids import read_grid
 from causalda_core.data.headers import find_table
+from causalda_core.data.sources import require_room
+from causalda_core.data.wide_files import DOMAIN, LABEL, Wide, in_order, read_wide
 from causalda_core.errors import InputError, quoted
 
 
@@ -38,6 +42,14 @@ class Table:
     """The added column that names each row's file."""
     images: np.ndarray | None = None
     """From `read_images`, an image for each row."""
+    sparse: bool = False
+    """Whether a column that the files do not mention is 0, as in svmlight."""
+
+    def with_columns(self, columns: Iterable[str]) -> "Table":
+        """The table for a model that reads these columns."""
+        self.require_everywhere(columns := list(columns))
+        lacking = [name for name in columns if self.sparse and name not in self.frame and re.fullmatch(r"x\d+", name)]
+        return replace(self, frame=self.frame.reindex(columns=[*self.frame, *lacking], fill_value=0.0))
 
     def require_everywhere(self, columns: Iterable[str]) -> None:
         """Refuse columns that only some of the files have."""
@@ -56,23 +68,25 @@ class _Part:
     text: pd.DataFrame
     frame: pd.DataFrame
     notes: list[str]
+    wide: Wide | None = None
 
 
 def read_table(source: Source | Iterable[Source], *, sheet: str | None = None) -> Table:
-    """Read CSV, TSV or a workbook, from a path or an open file.
+    """Read CSV, TSV, a workbook, or a ``.mat``, ``.npz`` or svmlight file, from a path or an open file.
 
     A list of files is stacked, with columns matched by name, and gets a "domain" column of file stems.
     ``sheet`` chooses a workbook's sheet; by default it is the largest.
     """
     if isinstance(source, str | os.PathLike | File) or hasattr(source, "read"):
         part = _read(source, sheet)
-        return Table(part.frame, part.notes)
+        named = DOMAIN if part.wide and DOMAIN in part.frame else None
+        return Table(part.frame, part.notes, file_column=named, sparse=bool(part.wide and part.wide.sparse))
     if not isinstance(source, Iterable) or isinstance(source, bytes | pd.DataFrame):
         raise InputError("read_table needs a path, an open file, or a list of them.")
     parts = [_read(item, sheet) for item in source]
     if not parts:
         raise InputError("The list of files is empty. Give at least one.")
-    return _stack(parts)
+    return _stack_wide(parts) if all(part.wide for part in parts) else _stack(parts)
 
 
 def read_files(sources: Sequence[Source], sheet: str | None = None) -> Table:
@@ -82,6 +96,8 @@ def read_files(sources: Sequence[Source], sheet: str | None = None) -> Table:
 
 def _read(source: Any, sheet: str | None) -> _Part:
     file = loaded(source)
+    if wide := read_wide(file.name, file.content):
+        return _Part(file.name, wide.frame, wide.frame, wide.notes, wide)
     grid = read_grid(file.name, file.content, sheet)
     text, layout_notes = find_table(file.name, grid)
     frame, value_notes = typed(text, grid.delimiter)
@@ -100,13 +116,39 @@ def loaded(source: Any) -> File:
     return File(str(getattr(source, "name", "file")), content.encode() if isinstance(content, str) else content)
 
 
-def _stack(parts: list[_Part]) -> Table:
-    stems = _stems([part.name for part in parts])
+def _gathered(parts: list[_Part], stems: list[str]) -> list[str]:
+    """Each note once, with its files unless it is true of all."""
     said: dict[str, list[str]] = {}
     for stem, part in zip(stems, parts, strict=True):
         for note in part.notes:
             said.setdefault(note, []).append(stem)
-    notes = [note if len(by) == len(parts) else f"{quoted(by)}: {note}" for note, by in said.items()]
+    return [note if len(by) == len(parts) else f"{quoted(by)}: {note}" for note, by in said.items()]
+
+
+def _stack_wide(parts: list[_Part]) -> Table:
+    """Matrices have no header to go by, so they must be equally wide, unless what they leave out is 0."""
+    stems, frames = _stems([part.name for part in parts]), []
+    sparse = all(part.wide and part.wide.sparse for part in parts)
+    features = [part.frame.columns.drop([LABEL, DOMAIN], errors="ignore") for part in parts]
+    everywhere = sorted(set().union(*features), key=lambda name: int(name[1:])) if sparse else features[0]
+    require_room((sum(len(part.frame) for part in parts), len(everywhere)), parts[0].name)
+    for stem, part, own in zip(stems, parts, features, strict=True):
+        if not sparse and set(own) != set(everywhere):
+            raise InputError(
+                f"'{part.name}' has other columns than '{parts[0].name}': {len(own):,} against {len(everywhere):,}. "
+                "Give the files the same features."
+            )
+        frame = part.frame.reindex(columns=[*everywhere, LABEL], fill_value=0.0) if sparse else part.frame
+        frames.append(frame.assign(**{DOMAIN: f"{stem} " + frame[DOMAIN].astype(str) if DOMAIN in frame else stem}))
+    if len({is_numeric(frame[LABEL]) for frame in frames if LABEL in frame}) > 1:
+        raise InputError("Some of the files have numbers as labels, and others text. Give them the same kind.")
+    notes = [*_gathered(parts, stems), f"The column '{DOMAIN}' names each row's file."]
+    return Table(in_order(pd.concat(frames, ignore_index=True)), notes, file_column=DOMAIN, sparse=sparse)
+
+
+def _stack(parts: list[_Part]) -> Table:
+    stems = _stems([part.name for part in parts])
+    notes = _gathered(parts, stems)
 
     # For each column of the result, its own spelling in each file that has it.
     spellings: dict[str, dict[int, str]] = {}

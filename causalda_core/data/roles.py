@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.dataset import domain_codes, is_classification
-from causalda_core.data.encoding import is_numeric, spelling, unusable_because
+from causalda_core.data.encoding import as_floats, is_numeric, spelling, unusable_because
 from causalda_core.data.reading import Table
 from causalda_core.errors import InputError, quoted
 
@@ -77,6 +77,17 @@ class Split:
         return self.X if self.images is None else self.images
 
     @property
+    def can_adapt(self) -> bool:
+        """Whether there are the two domains that GDAN and C-GDAN need."""
+        return self.domain is not None and self.domain.nunique() > 1
+
+    @property
+    def all_labels(self) -> pd.Series:
+        """With the held-out ones, for a comparison, which holds out each domain's in its turn."""
+        assert self.y is not None
+        return self.y if self.held_out is None else self.y.where(self.y.notna(), self.held_out)
+
+    @property
     def nodes(self) -> list[str]:
         """The columns that a graph may have: the features, and last the label."""
         return [*self.X.columns, *([] if self.y is None else [str(self.y.name)])]
@@ -98,7 +109,8 @@ def split(table: Table, roles: Roles) -> Split:
     if unknown := [name for name in roles.targets if name not in names]:
         raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
     if labels is None or domain is None:
-        return Split(X, labels, domain, roles.targets, None, roles.task, table.images)
+        task = roles.task if labels is None else _task(labels, roles.task)
+        return Split(X, labels, domain, roles.targets, None, task, table.images)
 
     targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
     if len(targets) == len(names) and labels.notna().any():
@@ -125,7 +137,8 @@ def unlabelled_domains(labels: pd.Series, domain: pd.Series) -> list[str]:
 
 def unusable_columns(frame: pd.DataFrame) -> dict[str, str]:
     """The columns that are no use as features, each with the reason."""
-    reasons = {name: unusable_because(frame[name]) or _counts_rows(frame[name]) for name in frame}
+    with np.errstate(invalid="ignore"):
+        reasons = {name: unusable_because(values) or _counts_rows(values) for name, values in frame.items()}
     return {name: reason for name, reason in reasons.items() if reason}
 
 
@@ -146,7 +159,8 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     kept_domain = earlier.domain if earlier.domain in domain_candidates(frame) else None
     domain = kept_domain or table.file_column or _guess_domain(frame[usable])
     candidates = [name for name in usable if name != domain]
-    candidates = [n for n in candidates if domain and unlabelled_domains(frame[n], frame[domain])] or candidates
+    with_gaps = [name for name in candidates if domain and frame[name].hasnans]
+    candidates = [name for name in with_gaps if unlabelled_domains(frame[name], frame[domain])] or candidates
     likely = [n for n in candidates if frame[n].notna().mean() > 0.2 and not _by_name([n], _DOMAIN_WORDS)]
     kept_label = earlier.label if earlier.label in frame.columns and earlier.label != domain else None
     label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(likely or candidates)
@@ -190,8 +204,12 @@ def domain_candidates(frame: pd.DataFrame) -> list[str]:
 def _guess_domain(frame: pd.DataFrame) -> str | None:
     """A column with a telling name, or else one whose values come in blocks, as stacked files do."""
     candidates = domain_candidates(frame)
-    blocks = [name for name in candidates if (frame[name] != frame[name].shift()).sum() == frame[name].nunique()]
+    blocks = [name for name in candidates if _in_blocks(pd.factorize(frame[name])[0])]
     return _by_name(candidates, _DOMAIN_WORDS) or _last([name for name in blocks if not _by_name([name], _LABEL_WORDS)])
+
+
+def _in_blocks(codes: np.ndarray) -> bool:
+    return bool((np.diff(codes) >= 0).all())
 
 
 def _by_name(names: list[str], words: list[str]) -> str | None:
@@ -206,8 +224,8 @@ def _counts_rows(values: pd.Series) -> str | None:
     """An index may start again in each file. Hours and days count up too, but have few values."""
     counting = (
         is_numeric(values)
+        and np.count_nonzero(np.diff(as_floats(values)) == 1) > 0.9 * len(values)
         and values.nunique() > max(31, len(values) / MOST_DOMAINS)
-        and (values.diff() == 1).mean() > 0.9
     )
     return "counts the rows, like an index" if counting else None
 

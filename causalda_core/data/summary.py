@@ -1,5 +1,6 @@
 """A table at a glance: its columns, and its domains."""
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.data.encoding import is_numeric, spelling
@@ -23,9 +24,11 @@ def describe_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def describe_domains(data: Split) -> pd.DataFrame:
     """A row for each domain: its role, and how many of its rows are labelled or held out."""
-    assert data.domain is not None and data.y is not None and data.held_out is not None
-    counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": data.held_out.notna()}
-    table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(data.domain, sort=False).sum()
+    assert data.y is not None
+    domain = np.full(len(data.y), "all rows") if data.domain is None else data.domain
+    held_out = 0 if data.held_out is None else data.held_out.notna()
+    counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": held_out}
+    table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(domain, sort=False).sum()
     if data.images is not None:
         table = table.drop(columns="gaps").rename(columns={"rows": "images"})
     table.insert(0, "role", ["target" if name in data.targets else "source" for name in table.index])

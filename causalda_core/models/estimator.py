@@ -34,7 +34,7 @@ from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
 
 
-class _NotFitted(InputError, NotFittedError):
+class NotFitted(InputError, NotFittedError):
     pass
 
 
@@ -256,7 +256,7 @@ class DomainModel(BaseEstimator):
     @property
     def _description(self) -> Description:
         if not self.__sklearn_is_fitted__():
-            raise _NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._about
 
     @property

@@ -5,16 +5,19 @@ from typing import Any
 from causalda_core import files
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models import storage
+from causalda_core.models import storage, tensor_files
+from causalda_core.models.cae.estimator import CAE
+from causalda_core.models.cae.learned import Learned
 from causalda_core.models.cgdan import CGDAN
 from causalda_core.models.estimator import DomainModel
 from causalda_core.models.gdan import GDAN
 from causalda_core.settings import require_choice
 
-MODELS: dict[str, type[DomainModel]] = {model.kind: model for model in (CGDAN, GDAN)}
+Model = DomainModel | CAE
+MODELS: dict[str, Any] = {CGDAN.kind: CGDAN, GDAN.kind: GDAN, CAE.kind: CAE}
 
 
-def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> DomainModel:
+def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> Any:
     """An unfitted model by its name in the app and the command."""
     require_choice("The model", kind, tuple(MODELS))
     if graph is not None and kind != CGDAN.kind:
@@ -22,10 +25,13 @@ def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> DomainMo
     return MODELS[kind](**settings) if graph is None else CGDAN(graph, **settings)
 
 
-def load(path: files.PathLike) -> DomainModel:
-    """Read a model that `save` wrote. Loading runs no code from the file."""
-    kind, parameters, about, fitted = storage.read(path)
+def load(path: files.PathLike) -> Any:
+    """Read a GDAN, CGDAN or CAE that `save` wrote. Loading runs no code from the file."""
+    header, tensors = tensor_files.read(path, "model")
     with files.reading("model", path):
-        model = MODELS[kind](**parameters)
+        if header["kind"] == CAE.kind:
+            return CAE(**header["parameters"])._adopt(Learned.unpack(header, tensors))
+        parameters, about, fitted = storage.unpack(header, tensors)
+        model = MODELS[header["kind"]](**parameters)
         model._adopt(about, fitted)
     return model

@@ -45,28 +45,32 @@ def write(
                 f"own.{domain}": panel.own,
             }
         tensors |= {f"{key}.{name}": t for key, part in parts.items() if part for name, t in part.tensors.items()}
-    # A generator object cannot be stored, and has no bearing on a fitted model.
-    seed = plain(parameters["random_state"])
     header = {
         "kind": kind,
-        "parameters": _packed({**parameters, "random_state": seed if isinstance(seed, int) else None}),
+        "parameters": packed_parameters(parameters),
         "description": _packed({field.name: getattr(about, field.name) for field in fields(about)}),
         **layout,
     }
     tensor_files.write(path, "model", header, tensors)
 
 
-def read(path: files.PathLike) -> tuple[str, dict[str, Any], Description, Fitted | FittedImages]:
-    """The model's kind, its constructor's arguments, and what it learned.
+def unpack(
+    header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor]
+) -> tuple[dict[str, Any], Description, Fitted | FittedImages]:
+    """The constructor's arguments, and what the model learned.
 
     Earlier versions only lack parts, whose defaults describe them: version 1 the preset and the image shape, and
     version 2 the committees, the noise's shapes, the columns' ranges and the domains' sizes.
     """
-    header, tensors = tensor_files.read(path, "model")
-    with files.reading("model", path):
-        about = Description(**_unpacked(header["description"]))
-        fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, about)
-        return header["kind"], _unpacked(header["parameters"]), about, fitted
+    about = Description(**_unpacked(header["description"]))
+    fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, about)
+    return _unpacked(header["parameters"]), about, fitted
+
+
+def packed_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """A generator object cannot be stored, and has no bearing on a fitted model."""
+    seed = plain(parameters["random_state"])
+    return _packed({**parameters, "random_state": seed if isinstance(seed, int) else None})
 
 
 def _of_images(header: Mapping[str, Any], tensors: Mapping[str, torch.Tensor]) -> FittedImages:

@@ -19,6 +19,14 @@ _IMAGE_LOSSES = {
     "feature_mmd": "Distance to real images (MMD²)",
     "predictor": "The predictor's error",
 }
+_ROUNDS = {
+    "reconstruction": "Error in rebuilding the rows",
+    "label": "Error in the label",
+    "structure": "Misfit of the codes to the graph",
+    "weights": "Size of the weights",
+    "acyclicity": "Distance from having no cycle",
+    "blanket": "Codes in the blanket",
+}
 _LONGEST_JOIN = 30
 """Points further apart than this many steps are from different stages."""
 
@@ -35,6 +43,19 @@ def losses(history: History, planned: int, paper: bool = False) -> go.Figure:
 def image_losses(history: History) -> go.Figure:
     titles = {key: title for key, title in _IMAGE_LOSSES.items() if key in history}
     return _panels(history, titles, max(points[-1][0] for points in history.values()))
+
+
+def rounds(history: History, planned: int) -> go.Figure:
+    """A CAE's four loss terms, its acyclicity measure and its blanket's size."""
+    figure = make_subplots(2, 3, subplot_titles=list(_ROUNDS.values()), horizontal_spacing=0.08, vertical_spacing=0.22)
+    for index, (key, title) in enumerate(_ROUNDS.items()):
+        x, y = ([point[axis] for point in history.get(key, [])] for axis in (0, 1))
+        where = {"row": 1 + index // 3, "col": 1 + index % 3}
+        figure.add_scatter(x=x, y=y, mode="lines+markers", name=title, line_color=GENERATED, **where)
+    figure.update_xaxes(range=[0.5, planned + 0.5], dtick=1).update_xaxes(title_text="round", row=2)
+    figure.update_yaxes(rangemode="tozero", exponentformat="none").update_annotations(font_size=14)
+    figure.update_yaxes(range=[0, max([1e-3, *(1.1 * h for _, h in history.get("acyclicity", []))])], row=2, col=2)
+    return finished(figure, 400).update_layout(showlegend=False)
 
 
 def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Figure:
@@ -54,10 +75,10 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
 def scores(comparison: Comparison) -> go.Figure:
     methods = list(comparison.scores)
     values = [comparison.scores[method][comparison.metric] for method in methods]
-    accuracy = comparison.metric == "Accuracy"
+    accuracy, adapted = comparison.metric == "Accuracy", comparison.adapts and comparison.model
     figure = go.Figure(
         go.Bar(
-            y=[f"{method}, {'adapted' if method == comparison.model else 'source only'}" for method in methods],
+            y=[f"{method}, {'adapted' if method == adapted else 'source only'}" for method in methods],
             x=values,
             text=[comparison.shown(method) for method in methods],
             textposition="outside",

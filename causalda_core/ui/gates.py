@@ -1,5 +1,7 @@
 """What a page needs from the steps before it. Each gate gives that, or ends the page with a way there."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from causalda_core.data.roles import Split
@@ -18,14 +20,14 @@ def require_data(project: Project) -> Split:
         shell.missing(f"The data are not ready. {error}", "data")
 
 
-def require_run(project: Project, title: str) -> Run:
-    """Write the page's title, with the choice of a finished run beside it."""
+def require_run(project: Project, title: str, meanwhile: Callable[[], None] | None = None) -> Run:
+    """Write the page's title, with the choice of a finished run beside it. ``meanwhile`` is shown if there is none."""
     runs = {run.title: run for run in runs_of(project) if run.finished}
     heading, choice = st.columns([3, 1], vertical_alignment="center")
     heading.title(title)
     if not runs:
         waiting = "A job is still running. " if active_job(project) else ""
-        shell.missing(f"{waiting}This page needs a trained model.", "train")
+        shell.missing(f"{waiting}This page needs a trained model.", "train", meanwhile)
     # The key changes with each new run, which makes that run the choice.
     key = f"run-{project.id}-{len(runs)}"
     run = runs[choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")]

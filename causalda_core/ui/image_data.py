@@ -36,4 +36,6 @@ def image_data(project: Project) -> None:
             if data.targets
             else "Every image will get a prediction. For a score as well, choose a labelled domain as a target."
         )
+        if not data.can_adapt:
+            st.info("All images are in one domain, which is enough for CAE. For GDAN, add or make a second domain.")
         shell.next_step("train", "train a model")

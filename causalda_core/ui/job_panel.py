@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causalda_core.plots import results
-from causalda_core.settings import TYPICAL_STEPS
+from causalda_core.settings import TYPICAL_STEPS, CAESettings
 from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import previews
@@ -19,7 +19,11 @@ def brief(job: Job) -> None:
         status = job.status()
         if not status.active:
             st.rerun()
-        st.progress(status.fraction, {"train": "Training", "check": "Checking"}.get(job.request.kind, "Discovering"))
+        st.progress(status.fraction, doing(job))
+
+
+def doing(job: Job) -> str:
+    return {"train": "Training", "check": "Checking", "compare": "Comparing"}.get(job.request.kind, "Discovering")
 
 
 def live(job: Job) -> None:
@@ -45,7 +49,13 @@ def _live_learning(job: Job) -> None:
 
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
-    if job.data().images is None:
+    if job.request.method == "cae":
+        figure = results.rounds(status.history, CAESettings.rounds)
+        caption = (
+            "Each round trains the network, and then finds a graph over its codes and the label. The first four "
+            "panels are the terms of the loss, before their weights. In the first round there is no graph to fit yet."
+        )
+    elif job.data().images is None:
         if "adapts" in job.request.settings:
             return
         paper = job.request.settings.get("preset") == "paper"

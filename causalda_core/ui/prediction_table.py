@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from causalda_core.data.writing import csv_bytes
 from causalda_core.errors import counted
+from causalda_core.settings import WIDE
 from causalda_core.ui.image_sheets import with_thumbnails
-from causalda_core.workspace.exports import csv_bytes
 from causalda_core.workspace.runs import Run
 
 
@@ -35,6 +36,7 @@ def prediction_table(run: Run, prefer_source_only: bool) -> None:
         shown = with_thumbnails(shown.head(200), images)
         order = ["image", added[0], "label", "file", "domain", *added[1:]]
         pictures = {"image": st.column_config.ImageColumn()}
+    shown, order = shown[order[:WIDE]], order[:WIDE]
     st.dataframe(
         shown,
         column_order=order,

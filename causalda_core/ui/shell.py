@@ -1,5 +1,6 @@
 """The frame around every page: navigation, the open project, and the sidebar."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import NoReturn
 
@@ -78,11 +79,13 @@ def next_step(page: str, label: str) -> None:
         link(page, f"Next: {label}")
 
 
-def missing(what: str, page: str) -> NoReturn:
+def missing(what: str, page: str, meanwhile: Callable[[], None] | None = None) -> NoReturn:
     """End a page that was reached too early, and say where to go."""
     st.info(plain(what), icon=":material/info:")
     with st.container(key="go_back"):
         link(page, f"Go to {page.title()}")
+    if meanwhile:
+        meanwhile()
     st.stop()
 
 

@@ -20,7 +20,7 @@ def upload_box(project: Project | None) -> None:
         )
     turn = st.session_state.setdefault("upload_turn", 0)
     chosen = st.file_uploader(
-        "One table with a domain column, or one file for each domain (CSV, TSV or a workbook). "
+        "One table with a domain column, or one file for each domain (CSV, TSV, a workbook, .mat, .npz or svmlight). "
         "For images: a zip of domain/label/file.png folders, or an .npz",
         accept_multiple_files=True,
         key=f"upload-{turn}",

@@ -5,6 +5,7 @@ from functools import lru_cache
 import pandas as pd
 
 from causalda_core.analysis.attribution import Changes, what_changed
+from causalda_core.analysis.codes import CodeView
 from causalda_core.analysis.curves import moved_by
 from causalda_core.analysis.shifts import most_shifted
 from causalda_core.analysis.stress import Stress, stress_test
@@ -24,6 +25,11 @@ def changes(run: Run, first: str, second: str) -> Changes:
 @lru_cache(maxsize=8)
 def stress(run: Run, first: str, second: str) -> Stress:
     return stress_test(run.model(), first, second, random_state=SEED)
+
+
+@lru_cache(maxsize=2)
+def code_view(run: Run) -> CodeView:
+    return CodeView.of(run.cae(), run.job.data())
 
 
 @lru_cache(maxsize=4)

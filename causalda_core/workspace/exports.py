@@ -1,34 +1,33 @@
 """Tables for the user to take away."""
 
 import math
-import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.encoding import spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
 from causalda_core.data.reading import Table
 from causalda_core.plots import sheets
 
 if TYPE_CHECKING:
     from causalda_core.models.estimator import DomainModel
-
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)).", re.DOTALL)
+    from causalda_core.models.loading import Model
 
 
 def with_predictions(
-    model: "DomainModel", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None, adapted: bool = True
+    model: "Model", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None, adapted: bool = True
 ) -> pd.DataFrame:
     """The user's own rows and columns, then the prediction and, for classes, each one's probability."""
     X, name = frame if images is None else images, f"predicted_{model.label_}"
+    options = {} if model.kind == "cae" else {"adapted": adapted}
     if model.task_ == "classification":
-        shares = model.predict_proba(X, domain, adapted=adapted)
+        shares = model.predict_proba(X, domain, **options)
         added = {name: model.classes_[shares.argmax(axis=1)]}
         added |= {f"probability_{spelling(c)}": shares[:, index].round(4) for index, c in enumerate(model.classes_)}
     else:
-        added = {name: model.predict(X, domain, adapted=adapted)}
+        added = {name: model.predict(X, domain, **options)}
     result = frame.copy()
     for name, values in added.items():
         while name in result.columns:
@@ -72,23 +71,3 @@ def generated_sheet(model: "DomainModel", n: int, **where: Any) -> bytes:
     tiles = np.zeros((math.ceil(n / columns) * columns, *X.shape[1:]), dtype=X.dtype)
     tiles[:n] = X
     return sheets.png(sheets.tiled(tiles.reshape(len(tiles) // columns, columns, *X.shape[1:3], -1)))
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """CSV that a spreadsheet opens rightly: whole numbers stay whole, and text never runs as a formula."""
-    safe = pd.DataFrame({index: _cells(values) for index, (_, values) in enumerate(frame.items())})
-    text = safe.to_csv(index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\n")
-    # Without a byte order mark, Excel takes UTF-8 for another encoding.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
-
-
-def _cells(values: pd.Series) -> pd.Series:
-    if not is_numeric(values):
-        return values.astype(object).map(_as_text, na_action="ignore")
-    present = values.dropna()
-    whole = values.dtype.kind == "f" and (present % 1 == 0).all() and (present.abs() < 1e15).all()
-    return values.astype("Int64") if whole else values
-
-
-def _as_text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

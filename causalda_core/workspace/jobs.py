@@ -1,4 +1,4 @@
-"""Jobs: discovery and training, each in a worker process of its own.
+"""Jobs: discovery, training and comparing, each in a worker process of its own.
 
 The app writes a job's request and starts the worker. From then on it only reads the job's folder, so a
 page switch, a reload or a restart of the server does not disturb the work.
@@ -33,14 +33,14 @@ class Request:
     """All that a job was asked to do, with the data and graph as they were at that moment."""
 
     kind: str
-    """One of "discover", "bootstrap", "train" and "check"."""
+    """One of "discover", "bootstrap", "train", "check" and "compare"."""
     number: int
     created: float
     table: str
     roles: Roles
     fingerprint: str
     method: str
-    """For a discovery "cdnod" or "pc", and for a run "cgdan" or "gdan"."""
+    """For a discovery "cdnod" or "pc", for a run "cgdan", "gdan" or "cae", and for a comparison its question."""
     settings: dict[str, Any]
     graph: CausalGraph | None
 

@@ -3,7 +3,8 @@
 project.json        the manifest
 editor.json         the graph, with its history
 tables/<id>/        each table or set of images ever uploaded, under a hash of its files
-jobs/<id>/          each discovery and training run
+jobs/<id>/          each discovery, training run and comparison
+trials/             each finished run of any comparison
 """
 
 import hashlib
@@ -29,8 +30,10 @@ from causalda_core.data.domain_maker import BUNDLED, Amounts, Stock, bundled, ma
 from causalda_core.data.images import prepare_images
 from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, Split, guess_roles, split
+from causalda_core.data.sources import flattened, prepare_sources
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.settings import WIDE
 from causalda_core.workspace import tables
 
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -183,18 +186,15 @@ class Project:
 def _checked_data(project: Path, table: str, roles: Roles) -> Split:
     if roles.label is None:
         raise InputError("Choose the label: the column to predict.")
-    if roles.domain is None:
-        raise InputError("Choose the domain column, or add a file for each domain.")
     data = split(tables.load(project, table), roles)
     if data.images is not None and data.y is not None and data.y.isna().all():
         raise InputError(
             "No image has a label to learn from. Arrange at least one domain as domain/label/file.png. If your "
             "folders are the classes, make domains from these images under 'Make domains'."
         )
-    if data.images is not None and data.domain is not None and data.domain.nunique() == 1:
-        raise InputError(
-            f"All images are in one domain, '{data.domain.iloc[0]}', so there is nothing to adapt to. "
-            "Add a second domain's files, or make domains from these under 'Make domains'."
-        )
-    (prepare_domains if data.images is None else prepare_images)(data.inputs, data.y, data.domain, data.task)
+    # Wide tables are for CAE above all, and the other models' check takes seconds on them.
+    if data.can_adapt and data.X.shape[1] <= WIDE:
+        (prepare_domains if data.images is None else prepare_images)(data.inputs, data.y, data.domain, data.task)
+    else:
+        prepare_sources(flattened(data.inputs), data.y, data.domain, data.task)
     return data

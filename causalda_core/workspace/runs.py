@@ -20,7 +20,9 @@ from causalda_core.workspace.jobs import Job, create, create_from, jobs_of
 from causalda_core.workspace.project import Project
 
 if TYPE_CHECKING:
+    from causalda_core.models.cae.estimator import CAE
     from causalda_core.models.estimator import DomainModel
+    from causalda_core.models.loading import Model
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Run:
         return f"Run {request.number}: {MODEL_TITLES[request.method]}{recipe}{added}"
 
     @property
+    def is_cae(self) -> bool:
+        return self.job.request.method == "cae"
+
+    @property
     def parent(self) -> "Run | None":
         """The run to which this one added a domain."""
         id = self.job.request.settings.get("adapts")
@@ -50,7 +56,7 @@ class Run:
 
     @property
     def targets(self) -> list[str]:
-        return list(dict.fromkeys([*self.job.data().targets, *self.model().targets_]))
+        return list(dict.fromkeys([*self.job.data().targets, *([] if self.is_cae else self.model().targets_)]))
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -61,7 +67,7 @@ class Run:
 
     @property
     def has_source_only(self) -> bool:
-        return getattr(self.model()._fitted, "source_only", None) is not None
+        return not self.is_cae and getattr(self.model()._fitted, "source_only", None) is not None
 
     @property
     def checkpoint_file(self) -> Path:
@@ -88,7 +94,7 @@ class Run:
     def finished(self) -> bool:
         return (self.job.folder / "run.json").exists()
 
-    def store(self, model: "DomainModel", comparisons: dict[str, Comparison]) -> None:
+    def store(self, model: "Model", comparisons: dict[str, Comparison]) -> None:
         """The result is written last, so a run that has one is whole."""
         model.save(self.model_file)
         result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
@@ -121,6 +127,9 @@ class Run:
             return Result(**stored)
 
     def model(self) -> "DomainModel":
+        return _load(self.model_file)
+
+    def cae(self) -> "CAE":
         return _load(self.model_file)
 
     def predictions(self, with_sources: bool, adapted: bool = True) -> tuple[pd.DataFrame, list[str]]:
@@ -179,13 +188,13 @@ def _summary(run: Run) -> dict[str, str]:
 @lru_cache(maxsize=2)
 def _predictions(run: Run, with_sources: bool, adapted: bool) -> tuple[pd.DataFrame, list[str]]:
     data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
-    assert data.domain is not None
-    rows = data.domain.isin(run.targets) | with_sources
+    domain = pd.Series(None, frame.index) if data.domain is None else data.domain
+    rows = domain.isin(run.targets) | with_sources
     images = None if data.images is None else data.images[rows.to_numpy()]
-    predictions = with_predictions(run.model(), frame[rows], data.domain[rows], images, adapted)
+    predictions = with_predictions(run.model(), frame[rows], domain[rows], images, adapted)
     return predictions, list(predictions.columns[frame.shape[1] :])
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path) -> "DomainModel":
+def _load(path: Path) -> Any:
     return cda.load(path)

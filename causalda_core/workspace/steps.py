@@ -15,7 +15,7 @@ def steps_of(project: Project) -> dict[str, str]:
         "Graph found": _state(version is not None, version is not None and version.fingerprint == fingerprint),
         "Model trained": _state(bool(runs), any(not run.outdated_by() for run in runs)),
     }
-    if project.has_images:
+    if project.has_images or (version is None and runs and all(run.is_cae for run in runs)):
         del steps["Graph found"]
     return steps
 

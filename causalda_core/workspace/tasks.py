@@ -1,9 +1,11 @@
 """What each kind of job does."""
 
 from collections.abc import Callable
+from typing import Any
 
 import causalda_core as cda
 from causalda_core.progress import Progress
+from causalda_core.workspace.comparisons import Comparing
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.jobs import Job
 from causalda_core.workspace.runs import Run
@@ -27,7 +29,10 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
 
     request, data, run = job.request, job.data(), Run(job)
     assert data.y is not None
-    if (parent := run.parent) is not None:
+    model: Any
+    if run.is_cae:
+        model = cda.CAE(task=data.task, **request.settings).fit(data.inputs, data.y, data.domain, progress=progress)
+    elif (parent := run.parent) is not None:
         name = request.settings["domain"]
         model = parent.model().adapt(
             data.X[data.domain == name], data.y[data.domain == name], domain=name, progress=progress
@@ -38,7 +43,7 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
         run.take_over_checkpoint()
         checkpoint = run.checkpoint_file if data.images is None else None
         model.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
-    if data.images is None and model.targets_ and not model.stopped_:
+    if data.images is None and not run.is_cae and model.targets_ and not model.stopped_:
         announce("Checking whether it can be trusted")
         run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
     announce("Scoring beside the baselines")
@@ -50,4 +55,8 @@ def check(job: Job, progress: Progress, announce: Announce) -> None:
     run.store_trust(cda.check_trust(run.model(), data.X, data.y, data.domain, progress=progress))
 
 
-TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train, "check": check}
+def compare(job: Job, progress: Progress, announce: Announce) -> None:
+    Comparing(job).run(progress)
+
+
+TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train, "check": check, "compare": compare}

@@ -75,7 +75,11 @@ class Monitor:
             thread.join()
 
     def _chart(self, step: Step) -> None:
-        """One batch's loss is noisy, so each point of the chart is the mean of a few steps."""
+        """One batch's loss is noisy, so each point of the chart is the mean of a few steps. CAE's are rounds."""
+        if "round" in step.figures:
+            for name, value in step.figures.items():
+                self.status.history.setdefault(name, []).append([step.figures["round"], value])
+            return
         for name, value in step.figures.items():
             self._recent[name].append(value)
         if step.done % _STEPS_PER_POINT == 0:

@@ -5,10 +5,10 @@ from streamlit.testing.v1 import AppTest
 
 from causalda_core import Knowledge
 from causalda_core.data.reading import File
+from causalda_core.data.writing import csv_bytes
 from causalda_core.files import app_folder
 from causalda_core.workspace import jobs, worker
 from causalda_core.workspace.editor import editing, load_editor
-from causalda_core.workspace.exports import csv_bytes
 from causalda_core.workspace.project import Project
 
 

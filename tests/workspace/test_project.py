@@ -6,8 +6,8 @@ import pytest
 
 from causalda_core import InputError
 from causalda_core.data.reading import File
+from causalda_core.data.writing import csv_bytes
 from causalda_core.workspace.editor import editing, load_editor
-from causalda_core.workspace.exports import csv_bytes
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.steps import steps_of
 

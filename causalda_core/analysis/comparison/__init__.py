@@ -1,0 +1,1 @@
+"""A fair comparison of methods: the same tasks, seeds and scoring for all."""

@@ -1,0 +1,57 @@
+"""Friedman's test and Nemenyi's critical difference, as in Demšar (2006)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from causalda_core.errors import InputError
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    mean_ranks: pd.Series
+    """By method, the best first. 1 is the best that a method can have."""
+    statistic: float
+    """Friedman's χ², corrected for ties."""
+    p_value: float
+    critical_difference: float
+    tasks: int
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The longest runs of methods whose ranks cannot be told apart."""
+        ranks, reach = self.mean_ranks, self.critical_difference if self.p_value < ALPHA else np.inf
+        ends = np.searchsorted(ranks, ranks + reach)
+        longest = [start for start, end in enumerate(ends) if end - start > 1 and (not start or end > ends[start - 1])]
+        return [list(ranks.index[start : ends[start]]) for start in longest]
+
+    def __str__(self) -> str:
+        test = f"Friedman's χ² = {self.statistic:.1f}, p = {self.p_value:.2g}, on {self.tasks} tasks"
+        if self.p_value >= ALPHA:
+            return f"These tasks are too few, or the methods too alike, to show that any is better ({test})."
+        return (
+            f"The methods differ ({test}). {self.mean_ranks.index[0]} ranks first. Two methods differ clearly if "
+            f"their mean ranks are at least {self.critical_difference:.2f} apart."
+        )
+
+
+def rank_test(losses: pd.DataFrame) -> Ranks:
+    """``losses`` has a row for each method and a column for each task, and lower is better."""
+    methods, tasks = losses.shape
+    if methods < 2 or tasks < 2:
+        raise InputError("A rank test needs two methods that finished at least two tasks. Compare more.")
+    ranks = losses.round(9).rank() - (methods + 1) / 2
+    spread = float(np.square(ranks.to_numpy()).sum())
+    statistic = (methods - 1) * float(np.square(ranks.sum(axis=1)).sum()) / spread if spread else 0.0
+    mean_ranks = (ranks.mean(axis=1) + (methods + 1) / 2).sort_values(kind="stable")
+    p_value = float(stats.chi2.sf(statistic, methods - 1))
+    return Ranks(mean_ranks, statistic, p_value, critical_difference(methods, tasks), tasks)
+
+
+def critical_difference(methods: int, tasks: int) -> float:
+    quantile = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / np.sqrt(2)
+    return float(quantile * np.sqrt(methods * (methods + 1) / 6 / tasks))

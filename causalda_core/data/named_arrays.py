@@ -1,0 +1,85 @@
+"""The arrays in an ``.npz`` or a MATLAB file, and what their names say that they are for."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.archives import open_zip
+from causalda_core.data.encoding import spelling
+from causalda_core.errors import InputError
+
+_WORDS = {
+    "names": "(?:feature|column)_?names|columns|vocab(?:ulary)?",
+    "X": "x|images?|imgs?|data|fts|feas?|features?",
+    "y": "y|labels?|targets?|class(?:es)?|gnd",
+    "domain": "domains?|d|sites?",
+}
+_NPZ = re.compile(rb"PK\x03\x04.{26}\w{1,80}\.npy", re.DOTALL)
+
+
+def is_npz(name: str, content: bytes) -> bool:
+    return name.lower().endswith(".npz") or bool(_NPZ.match(content))
+
+
+def is_mat(name: str, content: bytes) -> bool:
+    return name.lower().endswith(".mat") or bool(re.match(rb"MATLAB \d\.\d MAT-file", content))
+
+
+def by_role(keys: Iterable[str]) -> dict[str, dict[str, str]]:
+    """For each group that has an X, such as "src" of X_src or "1" of X1, its keys by role. The plain one is ""."""
+    groups: dict[str, dict[str, str]] = {}
+    for key in keys:
+        for role, words in _WORDS.items():
+            glued = r"|[xy](\d+|s|t|src|tar|source|target|train|test)" if key[:1].lower() == role.lower() else ""
+            if found := re.fullmatch(rf"(?:{words})(?:_(.+))?|(.+)_(?:{words}){glued}", key, re.IGNORECASE):
+                groups.setdefault(next(filter(None, found.groups()), ""), {}).setdefault(role, key)
+                break
+    return {group: keys for group, keys in groups.items() if "X" in keys}
+
+
+def npz_arrays(name: str, content: bytes) -> dict[str, Any]:
+    archive, arrays = open_zip(name, content), {}
+    for entry in (entry for entry in archive.namelist() if entry.endswith(".npy")):
+        key = entry.removesuffix(".npy")
+        try:
+            with archive.open(entry) as file:
+                arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
+        except Exception as error:
+            if "allow_pickle" in str(error):
+                raise InputError(
+                    f"'{key}' in '{name}' holds Python objects, which are not safe to load. Save it as numbers or "
+                    "with .astype(str), using NaN or an empty text for a missing label."
+                ) from None
+            raise InputError(f"'{key}' in '{name}' is damaged. Save the file again.") from None
+    return arrays
+
+
+def mat_arrays(name: str, content: bytes) -> dict[str, Any]:
+    """A struct's fields count as variables, and a cell array of texts as an array of them."""
+    from scipy.io import loadmat
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            stored = loadmat(io.BytesIO(content), simplify_cells=True)
+    except NotImplementedError:
+        raise InputError(f"'{name}' has MATLAB's format 7.3. Save it again with save(..., '-v7').") from None
+    except Exception:
+        raise InputError(f"'{name}' is damaged, or is not a MATLAB file. Save it again with '-v7'.") from None
+    arrays = {key: value for key, value in stored.items() if not key.startswith("__")}
+    structs = [key for key, value in arrays.items() if isinstance(value, dict)]
+    for key in structs:
+        suffix = f"_{key}" if len(structs) > 1 else ""
+        arrays |= {field + suffix: value for field, value in arrays.pop(key).items()}
+    return {key: value if hasattr(value, "ndim") else np.array(value, dtype=object) for key, value in arrays.items()}
+
+
+def as_texts(values: np.ndarray) -> pd.Series:
+    """Each value as a file would spell it."""
+    items = [item.decode(errors="replace") if isinstance(item, bytes) else item for item in values.ravel().tolist()]
+    texts = pd.Series([spelling(item).strip() for item in items], dtype=object)
+    return texts.mask(texts.isin(["", "[]", "nan", "None", "<NA>"]))
