@@ -91,3 +91,19 @@ def null(kind: str, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, li
         return np.digitize(values, np.quantile(values, [0.3, 0.7])) if is_category else values
 
     return np.column_stack([effect(categorical[0]), effect(categorical[1]), Z]), categorical
+
+
+def linear_dag(nodes: int, edges: int, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and the true arrows, as NOTEARS was tested: weights of ±0.5 to ±2, and noise of one size."""
+    arrows = nx.to_numpy_array(random_dag(nodes, edges, rng)) > 0
+    weights = arrows * rng.uniform(0.5, 2, arrows.shape) * rng.choice([-1, 1], arrows.shape)
+    return rng.normal(size=(rows, nodes)) @ np.linalg.inv(np.eye(nodes) - weights), arrows
+
+
+def spurious_study(links: dict[str, float], rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Three columns follow the label alike everywhere, four are noise, and one follows it by its domain's link."""
+    label = rng.integers(2, size=rows * len(links))
+    strengths = np.c_[np.tile([0.6, 0.6, 0.6, 0, 0, 0, 0], (len(label), 1)), np.repeat(list(links.values()), rows)]
+    values = strengths * (2 * label[:, None] - 1) + rng.normal(size=strengths.shape)
+    names = [*(f"stable {number}" for number in (1, 2, 3)), *(f"noise {number}" for number in (1, 2, 3, 4)), "spurious"]
+    return pd.DataFrame(values, columns=names).assign(label=label, domain=np.repeat(list(links), rows))

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.linalg import fractional_matrix_power
 
 from causalda_core.analysis.baselines import source_only
+from causalda_core.analysis.comparison.methods import coral
 from causalda_core.analysis.scores import row_losses
 from causalda_core.data.dataset import is_classification
 from causalda_core.data.reading import Table
@@ -80,12 +80,8 @@ class Task:
 
 
 def _coral(numbers: pd.DataFrame, in_target: pd.Series) -> pd.DataFrame:
-    """Sun, Feng and Saenko (2016): standardise both sides, then give the sources the target's covariance."""
-    sides = numbers.groupby(in_target)
-    table = (numbers - sides.transform("mean")) / sides.transform("std").clip(1e-9)
-    source, target = (np.atleast_2d(np.cov(table[rows].T)) + np.eye(table.shape[1]) for rows in (~in_target, in_target))
-    recolour = np.real(fractional_matrix_power(source, -0.5) @ fractional_matrix_power(target, 0.5))
-    table.loc[~in_target] = table[~in_target].to_numpy() @ recolour
+    table = numbers.copy()
+    table.loc[~in_target], table.loc[in_target] = coral(numbers[~in_target].to_numpy(), numbers[in_target].to_numpy())
     return table
 
 
@@ -129,8 +125,9 @@ def show(results: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
         means = means.drop(own.index[1:])
     print("\n| |", " | ".join(means.columns), "|\n" + "|---" * (1 + means.shape[1]) + "|")
     for method in means.index:
+        ours = "GDAN" in method or "CAE" in method
         cells = (
-            "–" if np.isnan(mean) else f"{mean:.{digits}f}" + f" ± {spread:.{digits}f}" * ("GDAN" in method)
+            "–" if np.isnan(mean) else f"{mean:.{digits}f}" + f" ± {spread:.{digits}f}" * ours
             for mean, spread in zip(means.loc[method], spreads.loc[method], strict=True)
         )
         print(f"| {method} |", " | ".join(cells), "|", flush=True)
