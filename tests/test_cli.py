@@ -128,3 +128,25 @@ def test_the_whole_path_on_images(run):
     }.items():
         status, _, error = run(line)
         assert status == 2 and cause in error and error.count("\n") == 1
+
+
+def test_cae_needs_no_domain_and_predicts_for_a_narrower_svmlight_file(run):
+    Path("train.svm").write_text("".join(f"{row % 2} {1 + row % 2}:{1 + row % 5} 9:{row % 3}\n" for row in range(60)))
+    Path("new.svm").write_text("0 2:3\n0 1:3\n")
+    status, out, _ = run("fit train.svm --label label --model cae --steps 5")
+    assert status == 0 and "blanket has" in out
+    assert run("predict model.cda new.svm")[0] == 0
+    assert pd.read_csv("predictions.csv").predicted_label.tolist() == [
+        1,
+        0,
+    ]
+    assert "generates no domains" in run("sample model.cda")[2]
+
+
+def test_compare_writes_its_table_and_keeps_its_runs(run, home):
+    line = "compare all.csv --label disease --domain hospital --method linear --method coral --seeds 1 --jobs 1"
+    status, out, _ = run(f"{line} -o table.csv -o table.tex")
+    assert status == 0 and "Friedman" in out and len(list((home / "trials").iterdir())) == 6
+    west = pd.read_csv("table.csv").query("task == 'others → west'").set_index("method")["mean"]
+    assert west["CORAL"] > west["Linear model"] + 5 and f"{west['CORAL']:.1f}" in Path("table.tex").read_text()
+    assert "End the name in .csv" in run(f"{line} -o table.doc")[2]

@@ -37,3 +37,13 @@ def test_the_example_on_graphs_mends_its_edit(tmp_path, monkeypatch):
     names = {}
     exec(code, names)
     assert names["mended"] == names["graph"] == hospital_study().graph and Path("graph.dot").exists()
+
+
+@pytest.mark.parametrize("page", ["docs/cae.md", "docs/comparing.md"])
+def test_the_examples_without_a_target_run(page, tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / page).read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    hospital_study(rows=100).frame.to_csv("hospitals.csv", index=False)
+    names = {}
+    exec(code, names)
+    assert names["accuracy"] > 80 if "cae" in page else names["results"].runs.score.notna().all()

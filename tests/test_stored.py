@@ -9,6 +9,7 @@ import pytest
 
 import causalda_core as cda
 from causalda_core.workspace import previews, tasks
+from causalda_core.workspace.comparisons import comparisons_of
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.jobs import jobs_of
@@ -87,3 +88,13 @@ def test_a_stored_project_of_images_opens_whole(home):
         assert run.result().comparisons["60°, hue 30"].verdict() == expected["verdict"]
         np.testing.assert_allclose(model.predict_proba(images[-4:]), expected["probabilities"], atol=1e-4)
         np.testing.assert_allclose(model.sample(2, theta=[0.3], random_state=0)[0], expected["generated"], atol=1e-3)
+
+
+def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
+    shutil.copytree(STORED / "v5" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v5" / "answers.json").read_text())
+    model, X = runs_of(project)[0].cae(), project.data().X[-10:]
+    np.testing.assert_allclose(model.predict_proba(X)[:, 1], answers["probabilities"], atol=1e-6)
+    np.testing.assert_allclose(model.inverse_transform(model.transform(X)).fever, answers["decoded"], atol=1e-6)
+    assert list(model.blanket_) == answers["blanket"]
+    assert comparisons_of(project)[0].results().table().to_dict() == answers["table"]

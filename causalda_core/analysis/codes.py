@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from causalda_core.models.cae.estimator import CAE
 
 _MOST_ROWS, _MOST_COLUMNS = 1500, 12
-_FEWEST_PIXELS, _NEIGHBOURLY = 36, 0.3
+_FEWEST_PIXELS, _NEIGHBOURLY = 36, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +67,12 @@ class CodeView:
     @cached_property
     def image_shape(self) -> tuple[int, ...] | None:
         """Also of a table that is square images flattened, which shows in how alike neighbouring pixels are."""
-        matrix, slots = self.model._checked.matrix, self._standardised
-        side = math.isqrt(len(matrix.names))
-        if self.model.image_shape_ or side**2 != len(matrix.numeric) or len(matrix.names) != side**2:
+        names, side = self.model._checked.matrix.numeric, math.isqrt(self.model.n_features_in_)
+        if self.model.image_shape_ or not _FEWEST_PIXELS <= side**2 == len(names) == self.model.n_features_in_:
             return self.model.image_shape_
-        if side**2 < _FEWEST_PIXELS:
-            return None
-        near, below, between = ((slots[:, lag:] * slots[:, :-lag]).mean() for lag in (1, side, side // 2))
-        return (side, side) if min(near, below - max(between, 0)) > _NEIGHBOURLY else None
+        pixels = (self.X[names] - self.X[names].mean()).fillna(0).to_numpy(dtype=float)
+        near, below, far = ((pixels[:, lag:] * pixels[:, :-lag]).mean() for lag in (1, side, side // 2))
+        return (side, side) if min(near, below) - max(far, 0) > _NEIGHBOURLY * np.square(pixels).mean() else None
 
     def moved(self, row: int, code: str, values: list[float], others_follow: bool) -> np.ndarray:
         """A row's codes, once for each value of one. The others stay, or move as they usually do with that one."""

@@ -33,13 +33,22 @@ def is_mat(name: str, content: bytes) -> bool:
 def by_role(keys: Iterable[str]) -> dict[str, dict[str, str]]:
     """For each group that has an X, such as "src" of X_src or "1" of X1, its keys by role. The plain one is ""."""
     groups: dict[str, dict[str, str]] = {}
-    for key in keys:
-        for role, words in _WORDS.items():
-            glued = r"|[xy](\d+|s|t|src|tar|source|target|train|test)" if key[:1].lower() == role.lower() else ""
-            if found := re.fullmatch(rf"(?:{words})(?:_(.+))?|(.+)_(?:{words}){glued}", key, re.IGNORECASE):
-                groups.setdefault(next(filter(None, found.groups()), ""), {}).setdefault(role, key)
-                break
-    return {group: keys for group, keys in groups.items() if "X" in keys}
+    read = [(key, *_reading(key)) for key in keys]
+    for key, role, names in sorted(read, key=lambda item: item[1] != "X"):
+        # "target_labels" may be the labels of "target", or the targets of "labels". The matrices decide.
+        if places := names[:1] if role == "X" else [name for name in names if name in groups]:
+            groups.setdefault(places[0], {}).setdefault(role, key)
+    return groups
+
+
+def _reading(key: str) -> tuple[str, list[str]]:
+    """A key's role, and the groups that it could belong to."""
+    for role, words in _WORDS.items():
+        glued = [rf"{role}(\d+|s|t|src|tar|source|target|train|test)"] if role in "Xy" else []
+        forms = [rf"(?:{words})()", rf"(?:{words})_(.+)", rf"(.+)_(?:{words})", *glued]
+        if names := [found[1] for form in forms if (found := re.fullmatch(form, key, re.IGNORECASE))]:
+            return role, names
+    return "", []
 
 
 def npz_arrays(name: str, content: bytes) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from causalda_core.data.dataset import domain_codes, is_classification
 from causalda_core.data.encoding import as_floats, is_numeric, spelling, unusable_because
 from causalda_core.data.reading import Table
 from causalda_core.errors import InputError, quoted
+from causalda_core.settings import WIDE
 
 MOST_DOMAINS = 50
 _DOMAIN_WORDS = [
@@ -203,13 +204,15 @@ def domain_candidates(frame: pd.DataFrame) -> list[str]:
 
 def _guess_domain(frame: pd.DataFrame) -> str | None:
     """A column with a telling name, or else one whose values come in blocks, as stacked files do."""
+    if frame.shape[1] > WIDE:  # among so many, some word is "year", and some count comes in blocks by chance
+        frame = frame[[name for name in frame if name.lower() == "domain" or not is_numeric(frame[name])]]
     candidates = domain_candidates(frame)
     blocks = [name for name in candidates if _in_blocks(pd.factorize(frame[name])[0])]
     return _by_name(candidates, _DOMAIN_WORDS) or _last([name for name in blocks if not _by_name([name], _LABEL_WORDS)])
 
 
 def _in_blocks(codes: np.ndarray) -> bool:
-    return bool((np.diff(codes) >= 0).all())
+    return bool((np.diff(codes) >= 0).all() and np.bincount(codes).min() > 1)
 
 
 def _by_name(names: list[str], words: list[str]) -> str | None:

@@ -41,8 +41,6 @@ def prepare_sources(frame: pd.DataFrame, y: Any, domain: Any, task: str, scaling
         raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Give a column.")
     if len(frame) < 2:
         raise InputError(f"X has {len(frame)} sample(s), which is too few to learn from. Give more rows.")
-    if isinstance(frame.index, pd.RangeIndex):  # an array has no index to align with
-        y, domain = (part.reset_index(drop=True) if isinstance(part, pd.Series) else part for part in (y, domain))
     labels = with_gaps(as_series("y", y, frame))
     known, label = labels.notna().to_numpy(), label_column(labels, task, frame)
     matrix = Matrix.of(frame[known], scaling)

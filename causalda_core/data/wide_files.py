@@ -51,7 +51,7 @@ def _with_sparse_matrix(name: str, content: bytes, arrays: dict[str, Any]) -> di
 
 
 def _of_arrays(name: str, arrays: dict[str, Any]) -> Wide:
-    groups = by_role(arrays) or _by_shape(name, arrays)
+    groups = _with_lone_label(by_role(arrays) or _lone_matrix(name, arrays), arrays)
     used = {key for keys in groups.values() for key in keys.values()}
     names = next((keys["names"] for keys in [*groups.values(), by_role(["X", *arrays])[""]] if "names" in keys), None)
     frames: dict[str, pd.DataFrame] = {}
@@ -80,15 +80,19 @@ def in_order(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[sorted(frame.columns, key=lambda name: (name == DOMAIN, name == LABEL))].copy()
 
 
-def _by_shape(name: str, arrays: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """Names say nothing, but one matrix with at most one vector of its length leaves no doubt."""
+def _lone_matrix(name: str, arrays: dict[str, Any]) -> dict[str, dict[str, str]]:
     matrices = [key for key, array in arrays.items() if array.ndim == 2 and min(array.shape) > 1]
-    if len(matrices) == 1:
-        sides = arrays[matrices[0]].shape
-        vectors = [key for key, array in arrays.items() if key not in matrices and np.prod(array.shape) in sides]
-        if len(vectors) <= 1:
-            return {"": dict(zip(("X", "y"), matrices + vectors, strict=False))}
-    raise InputError(f"It is not clear which array in '{name}' holds the rows. It has {quoted(arrays)}. {_LAYOUT}")
+    if len(matrices) != 1:
+        raise InputError(f"It is not clear which array in '{name}' holds the rows. It has {quoted(arrays)}. {_LAYOUT}")
+    return {"": by_role(["X", *arrays])[""] | {"X": matrices[0]}}
+
+
+def _with_lone_label(groups: dict[str, dict[str, str]], arrays: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """Whatever its name, the only vector with a value for each row of the only matrix is its label."""
+    (group, keys), *others = groups.items()
+    rows = arrays[keys["X"]].shape[:1]
+    vectors = [key for key, array in arrays.items() if key not in keys.values() and (np.prod(array.shape),) == rows]
+    return groups if others or len(vectors) != 1 else {group: {"y": vectors[0]} | keys}
 
 
 def _rows(name: str, keys: dict[str, str], arrays: dict[str, Any], width: int | None) -> tuple[np.ndarray, bool]:

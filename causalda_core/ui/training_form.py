@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from causalda_core.data.roles import Split
-from causalda_core.settings import MODEL_TITLES, SEED, CAESettings, TrainingSettings
+from causalda_core.settings import MODEL_TITLES, SEED, WIDE, CAESettings, TrainingSettings
 from causalda_core.workspace.runs import Run
 
 _ADVICE = {
@@ -23,12 +23,14 @@ _STEPS_HELP = "A table trains until its losses stop falling, usually 600 steps. 
 
 
 def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[str, str]:
-    """The model and its preset. Without a target it starts on CAE, and otherwise on the model last used."""
+    """The model and its preset."""
     titles, advice = (MODEL_TITLES, list(_ADVICE.values())) if data.images is None else (_IMAGE_TITLES, _IMAGE_ADVICE)
-    first = "cgdan" if has_graph else "gdan"
-    if latest is not None and (data.images is None or latest.is_cae):
-        first = latest.job.request.method if latest.job.data().targets or not latest.is_cae else first
-    first = first if data.targets and first in titles else "gdan" if data.targets else "cae"
+    if not data.targets:
+        first = "cae"
+    elif latest is not None and latest.job.data().targets and latest.job.request.method in titles:
+        first = latest.job.request.method
+    else:
+        first = "cgdan" if has_graph and "cgdan" in titles else "cae" if data.X.shape[1] > WIDE else "gdan"
     chosen = st.radio(
         "Model", titles, list(titles).index(first), titles.__getitem__, captions=advice, label_visibility="collapsed"
     )

@@ -113,7 +113,7 @@ def claiming(content, size):
         (File("s.zip", zipped({"a/1.png": PNG})[:40]), "damaged"),
         (File("s.zip", zipped({"table.csv": b"a,b"})), "no PNG or JPEG images, only 'table.csv'"),
         (File("s.zip", zipped({"a/b/c/1.png": PNG, "d/e/f/1.png": PNG})), "too deep"),
-        (npz(X=np.zeros((3, 64))), r"\(3, 64\), so it is not images"),
+        (npz(X=np.zeros((3, 64)), X_b=GREY[None]), r"\(3, 64\), so it is not images"),
         (npz(pictures=GREY[None]), "no array named X"),
         (npz(X=GREY[None], y=[1, 2]), "'y'.*for 1 image"),
         (npz(X=GREY[None], y=np.array([None])), "Python objects"),

@@ -37,6 +37,8 @@ SAME = [
     mat("renamed.bin", spectra=X, grade=Y),
     npz(X=X.astype(">f4"), y=Y, comment="hello"),
     npz(arr_0=X, arr_1=Y),
+    npz(X=X, outcome=Y),
+    npz(target_data=X, target_labels=Y),
     written("a.txt", lambda file: dump_svmlight_file(X, Y, file, zero_based=False, comment="a note")),
     File("a.svm", "\ufeff+1 qid:3 2:2 4:1.5 # one\r\n-1 qid:3 1:3\r\n\r\n1 qid:4 3:7\t4:4".encode()),
 ]
@@ -62,6 +64,12 @@ def test_names_one_hot_labels_and_scipys_sparse_file_are_read():
     assert frame.iloc[2].to_dict() == {"a": 0, "b": 0, "c": 7, "d": 4, "label": 1, "domain": "v"}
     alone = written("a.npz", lambda file: sparse.save_npz(file, sparse.csr_array(X)))
     np.testing.assert_array_equal(read_any([alone]).frame, X)
+
+
+def test_no_column_of_counts_is_guessed_to_be_the_domain():
+    counts = np.eye(400, dtype=int)[::2].repeat(2, axis=0)
+    roles = guess_roles(cda.read_table(npz(X=counts, y=np.arange(400) // 200)))
+    assert (roles.label, roles.domain, roles.targets) == ("label", None, ())
 
 
 def test_what_an_svmlight_file_leaves_out_is_zero():

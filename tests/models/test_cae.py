@@ -141,6 +141,7 @@ def test_it_works_in_a_pipeline():
         (lambda m, X, y: cda.CAE().fit(X.assign(size=np.inf), y), "'size' must hold numbers"),
         (lambda m, X, y: cda.CAE().fit(X[["size"]] * 0, y), "No feature column varies"),
         (lambda m, X, y: cda.CAE(scaling="counts").fit(-X[["size"]], y), "negative values"),
+        (lambda m, X, y: cda.CAE().fit(X, y.sample(frac=1, random_state=0)), "another order"),
         (lambda m, X, y: cda.CAE(label_weight=-1).fit(X, y), "label_weight must be"),
         (lambda m, X, y: cda.CAE().predict(X), "not fitted"),
     ],

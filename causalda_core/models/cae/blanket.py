@@ -25,7 +25,7 @@ def completed(dag: Dag, covariance: np.ndarray) -> Dag:
     edges, count = dag.edges.copy(), len(dag.edges) - 1
     effects = nx.descendants(nx.from_numpy_array(edges, create_using=nx.DiGraph), count)
     whole = _explained(covariance, count, np.full(count, True))
-    while _explained(covariance, count, inside := blanket_of(edges)) < ENOUGH * whole:
+    while not (inside := blanket_of(edges)).all() and _explained(covariance, count, inside) < ENOUGH * whole:
         left = _given(covariance, inside)
         gains = np.square(left[:count, count:]).sum(axis=1) / (left.diagonal()[:count] + _FAINT)
         code = int(np.where(inside, -1, gains).argmax())

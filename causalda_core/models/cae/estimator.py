@@ -92,6 +92,8 @@ class CAE(TransformerMixin, BaseEstimator):
         """
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
+        if not isinstance(X, pd.DataFrame):  # it has no index to align with
+            y, domain = (part.reset_index(drop=True) if isinstance(part, pd.Series) else part for part in (y, domain))
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
