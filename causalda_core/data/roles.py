@@ -212,7 +212,7 @@ def _guess_domain(frame: pd.DataFrame) -> str | None:
 
 
 def _in_blocks(codes: np.ndarray) -> bool:
-    return bool((np.diff(codes) >= 0).all() and np.bincount(codes).min() > 1)
+    return bool((np.diff(codes) >= 0).all() and np.bincount(codes).min() > max(1, len(codes) / 100))
 
 
 def _by_name(names: list[str], words: list[str]) -> str | None:

@@ -48,7 +48,7 @@ def test_images_and_flattened_ones_are_decoded_as_pictures():
     view = answers.code_view(run)
     flat = view.X.reshape(len(view.X), -1)
     for columns, shape in ((flat, view.X.shape[1:]), (flat[:, (np.arange(flat.shape[1]) * 37) % flat.shape[1]], None)):
-        model = cda.CAE(4, rounds=1, steps=1).fit(frame := pd.DataFrame(columns), view.y.to_numpy())
+        model = cda.CAE(4, rounds=1, steps=1).fit(frame := pd.DataFrame(columns).add_prefix("x"), view.y.to_numpy())
         assert replace(view, model=model, X=frame).image_shape == shape
 
 
