@@ -38,6 +38,8 @@ class DomainMap:
 
 def map_domains(model: DomainModel) -> DomainMap:
     """Lay the domains out along the two directions of θ in which they differ most."""
+    if model.kind == "cae":
+        model._table("map_domains")
     model._description  # noqa: B018  # says so if the model is not fitted
     theta = model.theta_
     if not theta.shape[1]:

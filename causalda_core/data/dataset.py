@@ -71,7 +71,7 @@ class Dataset:
 
 def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     """Check and encode the arguments of ``fit`` or ``discover``. ``y`` and ``domain`` may be None."""
-    frame = as_frame(X)
+    frame, (y, domain) = as_frame(X), beside(X, y, domain)
     if frame.empty:
         raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)
@@ -154,6 +154,12 @@ def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
     if isinstance(values, pd.Series) and reordered and not isinstance(series.index, pd.RangeIndex):
         raise InputError(f"{argument} has the rows of X in another order. Align it first, with .loc[X.index].")
     return series.set_axis(frame.index)
+
+
+def beside(X: Any, *parts: Any) -> list[Any]:
+    """y and the domain. Unless X is a DataFrame it has no index, and a Series can only be matched by position."""
+    by_position = not isinstance(X, pd.DataFrame)
+    return [part.reset_index(drop=True) if by_position and isinstance(part, pd.Series) else part for part in parts]
 
 
 def domain_codes(domain: Any, frame: pd.DataFrame) -> tuple[np.ndarray, list[Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import Dataset, as_series, is_classification, prepare_domains
+from causalda_core.data.dataset import Dataset, as_series, beside, is_classification, prepare_domains
 from causalda_core.errors import InputError, counted
 
 LARGEST_SIDE = 64
@@ -93,8 +93,7 @@ def prepare_images(X: Any, y: Any, domain: Any, task: str) -> ImageData:
     # Digests stand in for the pixels, so that here too the rows' order follows from their content.
     digests = b"".join(hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in pixels)
     frame = pd.DataFrame(np.frombuffer(digests, "<u2").reshape(-1, 4).astype(float)).add_prefix("\0")
-    # With no index on X, a Series can only be matched by position.
-    y, domain = (part.reset_index(drop=True) if isinstance(part, pd.Series) else part for part in (y, domain))
+    y, domain = beside(X, y, domain)
     if y is not None and not is_classification(labels := as_series("y", y, frame), task):
         raise InputError(
             f"Images need classes for labels, but the label is taken as a number, with "

@@ -148,6 +148,7 @@ def test_exports_keep_numbers_and_users_names(results, tmp_path):
         ({"methods": ["svm"]}, "must be one of 'cae'"),
         ({"methods": ["cae:codes=3"]}, "A setting of cae"),
         ({"methods": ["cae:n_codes=0"]}, "n_codes must be"),
+        ({"scheduler": "nonsense://x"}, "No Dask scheduler answers"),
         ({"methods": []}, "at least one method"),
         ({"tasks": "all"}, "'leave-one-out' and 'pairs'"),
         ({"domain": ["a"] * 240}, "labels in two domains"),

@@ -128,6 +128,8 @@ def test_scikit_learns_checks(task):
 
 def test_it_works_in_a_pipeline():
     X = np.random.default_rng(0).normal(size=(200, 4))
+    shuffled = pd.Series(X[:, 0] > 0, np.random.default_rng(0).permutation(200))
+    assert make_pipeline(PCA(), cda.CAE(**QUICK)).fit(X, shuffled).score(X, shuffled) > 0.9
     X = X[np.argsort(X[:, 0])]
     assert cross_val_score(make_pipeline(PCA(), cda.CAE(**QUICK)), X, X[:, 0] > 0, cv=2).mean() > 0.7
 
@@ -142,6 +144,8 @@ def test_it_works_in_a_pipeline():
         (lambda m, X, y: cda.CAE().fit(X[["size"]] * 0, y), "No feature column varies"),
         (lambda m, X, y: cda.CAE(scaling="counts").fit(-X[["size"]], y), "negative values"),
         (lambda m, X, y: cda.CAE().fit(X, y.sample(frac=1, random_state=0)), "another order"),
+        (lambda m, X, y: cda.check_trust(m, X, y, X.colour), "needs a GDAN"),
+        (lambda m, X, y: cda.map_domains(m), "needs a GDAN"),
         (lambda m, X, y: cda.CAE(label_weight=-1).fit(X, y), "label_weight must be"),
         (lambda m, X, y: cda.CAE().predict(X), "not fitted"),
     ],

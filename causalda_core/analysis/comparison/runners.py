@@ -46,6 +46,8 @@ def on_dask(study: Study, trials: list[Trial], address: str, wanted: Callable[[]
     except ImportError:
         raise InputError("A cluster needs Dask. Install it with: pip install 'causalda[dask]'") from None
     try:
+        distributed.comm.registry.get_backend(distributed.comm.parse_address(address)[0])
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=_PATIENCE_SECONDS / 4, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(

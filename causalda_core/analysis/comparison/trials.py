@@ -13,7 +13,7 @@ import pandas as pd
 
 from causalda_core.analysis.comparison.catalogue import method_named
 from causalda_core.analysis.scores import row_losses
-from causalda_core.data.dataset import as_series, domain_codes, is_classification, label_column, with_gaps
+from causalda_core.data.dataset import as_series, beside, domain_codes, is_classification, label_column, with_gaps
 from causalda_core.data.encoding import as_floats, spelling
 from causalda_core.data.images import as_pixels, is_images
 from causalda_core.data.sources import flattened, rows_of
@@ -69,6 +69,7 @@ class Study:
     def of(cls, X: Any, y: Any, domain: Any, task: str) -> "Study":
         if y is None or domain is None:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
+        y, domain = beside(X, y, domain)
         frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
         labels, (codes, names) = with_gaps(as_series("y", y, frame)), domain_codes(domain, frame)
         label_column(labels, task, frame)

@@ -1,6 +1,6 @@
 """`CAE`: everything that a user calls, in the user's own names and units."""
 
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
-from causalda_core.data.dataset import as_series, with_gaps
+from causalda_core.data.dataset import as_series, beside, with_gaps
 from causalda_core.data.seeds import seed_from
 from causalda_core.data.sources import flattened, image_shape, prepare_sources
 from causalda_core.discovery.columns import one_blas_thread
@@ -92,8 +92,7 @@ class CAE(TransformerMixin, BaseEstimator):
         """
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
-        if not isinstance(X, pd.DataFrame):  # it has no index to align with
-            y, domain = (part.reset_index(drop=True) if isinstance(part, pd.Series) else part for part in (y, domain))
+        y, domain = beside(X, y, domain)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
@@ -186,6 +185,10 @@ class CAE(TransformerMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFitted("This CAE is not fitted yet. Call fit first.")
         return self._learned
+
+    def _table(self, wanted: str) -> NoReturn:
+        """The questions about domains start by asking for a generator."""
+        raise InputError(f"{wanted} needs a GDAN or CGDAN, since a CAE has no model of the domains. Try compare.")
 
     def _slots(self, X: Any) -> np.ndarray:
         learned = self._checked
