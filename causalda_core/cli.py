@@ -16,7 +16,7 @@ from causalda_core import files
 from causalda_core.analysis.comparison.catalogue import METHODS, STUDIES, USUAL
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.progress import Progress, Step
-from causalda_core.settings import COMPARED_SEEDS, SEED, TESTS, DiscoverySettings, TrainingSettings
+from causalda_core.settings import COMPARED_SEEDS, SEED, TESTS, DiscoverySettings, Reading, TrainingSettings
 
 if TYPE_CHECKING:
     from causalda_core.data.roles import Split
@@ -33,7 +33,15 @@ Files = Annotated[
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit wrote.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
-Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. By default the largest.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. By default the largest; * makes each a domain.")]
+Read = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="Overrule how files are read: delimiter=; decimal=, encoding=latin-1 header=3 (0 for none) or gaps=-999. "
+        "May be repeated.",
+    ),
+]
 DomainColumn = Annotated[str | None, typer.Option(help="The domain column. With several files, each is a domain.")]
 Targets = Annotated[list[str] | None, typer.Option(help="A domain whose labels are held out. May be repeated.")]
 Ignored = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
@@ -65,13 +73,13 @@ def app(
 
 
 @command.command()
-def inspect(paths: Files, sheet: Sheet = None) -> None:
+def inspect(paths: Files, sheet: Sheet = None, read: Read = None) -> None:
     """Show how files are read: their columns, their gaps, and a guess at their roles."""
     from causalda_core.data.image_reading import read_any
     from causalda_core.data.roles import guess_roles
     from causalda_core.data.summary import describe_columns, describe_folders
 
-    table = read_any(paths, sheet)
+    table = read_any(paths, _options(sheet, read))
     if table.images is not None:
         print(*table.notes, "", describe_folders(table.frame).to_string(index=False), sep="\n")
         return
@@ -95,6 +103,7 @@ def discover(
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
+    read: Read = None,
     test: Test = DiscoverySettings.test,
     domain_kind: DomainKind = DiscoverySettings.domain_kind,
     require: Annotated[Rule, typer.Option(help="An edge to keep, as 'a -> b'. May be repeated.")] = None,
@@ -109,7 +118,7 @@ def discover(
 
     files.require_writable(output, paths)
     knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
-    data = _read(paths, sheet, label, domain, target, ignore, task, domain_kind)
+    data = _read(paths, _options(sheet, read), label, domain, target, ignore, task, domain_kind)
     with _bar() as progress:
         graph = cda.discover(
             data.inputs,
@@ -148,10 +157,11 @@ def check(
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
+    read: Read = None,
 ) -> None:
     """List the claims of a graph that the data reject, worst first, each with an edit that would mend it."""
     given = cda.CausalGraph.load(graph)
-    data = _read(paths, sheet, label or given.label, domain, target, None, task, domain_kind)
+    data = _read(paths, _options(sheet, read), label or given.label, domain, target, None, task, domain_kind)
     findings = cda.check_graph(
         given,
         data.inputs,
@@ -203,12 +213,13 @@ def fit(
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
+    read: Read = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = TrainingSettings.device,
     checkpoint: Annotated[Path | None, typer.Option(help="A file to keep training in, and to go on from.")] = None,
 ) -> None:
     """Train a model, say whether to trust it, and score it beside source-only baselines if a target has labels."""
     files.require_writable(output, [*paths, *filter(None, [graph])])
-    data = _read(paths, sheet, label, domain, target, ignore, task)
+    data = _read(paths, _options(sheet, read), label, domain, target, ignore, task)
     if data.y is None:
         raise InputError("Training needs a label. Name the column to predict with --label.")
     if data.domain is None and model != "cae":
@@ -253,6 +264,7 @@ def predict(
     ] = None,
     output: Output = Path("predictions.csv"),
     sheet: Sheet = None,
+    read: Read = None,
     source_only: Annotated[bool, typer.Option("--source-only", help="Predict without adapting.")] = False,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
@@ -262,7 +274,7 @@ def predict(
 
     files.require_writable(output, [model, *paths])
     estimator = cda.load(model)
-    table = read_any(paths, sheet, estimator.image_shape_)
+    table = read_any(paths, _options(sheet, read), estimator.image_shape_)
     if (table.images is None) != (estimator.image_shape_ is None):
         wanted = "a table" if estimator.image_shape_ is None else "images, in a zip, a folder or an .npz"
         raise InputError(f"'{model}' reads {wanted}. Give that in place of '{paths[0]}'.")
@@ -339,6 +351,7 @@ def compare(
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
     task: Task = "auto",
     sheet: Sheet = None,
+    read: Read = None,
 ) -> None:
     """Score several methods with each domain as the target in turn. A stopped sweep goes on where it was."""
     from causalda_core.analysis.comparison.typesetting import format_of
@@ -347,7 +360,7 @@ def compare(
     for path in output or ():
         format_of(path.name)
         files.require_writable(path, paths)
-    data = _read(paths, sheet, label, domain, None, ignore, task)
+    data = _read(paths, _options(sheet, read), label, domain, None, ignore, task)
     if data.y is None or data.domain is None:
         raise InputError("A comparison needs --label, and either --domain or a file for each domain.")
     with _bar() as progress:
@@ -390,9 +403,15 @@ def main() -> None:
         sys.exit(2)
 
 
+def _options(sheet: str | None, given: list[str] | None) -> Reading:
+    pairs = [item.partition("=")[::2] for item in given or ()]
+    named = {"sheet": sheet} | {name: value for name, value in pairs if name != "gaps"}
+    return Reading.of([value for name, value in pairs if name == "gaps"], **named)
+
+
 def _read(
     paths: list[Path],
-    sheet: str | None,
+    options: Reading,
     label: str | None,
     domain: str | None,
     targets: list[str] | None,
@@ -403,7 +422,7 @@ def _read(
     from causalda_core.data.image_reading import read_any
     from causalda_core.data.roles import Roles, image_roles, split, unusable_columns
 
-    table = read_any(paths, sheet)
+    table = read_any(paths, options)
     if table.images is not None:
         _notes(table.notes)
         return split(table, image_roles(tuple(targets or ())))

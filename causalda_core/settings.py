@@ -1,7 +1,7 @@
-"""The defaults of discovery and training. Signatures, forms and flags all take them from here."""
+"""The defaults of reading, discovery and training. Signatures, forms and flags all take them from here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,6 +29,45 @@ TESTS = {
 }
 """The tests of independence, and when to choose each."""
 DOMAIN_KINDS = ("categorical", "continuous")
+
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+EVERY_SHEET = "*"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file, where the user overrules the guess. `read_table` explains each."""
+
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    gaps: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, gaps: Any = (), **given: Any) -> "Reading":
+        """Also from text, as the command has it. A delimiter may be named, as in "tab"."""
+        for name in given:
+            require_choice("A reading option", name, tuple(field.name for field in fields(cls)))
+        named = {title.removesuffix("s"): sign for sign, title in DELIMITERS.items()} | {"\\t": "\t"}
+        given["delimiter"] = named.get(str(given.get("delimiter")).removesuffix("s"), given.get("delimiter"))
+        if str(given.get("header")).isdecimal():
+            given["header"] = int(given["header"])
+        return cls(**given, gaps=tuple(map(str, gaps if isinstance(gaps, list | tuple | set) else [gaps])))
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None and (len(str(self.delimiter)) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"delimiter must be one character, or 'tab', but it is {self.delimiter!r}.")
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, (".", ","))
+        if self.header is not None:
+            require_whole("header", self.header, least=0)
+        try:
+            b"a".decode(self.encoding or "utf-8", "ignore")
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"There is no encoding {self.encoding!r}. Try 'utf-8' or 'windows-1252'.") from None
 
 
 @dataclass(frozen=True)

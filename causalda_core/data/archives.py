@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from causalda_core import files
+from causalda_core.data.limits import MOST_BYTES
 from causalda_core.errors import InputError
 
-MOST_BYTES = 10**9
 MOST_FILES = 200_000
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
@@ -42,7 +42,7 @@ def open_zip(name: str, content: bytes) -> zipfile.ZipFile:
     if (size := sum(entry.file_size for entry in entries)) > MOST_BYTES:
         raise InputError(
             f"'{name}' unpacks to {size / 1e9:,.2f} GB, and the limit is {MOST_BYTES / 1e9:g} GB. "
-            "Shrink the images, or take fewer."
+            "Take fewer rows or images, or shrink the images."
         )
     if len(entries) > MOST_FILES:
         raise InputError(f"'{name}' holds {len(entries):,} files, and the limit is {MOST_FILES:,}. Take fewer.")

@@ -1,6 +1,7 @@
 """From text cells to numbers, booleans, categories and gaps."""
 
 import re
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>
 # Among words these may be real answers, such as "none" for a treatment or "-" for a test.
 _GAPS_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown", ".", "-", "--", "–", "—"}
 _GAPS_AMONG_NUMBERS |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
+_FEW_ROWS, _VOTERS = 100, 20
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})?\.?\d*([eE][-+]?\d+)?")
 _MARKS = {".": ",", ",": "."}
 
 
@@ -22,11 +25,66 @@ def as_text(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.isin(GAPS))
 
 
-def typed(cells: pd.DataFrame, delimiter: str | None) -> tuple[pd.DataFrame, list[str]]:
+def typed(cells: pd.DataFrame, delimiter: str | None, decimal: str | None = None) -> tuple[pd.DataFrame, list[str]]:
     """Give each column its kind. The notes name every reading that is not the obvious one."""
+    if len(cells) > _FEW_ROWS and decimal != "," and (quick := _quickly_typed(cells, delimiter, decimal)):
+        return quick
+    columns, notes, _ = _typed(dict(cells.items()), delimiter, decimal)
+    return pd.DataFrame(columns), notes
+
+
+def _quickly_typed(
+    cells: pd.DataFrame, delimiter: str | None, decimal: str | None
+) -> tuple[pd.DataFrame, list[str]] | None:
+    """Arrow converts plain numbers, and of other columns each different cell is read once. None for decimal commas."""
+    plain = {name: found for name, column in cells.items() if (found := _plain_numbers(column)) is not None}
+    coded = {name: pd.factorize(column) for name, column in cells.items() if name not in plain}
+    sample = {name: pd.Series(different) for name, (_, different) in coded.items()}
+    # A few cells of the plain columns stand in for them, in the vote on the decimal mark and in the notes.
+    stand_ins = [few for _, few in plain.values()]
+    sample[""] = pd.Series(list({cell for few in stand_ins for cell in few if cell in GAPS}), dtype="str")
+    sample |= {name: pd.Series(few, dtype="str") for name, (_, few) in islice(plain.items(), _VOTERS)}
+    read, notes, usual = _typed(sample, delimiter, decimal)
+    if usual != ".":
+        return None
+    columns = {name: plain[name][0] if name in plain else read[name].array.take(coded[name][0]) for name in cells}
+    return pd.DataFrame(columns, copy=False), notes
+
+
+def _plain_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
+    """The numbers, and some of the cells, among them each spelling of a gap. None unless all is plain."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    cells, few = pa.array(column), column[:50].tolist()
+    if not all(cell in GAPS or _PLAIN.fullmatch(cell) for cell in few):
+        return None
+    for attempt in ("as it is", "with gaps"):
+        if attempt == "with gaps":
+            gaps = compute.is_in(cells, pa.array(GAPS, cells.type))
+            few, cells = few + cells.filter(gaps).unique().to_pylist(), compute.if_else(gaps, None, cells)
+        try:
+            numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            continue
+        missing = np.isnan(numbers)
+        if missing.sum() != cells.null_count or missing.all():
+            continue
+        # Arrow also takes codes such as 007, which stay text.
+        whole = numbers == numbers.round()
+        spelt = pd.Series(cells.filter(whole).unique(), dtype="str")
+        if _all_numbers(spelt, "."):
+            return numbers.astype(np.int64) if whole.all() and not spelt.str.contains("[.eEiI]").any() else numbers, few
+    return None
+
+
+def _typed(
+    cells: dict[str, pd.Series], delimiter: str | None, decimal: str | None
+) -> tuple[dict[str, pd.Series], list[str], str]:
+    """Also gives the decimal mark that most columns have."""
     gaps = {name: cells[name].isin(GAPS) | cells[name].str.lower().isin(_GAPS_AMONG_NUMBERS) for name in cells}
     present = {name: cells[name][~gaps[name]].str.replace("−", "-") for name in cells}
-    fitting = {name: [mark for mark in _MARKS if _all_numbers(present[name], mark)] for name in cells}
+    fitting = {name: [mark for mark in decimal or _MARKS if _all_numbers(present[name], mark)] for name in cells}
     # 1,234 fits both marks. The file's other columns decide, or else its delimiter.
     votes = [marks[0] for marks in fitting.values() if len(marks) == 1]
     has_comma = any(len(marks) == 2 and present[name].str.contains(",").any() for name, marks in fitting.items())
@@ -38,11 +96,11 @@ def typed(cells: pd.DataFrame, delimiter: str | None) -> tuple[pd.DataFrame, lis
         gap = gaps[name]
         if marks and (len(lower) or cells[name].isin(GAPS).all()):
             mark = usual if usual in marks else marks[0]
-            columns[name] = _numbers(present[name], mark).reindex(cells.index)
+            columns[name] = _numbers(present[name], mark).reindex(gap.index)
             with_comma += [name] if mark == "," and lower.str.contains(",").any() else []
             grouped += [name] if lower.str.contains(_MARKS[mark], regex=False).any() else []
         elif len(lower) and lower.isin(["true", "false"]).all():
-            columns[name] = (lower == "true").astype("boolean" if gap.any() else bool).reindex(cells.index)
+            columns[name] = (lower == "true").astype("boolean" if gap.any() else bool).reindex(gap.index)
         else:
             columns[name], gap = as_text(cells[name]), cells[name].isin(GAPS)
         spellings.update(cells[name][gap].unique())
@@ -50,7 +108,7 @@ def typed(cells: pd.DataFrame, delimiter: str | None) -> tuple[pd.DataFrame, lis
     notes = [f"Read {quoted(sorted(spellings - {''}))} as gaps."] if spellings - {""} else []
     notes += [f"Read the comma as the decimal mark in {quoted(with_comma)}."] if with_comma else []
     notes += [f"Read the marks in {quoted(grouped)} as separating thousands."] if grouped else []
-    return pd.DataFrame(columns), notes
+    return columns, notes, usual
 
 
 def _all_numbers(cells: pd.Series, decimal: str) -> bool:

@@ -4,19 +4,23 @@ import csv
 import datetime
 import io
 import re
+import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
 from python_calamine import CalamineWorkbook
 
+from causalda_core.data.archives import open_zip
+from causalda_core.data.arff import arff_rows, is_arff
+from causalda_core.data.limits import require_room
 from causalda_core.errors import InputError, quoted
 from causalda_core.files import encoding_of
+from causalda_core.settings import DELIMITERS, EVERY_SHEET, Reading
 
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SNIFFED_ROWS = 200
-_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, TSV, a workbook, .mat, .npz or svmlight."
+_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook, Parquet, ARFF, .mat or .npz."
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,43 @@ class Grid:
     lines: list[int]
     notes: list[str]
     delimiter: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    """The header's line, where the format states it."""
 
 
-def read_grid(name: str, content: bytes, sheet: str | None) -> Grid:
-    grid = _workbook(name, content, sheet) if content.startswith(_WORKBOOK_STARTS) else _delimited(name, content)
-    if not grid.rows:
+def read_grids(name: str, content: bytes, options: Reading) -> list[Grid]:
+    """One, unless every sheet of a workbook is asked for."""
+    grids = _workbook(name, content, options.sheet) if is_workbook(content) else [_delimited(name, content, options)]
+    if not (grids := [grid for grid in grids if grid.rows]):
         raise InputError(f"'{name}' is empty. Choose a file with a header and at least one row.")
-    return grid
+    return grids
 
 
-def _delimited(name: str, content: bytes) -> Grid:
-    text, encoding = _decoded(name, content)
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(_WORKBOOK_STARTS)
+
+
+def sheet_names(content: bytes) -> list[str]:
+    """None for anything but a workbook."""
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
+    except Exception:
+        return []
+
+
+def _delimited(name: str, content: bytes, options: Reading) -> Grid:
+    text, encoding = decoded(name, content, options.encoding)
+    if is_arff(text):
+        rows, lines = arff_rows(name, text)
+        return Grid(rows, lines, ["Read as ARFF."], header=lines[0])
     skipped = 0
     if stated := re.match(r"sep=([\t;|,])(\r\n|\r|\n)", text):  # Excel's hint
-        delimiter, text, skipped = stated[1], text[stated.end() :], 1
+        delimiter, text, skipped = options.delimiter or stated[1], text[stated.end() :], 1
     else:
-        delimiter = _sniff(text)
+        delimiter = options.delimiter or _sniff(text)
+    count = max(text.count("\n"), text.count("\r"), 1)
+    require_room((count - 1, 1 if delimiter == " " else text.count(delimiter) // count + 1), name)
     if delimiter == " ":
         text = re.sub(r" +(?=\r|\n|$)", "", text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -59,7 +84,9 @@ def _delimited(name: str, content: bytes) -> Grid:
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"'{name}' has a quotation mark near line {line} that is never closed. Close it.") from None
-    return Grid(rows, lines, [f"Read as {encoding} text, separated by {_DELIMITERS[delimiter]}."], delimiter)
+    return Grid(
+        rows, lines, [f"Read as {encoding} text, separated by {DELIMITERS.get(delimiter, repr(delimiter))}."], delimiter
+    )
 
 
 def _require_closed_quotes(text: str, delimiter: str) -> None:
@@ -67,11 +94,13 @@ def _require_closed_quotes(text: str, delimiter: str) -> None:
         pass
 
 
-def _decoded(name: str, content: bytes) -> tuple[str, str]:
-    encoding = encoding_of(content)
+def decoded(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
+    encoding = stated or encoding_of(content)
     try:
         text = content.decode(encoding)
-    except UnicodeDecodeError:
+    except UnicodeError:
+        if stated:
+            raise InputError(f"'{name}' is not in the encoding {stated}. Choose another, or leave it open.") from None
         raise InputError(_NOT_A_TABLE.format(name)) from None
     text = text.rstrip("\x1a")  # the end mark of old DOS programs
     if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
@@ -91,31 +120,37 @@ def _sniff(text: str) -> str:
         count = max(Counter(width for width in widths if width > 1).values(), default=0)
         return count / max(len(widths), 1) * (0.5 if delimiter == " " else 1)
 
-    best = max(_DELIMITERS, key=evenness)
+    best = max(DELIMITERS, key=evenness)
     return best if evenness(best) > 0.3 else ","
 
 
-def _workbook(name: str, content: bytes, sheet: str | None) -> Grid:
+def _workbook(name: str, content: bytes, sheet: str | None) -> list[Grid]:
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        open_zip(name, content)  # refuses what unpacks to too much
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
         # The table is usually the largest sheet, beside a cover or a code book.
-        chosen = sheet or max(sheets, key=lambda title: sheets[title].height * sheets[title].width)
-        cells = sheets[chosen].to_python(skip_empty_area=False) if chosen in sheets else None
-    except (KeyboardInterrupt, SystemExit):
+        largest = max(sheets, key=lambda title: sheets[title].height * sheets[title].width)
+        if sheet not in (None, EVERY_SHEET, *sheets):
+            raise InputError(f"'{name}' has no sheet '{sheet}'. Its sheets are {quoted(sheets)}.")
+        chosen = list(sheets) if sheet == EVERY_SHEET else [sheet or largest]
+        for title in chosen:
+            require_room(tuple(side + 1 for side in sheets[title].end or (0, 0)), name)
+        cells = {title: sheets[title].to_python(skip_empty_area=False) for title in chosen if sheets[title].height}
+    except (KeyboardInterrupt, SystemExit, InputError):
         raise
     except BaseException:  # a damaged file can make the parser panic, which is no Exception
         raise InputError(
             f"'{name}' cannot be opened as a workbook: it may be damaged, protected or some other kind of file. "
             "Save it again as .xlsx or CSV."
         ) from None
-    if cells is None:
-        raise InputError(f"'{name}' has no sheet '{sheet}'. Its sheets are {quoted(sheets)}.")
-    others = [title for title in sheets if title != chosen and sheets[title].height]
-    notes = [f"Read the sheet '{chosen}'" + (f", and not {quoted(others)}." if others else ".")]
-    numbered = [(line, list(map(_text, row))) for line, row in enumerate(cells, start=1)]
-    numbered = [(line, row) for line, row in numbered if "".join(row).strip()]
-    return Grid([row for _, row in numbered], [line for line, _ in numbered], notes)
+    others, grids = [title for title in sheets if title not in chosen and sheets[title].height], []
+    for title, rows in cells.items():
+        said = f"Read the sheet '{title}'" + (f", and not {quoted(others)}." if others else ".")
+        numbered = {line: texts for line, row in enumerate(rows, 1) if "".join(texts := list(map(_text, row))).strip()}
+        grids.append(Grid(list(numbered.values()), list(numbered), [said] * (sheet != EVERY_SHEET), sheet=title))
+    return grids
 
 
 def _text(cell: object) -> str:

@@ -16,16 +16,18 @@ import pandas as pd
 from PIL import Image
 
 from causalda_core.data import image_files
-from causalda_core.data.archives import MOST_BYTES, Member, folder_members, zip_members
+from causalda_core.data.archives import Member, folder_members, zip_members
+from causalda_core.data.containers import is_archive
 from causalda_core.data.image_arrays import holds_table, read_npz
 from causalda_core.data.image_files import Size
 from causalda_core.data.images import LARGEST_SIDE, SMALLEST_SIDE, size_text
+from causalda_core.data.limits import MOST_BYTES
 from causalda_core.data.named_arrays import is_npz
 from causalda_core.data.reading import File, Source, Table, loaded, read_files
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.settings import Reading
 
 _LAYOUT = "Arrange the images as domain/label/file.png, or as domain/file.png where they have no label."
-_IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,14 @@ class _Picture:
     at: Callable[[Size], np.ndarray]
 
 
-def read_any(sources: Sequence[Source], sheet: str | None = None, shape: tuple[int, ...] | None = None) -> Table:
+def read_any(sources: Sequence[Source], options: Reading | None = None, shape: tuple[int, ...] | None = None) -> Table:
     """Tables or images, whichever the files are."""
     opened = [_opened(source) for source in sources]
     pictures = [_holds_images(source) for source in opened]
     if any(pictures) and not all(pictures):
         names = [opened[pictures.index(kind)].name for kind in (True, False)]
         raise InputError(f"'{names[0]}' is for images, but '{names[1]}' is not. Give either images or tables.")
-    return read_images(opened, shape=shape) if any(pictures) else read_files(opened, sheet)
+    return read_images(opened, shape=shape) if any(pictures) else read_files(opened, options or Reading())
 
 
 def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | None = None) -> Table:
@@ -90,10 +92,10 @@ def _is_image(name: str) -> bool:
 def _holds_images(source: File | Path) -> bool:
     if isinstance(source, Path):
         return any(_is_image(path.name) for path in source.rglob("*"))
-    if not source.name.lower().endswith(".zip"):
+    if not is_archive(source):
         return not holds_table(source.name, source.content) if _is_npz(source) else _is_image(source.name)
     try:
-        return _IN_WORKBOOKS.isdisjoint(zipfile.ZipFile(io.BytesIO(source.content)).namelist())
+        return any(map(_is_image, zipfile.ZipFile(io.BytesIO(source.content)).namelist()))
     except Exception:
         return True  # the reader of images says what is wrong with it
 
@@ -110,7 +112,7 @@ def _image_members(source: File | Path, notes: list[str]) -> list[Member]:
     others = [member.path for member in members if not _is_image(member.path)]
     if not images:
         found = f", only {quoted(others, 3)}" if others else ""
-        raise InputError(f"'{source.name}' holds no PNG or JPEG images{found}. {_LAYOUT} Give a table unzipped.")
+        raise InputError(f"'{source.name}' holds no PNG or JPEG images{found}. {_LAYOUT}")
     if others:
         notes.append(f"Passed over {counted(len(others), 'file')} of another kind: {quoted(others, 3)}.")
     return images

@@ -2,31 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from causalda_core import files
+from causalda_core.data.bulk import read_bulk
 from causalda_core.data.cells import as_text, typed
+from causalda_core.data.containers import File as File
+from causalda_core.data.containers import unpacked
 from causalda_core.data.encoding import is_numeric
-from causalda_core.data.grids import read_grid
+from causalda_core.data.grids import read_grids
 from causalda_core.data.headers import find_table
-from causalda_core.data.sources import require_room
+from causalda_core.data.limits import require_bytes, require_room
+from causalda_core.data.parquet import read_parquet
 from causalda_core.data.wide_files import DOMAIN, LABEL, Wide, in_order, read_wide
 from causalda_core.errors import InputError, quoted
-
-
-@dataclass(frozen=True)
-class File:
-    """A file that has been read into memory."""
-
-    name: str
-    content: bytes
-
+from causalda_core.settings import Reading
 
 Source = files.PathLike | IO[bytes] | IO[str] | File
 
@@ -71,43 +67,92 @@ class _Part:
     wide: Wide | None = None
 
 
-def read_table(source: Source | Iterable[Source], *, sheet: str | None = None) -> Table:
-    """Read CSV, TSV, a workbook, or a ``.mat``, ``.npz`` or svmlight file, from a path or an open file.
+def read_table(
+    source: Source | Iterable[Source],
+    *,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    gaps: Any = (),
+) -> Table:
+    """Read text, a workbook, Parquet, ARFF, ``.mat``, ``.npz`` or svmlight, also gzipped or zipped.
 
-    A list of files is stacked, with columns matched by name, and gets a "domain" column of file stems.
-    ``sheet`` chooses a workbook's sheet; by default it is the largest.
+    ``source`` is a path or an open file. A list of them is stacked, with columns matched by name, and gets a
+    "domain" column of file stems; so does a zip of several. What is left at None is worked out from each file.
+
+    Args:
+        sheet: A workbook's sheet, by default the largest. "*" takes each sheet as a domain.
+        delimiter, decimal, encoding: Such as ";", "," and "windows-1252".
+        header: The header's line, counted from 1, or 0 if there is none. It also picks one of several tables.
+        gaps: Further values that mean a gap in any column, such as -999.
     """
+    options = Reading.of(gaps, sheet=sheet, delimiter=delimiter, decimal=decimal, encoding=encoding, header=header)
     if isinstance(source, str | os.PathLike | File) or hasattr(source, "read"):
-        part = _read(source, sheet)
-        named = DOMAIN if part.wide and DOMAIN in part.frame else None
-        return Table(part.frame, part.notes, file_column=named, sparse=bool(part.wide and part.wide.sparse))
+        return _table([source], options, by_file=False)
     if not isinstance(source, Iterable) or isinstance(source, bytes | pd.DataFrame):
         raise InputError("read_table needs a path, an open file, or a list of them.")
-    parts = [_read(item, sheet) for item in source]
+    return _table(list(source), options, by_file=True)
+
+
+def read_files(sources: Sequence[Source], options: Reading) -> Table:
+    """As the app and the command take files: a single one is the whole table, and gets no domain column."""
+    return _table(sources, options, by_file=len(sources) > 1)
+
+
+def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
+    notes: list[str] = []
+    found = [file for source in sources for file in unpacked(loaded(source), notes)]
+    parts = [part for file in found for part in _read(file, options, alone=len(found) == 1)]
     if not parts:
         raise InputError("The list of files is empty. Give at least one.")
-    return _stack_wide(parts) if all(part.wide for part in parts) else _stack(parts)
+    if by_file or len(parts) > 1:
+        table = _stack_wide(parts) if all(part.wide for part in parts) else _stack(parts)
+    else:
+        frame, wide = parts[0].frame, parts[0].wide
+        named = DOMAIN if wide and DOMAIN in frame else None
+        table = Table(frame, parts[0].notes, file_column=named, sparse=bool(wide and wide.sparse))
+    notes += [f"Read {quoted(options.gaps)} as gaps, as you asked."] if options.gaps else []
+    return replace(table, notes=[*table.notes, *notes])
 
 
-def read_files(sources: Sequence[Source], sheet: str | None = None) -> Table:
-    """As the app and the command take files: a single one is the whole table, and gets no domain column."""
-    return read_table(sources[0] if len(sources) == 1 else sources, sheet=sheet)
+def _read(file: File, options: Reading, alone: bool) -> Iterator[_Part]:
+    name, content = file.name, file.content
+    if content.startswith(b"PAR1"):
+        frame = _without_codes(read_parquet(name, content), options.gaps)
+        yield _Part(name, frame, frame, ["Read as Parquet."])
+    elif wide := read_wide(name, content):
+        frame = _without_codes(wide.frame, options.gaps)
+        yield _Part(name, frame, frame, wide.notes, wide)
+    elif bulk := read_bulk(name, content, options):
+        yield _of_text(name, *bulk, options)
+    else:
+        grids = read_grids(name, content, options)
+        for grid in grids:
+            stem = f"{'' if alone else PurePath(name).stem} {grid.sheet}".strip()
+            own = f"{stem.replace('/', '∕')}.sheet" if len(grids) > 1 else name
+            text, notes = find_table(f"{name}, sheet {grid.sheet}" if len(grids) > 1 else name, grid, options.header)
+            yield _of_text(own, text, [*grid.notes, *notes], grid.delimiter, options)
 
 
-def _read(source: Any, sheet: str | None) -> _Part:
-    file = loaded(source)
-    if wide := read_wide(file.name, file.content):
-        return _Part(file.name, wide.frame, wide.frame, wide.notes, wide)
-    grid = read_grid(file.name, file.content, sheet)
-    text, layout_notes = find_table(file.name, grid)
-    frame, value_notes = typed(text, grid.delimiter)
-    return _Part(file.name, text, frame, [*grid.notes, *layout_notes, *value_notes])
+def _of_text(name: str, text: pd.DataFrame, notes: list[str], delimiter: str | None, options: Reading) -> _Part:
+    text = (text.mask(text.isin(options.gaps), "") if options.gaps else text).reset_index(drop=True)
+    frame, value_notes = typed(text, delimiter, options.decimal)
+    return _Part(name, text, _without_codes(frame, options.gaps), [*notes, *value_notes])
+
+
+def _without_codes(frame: pd.DataFrame, gaps: tuple[str, ...]) -> pd.DataFrame:
+    """-999 also stands for -999.0."""
+    numbers = pd.to_numeric(pd.Series(gaps, dtype=object), errors="coerce").dropna().tolist()
+    return frame.mask(frame.isin([*gaps, *numbers]) & (frame.dtypes != "bool")) if gaps else frame
 
 
 def loaded(source: Any) -> File:
     if isinstance(source, File):
         return source
     if isinstance(source, str | os.PathLike):
+        require_bytes(Path(source).stat().st_size if Path(source).is_file() else 0, source)
         return File(os.fspath(source), files.read_bytes(source))
     if not hasattr(source, "read"):
         raise InputError(f"Reading needs paths or open files, but was given {type(source).__name__}.")
@@ -149,6 +194,7 @@ def _stack_wide(parts: list[_Part]) -> Table:
 def _stack(parts: list[_Part]) -> Table:
     stems = _stems([part.name for part in parts])
     notes = _gathered(parts, stems)
+    require_room((sum(len(part.frame) for part in parts), parts[0].frame.shape[1]), parts[0].name)
 
     # For each column of the result, its own spelling in each file that has it.
     spellings: dict[str, dict[int, str]] = {}
@@ -184,10 +230,12 @@ def _joined(parts: list[_Part], own: dict[int, str]) -> pd.Series:
     pieces = {index: piece for index, piece in pieces.items() if piece.notna().any()} or pieces
     kinds = {piece.dtype.kind.replace("i", "f") for piece in pieces.values()}
     if len(kinds) > 1:
-        pieces = {index: as_text(parts[index].text[own[index]]) for index in pieces}
+        pieces = {index: as_text(parts[index].text[own[index]].astype("str")) for index in pieces}
     joined = pd.concat(pieces)
     if kinds == {"b"} and len(pieces) < len(parts):
         joined = joined.astype("boolean")
+    if len(pieces) == len(parts):
+        return joined.reset_index(drop=True)
     rows = pd.concat({index: part.frame.iloc[:, :0] for index, part in enumerate(parts)}).index
     return joined.reindex(rows).reset_index(drop=True)
 

@@ -10,10 +10,9 @@ import pandas as pd
 from causalda_core.data.dataset import as_frame, as_series, domain_codes, label_column, with_gaps
 from causalda_core.data.encoding import Column
 from causalda_core.data.images import as_pixels, is_images, size_text
+from causalda_core.data.limits import require_room
 from causalda_core.data.matrix import Matrix
 from causalda_core.errors import InputError
-
-MOST_CELLS = 10**8
 
 
 class _NotValues(InputError, TypeError):
@@ -86,11 +85,3 @@ def image_shape(X: Any, expected: tuple[int, ...] | None = None) -> tuple[int, .
 
 def rows_of(X: Any, rows: np.ndarray) -> Any:
     return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
-
-
-def require_room(shape: tuple[int, ...], name: str) -> None:
-    if math.prod(shape) > MOST_CELLS:
-        raise InputError(
-            f"'{name}' has {shape[0]:,} rows and {shape[1]:,} columns, and at most {MOST_CELLS:,} cells fit, zeros "
-            "included. Keep the most frequent columns, or fewer rows."
-        )

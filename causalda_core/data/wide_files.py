@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.data.limits import require_room
 from causalda_core.data.named_arrays import as_texts, by_role, is_mat, is_npz, mat_arrays, npz_arrays
-from causalda_core.data.sources import require_room
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.files import encoding_of
 

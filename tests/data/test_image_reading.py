@@ -111,7 +111,7 @@ def claiming(content, size):
         (File("s.zip", claiming(zipped({"a/1.png": bytes(10**6)}), 10)), "cannot be unpacked"),
         (File("s.zip", zipped({"a/1.png": picture(Image.new("1", (9000, 9000)))})), "more than 64,000,000 pixels"),
         (File("s.zip", zipped({"a/1.png": PNG})[:40]), "damaged"),
-        (File("s.zip", zipped({"table.csv": b"a,b"})), "no PNG or JPEG images, only 'table.csv'"),
+        (File("s.zip", zipped({"paper.pdf": b"%PDF"})), "no table, only 'paper.pdf'"),
         (File("s.zip", zipped({"a/b/c/1.png": PNG, "d/e/f/1.png": PNG})), "too deep"),
         (npz(X=np.zeros((3, 64)), X_b=GREY[None]), r"\(3, 64\), so it is not images"),
         (npz(pictures=GREY[None]), "no array named X"),

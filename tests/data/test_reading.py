@@ -1,13 +1,17 @@
+import gzip
 import io
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causalda_core import InputError, read_table
+from causalda_core.data import bulk, cells, limits
 from causalda_core.data.reading import File
+from tests.shapes import zipped
 
 CLEAN = "site,dose,count,smoker,name\nnorth,1.5,3,true,émeu\nsouth,,4,false,cat\nnorth,-0.25,5,true,dog\n"
 EXPECTED = pd.DataFrame(
@@ -166,3 +170,131 @@ def test_any_bytes_give_rows_or_an_input_error(content):
         assert "data.csv" in str(error)
     else:
         assert rows > 0
+
+
+ARFF = """% a comment
+@RELATION study
+@attribute site {north, south}
+@attribute 'dose' numeric
+@attribute count integer
+@attribute smoker {true,false}
+@attribute name string
+@data
+north, 1.5, 3, true, 'émeu'
+south,?,4,false,"cat"
+{1 -0.25, 2 5, 4 dog}
+"""
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as book:
+        for title, frame in sheets.items():
+            frame.to_excel(book, sheet_name=title, index=False)
+    return buffer.getvalue()
+
+
+PACKED = {
+    "a.arff": ARFF.encode(),
+    "a.csv.gz": gzip.compress(CLEAN.encode()),
+    "a.zip": zipped({"data/a.csv": CLEAN, "README.txt": "Read me", "__MACOSX/._a.csv": b"\0"}),
+    "a.parquet": EXPECTED.astype({"site": "category", "count": "uint8"}).set_axis([7, 3, 5]).to_parquet(),
+    "a.xlsx": workbook(one=EXPECTED),
+}
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_other_formats_give_the_same_table(name):
+    pd.testing.assert_frame_equal(read(PACKED[name], name).frame, EXPECTED)
+
+
+@given(st.sampled_from(list(PACKED)), st.floats(0, 0.999), st.binary(max_size=3), st.booleans())
+def test_any_mutation_of_a_file_gives_rows_or_an_input_error(name, share, noise, cut):
+    content, at = PACKED[name], int(share * len(PACKED[name]))
+    try:
+        assert len(read(content[:at] + noise + content[at + 2 :] * (not cut), name).frame) > 0
+    except InputError as error:
+        assert "a." in str(error)
+
+
+def test_sheets_zipped_files_and_stacked_tables_become_domains():
+    stacked = f"Ward A\n{CLEAN}Total,1.25,12,,\n\nWard B,,,,\n{CLEAN}"
+    for table, column in (
+        (read_table(File("a.xlsx", workbook(**{"Ward A": EXPECTED, "Ward B": EXPECTED})), sheet="*"), "domain"),
+        (read(zipped({"Ward A.csv": CLEAN, "Ward B.csv.gz": PACKED["a.csv.gz"]}), "a.zip"), "domain"),
+        (read(stacked), "table"),
+    ):
+        assert table.frame.pop(column).tolist() == ["Ward A"] * 3 + ["Ward B"] * 3
+        pd.testing.assert_frame_equal(table.frame, pd.concat([EXPECTED] * 2, ignore_index=True))
+
+
+def test_of_two_different_tables_the_user_chooses():
+    file = File("two.csv", f"{CLEAN}\nCosts\nitem,price,tax,net,year\npens,1,2,3,2020\n".encode())
+    with pytest.raises(InputError, match="table on line 1, and another with other columns on line 7"):
+        read_table(file)
+    pd.testing.assert_frame_equal(read_table(file, header=1).frame, EXPECTED)
+    assert read_table(file, header=7).frame.to_numpy().tolist() == [["pens", 1, 2, 3, 2020]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        (b"a;b\n1,234;2\n", {"decimal": "."}, {"a": [1234], "b": [2]}),
+        (b"a:b\n1:2\n", {"delimiter": ":"}, {"a": [1], "b": [2]}),
+        (b"10,20\n1,2\n", {"header": 1}, {"10": [1], "20": [2]}),
+        (b"u,v\nw,x\n", {"header": 0}, {"column_1": ["u", "w"], "column_2": ["v", "x"]}),
+        ("a,b\nπ,1\n".encode("cp1253"), {"encoding": "cp1253"}, {"a": ["π"], "b": [1]}),
+        (b"a,b\n-999.0,lost\n1.5,2\n", {"gaps": [-999, "lost"]}, {"a": [np.nan, 1.5], "b": [np.nan, 2]}),
+        (b"1,,3\n4,,6\n", {}, {"column_1": [1, 4], "column_3": [3, 6]}),
+    ],
+)
+def test_the_user_can_overrule_the_guess(content, options, expected):
+    pd.testing.assert_frame_equal(read_table(File("a.csv", content), **options).frame, pd.DataFrame(expected))
+
+
+@pytest.mark.parametrize(
+    "options", [{"encoding": "zip"}, {"encoding": "ascii"}, {"delimiter": ",,"}, {"decimal": ";"}, {"header": 9}]
+)
+def test_an_option_that_cannot_work_is_named(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        read_table(File("a.csv", CLEAN.encode()), **options)
+
+
+ODD_CELLS = ["", "NA", "007", "1e3", "1.0", "+5", "-0", "nan", "inf", " 7 ", "x", "1,5", "1.234", '"', "é", "-", "true"]
+
+
+@given(
+    odd=st.lists(st.tuples(st.integers(0, 599), st.integers(0, 3), st.sampled_from(ODD_CELLS)), max_size=2),
+    extra=st.sampled_from([None, None, [], ["a", "b", "c", "d"], ["", "", "", ""], ["1"]]),
+    around=st.sampled_from(["{}", "Title\n\n{}\nSource: us\n\n", "\ufeff{}\n"]),
+    dialect=st.tuples(st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-16"])),
+)
+@settings(max_examples=40)
+def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, around, dialect):
+    rows = [[str(row % 17), f"{row / 8}", "uv"[row % 2], f"1.{100 + row}"] for row in range(600)]
+    for row, column, cell in odd:
+        rows[row][column] = cell
+    rows[400:400] = [] if extra is None else [extra]
+    text = around.format("\n".join(dialect[0].join(row) for row in [list("abcd"), *rows]))
+    found = []
+    for large, few in ((0, 100), (10**9, 10**9)):
+        with patch.object(bulk, "LARGE_BYTES", large), patch.object(cells, "_FEW_ROWS", few):
+            try:
+                table = read(text.replace("\n", dialect[1]).encode(dialect[2]))
+                found.append((table.frame.to_csv(), list(table.frame.dtypes), table.notes))
+            except InputError as error:
+                found.append(str(error))
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize(("limit", "words"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")])
+@pytest.mark.parametrize("name", PACKED)
+def test_a_limit_is_named_in_every_format(monkeypatch, name, limit, words):
+    monkeypatch.setattr(limits, f"MOST_{limit}", 1)
+    with pytest.raises(InputError, match=f"{words}, and the limit is 1"):
+        read(PACKED[name], name)
+
+
+def test_a_gzip_is_refused_by_what_it_unpacks_to(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        read(gzip.compress(bytes(5000)), "a.gz")

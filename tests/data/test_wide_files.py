@@ -82,7 +82,7 @@ def test_what_an_svmlight_file_leaves_out_is_zero():
     ("files", "words"),
     [
         ([File("a.txt", b"1 1:1 2:1\n\n1 2:1\n0 3:1 2:1\n1 1:1")], "Line 4 of 'a.txt'"),
-        ([File("a.svm", b"1 900000000:1")], "cells fit"),
+        ([File("a.svm", b"1 900000000:1")], "columns, and the limit is 100,000"),
         ([File("a.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM" + bytes(400))], "-v7"),
         ([mat(a=X, b=X)], "not clear which array"),
         ([mat(X=X, y=[1, 2])], "for 3 rows"),
