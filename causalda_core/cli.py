@@ -65,18 +65,24 @@ def _without_a_command(context: typer.Context) -> None:
 def app(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "localhost",
+    shared: Annotated[
+        bool, typer.Option("--shared", help="For a class: visitors see only their own projects.")
+    ] = False,
 ) -> None:
     """Start the app."""
     from causalda_core.workspace.server import serve
 
-    serve(host, port)
+    serve(host, port, shared)
 
 
 @command.command()
-def inspect(paths: Files, sheet: Sheet = None, read: Read = None) -> None:
-    """Show how files are read: their columns, their gaps, and a guess at their roles."""
+def inspect(
+    paths: Files, label: Label = None, domain: DomainColumn = None, sheet: Sheet = None, read: Read = None
+) -> None:
+    """Show how files are read, a guess at the columns' roles, and an audit under those."""
+    from causalda_core.analysis.audit import audit, gaps_by_domain
     from causalda_core.data.image_reading import read_any
-    from causalda_core.data.roles import guess_roles
+    from causalda_core.data.roles import guess_roles, merging_notes, split, with_choice
     from causalda_core.data.summary import describe_columns, describe_folders
 
     table = read_any(paths, _options(sheet, read))
@@ -86,8 +92,22 @@ def inspect(paths: Files, sheet: Sheet = None, read: Read = None) -> None:
     print(f"{counted(len(table.frame), 'row')}, {counted(table.frame.shape[1], 'column')}", *table.notes, sep="\n")
     print(f"\n{describe_columns(table.frame).to_string(index=False)}\n")
     roles = guess_roles(table)
+    for role, name in (("label", label), ("domain", domain)):
+        if name is not None and name not in table.frame:
+            raise InputError(f"There is no column '{name}'. The columns are {quoted(table.frame.columns, 12)}.")
+        roles = with_choice(table, roles, role, name) if name else roles
     guesses = {"label": [roles.label], "domain": [roles.domain], "target": roles.targets}
     print("A guess:", "; ".join(f"{role} {quoted(filter(None, names))}" for role, names in guesses.items()))
+    _notes(merging_notes(table.frame, roles))
+    try:
+        data = split(table, roles)
+    except InputError as error:
+        print("No audit:", error)
+        return
+    for finding in audit(data):
+        print("Audit:", finding.text, *(f"--ignore '{name}'" for name in finding.ignore))
+    if not (gaps := gaps_by_domain(data)).empty:
+        print(f"\nGaps by domain, in percent\n{(100 * gaps).round(1).to_string()}")
 
 
 @command.command()
@@ -420,7 +440,7 @@ def _read(
     domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
     from causalda_core.data.image_reading import read_any
-    from causalda_core.data.roles import Roles, image_roles, split, unusable_columns
+    from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
 
     table = read_any(paths, options)
     if table.images is not None:
@@ -438,6 +458,7 @@ def _read(
     else:
         data = split(table, roles)
     _notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
+    _notes(merging_notes(table.frame, roles))
     return data
 
 

@@ -20,8 +20,8 @@ FORMAT_VERSIONS = {
     "graph": 2,
     "model": 3,
     "checkpoint": 1,
-    "project": 1,
-    "table": 2,
+    "project": 2,
+    "table": 3,
     "editor": 2,
     "run": 1,
     "job": 3,
@@ -95,6 +95,13 @@ def require_writable(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"'{path}' is also an input, and would be lost. Choose another name for the output.")
 
 
+def inside(folder: Path, id: object) -> Path:
+    """The entry of a folder that a stored file names. Such a name cannot lead anywhere else."""
+    if not isinstance(id, str) or not re.fullmatch(r"\w+", id, re.ASCII):
+        raise InputError(f"This project is damaged: it refers to '{id}'. Restore it from a copy.")
+    return folder / id
+
+
 def make_folder(path: Path) -> None:
     with writing(path):
         path.mkdir(parents=True, exist_ok=True)
@@ -143,7 +150,11 @@ def reading(kind: str, name: object) -> Iterator[None]:
 
 
 def write_document(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
-    write_bytes(path, json.dumps(stamped(kind, content), indent=1, ensure_ascii=False).encode())
+    write_bytes(path, document_bytes(kind, content))
+
+
+def document_bytes(kind: str, content: Mapping[str, Any]) -> bytes:
+    return json.dumps(stamped(kind, content), indent=1, ensure_ascii=False).encode()
 
 
 def read_document(path: PathLike, kind: str) -> dict[str, Any]:

@@ -2,19 +2,21 @@
 
 import streamlit as st
 
-from causalda_core.analysis.shifts import most_shifted
-from causalda_core.data.summary import describe_columns, describe_domains
 from causalda_core.errors import counted
 from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.settings import WIDE
-from causalda_core.ui import shell
+from causalda_core.ui import shell, table_tools
 from causalda_core.ui.domain_maker import domain_maker
 from causalda_core.ui.image_data import image_data
+from causalda_core.ui.managing import import_box
 from causalda_core.ui.roles_form import roles_form
-from causalda_core.ui.text import bullets, messages, plain
+from causalda_core.ui.text import messages, plain
 from causalda_core.ui.uploads import upload_box, upload_error
+from causalda_core.workspace.preparing import overview
 
 shell.ensure()
+
+TABS = ["Rows", "Columns", "How it was read", "Make domains or classes", "Add or replace files"]
 
 st.title("Data")
 upload_error()
@@ -24,28 +26,32 @@ if project is None:
         "A *domain* is a place, device or period that rows come from. The model learns from the *sources*, "
         "which have labels, and predicts for the *targets*, which need none."
     )
-    own, maker = st.tabs(["Upload your own", "Make domains from digits"])
+    own, maker, earlier = st.tabs(["Upload your own", "Make domains from digits", "Import a project"])
     with own:
         upload_box(None)
     with maker:
         domain_maker(None)
+    with earlier:
+        import_box()
     shell.link("home", "No file at hand? Open a demo")
     st.stop()
 if project.has_images:
     image_data(project)
     st.stop()
 
-table = project.table()
-rows, columns, reading, upload = st.tabs(["Rows", "Columns", "How it was read", "Add or replace files"])
-# Of a wide table, the first columns and the last, where labels stand.
-seen = table.frame.iloc[:, [*range(WIDE - 5), *range(-5, 0)]] if table.frame.shape[1] > WIDE else table.frame
-rows.dataframe(seen.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
+table, seen = project.table(), overview(project)
+rows, columns, reading, making, upload = st.tabs(TABS, key="data-tab", on_change="rerun")
+rows.dataframe(seen.shown.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
 size = f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."
 size += f" {WIDE} of the columns are shown." * (table.frame.shape[1] > WIDE)
 rows.caption(plain(" ".join([size, *table.notes])))
-columns.dataframe(describe_columns(seen), hide_index=True, alt="Each column's kind, gaps and values")
-with reading:
-    bullets(table.notes)
+if columns.open:
+    columns.dataframe(seen.columns, hide_index=True, alt="Each column's kind, gaps and values")
+with reading, messages():
+    table_tools.how_it_was_read(project)
+if making.open:
+    with making, messages():
+        table_tools.column_maker(project)
 with upload:
     upload_box(project)
 
@@ -53,22 +59,24 @@ st.header("What is each column for?", anchor=False)
 roles_form(project)
 
 with messages():
+    table_tools.audit_panel(seen)
     data = project.data()
-    st.dataframe(describe_domains(data), hide_index=True, alt="Each domain's role and size")
+    st.dataframe(seen.domains, hide_index=True, alt="Each domain's role and size")
     kind = "a class" if data.task == "classification" else "a number"
     st.caption(
         f"The label is taken as {kind}. A target's labels are held out: discovery and training never see them."
         if data.targets
         else f"The label is taken as {kind}. No domain is a target, so there will be no score. CAE needs none."
     )
-    if data.domain is None or not data.can_adapt:
+    if not data.can_adapt:
         st.info("All rows are one source, which is enough for CAE. GDAN and C-GDAN need a second domain.")
         shell.next_step("train", "train a model")
         st.stop()
 
     st.header("How do the domains differ?", anchor=False)
-    ranked = most_shifted(data.X, data.domain)
-    shown = st.multiselect("Columns to show, those that differ most first", ranked, ranked[:6], max_selections=12)
+    shown = st.multiselect(
+        "Columns to show, those that differ most first", seen.ranked, seen.ranked[:6], max_selections=12
+    )
     if shown:
-        st.plotly_chart(marginals(by_domain(data.X, data.domain), shown), alt="Each column's distribution by domain")
+        st.plotly_chart(marginals(by_domain(*seen.sample), shown), alt="Each column's distribution by domain")
     shell.next_step(*("train", "train a model") if data.X.shape[1] > WIDE else ("graph", "find the causal graph"))

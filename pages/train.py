@@ -3,10 +3,10 @@
 import streamlit as st
 
 from causalda_core.settings import WIDE, on_theta_dim
-from causalda_core.ui import gates, job_panel, shell, training_form, trust_panel
+from causalda_core.ui import gates, job_panel, managing, shell, training_form, trust_panel
 from causalda_core.ui.remarks import caveats, go_on_button
 from causalda_core.ui.text import bullets, plain
-from causalda_core.workspace import jobs
+from causalda_core.workspace import estimates, jobs
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.runs import describe_runs, runs_of
 
@@ -25,6 +25,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     blocked = bool(running) or lacks_graph or lacks_domains
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked)
     settings = training_form.expert_settings(model, preset, project.has_images)
+    st.caption(estimates.in_words(estimates.of_training(data, model, settings["steps"])))
 if lacks_domains:
     st.info("This model needs at least two domains. Choose the domain column, or add a file for each domain.")
     shell.link("data", "Go to Data")
@@ -35,7 +36,7 @@ elif model != "cae" and data.domain is not None:
     if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique()):
         st.warning(excess)
     if data.X.shape[1] > WIDE:
-        st.info(f"With {data.X.shape[1]:,} columns, this model may take many minutes. CAE takes seconds.")
+        st.info(f"With {data.X.shape[1]:,} columns, CAE is much quicker than this model.")
 if asked:
     jobs.launch(jobs.create(project, "train", model, settings, graph if model == "cgdan" else None))
     st.rerun()
@@ -64,5 +65,6 @@ else:
 
 st.header("All runs", anchor=False)
 st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")
+managing.run_menu(runs)
 if finished := [run for run in runs if run.finished]:
     shell.next_step("explore", "look inside the codes" if finished[0].is_cae else "slide θ between the domains")

@@ -14,6 +14,7 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.settings import WIDE
 
 MOST_DOMAINS = 50
+_MOST_MERGED = 1000
 _DOMAIN_WORDS = [
     "domain",
     "site",
@@ -50,12 +51,13 @@ class Roles:
     targets: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     task: str = "auto"
+    merge: bool = True
+    """Whether labels or domains that differ only in case or spaces are one. Earlier releases kept them apart."""
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
-        return cls(
-            stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"]), stored["task"]
-        )
+        named = stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"])
+        return cls(*named, stored["task"], stored.get("merge", False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +106,8 @@ def split(table: Table, roles: Roles) -> Split:
         raise InputError(f"'{roles.label}' cannot be both the label and the domain. Choose two different columns.")
     X = frame.drop(columns=list({name for _, name in named} - {None}))
     table.require_everywhere(X.columns)
-    domain = None if roles.domain is None else domain_names(frame, roles.domain)
-    labels = None if roles.label is None else frame[roles.label]
+    domain = None if roles.domain is None else domain_names(frame, roles.domain, roles.merge)
+    labels = None if roles.label is None else merged(frame[roles.label]) if roles.merge else frame[roles.label]
     names = [] if domain is None else list(domain.unique())
     if unknown := [name for name in roles.targets if name not in names]:
         raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
@@ -121,14 +123,38 @@ def split(table: Table, roles: Roles) -> Split:
     return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task), table.images)
 
 
-def domain_names(frame: pd.DataFrame, column: str) -> pd.Series:
-    codes, names = domain_codes(frame[column], frame)
+def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Series:
+    codes, names = domain_codes(merged(frame[column]) if merge else frame[column], frame)
     if len(names) > MOST_DOMAINS:
         raise InputError(
             f"The domain column '{column}' has {len(names):,} different values, and at most {MOST_DOMAINS} work. "
             "Choose a column that names a few sites, devices or periods."
         )
-    return pd.Series(np.array([spelling(name) for name in names])[codes], frame.index, name=column)
+    return pd.Series(pd.array([spelling(name) for name in names], "str").take(codes), frame.index, name=column)
+
+
+def variants(values: pd.Series) -> dict[str, str]:
+    """Each text that differs only in case or spaces from a commoner one, and that one."""
+    counts, usual = values.value_counts(), dict[str, str]()
+    texts = [text for text in counts.index if isinstance(text, str)] if len(counts) <= _MOST_MERGED else []
+    found = {text: usual.setdefault("".join(text.casefold().split()), text) for text in texts}
+    return {text: other for text, other in found.items() if text != other}
+
+
+def merged(values: pd.Series) -> pd.Series:
+    return values.replace(found) if not is_numeric(values) and (found := variants(values)) else values
+
+
+def merging_notes(frame: pd.DataFrame, roles: Roles) -> list[str]:
+    """What `Roles.merge` does, or would do."""
+    found = {
+        name: variants(frame[name]) for name in (roles.label, roles.domain) if name and not is_numeric(frame[name])
+    }
+    return [
+        f"In '{name}', {quoted(texts)} counts as {quoted(dict.fromkeys(texts.values()))}: only case or spaces differ."
+        for name, texts in found.items()
+        if texts
+    ]
 
 
 def unlabelled_domains(labels: pd.Series, domain: pd.Series) -> list[str]:
@@ -152,7 +178,7 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     if table.images is not None:
         # Where some labels are missing, those images are what the user wants predicted, and the rest should help.
         lacking = tuple(unlabelled_domains(frame["label"], frame["domain"]))
-        return image_roles(lacking if frame["label"].hasnans else guess_targets(frame, "label", "domain"))
+        return image_roles(lacking if frame["label"].hasnans else guess_targets(frame, "label", "domain", False))
     if earlier == image_roles(earlier.targets):
         earlier = Roles()
     unusable = unusable_columns(frame)
@@ -170,18 +196,29 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
 
 
+def carried_over(table: Table, roles: Roles) -> Roles:
+    """The roles for a table that has gained or lost some columns or rows."""
+    frame = table.frame
+    label, domain = (name if name in frame.columns else None for name in (roles.label, roles.domain))
+    ignored = tuple(name for name in roles.ignored if name in frame.columns)
+    known = set(domain_names(frame, domain, roles.merge)) if domain and domain_candidates(frame[[domain]]) else set()
+    return replace(
+        roles, label=label, domain=domain, ignored=ignored, targets=tuple(filter(known.__contains__, roles.targets))
+    )
+
+
 def image_roles(targets: tuple[str, ...]) -> Roles:
     """The roles of the columns that `read_images` gives."""
-    return Roles("label", "domain", targets, ("file",), "classification")
+    return Roles("label", "domain", targets, ("file",), "classification", merge=False)
 
 
 def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
     """The roles after the user changes one, with those that depend on it brought along."""
     changed = Roles.from_dict(asdict(roles) | {role: value})
-    if role == "domain":
-        changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain))
+    if role in ("domain", "merge"):
+        changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain, changed.merge))
     if role == "label":
-        targets = roles.targets or guess_targets(table.frame, changed.label, changed.domain)
+        targets = roles.targets or guess_targets(table.frame, changed.label, changed.domain, changed.merge)
         changed = replace(changed, targets=targets, task="auto")
     # The column of file names is ours, and was never one of the user's features.
     ignored = (*changed.ignored, *([table.file_column] if role == "domain" and table.file_column else []))
@@ -190,11 +227,11 @@ def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
     )
 
 
-def guess_targets(frame: pd.DataFrame, label: str | None, domain: str | None) -> tuple[str, ...]:
+def guess_targets(frame: pd.DataFrame, label: str | None, domain: str | None, merge: bool = True) -> tuple[str, ...]:
     """The domains without labels, or else the last one."""
     if label is None or domain is None or domain not in domain_candidates(frame[[domain]]):
         return ()
-    names = domain_names(frame, domain)
+    names = domain_names(frame, domain, merge)
     return tuple(unlabelled_domains(frame[label], names) or names.unique()[-1:])
 
 

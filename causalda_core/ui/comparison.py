@@ -12,7 +12,7 @@ from causalda_core.plots import comparison as plots
 from causalda_core.settings import COMPARED_SEEDS, COMPARED_TASKS
 from causalda_core.ui import job_panel
 from causalda_core.ui.text import messages, plain
-from causalda_core.workspace import jobs
+from causalda_core.workspace import estimates, jobs
 from causalda_core.workspace.comparisons import comparisons_of
 from causalda_core.workspace.project import Project
 
@@ -71,7 +71,9 @@ def _form(project: Project) -> None:
         tasks = st.selectbox("Tasks", COMPARED_TASKS, format_func=COMPARED_TASKS.__getitem__, width=240)
         seeds = st.number_input("Seeds", 1, 20, COMPARED_SEEDS, width=130, help="How often each run is repeated.")
         asked = st.button("Compare", type="primary", disabled=bool(jobs.active_job(project)) or not methods)
-        st.caption(counted(len(methods) * seeds * domains * (domains - 1 if tasks == "pairs" else 1), "run"))
+        repeats = seeds * domains * (domains - 1 if tasks == "pairs" else 1)
+        wait = estimates.in_words(repeats * estimates.of_a_task(data, methods))
+        st.caption(f"{counted(len(methods) * repeats, 'run')}. {wait}")
     if asked:
         jobs.launch(jobs.create(project, "compare", question, {"methods": methods, "tasks": tasks, "seeds": seeds}))
         st.rerun()

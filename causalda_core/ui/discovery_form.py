@@ -9,7 +9,7 @@ from causalda_core.data.roles import Split
 from causalda_core.errors import counted
 from causalda_core.settings import TESTS, DiscoverySettings
 from causalda_core.ui.text import plain
-from causalda_core.workspace import jobs
+from causalda_core.workspace import estimates, jobs
 from causalda_core.workspace.discoveries import Discovery, index_candidates
 from causalda_core.workspace.inspection import screened
 from causalda_core.workspace.project import Project
@@ -49,7 +49,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
         )
         with st.popover("Expert settings"):
             left, right = st.columns(2, width=640, gap="medium")
-            settings = {
+            settings: dict[str, Any] = {
                 "test": left.radio(
                     "Test of independence",
                     TESTS,
@@ -88,6 +88,8 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
             disabled=busy,
             help="Repeats the search on resampled rows. Edges that come back more often are drawn thicker.",
         )
+        if (seconds := estimates.of_discovery(data, settings["test"])) > 10:
+            st.caption(estimates.in_words(seconds))
     if asked:
         settings |= {"index": None} if method == "pc" else {}
         jobs.launch(Discovery.ask(project, "pc" if method == "pc" else "cdnod", settings).job)
@@ -111,6 +113,5 @@ def screening(project: Project, expanded: bool) -> None:
         if len(findings) > 1 and st.button(f"Ignore all {len(findings):,}"):
             chosen = list(findings)
     if chosen:
-        roles = project.manifest().roles
-        project.set_roles(replace(roles, ignored=(*roles.ignored, *chosen)))
+        project.change_roles(lambda roles: replace(roles, ignored=(*roles.ignored, *chosen)))
         st.rerun()

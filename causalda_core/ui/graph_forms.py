@@ -41,7 +41,7 @@ def edge_table(project: Project, graph: CausalGraph, columns: list[str], support
         key=f"{key}-changing",
         placeholder="Unknown" if graph.changing is None else "None",
     )
-    if st.button("Apply the table", type="primary"):
+    if _pressed("Apply the table", key):
         marks = None if graph.changing is None and not changing else changing
         edit(project, lambda e: e.rewrite(tables.graph_of(_rows(rows), marks), columns), key, f"{key}-changing")
 
@@ -56,7 +56,7 @@ def text(project: Project, graph: CausalGraph, columns: list[str]) -> None:
     typed = st.text_area(
         "The graph as text", key=key, height=280, label_visibility="collapsed", persist_state="session"
     )
-    if st.button("Apply the text", type="primary"):
+    if _pressed("Apply the text", key):
         edit(project, lambda editor: editor.rewrite(notation.read(typed), columns), key)
 
 
@@ -88,12 +88,20 @@ def knowledge(project: Project, known: Knowledge, columns: list[str]) -> None:
     )
     keys = [key, f"{key}-causes", *(f"{key}-{number}" for number in range(len(tiers)))]
     with st.container(horizontal=True):
-        apply = st.button("Apply the rules", type="primary")
+        apply = _pressed("Apply the rules", key)
         forget = st.button("Forget all rules", disabled=known == Knowledge())
     if apply:
         edit(project, lambda editor: editor.know(tables.knowledge_of(_rows(rows), tiers, has_causes)), *keys)
     if forget:
         edit(project, lambda editor: editor.know(Knowledge()), *keys)
+
+
+def _pressed(title: str, key: str) -> bool:
+    """Whether the form's button was pressed on what the form now starts from."""
+    shown, st.session_state[f"shown {title}"] = st.session_state.get(f"shown {title}", key), key
+    if (pressed := st.button(title, type="primary")) and shown != key:
+        st.warning("This was changed in another tab, so your edit was not applied. The form shows how it stands.")
+    return pressed and shown == key
 
 
 def _key(form: str, project: Project, *start: object) -> str:

@@ -86,9 +86,12 @@ def ending(job: Job) -> None:
     if status.state == "failed":
         st.error(plain(status.error), icon=":material/error:")
     elif status.state == "interrupted":
-        st.warning("This job was interrupted before it finished. Nothing else was lost: start it again.")
+        st.warning("This job was interrupted before it finished. Nothing else was lost: go on, or start it again.")
     elif status.state == "stopped":
-        st.info("Stopped before there was a result. Nothing was changed.", icon=":material/stop_circle:")
+        st.info(
+            plain(status.error or "Stopped before there was a result. Nothing was changed."),
+            icon=":material/stop_circle:",
+        )
 
 
 def _headline(status: Status) -> str:

@@ -19,7 +19,8 @@ def go_on_button(run: Run) -> None:
 def caveats(run: Run) -> None:
     result, project = run.result(), run.job.project
     if result.stopped:
-        st.warning("Stopped early. The model can be used, but it is only as good as it had become.")
+        why = plain(run.job.status().error or "Stopped early.")
+        st.warning(f"{why} The model can be used, but it is only as good as it had become.")
         go_on_button(run)
     if result.unmarked_changes and not run.outdated_by() and not run.parent:
         names = plain(quoted(result.unmarked_changes))

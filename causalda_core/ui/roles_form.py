@@ -5,8 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from causalda_core.data.roles import domain_candidates, domain_names, with_choice
+from causalda_core.data.roles import Roles, with_choice
+from causalda_core.errors import InputError
 from causalda_core.settings import TASKS
+from causalda_core.ui.text import plain
+from causalda_core.workspace.preparing import overview
 from causalda_core.workspace.project import Project
 
 _TASK_TITLES = {"auto": "Decide for me", "classification": "A class", "regression": "A number"}
@@ -14,18 +17,16 @@ _TASK_TITLES = {"auto": "Decide for me", "classification": "A class", "regressio
 
 def roles_form(project: Project) -> None:
     table, roles = project.table(), project.manifest().roles
-    frame, columns = table.frame, list(table.frame.columns)
+    columns = list(table.frame.columns)
 
     bound = partial(_bound, project)
-    splits = roles.domain is not None and domain_candidates(frame[[roles.domain]])
-    domains = list(domain_names(frame, str(roles.domain)).unique()) if splits else []
     first, second, third = st.columns(3)
     first.selectbox("Label", columns, None, help="The column to predict.", **bound("label"))
     second.selectbox(
         "Domain", columns, None, help="The column that says where or when each row was collected.", **bound("domain")
     )
     with third:
-        targets_choice(project, domains)
+        targets_choice(project, overview(project).domain_names)
     wide, narrow = st.columns([2, 1])
     wide.multiselect(
         "Ignored columns",
@@ -41,6 +42,8 @@ def roles_form(project: Project) -> None:
         help="Text and up to 20 different whole numbers are taken as classes, unless you say otherwise.",
         **bound("task"),
     )
+    if notes := overview(project).merging:
+        st.checkbox(plain(" ".join(notes)), **bound("merge"))
 
 
 def targets_choice(project: Project, domains: list[str]) -> None:
@@ -50,14 +53,24 @@ def targets_choice(project: Project, domains: list[str]) -> None:
         help="The domains to predict for. Any labels they have are hidden from training and used only for scoring.",
         **_bound(project, "targets"),
     )
+    if refusal := st.session_state.pop("roles_refusal", None):
+        st.warning(plain(refusal))
 
 
 def _bound(project: Project, role: str) -> dict[str, Any]:
     """The widget shows what is stored, and stores what is chosen."""
-    key, value = f"role-{role}", getattr(project.manifest().roles, role)
+    key, value, table = f"role-{role}", getattr(project.manifest().roles, role), project.manifest().table
     st.session_state[key] = list(value) if isinstance(value, tuple) else value
 
+    def changed(roles: Roles) -> Roles:
+        if getattr(roles, role) != value or project.manifest().table != table:
+            raise InputError("That was changed in another tab, so your choice was not stored. This is how it stands.")
+        return with_choice(project.table(), roles, role, st.session_state[key])
+
     def store() -> None:
-        project.set_roles(with_choice(project.table(), project.manifest().roles, role, st.session_state[key]))
+        try:
+            project.change_roles(changed)
+        except InputError as error:
+            st.session_state["roles_refusal"] = str(error)
 
     return {"key": key, "on_change": store}

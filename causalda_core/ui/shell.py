@@ -9,6 +9,8 @@ import streamlit as st
 from causalda_core.files import app_folder
 from causalda_core.ui import job_panel
 from causalda_core.ui.text import messages, plain
+from causalda_core.ui.visitors import greet, visitor
+from causalda_core.workspace import classroom
 from causalda_core.workspace.jobs import active_job
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.steps import steps_of
@@ -38,6 +40,7 @@ def run() -> None:
     token = _inside.set(True)
     try:
         with messages():
+            greet()
             _follow_link()
         with st.sidebar, messages():
             _sidebar()
@@ -64,6 +67,8 @@ def require_project() -> Project:
 
 def open_project(project: Project | None, page: str) -> NoReturn:
     """Go to a page with this project open, or with none."""
+    if project:
+        classroom.claim(project, visitor())
     st.session_state["project"] = project
     st.switch_page(_page(page), query_params={"project": project.id} if project else {})
 
@@ -96,14 +101,18 @@ def _page(name: str) -> "st.Page":
 
 def _follow_link() -> None:
     """The address names the project, so a reload finds it. A page switch clears it, so it is written back."""
+    if token := st.query_params.pop("copy", None):
+        st.query_params["project"] = classroom.own_copy(token, visitor()).id
     project = current_project()
     if id := st.query_params.get("project") or (project and project.id):
         st.session_state["project"] = None
-        st.session_state["project"] = Project.open(id)
+        st.session_state["project"] = Project.open(id, visitor())
         st.query_params["project"] = id
 
 
 def _sidebar() -> None:
+    from causalda_core.ui import managing  # which opens projects through this module
+
     if project := current_project():
         st.caption("Project")
         st.markdown(f"**{plain(project.manifest().name)}**")
@@ -113,3 +122,4 @@ def _sidebar() -> None:
         )
         if job := active_job(project):
             job_panel.brief(job)
+        managing.project_menu(project)

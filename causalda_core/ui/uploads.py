@@ -4,8 +4,12 @@ import streamlit as st
 
 from causalda_core.data.reading import File
 from causalda_core.errors import InputError
+from causalda_core.settings import Reading
 from causalda_core.ui import shell
+from causalda_core.ui.table_tools import reading_options
 from causalda_core.ui.text import plain
+from causalda_core.ui.visitors import visitor
+from causalda_core.workspace import quotas
 from causalda_core.workspace.project import Project
 
 
@@ -20,19 +24,26 @@ def upload_box(project: Project | None) -> None:
         )
     turn = st.session_state.setdefault("upload_turn", 0)
     chosen = st.file_uploader(
-        "One table with a domain column, or one file for each domain (CSV, TSV, a workbook, .mat, .npz or svmlight). "
+        "One table with a domain column, or one file for each domain "
+        "(CSV, a workbook, Parquet, ARFF, .mat, .npz or svmlight; also zipped). "
         "For images: a zip of domain/label/file.png folders, or an .npz",
         accept_multiple_files=True,
         key=f"upload-{turn}",
     )
+    options = None
+    if project is None or not project.has_images:
+        with st.expander("How to read new files", key="upload-options", on_change="rerun") as folded:
+            options = reading_options(Reading(), [], "upload") if folded.open else None
     if chosen:
         st.session_state["upload_turn"] += 1  # a new key empties the box
         uploads = [File(upload.name, upload.getvalue()) for upload in chosen]
         try:
             with st.spinner("Reading"):
+                reading = Reading.of(**options) if options else None
+                quotas.require_disk(visitor(), sum(len(upload.content) for upload in uploads))
                 if project is None:
-                    shell.open_project(Project.create(uploads), "data")
-                project.set_uploads(uploads, adding)
+                    shell.open_project(Project.create(uploads, reading=reading), "data")
+                project.set_uploads(uploads, adding, reading=reading)
         except InputError as error:
             st.session_state["upload_error"] = str(error)
         st.rerun()

@@ -8,7 +8,7 @@ from causalda_core.data.encoding import is_numeric
 from causalda_core.data.reading import File, Table, read_table
 from causalda_core.data.roles import domain_names, split
 from causalda_core.errors import InputError, quoted
-from causalda_core.workspace import jobs, tables
+from causalda_core.workspace import jobs, quotas, tables
 from causalda_core.workspace.runs import Run
 
 
@@ -16,9 +16,10 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
     request, project, name = run.job.request, run.job.project, name.strip()
     old, roles, new = project.table(request.table), request.roles, read_table(upload)
+    quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
-    domains = domain_names(old.frame, roles.domain)
-    if not name or name in set(domains):
+    domains = domain_names(old.frame, roles.domain, roles.merge)
+    if not name or "".join(name.casefold().split()) in {"".join(old.casefold().split()) for old in domains.unique()}:
         raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
     rows = _renamed(new.frame, old.frame)
     if roles.domain in rows and rows[roles.domain].nunique() > 1:

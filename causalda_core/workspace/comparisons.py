@@ -31,7 +31,9 @@ class Comparing:
     def run(self, progress: Progress) -> None:
         data, folder = self.job.data(), self.job.project.folder / "trials"
         options: dict[str, Any] = {"task": data.task, "folder": folder, "progress": progress}
-        cda.compare(data.inputs, data.all_labels, data.domain, **self.job.request.settings, **options).store(self._file)
+        # By name, since the request may come from an imported project, and must not choose a scheduler.
+        options |= {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
+        cda.compare(data.inputs, data.all_labels, data.domain, **options).store(self._file)
 
     def results(self) -> Results | None:
         return _stored(self._file) if self._file.exists() else None

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 import causalda_core as cda
+from causalda_core import files
 from causalda_core.data.encoding import is_numeric
 from causalda_core.data.roles import Split
 from causalda_core.graph.causal_graph import CausalGraph
@@ -36,7 +37,7 @@ class Discovery:
     @classmethod
     def behind(cls, project: Project, version: Version) -> "Discovery | None":
         """The discovery that a version of the graph was edited from."""
-        found = version.discovery and cls(Job(project.folder / "jobs" / version.discovery))
+        found = version.discovery and cls(Job(files.inside(project.folder / "jobs", version.discovery)))
         return found if found and found._file.exists() else None
 
     @property

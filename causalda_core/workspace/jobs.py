@@ -22,6 +22,7 @@ from causalda_core import files
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.workspace import quotas
 from causalda_core.workspace.project import Project
 
 SEARCHES = ("discover", "bootstrap")
@@ -84,7 +85,7 @@ class Job:
             return Request(**stored)
 
     def sibling(self, id: str) -> "Job":
-        return Job(self.folder.parent / id)
+        return Job(files.inside(self.folder.parent, id))
 
     def data(self) -> Split:
         return _data_of(self)
@@ -150,15 +151,25 @@ def create_from(
 
 
 def _file(project: Project, request: Request) -> Job:
+    owner = project.manifest().owner
+    quotas.require_disk(owner)
     with project.locked():
         if active_job(project):
             raise InputError("This project already has a job running. Wait for it, or stop it.")
+        # With one place each in the queue, no visitor can crowd out the others.
+        if busy := next(filter(active_job, Project.recent(None, owner) if owner else ()), None):
+            raise InputError(f"You have a job running in '{busy.manifest().name}'. Wait for it, or stop it.")
         number = 1 + max((job.request.number for job in jobs_of(project, request.kind)), default=0)
-        request, graph = replace(request, number=number, created=time.time()), request.graph
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
         files.make_folder(job.folder)
-        files.write_document(job.folder / "job.json", "job", asdict(request) | {"graph": graph and graph.to_dict()})
+        write_request(job.folder, replace(request, number=number, created=time.time()))
     return job
+
+
+def write_request(folder: Path, request: Request) -> None:
+    files.write_document(
+        folder / "job.json", "job", asdict(request) | {"graph": request.graph and request.graph.to_dict()}
+    )
 
 
 def launch(job: Job) -> Job:

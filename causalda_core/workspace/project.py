@@ -13,8 +13,8 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -29,12 +29,13 @@ from causalda_core.data.demos import DEMOS
 from causalda_core.data.domain_maker import BUNDLED, Amounts, Stock, bundled, make_domains
 from causalda_core.data.images import prepare_images
 from causalda_core.data.reading import File, Table
-from causalda_core.data.roles import Roles, Split, guess_roles, split
+from causalda_core.data.roles import Roles, Split, carried_over, guess_roles, split
 from causalda_core.data.sources import flattened, prepare_sources
+from causalda_core.data.steps import Step
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.settings import WIDE
-from causalda_core.workspace import tables
+from causalda_core.settings import WIDE, Reading
+from causalda_core.workspace import quotas, tables
 
 _ID = re.compile(r"[0-9a-f]{32}")
 
@@ -50,11 +51,22 @@ class Manifest:
     table: str
     roles: Roles
     true_graph: CausalGraph | None = None
+    owner: str | None = None
+    """On a shared server, its visitor."""
+    handout: str | None = None
+    """The token of the teacher's link that it is a copy from."""
+
+    def to_bytes(self) -> bytes:
+        return files.document_bytes(
+            "project", asdict(self) | {"true_graph": self.true_graph and self.true_graph.to_dict()}
+        )
 
     @property
     def fingerprint(self) -> str:
         """Stands for the data as discovery and training see them. A result with another is out of date."""
         roles = asdict(self.roles) | {"targets": sorted(self.roles.targets), "ignored": sorted(self.roles.ignored)}
+        if not self.roles.merge:  # as before there was a choice
+            del roles["merge"]
         return hashlib.sha256(json.dumps([self.table, roles], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -63,10 +75,12 @@ class Project:
     folder: Path
 
     @classmethod
-    def create(cls, uploads: Sequence[File], made: Mapping[str, Any] | None = None) -> "Project":
+    def create(
+        cls, uploads: Sequence[File], made: Mapping[str, Any] | None = None, reading: Reading | None = None
+    ) -> "Project":
         """Start a project from files. If they cannot be read, nothing is left behind."""
         project = cls(home() / "projects" / secrets.token_hex(16))
-        table = tables.store(project.folder, uploads, made)
+        table = tables.store(project.folder, uploads, made, reading)
         name = Path(uploads[0].name).stem + (f" and {len(uploads) - 1} more" if len(uploads) > 1 else "")
         project._write(Manifest(name, time.time(), table, guess_roles(project.table(table))))
         return project
@@ -88,26 +102,23 @@ class Project:
         return project
 
     @classmethod
-    def open(cls, id: str) -> "Project":
-        folder = home() / "projects" / id
-        if not _ID.fullmatch(id) or not (folder / "project.json").is_file():
-            raise InputError("This link names a project that is not on this computer. Open one from Home.")
-        project = cls(folder)
-        project.manifest()
+    def open(cls, id: str, owner: str | None = None) -> "Project":
+        """With an ``owner``, anyone else's project is as if it were not there."""
+        project = cls(home() / "projects" / id)
+        there = _ID.fullmatch(id) and (project.folder / "project.json").is_file()
+        if not there or owner not in (None, project.manifest().owner):
+            whose = "on this computer" if owner is None else "one of yours"
+            raise InputError(f"This link names a project that is not {whose}. Open one from Home.")
         return project
 
     @classmethod
-    def recent(cls, most: int) -> list["Project"]:
+    def recent(cls, most: int | None, owner: str | None = None) -> list["Project"]:
         """The projects that open, the one last worked on first."""
         found = []
-        for path in sorted(home().glob("projects/*/project.json"), key=lambda path: -path.parent.stat().st_mtime):
-            try:
-                found.append(cls.open(path.parent.name))
-            except InputError:
-                continue
-            if len(found) == most:
-                break
-        return found
+        for path in home().glob("projects/*/project.json"):
+            with suppress(InputError, OSError):
+                found.append((-path.parent.stat().st_mtime, cls.open(path.parent.name, owner)))
+        return [project for _, project in sorted(found, key=lambda pair: pair[0])[:most]]
 
     @property
     def id(self) -> str:
@@ -119,6 +130,7 @@ class Project:
             stored = files.read_document(path, "project")
             truth = stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"])
             stored |= {"roles": Roles.from_dict(stored["roles"]), "true_graph": truth}
+            stored |= {"name": str(stored["name"]), "created": float(stored["created"])}
             return Manifest(**stored)
 
     def table(self, id: str | None = None) -> Table:
@@ -152,34 +164,67 @@ class Project:
         manifest = self.manifest()
         return _checked_data(self.folder, manifest.table, manifest.roles)
 
+    def recipe(self) -> tables.Recipe:
+        return tables.recipe(self.folder, self.manifest().table)
+
+    def update(self, **changes: Any) -> None:
+        """Change some fields of the manifest, and leave the others as they are on the disk."""
+        with self.locked():
+            self._write(replace(self.manifest(), **changes))
+
     def set_roles(self, roles: Roles) -> None:
-        with self.locked():
-            self._write(replace(self.manifest(), roles=roles))
+        self.update(roles=roles)
 
-    def set_true_graph(self, graph: CausalGraph) -> None:
-        with self.locked():
-            self._write(replace(self.manifest(), true_graph=replace(graph, evidence=None)))
-
-    def set_uploads(self, uploads: Sequence[File], adding: bool = False, made: Mapping[str, Any] | None = None) -> None:
-        """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table."""
-        if adding:  # a file of the same name is a corrected one
-            uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
-        id = tables.store(self.folder, uploads, made)
+    def change_roles(self, change: Callable[[Roles], Roles]) -> None:
         with self.locked():
             manifest = self.manifest()
-            if id != manifest.table:
-                roles = guess_roles(self.table(id), manifest.roles)
-                self._write(replace(manifest, table=id, roles=roles, true_graph=None))
+            self._write(replace(manifest, roles=change(manifest.roles)))
+
+    def set_true_graph(self, graph: CausalGraph) -> None:
+        self.update(true_graph=replace(graph, evidence=None))
+
+    def set_uploads(
+        self,
+        uploads: Sequence[File],
+        adding: bool = False,
+        made: Mapping[str, Any] | None = None,
+        reading: Reading | None = None,
+    ) -> None:
+        """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table.
+
+        Added files are read and changed as the earlier ones were, unless ``reading`` says otherwise.
+        """
+        before, recipe = self.manifest(), self.recipe()
+        if adding:  # a file of the same name is a corrected one
+            uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
+        quotas.require_disk(before.owner, 2 * sum(len(upload.content) for upload in uploads))
+        base = tables.store(self.folder, uploads, made, reading or (recipe.reading if adding else None))
+        id = tables.store_changed(self.folder, base, recipe.steps if adding else [])
+        self._take(id, before.table, guess_roles, true_graph=None)
+
+    def set_steps(self, steps: Sequence[Step]) -> None:
+        before = self.manifest()
+        quotas.require_disk(before.owner)
+        self._take(tables.store_changed(self.folder, self.recipe().base, steps), before.table, carried_over)
+
+    def _take(self, id: str, before: str, roles_for: Callable[[Table, Roles], Roles], **changes: Any) -> None:
+        with self.locked():
+            manifest = self.manifest()
+            if manifest.table != before:
+                raise InputError("The data were just changed in another tab. Look at them, and try again.")
+            if id != before:
+                self._write(replace(manifest, table=id, roles=roles_for(self.table(id), manifest.roles), **changes))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold this while reading, changing and writing back, since tabs and workers share the folder."""
+        if not self.folder.is_dir():  # the lock would make it again
+            raise InputError("This project has been deleted. Open another from Home.")
         with files.writing(self.folder), FileLock(self.folder / "project.lock"):
             yield
 
     def _write(self, manifest: Manifest) -> None:
-        truth = manifest.true_graph and manifest.true_graph.to_dict()
-        files.write_document(self.folder / "project.json", "project", asdict(manifest) | {"true_graph": truth})
+        files.write_bytes(self.folder / "project.json", manifest.to_bytes())
 
 
 @lru_cache(maxsize=4)

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -19,8 +20,10 @@ def capacity() -> int:
 
 
 @contextmanager
-def turn(waiting: Callable[[int], None]) -> Iterator[None]:
-    """Take a ticket, and enter the block when its turn comes. ``waiting`` hears the place in the queue."""
+def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
+    """Take a ticket, and enter the block when its turn comes. Deleting the ticket gives the place up early.
+
+    ``waiting`` hears the place in the queue."""
     folder = home() / "queue"
     files.make_folder(folder)
     # Under this lock, nobody mistakes a new ticket for a dead worker's before it is held.
@@ -43,7 +46,7 @@ def turn(waiting: Callable[[int], None]) -> Iterator[None]:
                 break
             waiting(ahead - capacity() + 1)
             time.sleep(0.3)
-        yield
+        yield ticket
     finally:
         with counter:
             held.release()

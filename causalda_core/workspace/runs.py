@@ -39,10 +39,15 @@ class Run:
 
     @property
     def title(self) -> str:
+        return f"Run {self.job.request.number}: {self.name}"
+
+    @property
+    def name(self) -> str:
+        """The user's, or else one made from the settings."""
         request = self.job.request
         recipe = ", as in the paper" if request.settings.get("preset") == "paper" else ""
         added = f", with {request.settings['domain']}" if self.parent else ""
-        return f"Run {request.number}: {MODEL_TITLES[request.method]}{recipe}{added}"
+        return str(self.view().get("name") or f"{MODEL_TITLES[request.method]}{recipe}{added}")
 
     @property
     def is_cae(self) -> bool:
@@ -152,12 +157,13 @@ class Run:
         return create(self.job.project, "train", "cgdan", settings, graph)
 
     def view(self) -> dict[str, Any]:
-        """Where the user left the Explore page's controls."""
+        """The run's name, and where the user left the Explore page's controls."""
         path = self.job.folder / "view.json"
         return files.read_document(path, "run") if path.exists() else {}
 
     def update_view(self, changes: dict[str, Any]) -> None:
-        files.write_document(self.job.folder / "view.json", "run", self.view() | changes)
+        with self.job.project.locked():
+            files.write_document(self.job.folder / "view.json", "run", self.view() | changes)
 
 
 def runs_of(project: Project) -> list[Run]:

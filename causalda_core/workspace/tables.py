@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,25 +14,52 @@ import pandas as pd
 from causalda_core import files
 from causalda_core.data.image_reading import read_any
 from causalda_core.data.reading import File, Table
+from causalda_core.data.steps import Step, applied
+from causalda_core.settings import Reading
 
 
-def store(project: Path, uploads: Sequence[File], made: Mapping[str, Any] | None = None) -> str:
+@dataclass(frozen=True)
+class Recipe:
+    """How a table came about."""
+
+    base: str
+    """The table that was read from the files, and has them."""
+    reading: Reading
+    steps: list[Step]
+
+
+def store(
+    project: Path, uploads: Sequence[File], made: Mapping[str, Any] | None = None, reading: Reading | None = None
+) -> str:
     """Read the files and keep them. Gives the table's id. ``made`` is how the domain maker made them."""
-    table = read_any(uploads)
-    digests = [(upload.name, hashlib.sha256(upload.content).hexdigest()) for upload in uploads]
-    id = hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
-    return _write(project / "tables" / id, table, uploads, made)
+    reading = reading or Reading()
+    table = read_any(uploads, reading)
+    digests: list[Any] = [(upload.name, hashlib.sha256(upload.content).hexdigest()) for upload in uploads]
+    id = _id(digests if reading == Reading() else [digests, reading])
+    return _write(project, id, table, uploads, {"made": made, "reading": asdict(reading)})
+
+
+def store_changed(project: Path, base: str, steps: Sequence[Step]) -> str:
+    if not steps:
+        return base
+    about = {"base": base, "steps": list(steps), "reading": asdict(recipe(project, base).reading)}
+    return _write(project, _id([base, list(steps)]), applied(load(project, base), steps), [], about)
 
 
 def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
     """Keep a table that is an ``earlier`` one with an upload's rows as one more domain."""
-    id = hashlib.sha256(repr((earlier, domain)).encode() + upload.content).hexdigest()[:16]
-    return _write(project / "tables" / id, table, [upload], None)
+    return _write(project, _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), table, [upload], {})
 
 
-def _write(folder: Path, table: Table, uploads: Sequence[File], made: Mapping[str, Any] | None) -> str:
+def _id(parts: list[Any]) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _write(project: Path, id: str, table: Table, uploads: Sequence[File], about: dict[str, Any]) -> str:
+    """The description is written last, so a table that has one is whole."""
+    folder = project / "tables" / id
     if (folder / "table.json").exists():
-        return folder.name
+        return id
     files.make_folder(folder)
     for index, upload in enumerate(uploads):
         files.write_bytes(folder / f"upload-{index}", upload.content)
@@ -40,29 +68,39 @@ def _write(folder: Path, table: Table, uploads: Sequence[File], made: Mapping[st
         buffer = io.BytesIO()
         np.save(buffer, table.images, allow_pickle=False)
         files.write_bytes(folder / "images.npy", buffer.getvalue())
-    about: dict[str, Any] = {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
-    about |= {"images": table.images is not None, "made": made}
-    files.write_document(folder / "table.json", "table", about | {"files": [upload.name for upload in uploads]})
-    return folder.name
+    about = about | {"notes": table.notes, "absent": table.absent, "file_column": table.file_column}
+    about |= {"images": table.images is not None, "files": [upload.name for upload in uploads]}
+    files.write_document(folder / "table.json", "table", about)
+    return id
 
 
 @lru_cache(maxsize=4)
 def load(project: Path, id: str) -> Table:
-    folder = project / "tables" / id
+    folder = files.inside(project / "tables", id)
     with files.reading("table", folder):
-        about = files.read_document(folder / "table.json", "table")
+        about = _about(project, id)
         frame = pd.read_parquet(io.BytesIO(files.read_bytes(folder / "rows.parquet")))
-        # Version 1 has no "images" or "made".
         images = np.load(folder / "images.npy", allow_pickle=False) if about.get("images") else None
         return Table(frame, about["notes"], about["absent"], about["file_column"], images)
 
 
+def recipe(project: Path, id: str) -> Recipe:
+    with files.reading("table", project / "tables" / id):
+        about = _about(project, id)
+        return Recipe(about.get("base", id), Reading.of(**about.get("reading", {})), about.get("steps", []))
+
+
 def how_made(project: Path, id: str) -> dict[str, Any] | None:
     """The domain maker's "stock" and "amounts", if it made this table."""
-    return files.read_document(project / "tables" / id / "table.json", "table").get("made")
+    return _about(project, id).get("made")
 
 
 def originals(project: Path, id: str) -> list[File]:
-    folder = project / "tables" / id
-    names = files.read_document(folder / "table.json", "table")["files"]
-    return [File(name, files.read_bytes(folder / f"upload-{index}")) for index, name in enumerate(names)]
+    id = recipe(project, id).base
+    names = _about(project, id)["files"]
+    return [File(name, files.read_bytes(project / "tables" / id / f"upload-{i}")) for i, name in enumerate(names)]
+
+
+def _about(project: Path, id: str) -> dict[str, Any]:
+    """Version 1 has no "images" or "made", and version 2 no "reading", "base" or "steps"."""
+    return files.read_document(files.inside(project / "tables", id) / "table.json", "table")

@@ -1,6 +1,7 @@
 """The worker process: ``python -m causalda_core.workspace.worker JOB_FOLDER``."""
 
 import math
+import os
 import sys
 import threading
 import time
@@ -8,16 +9,18 @@ import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
-from causalda_core.workspace import previews, queue
+from causalda_core.workspace import previews, queue, quotas
 from causalda_core.workspace.jobs import Job, Status
 
 _BEAT_SECONDS = 0.4
+_GRACE_SECONDS = 0.7
 _PREVIEW_SECONDS = 1.5
 _STEPS_PER_POINT = 12
 
@@ -25,7 +28,10 @@ _STEPS_PER_POINT = 12
 class Monitor:
     """The progress callback of a job. It gathers the steps, and a thread writes them out."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, own_process: bool = False) -> None:
+        self._own_process, self._deadline = own_process, math.inf
+        self._ticket: Path | None = None
+        self._stopped_at: float | None = None
         self.job, self.status = job, Status("running", "Getting ready")
         self._lock = threading.Lock()
         self._first: tuple[float, float] | None = None
@@ -56,6 +62,29 @@ class Monitor:
         if self.job.stop_asked:
             raise Stopped
 
+    def admitted(self, ticket: Path) -> None:
+        self._ticket = ticket
+        if self.job.project.manifest().owner is not None:
+            self._deadline = time.monotonic() + quotas.job_seconds()
+        self.say("running", "Getting ready")
+
+    def _heed_stop(self) -> None:
+        """A stopped job gives up its place at once. Training still rounds off its model, and all else is cut short."""
+        if (now := time.monotonic()) > self._deadline and not self.job.stop_asked:
+            self.status.error = f"Stopped after {quotas.job_seconds() // 60} minutes, this server's limit for a job."
+            self.job.stop()
+        if self._ticket is None or not self.job.stop_asked:
+            return
+        if self._stopped_at is None:
+            self._stopped_at = now
+            self._ticket.unlink(missing_ok=True)
+            if self._own_process:
+                os.setpriority(os.PRIO_PROCESS, os.getpid(), 19)
+        has_model = self.job.request.kind == "train" and self._first is not None
+        if self._own_process and not has_model and now - self._stopped_at > _GRACE_SECONDS:
+            self.job.report(replace(self.status, state="stopped"))
+            os._exit(0)  # every write is atomic, so nothing is left half done
+
     @contextmanager
     def beating(self) -> Iterator[None]:
         finished = threading.Event()
@@ -64,6 +93,7 @@ class Monitor:
             while not finished.is_set():
                 with self._lock, suppress(InputError):  # a missed beat harms nothing
                     self.job.report(self.status)
+                    self._heed_stop()
                 finished.wait(_BEAT_SECONDS)
 
         thread = threading.Thread(target=beat, daemon=True)
@@ -88,13 +118,13 @@ class Monitor:
             self._recent.clear()
 
 
-def work(job: Job) -> None:
-    monitor = Monitor(job)
+def work(job: Job, own_process: bool = False) -> None:
+    monitor = Monitor(job, own_process)
     status = monitor.status
     with FileLock(job.folder / "worker.lock"):
         try:
-            with monitor.beating(), queue.turn(monitor.waiting):
-                monitor.say("running", "Getting ready")
+            with monitor.beating(), queue.turn(monitor.waiting) as ticket:
+                monitor.admitted(ticket)
                 # Only now, so that a waiting worker does not hold torch in memory.
                 from causalda_core.workspace.tasks import TASKS
 
@@ -113,8 +143,9 @@ def work(job: Job) -> None:
                 f"A fault in causalda ended this job ({type(error).__name__}). Your project is unharmed. "
                 f"Please report it, with the file '{job.folder / 'worker.log'}'."
             )
-        job.report(status)
+        with suppress(InputError):  # on a full disk, the job then shows as interrupted
+            job.report(status)
 
 
 if __name__ == "__main__":
-    work(Job(Path(sys.argv[1])))
+    work(Job(Path(sys.argv[1])), own_process=True)

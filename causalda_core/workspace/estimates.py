@@ -1,0 +1,41 @@
+"""About how long a job will take, before it starts. The rates are from the benchmarks, on one core."""
+
+from collections.abc import Iterable
+
+from causalda_core.data.roles import Split
+from causalda_core.settings import TYPICAL_STEPS
+
+_STARTING_SECONDS = 5
+
+
+def of_discovery(data: Split, test: str = "kernel") -> float:
+    rows, columns = len(data.X) if data.y is None else data.y.count(), data.X.shape[1]
+    seconds = 2.4e-5 * rows * columns * max(1, columns / 20)
+    return seconds * rows if test == "kci" else seconds
+
+
+def of_training(data: Split, model: str, steps: int | None = None) -> float:
+    rows, columns = len(data.X), data.X.shape[1] if data.images is None else data.images[0].size
+    if model == "cae":
+        return 1.5 + 10 * (steps or min(max(rows // 50, 40), 400)) * (0.003 + 5.5e-6 * columns)
+    length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
+    if data.images is not None:
+        return length * (100 + 0.006 * rows)
+    return (length * (5 + 0.2 * columns) + 1e-5 * min(rows, 100_000) * columns) * (1.3 if model == "cgdan" else 1)
+
+
+def of_a_task(data: Split, methods: Iterable[str]) -> float:
+    """One run of each method of a comparison."""
+    columns = data.X.shape[1] if data.images is None else data.images[0].size
+    plain = 0.2 + 1e-6 * min(len(data.X), 20_000) * columns
+    ours = {name: of_training(data, name) for name in ("cae", "gdan", "cgdan")}
+    costs = ours | {"cgdan": ours["cgdan"] + of_discovery(data), "ceiling": 5 * plain}
+    return sum(costs.get(method.partition(":")[0], plain) for method in methods)
+
+
+def in_words(seconds: float) -> str:
+    seconds += _STARTING_SECONDS
+    if seconds < 45:
+        return "Takes well under a minute."
+    count, unit = (round(seconds / 60), "minute") if seconds < 5400 else (round(seconds / 3600), "hour")
+    return f"Takes roughly {f'{count} {unit}s' if count > 1 else 'a minute'}."

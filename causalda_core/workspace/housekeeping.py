@@ -1,0 +1,163 @@
+"""Copying, deleting, exporting and importing projects and runs.
+
+A copy is built under a name that nothing lists, and takes its real one in one step. A deletion starts with such a step.
+"""
+
+import io
+import re
+import secrets
+import shutil
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from causalda_core import files
+from causalda_core.data.archives import zip_members
+from causalda_core.data.roles import split
+from causalda_core.errors import InputError
+from causalda_core.workspace import jobs
+from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.project import Project, home
+from causalda_core.workspace.runs import Run, runs_of
+
+SUFFIX = ".causalda"
+_KEPT = re.compile(
+    r"(project|editor)\.json|trials/\w+\.json|tables/\w+/(table\.json|rows\.parquet|images\.npy|upload-\d+)"
+    r"|jobs/\w+/[\w-]+\.(json|cda|png|safetensors)",
+    re.ASCII,
+)
+_ABANDONED_SECONDS = 3600
+
+
+def exported(project: Project) -> bytes:
+    """The whole project as one zip. A job that is under way will show as interrupted."""
+    buffer = io.BytesIO()
+    with project.locked(), zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in _contents(project.folder):
+            if name == "project.json":
+                content = replace(project.manifest(), owner=None, handout=None).to_bytes()
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def imported(name: str, content: bytes) -> Project:
+    """A new project. Only the files that a project can have are taken, and each is opened before it counts."""
+    members = {member.path: member for member in zip_members(name, content) if not member.is_clutter}
+    if "project.json" not in members:
+        raise InputError(f"'{name}' is not a causalda project. Choose a file that was made with Export.")
+    if strange := next((path for path in members if not _KEPT.fullmatch(path)), None):
+        raise InputError(f"'{name}' holds '{strange}', which is no part of a project. Export it again.")
+    project = Project(home() / "projects" / secrets.token_hex(16))
+    with _building(project.folder) as draft:
+        _fill(draft, ((path, member.read()) for path, member in members.items()))
+        try:
+            _open_whole(Project(draft))
+        except InputError as error:
+            raise InputError(f"Cannot import '{name}'. " + str(error).replace(f"{draft}/", "")) from None
+        Project(draft).update(owner=None, handout=None)
+    return project
+
+
+def copied(project: Project) -> Project:
+    copy = Project(home() / "projects" / secrets.token_hex(16))
+    with project.locked(), _building(copy.folder) as draft:
+        _fill(draft, _contents(project.folder))
+        Project(draft).update(name=f"Copy of {project.manifest().name}", created=time.time(), handout=None)
+    return copy
+
+
+def delete(project: Project) -> None:
+    with project.locked():
+        _require_idle(project)
+        _remove(project.folder)
+
+
+def copy_run(run: Run) -> Run:
+    project, request = run.job.project, run.job.request
+    copy = jobs.Job(project.folder / "jobs" / secrets.token_hex(6))
+    with project.locked(), _building(copy.folder) as draft:
+        _require_idle(project)
+        _fill(draft, ((path.name, content) for path, content in _files_of(run.job)))
+        jobs.write_request(
+            draft, replace(request, number=runs_of(project)[0].job.request.number + 1, created=time.time())
+        )
+    return Run(copy)
+
+
+def delete_run(run: Run) -> None:
+    """Its checks go with it. A run that added a domain to it has all that it needs, and stays."""
+    project = run.job.project
+    with project.locked():
+        _require_idle(project)
+        for job in jobs.jobs_of(project, "check"):
+            if job.request.settings["of"] == run.job.id:
+                _remove(job.folder)
+        _remove(run.job.folder)
+
+
+def _require_idle(project: Project) -> None:
+    if jobs.active_job(project):
+        raise InputError("This project has a job running. Stop it first, or wait for it.")
+
+
+def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(folder.rglob("*")):
+        if _KEPT.fullmatch(name := path.relative_to(folder).as_posix()):
+            with suppress(FileNotFoundError):  # a worker may drop its checkpoint just now
+                yield name, path.read_bytes()
+
+
+def _files_of(job: jobs.Job) -> Iterator[tuple[Path, bytes]]:
+    return ((path, files.read_bytes(path)) for path in job.folder.iterdir() if _KEPT.fullmatch(f"jobs/a/{path.name}"))
+
+
+def _fill(folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
+    for name, content in contents:
+        files.make_folder((folder / name).parent)
+        files.write_bytes(folder / name, content)
+
+
+def _open_whole(project: Project) -> None:
+    with files.reading("project", project.folder / "project.json"):
+        split(project.table(), replace(project.manifest().roles, targets=()))
+        project.uploads()
+        load_editor(project)
+        for job in jobs.jobs_of(project):
+            project.table(job.request.table)
+            if job.status().active:
+                job.report(jobs.Status("interrupted"))
+        for run in (run for run in runs_of(project) if run.finished):
+            run.result(), run.trust(), run.title
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[Path]:
+    draft = _aside()
+    try:
+        yield draft
+        files.make_folder(folder.parent)
+        with files.writing(folder):
+            draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _remove(folder: Path) -> None:
+    with files.writing(folder):
+        shutil.rmtree(folder.rename(_aside()), ignore_errors=True)
+
+
+def _aside() -> Path:
+    """A name in the folder of drafts. What a crash left there long ago is cleared away."""
+    drafts = home() / "drafts"
+    files.make_folder(drafts)
+    for path in drafts.iterdir():
+        if (
+            path.name.partition("-")[0].isdecimal()
+            and int(path.name.partition("-")[0]) < time.time() - _ABANDONED_SECONDS
+        ):
+            shutil.rmtree(path, ignore_errors=True)
+    return drafts / f"{int(time.time())}-{secrets.token_hex(6)}"

@@ -1,0 +1,141 @@
+import errno
+import io
+import json
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from causalda_core import InputError
+from causalda_core.data.reading import File
+from causalda_core.workspace import classroom, housekeeping, jobs, worker
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import runs_of
+from tests.shapes import zipped
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.fixture
+def project(home):
+    shutil.copytree(STORED / "v4" / "project", home / "projects" / ("a" * 32))
+    return Project.open("a" * 32)
+
+
+def members(project):
+    archive = zipfile.ZipFile(io.BytesIO(housekeeping.exported(project)))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_copy_and_an_import_are_whole_and_outlive_the_original(project, home):
+    expected = [run.predictions(True)[0].to_csv() for run in runs_of(project)]
+    others = [housekeeping.copied(project), housekeeping.imported("p.causalda", housekeeping.exported(project))]
+    housekeeping.delete(project)
+    for other in others:
+        assert [run.predictions(True)[0].to_csv() for run in runs_of(other)] == expected
+        assert runs_of(other)[0].can_go_on and other.uploads()[0].name == "study.csv"
+    with pytest.raises(InputError, match="has been deleted"):
+        project.update(name="back")
+    assert set(Project.recent(None)) == set(others) and not project.folder.exists() and not any(home.glob("drafts/*"))
+
+
+def test_runs_are_renamed_copied_and_deleted_and_one_built_on_them_stays(project):
+    _, added, first = runs_of(project)
+    first.update_view({"name": "Best so far"})
+    copy = housekeeping.copy_run(first)
+    housekeeping.delete_run(first)
+    assert copy.title == "Run 4: Best so far" and copy.trust() and first not in runs_of(project)
+    assert len(added.predictions(False)[0]) and added.title.startswith("Run 2")
+    jobs.create(project, "discover", "pc", {})
+    with pytest.raises(InputError, match="job running"):
+        housekeeping.delete(project)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda found: found | {"../../out.json": b""}, "leads out"),
+        (lambda found: found | {"jobs/a/run.py": b""}, "no part of a project"),
+        (lambda found: {"a.csv": b""}, "not a causalda project"),
+        (lambda found: {n: c for n, c in found.items() if not n.endswith("parquet")}, "no file 'tables/.*rows.parquet"),
+        (lambda found: found | {"project.json": found["project.json"][:40]}, "'project.json' is damaged"),
+        (lambda found: with_fields(found, format_version=99), "Upgrade causalda"),
+        (lambda found: with_fields(found, table=f"../../{'a' * 32}/tables/d47bf09e523312b8"), "refers to '../"),
+    ],
+)
+def test_a_bad_archive_is_refused_by_name_and_leaves_nothing(project, home, change, words):
+    with pytest.raises(InputError, match=words) as error:
+        housekeeping.imported("p.causalda", zipped(change(members(project))))
+    assert "p.causalda" in str(error.value) and Project.recent(None) == [project] and not any(home.glob("drafts/*"))
+
+
+def with_fields(found, **fields):
+    return found | {"project.json": json.dumps(json.loads(found["project.json"]) | fields)}
+
+
+@given(st.integers(0, 10**6), st.floats(0, 1), st.binary(max_size=2))
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_mutation_of_a_project_opens_or_is_refused(project, which, share, noise):
+    found = members(project)
+    name = sorted(found)[which % len(found)]
+    at = int(share * len(found[name]))
+    try:
+        other = housekeeping.imported("p", zipped(found | {name: found[name][:at] + noise + found[name][at + 1 :]}))
+        assert all(run.model().label_ == "disease" for run in runs_of(other))
+    except InputError as error:
+        assert "'" in str(error)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_disk_gives_a_message_and_changes_nothing(project, monkeypatch, code):
+    def fail(_):
+        raise OSError(code, os.strerror(code))
+
+    before, run = members(project), runs_of(project)[0]
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", fail)
+        for change in (
+            lambda: housekeeping.copied(project),
+            lambda: housekeeping.copy_run(run),
+            lambda: project.set_uploads([File("b.csv", b"a,b\n1,2\n")]),
+            run.going_on,
+        ):
+            with pytest.raises(InputError, match=os.strerror(code)):
+                change()
+    assert members(project) == before and Project.recent(None) == [project]
+
+
+def test_each_student_gets_one_copy_that_nobody_else_opens(project):
+    classroom.claim(project, "teacher")
+    token = classroom.hand_out(project)
+    project.update(name="changed since")
+    mine, theirs = classroom.own_copy(token, "ann"), classroom.own_copy(token, "ben")
+    assert classroom.own_copy(token, "ann") == mine != theirs and Project.recent(None, "ann") == [mine]
+    assert mine.manifest().name == "study" and len(runs_of(mine)) == 3 and classroom.handout_of(mine) is None
+    for other in (theirs, project, Project.from_demo("penguins")):
+        with pytest.raises(InputError, match="not one of yours"):
+            Project.open(other.id, "ann")
+    classroom.withdraw(project)
+    for wrong in (token, "*", "../x"):
+        with pytest.raises(InputError, match="withdrawn"):
+            classroom.own_copy(wrong, "cy")
+
+
+def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, monkeypatch):
+    classroom.claim(project, "ann")
+    second = housekeeping.copied(project)
+    job = jobs.create(project, "train", "gdan", {"steps": 20_000})
+    with pytest.raises(InputError, match="You have a job running in 'study'"):
+        jobs.create(second, "discover", "pc", {})
+    monkeypatch.setenv("CAUSALDA_JOB_MINUTES", "0")
+    worker.work(job)
+    assert runs_of(project)[0].result().stopped and "this server's limit" in job.status().error
+    monkeypatch.setenv("CAUSALDA_QUOTA_MB", "0")
+    for change in (lambda: classroom.claim(Project.from_demo("penguins"), "ann"), lambda: second.set_steps([])):
+        with pytest.raises(InputError, match="does not fit"):
+            change()
+    assert len(Project.recent(None)) == 2
