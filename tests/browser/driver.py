@@ -24,7 +24,7 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def server(home: Path) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def server(home: Path, *flags: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """Start ``causalda app`` from a folder outside the checkout, and give its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -32,7 +32,7 @@ def server(home: Path) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     home.mkdir(parents=True, exist_ok=True)
     with (home / "server.log").open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "causalda_core.cli", "app", "--port", str(port)],
+            [sys.executable, "-m", "causalda_core.cli", "app", "--port", str(port), *flags],
             cwd=home,
             env=os.environ | {"CAUSALDA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
             stdout=log,

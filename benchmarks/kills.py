@@ -1,0 +1,100 @@
+"""SIGKILL for the worker or the server at random moments. Afterwards every project must open, whole."""
+
+import argparse
+import os
+import random
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from benchmarks.sockets import Socket
+from causalda_core.workspace import classroom, housekeeping, jobs, worker
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import Run, runs_of
+from tests.browser.driver import server
+
+SETTINGS = {"steps": 400, "random_state": 0}
+
+
+def worker_of(job: jobs.Job) -> psutil.Process:
+    return next(child for child in psutil.Process().children() if str(job.folder) in child.cmdline())
+
+
+def kill_a_worker(project: Project, delay: float, expected: str) -> str:
+    """What became of the run. One that goes on must end with the predictions of an unbroken one."""
+    run = Run(jobs.launch(jobs.create(project, "train", "gdan", SETTINGS)))
+    process = worker_of(run.job)
+    time.sleep(delay)
+    if process.is_running():
+        process.kill()
+    while run.job.status().active:
+        time.sleep(0.05)
+    outcome = "had finished" if run.finished else "went on" if run.can_go_on else "started again"
+    if not run.finished:
+        assert run.job.status().state == "interrupted"
+        worker.work(run.going_on() if run.can_go_on else jobs.create(project, "train", "gdan", SETTINGS))
+    assert runs_of(project)[0].predictions(False)[0].to_csv() == expected
+    return outcome
+
+
+def kill_the_server(home: Path, token: str, delay: float) -> str:
+    """While it copies a project for four students."""
+    before = len(Project.recent(None))
+    with server(home, "--shared") as (url, process):
+        first, *students = (Socket(url) for _ in range(5))
+        first.run("data")
+        for student in students:
+            student.query = f"copy={token}"
+            student.ask("data")
+        time.sleep(delay)
+        process.kill()
+    return "server, with all copies made" if len(Project.recent(None)) == before + 4 else "server, while copying"
+
+
+def require_whole(home: Path, expected: str) -> None:
+    for folder in (home / "projects").iterdir():
+        project = Project.open(folder.name)
+        project.data()
+        finished = [run for run in runs_of(project) if run.finished]
+        assert finished and all(run.predictions(False)[0].to_csv() == expected and run.result() for run in finished)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=50)
+    kills, rng, outcomes = parser.parse_args().kills, random.Random(0), Counter[str]()
+    with tempfile.TemporaryDirectory() as folder:
+        home, os.environ["CAUSALDA_HOME"] = Path(folder), folder
+        project, start = Project.from_demo("penguins"), time.monotonic()
+        worker_of(jobs.launch(jobs.create(project, "train", "gdan", SETTINGS))).wait()
+        length, expected = time.monotonic() - start, runs_of(project)[0].predictions(False)[0].to_csv()
+        token = classroom.hand_out(project)
+        for number in range(kills):
+            if number % 2:
+                outcomes[kill_the_server(home, token, rng.uniform(0, 0.3))] += 1
+            else:
+                outcomes[
+                    "worker, " + kill_a_worker(housekeeping.copied(project), rng.uniform(0, length), expected)
+                ] += 1
+        require_whole(home, expected)
+        print(f"After {kills} kills, all {len(Project.recent(None))} projects open whole: {dict(outcomes)}")
+        for kind, method, settings in (("train", "gdan", {"steps": 20_000}), ("discover", "cdnod", {"test": "kci"})):
+            job = jobs.launch(jobs.create(Project.from_demo("hospitals"), kind, method, settings))
+            process = worker_of(job)
+            time.sleep(length)
+            job.stop()
+            start = time.monotonic()
+            while any(home.glob("queue/*.ticket")):
+                time.sleep(0.02)
+            freed = time.monotonic() - start
+            process.wait()
+            print(
+                f"A stop of {kind}: its place is free in {freed:.1f} s, and it ends in {time.monotonic() - start:.1f} s"
+            )
+
+
+if __name__ == "__main__":
+    main()
