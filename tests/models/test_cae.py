@@ -111,7 +111,7 @@ def test_an_empty_blanket_is_said_and_still_predicts():
     assert model.blanket_ == () and "came out empty" in model.notes_[0] and model.score(X, y) > 0.99
 
 
-@pytest.mark.parametrize(("links", "named"), [((1.5, 0.3), ["spurious"]), ((1.0, 1.0), [])])
+@pytest.mark.parametrize(("links", "named"), [((2.0, 1.0), ["spurious"]), ((1.0, 1.0), [])])
 def test_a_column_whose_link_differs_between_sources_is_named(links, named):
     frame = spurious_study(dict(zip("ab", links, strict=True)), 300, np.random.default_rng(0))
     model = cda.CAE(rounds=1, steps=1, random_state=0).fit(frame.iloc[:, :-2], frame.label, frame.domain)

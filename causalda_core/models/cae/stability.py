@@ -19,7 +19,8 @@ def unstable_columns(data: Sources) -> list[str]:
     fisher = np.arctanh(np.nan_to_num(links).clip(-0.999, 0.999))
     mean = (weights * fisher).sum(0) / weights.sum(0).clip(1)
     chance = stats.chi2.sf((weights * (fisher - mean) ** 2).sum(0), (np.isfinite(links).sum(0) - 1).clip(1))
-    gaps = np.where(chance < _ALPHA / chance.size, np.fmax.reduce(links) - np.fmin.reduce(links), 0).max(axis=1)
+    known = np.where(np.isfinite(links), fisher, np.nan)
+    gaps = np.where(chance < _ALPHA / chance.size, np.fmax.reduce(known) - np.fmin.reduce(known), 0).max(axis=1)
     columns = data.matrix.slot_columns
     return list(dict.fromkeys(columns[slot] for slot in np.argsort(-gaps) if gaps[slot] > _LEAST_GAP))
 

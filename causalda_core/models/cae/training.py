@@ -23,9 +23,11 @@ from causalda_core.settings import CAESettings
 
 _BATCH, _WARM_UP = 128, 30
 _FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 40, 400, 50
-_RATE, _LEAST_RATE, _MOST_RATE, _PAPER_RATE = 0.03, 0.001, 0.01, 0.001
+_RATE, _MOST_RATE, _PAPER_RATE = 0.03, 0.01, 0.001
 """The default's learning rate is the first over the root of the columns, since each step moves all their weights."""
-_MOST_DROPOUT, _HALF_DROPOUT_SLOTS, _HIDDEN_SHARE = 0.8, 40, 0.65
+_DROPOUT, _HALF_DROPOUT_SLOTS, _HIDDEN_SHARE = 0.8, 40, 0.65
+_ENOUGH_SLOTS, _MOST_DROPOUT = 250, 0.9
+"""Of thousands of columns, so many are plenty to leave in view."""
 _MASKS, _DRAWS = 512, 2048
 _DECODER_RIDGE = 0.01
 _CONVERGED = 1e-8
@@ -43,7 +45,7 @@ class Training:
         self.block = self._label_block(data.labels)
         slots = self.rows.shape[1]
         self.steps = settings.steps or min(max(len(self.rows) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
-        self.rate = _PAPER_RATE if self.paper else min(max(_RATE / slots**0.5, _LEAST_RATE), _MOST_RATE)
+        self.rate = _PAPER_RATE if self.paper else min(_RATE / slots**0.5, _MOST_RATE)
         self.codes = settings.n_codes or (50 if self.paper else min(50, max(slots, self.classes, 4)))
         self.network = Network(slots, self.codes, settings.n_layers, self.classes or 1, self.paper, self.rng)
         rates = torch.zeros(slots) if self.paper else _dropout_rates(self.rows, data.matrix.scaling == "counts")
@@ -203,7 +205,7 @@ def _dropout_rates(rows: Tensor, counts: bool) -> Tensor:
     """A column is hidden the more often, the better the others can stand in for it. Counts are noisy by nature."""
     rows = rows[:: 1 + len(rows) // 5000].double()
     count, slots = rows.shape
-    most = _MOST_DROPOUT * slots / (slots + _HALF_DROPOUT_SLOTS)
+    most = max(_DROPOUT * slots / (slots + _HALF_DROPOUT_SLOTS), min(1 - _ENOUGH_SLOTS / slots, _MOST_DROPOUT))
     if counts or 2 * slots > count:
         return torch.full((slots,), most)
     correlations = torch.corrcoef(rows.T).reshape(slots, slots).nan_to_num().fill_diagonal_(1.001)
