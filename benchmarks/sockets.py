@@ -7,6 +7,7 @@ from urllib.parse import urlparse
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
+from websockets.typing import Origin, Subprotocol
 
 from causalda_core.ui.visitors import COOKIE
 
@@ -17,8 +18,8 @@ class Socket:
     def __init__(self, url: str) -> None:
         self.connection = connect(
             f"ws://{urlparse(url).netloc}/_stcore/stream",
-            origin=url,  # type: ignore[arg-type]
-            subprotocols=["streamlit"],  # type: ignore[list-item]
+            origin=Origin(url),
+            subprotocols=[Subprotocol("streamlit")],
             additional_headers={"Cookie": f"{COOKIE}={secrets.token_hex(16)}"},
             max_size=None,
             proxy=None,

@@ -150,3 +150,10 @@ def test_compare_writes_its_table_and_keeps_its_runs(run, home):
     west = pd.read_csv("table.csv").query("task == 'others → west'").set_index("method")["mean"]
     assert west["CORAL"] > west["Linear model"] + 5 and f"{west['CORAL']:.1f}" in Path("table.tex").read_text()
     assert "End the name in .csv" in run(f"{line} -o table.doc")[2]
+
+
+def test_inspect_takes_reading_options_and_audits(run):
+    Path("odd.txt").write_text("a:unit:y\n" + "".join(f"{row % 7 or 99}:mg:{row % 2}\n" for row in range(70)))
+    status, out, _ = run("inspect odd.txt --read delimiter=: --read gaps=99 --label y")
+    assert status == 0 and "1 to 6" in out and "--ignore 'unit'" in out and "14.3" in out
+    assert "A reading option must be one of" in run("inspect odd.txt --read separator=:")[2]

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import causalda_core as cda
 from causalda_core.workspace import previews, tasks
@@ -96,5 +98,24 @@ def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
     model, X = runs_of(project)[0].cae(), project.data().X[-10:]
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], answers["probabilities"], atol=1e-6)
     np.testing.assert_allclose(model.inverse_transform(model.transform(X)).fever, answers["decoded"], atol=1e-6)
+    assert project.recipe().reading.gaps == ("-1",) and project.recipe().steps[0]["name"] == "old age"
+    assert project.uploads()[0].name == "study.csv" and runs_of(project)[0].outdated_by() is None
     assert list(model.blanket_) == answers["blanket"]
     assert comparisons_of(project)[0].results().table().to_dict() == answers["table"]
+
+
+@given(
+    st.sampled_from(sorted(STORED.glob("v[135]/**/graph.json")) + sorted(STORED.glob("v[145]/**/model.cda"))), st.data()
+)
+def test_any_mutation_of_a_graph_or_model_file_loads_or_is_refused_by_name(tmp_path_factory, source, data):
+    content, path = source.read_bytes(), tmp_path_factory.getbasetemp() / f"mutated{source.suffix}"
+    at, length = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 1, 9, 10**9]))
+    path.write_bytes(
+        content[:at] + data.draw(st.sampled_from([b"", b"7", b'"', b"null", b"\xff"])) + content[at + length :]
+    )
+    try:
+        loaded = cda.load(path).label_ if source.suffix == ".cda" else cda.CausalGraph.load(path).nodes
+    except cda.InputError as error:
+        assert path.name in str(error)
+    else:
+        assert loaded

@@ -169,14 +169,14 @@ class _Look:
         X, domain = self.data.X, self.data.domain
         if domain is None or X.shape[1] < 2:
             return
-        repeated = repeats_of_other_domains(X, domain)
+        repeated = repeats_of_other_domains(X, domain, self.data.targets)
         # Where columns have few values, rows are bound to repeat, and do so within the domains too.
         within = pd.util.hash_pandas_object(self.X, index=False).to_frame().assign(domain=self.domain).duplicated()
         if repeated.any() and within.mean() < 0.3:
             count, where = counted(int(repeated.sum()), "row"), quoted(domain[repeated].unique(), 3)
             text = f"Found {count} of {where} in another domain too. Such rows flatter a score."
-            step = {"do": "unrepeat", "columns": list(X), "domain": domain.name}
-            yield Finding("repeat", text, "Keep the first of each", step=step)
+            step = {"do": "unrepeat", "columns": list(X), "domain": domain.name, "targets": list(self.data.targets)}
+            yield Finding("repeat", text, "Leave these out", step=step)
 
     def tiny_domains(self) -> Iterator[Finding]:
         if self.data.domain is None or not self.data.can_adapt:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from causalda_core.data.encoding import as_floats, is_numeric, spelling
 from causalda_core.data.reading import Table
+from causalda_core.data.roles import merged
 from causalda_core.errors import InputError, counted, quoted
 
 Step = dict[str, Any]
@@ -48,9 +49,9 @@ def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
             gone = frame[column].isna() if not values else _spelt(frame[column]).str.casefold().isin(_folded(values))
             which = f"is {quoted(values)}" if values else "is missing"
             return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} whose '{column}' {which}."
-        case {"do": "unrepeat", "columns": columns, "domain": domain}:
-            gone = repeats_of_other_domains(frame[columns], frame[domain])
-            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that an earlier domain also has."
+        case {"do": "unrepeat", "columns": columns, "domain": domain, "targets": targets}:
+            gone = repeats_of_other_domains(frame[columns], merged(_spelt(frame[domain])), targets)
+            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that another domain also has."
         case {"do": "date", "column": column, "part": part, "day_first": day_first}:
             made = date_part(frame[column], part, day_first)
         case {"do": "ranges", "column": column, "cuts": cuts}:
@@ -64,10 +65,12 @@ def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
     return frame.assign(**{name: made}), f"Made the column '{name}' from '{column}'."
 
 
-def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series) -> pd.Series:
-    """Whether each row equals an earlier one of another domain."""
+def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series, targets: Sequence[str]) -> pd.Series:
+    """Whether each row equals one that a target has, or an earlier domain. Rows with many gaps agree by chance."""
     keys = pd.util.hash_pandas_object(rows, index=False)
-    return domain.groupby(keys).transform("first") != domain
+    order = np.argsort(~domain.isin(targets).to_numpy(), kind="stable")
+    kept_in = domain.iloc[order].groupby(keys).transform("first").reindex(domain.index)
+    return (kept_in != domain) & ~domain.isin(targets) & (rows.notna().mean(axis=1) >= 0.75)
 
 
 def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd.Series:

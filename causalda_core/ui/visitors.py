@@ -6,7 +6,7 @@ import secrets
 
 import streamlit as st
 
-from causalda_core.workspace.classroom import is_shared
+from causalda_core.workspace.quotas import is_shared
 
 COOKIE = "causalda_visitor"
 _YEAR_SECONDS = 365 * 24 * 3600

@@ -1,7 +1,5 @@
 """A run's answers to the questions of Explore and Evaluate. A run never changes, so they are kept for a while."""
 
-from functools import lru_cache
-
 import pandas as pd
 
 from causalda_core.analysis.attribution import Changes, what_changed
@@ -12,27 +10,28 @@ from causalda_core.analysis.stress import Stress, stress_test
 from causalda_core.data.encoding import is_numeric
 from causalda_core.errors import quoted
 from causalda_core.settings import SEED
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.runs import Run
 
 _MOST_DESCRIBED = 3
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def changes(run: Run, first: str, second: str) -> Changes:
     return what_changed(run.model(), first, second, random_state=SEED)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def stress(run: Run, first: str, second: str) -> Stress:
     return stress_test(run.model(), first, second, random_state=SEED)
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def code_view(run: Run) -> CodeView:
     return CodeView.of(run.cae(), run.job.data())
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def ranked_columns(run: Run) -> list[str]:
     """The generated columns, those that differ most between the domains first."""
     data = run.job.data()

@@ -1,6 +1,5 @@
 """One server for a class: whose project is whose, what each visitor may use, and the teacher's link."""
 
-import os
 import re
 import secrets
 
@@ -10,10 +9,6 @@ from causalda_core.workspace import housekeeping, quotas
 from causalda_core.workspace.project import Project, home
 
 _TOKEN = re.compile(r"[0-9a-f]{32}")
-
-
-def is_shared() -> bool:
-    return os.environ.get("CAUSALDA_SHARED") == "1"
 
 
 def claim(project: Project, owner: str | None) -> None:

@@ -1,13 +1,13 @@
 """A comparison job. Its finished runs are kept with the project, so that any later one can use them."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import causalda_core as cda
 from causalda_core.analysis.comparison.results import Results
 from causalda_core.progress import Progress
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.jobs import Job, create_from, jobs_of
 from causalda_core.workspace.project import Project
 
@@ -51,6 +51,6 @@ def comparisons_of(project: Project) -> list[Comparing]:
     return [Comparing(job) for job in reversed(jobs_of(project, "compare"))]
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _stored(path: Path) -> Results:
     return Results.stored(path)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.progress import Progress
 from causalda_core.settings import SEED
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.editor import Version, editing, load_editor
 from causalda_core.workspace.jobs import Job, create
 from causalda_core.workspace.project import Project
@@ -92,6 +92,6 @@ def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
     return [name for name in frame if name != data.nodes[-1] and is_ordered(frame[name])]
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _load(path: Path, modified: int) -> CausalGraph:
     return CausalGraph.load(path)

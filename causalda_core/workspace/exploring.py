@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from causalda_core.graph.layout import MOST_IN_SMALL, positions
 from causalda_core.plots.distributions import is_smooth, shown_levels
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.runs import Run
 
 WHOLE = "whole"
@@ -101,7 +101,7 @@ def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
     }
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple[list[curves.Axis], list[Any]]:
     data = run.job.data()
     assert data.domain is not None
@@ -121,7 +121,7 @@ def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple
     return axes, real
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _graph(run: Run, columns: tuple[str, ...]) -> dict[str, Any] | None:
     """A large graph is cut down to the label and the columns on show."""
     if (graph := getattr(run.model(), "graph_", None)) is None:

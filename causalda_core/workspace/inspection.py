@@ -1,7 +1,6 @@
 """Questions to a project's data that are quick enough for a page to wait for."""
 
 import threading
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from causalda_core.discovery.screening import screen
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Trial
 from causalda_core.settings import SEED, DiscoverySettings
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.project import Project
 
@@ -55,7 +55,7 @@ def screened(project: Project) -> dict[str, str]:
     return _screened(project, project.manifest().fingerprint)
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _inspector(project: Project, fingerprint: str, discovery: Discovery | None) -> Inspector:
     if discovery is None:
         return Inspector(_columns(project))
@@ -63,7 +63,7 @@ def _inspector(project: Project, fingerprint: str, discovery: Discovery | None) 
     return Inspector(Columns.read(X, y, domain, project.data().task, kind))
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def _screened(project: Project, fingerprint: str) -> dict[str, str]:
     return screen(_columns(project)).findings
 

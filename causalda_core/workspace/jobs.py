@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from causalda_core.data.roles import Roles, Split, split
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.workspace import quotas
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.project import Project
 
 SEARCHES = ("discover", "bootstrap")
@@ -116,7 +117,7 @@ class Job:
             return Status(**files.read_document(path, "job")) if path.exists() else Status()
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _data_of(job: Job) -> Split:
     """A job's table and roles never change, and Explore asks for them at every move of a slider."""
     return split(job.project.table(job.request.table), job.request.roles)

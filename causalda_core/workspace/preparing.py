@@ -1,7 +1,7 @@
 """What the Data page shows of a project's table, kept for a while, and the changes that it offers."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from causalda_core.data.roles import Roles, Split, domain_candidates, domain_nam
 from causalda_core.data.steps import Step
 from causalda_core.data.summary import describe_columns, describe_domains
 from causalda_core.settings import WIDE
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.project import Project
 
 _MOST_PLOTTED = 5000
@@ -80,7 +81,7 @@ def overview(project: Project) -> Overview:
     return _overview(project, manifest.table, manifest.roles)
 
 
-_overview = lru_cache(maxsize=4)(Overview)
+_overview = cached(4)(Overview)
 
 
 def mend(project: Project, finding: Finding) -> None:

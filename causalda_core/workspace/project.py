@@ -16,7 +16,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +35,7 @@ from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import WIDE, Reading
 from causalda_core.workspace import quotas, tables
+from causalda_core.workspace.caching import cached
 
 _ID = re.compile(r"[0-9a-f]{32}")
 
@@ -227,7 +227,7 @@ class Project:
         files.write_bytes(self.folder / "project.json", manifest.to_bytes())
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _checked_data(project: Path, table: str, roles: Roles) -> Split:
     if roles.label is None:
         raise InputError("Choose the label: the column to predict.")

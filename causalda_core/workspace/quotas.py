@@ -10,6 +10,10 @@ MEGABYTES = 500
 JOB_MINUTES = 15
 
 
+def is_shared() -> bool:
+    return os.environ.get("CAUSALDA_SHARED") == "1"
+
+
 def disk_bytes() -> int:
     return 10**6 * int(os.environ.get("CAUSALDA_QUOTA_MB") or MEGABYTES)
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from causalda_core import files
 from causalda_core.analysis.scores import Comparison
 from causalda_core.analysis.verdicts import Trust
 from causalda_core.settings import MODEL_TITLES
+from causalda_core.workspace.caching import cached
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.exports import with_predictions
 from causalda_core.workspace.jobs import Job, create, create_from, jobs_of
@@ -191,7 +191,7 @@ def _summary(run: Run) -> dict[str, str]:
     return {"run": run.title, "started": started, "state": state, "score": scores}
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _predictions(run: Run, with_sources: bool, adapted: bool) -> tuple[pd.DataFrame, list[str]]:
     data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
     domain = pd.Series(None, frame.index) if data.domain is None else data.domain
@@ -201,6 +201,6 @@ def _predictions(run: Run, with_sources: bool, adapted: bool) -> tuple[pd.DataFr
     return predictions, list(predictions.columns[frame.shape[1] :])
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _load(path: Path) -> Any:
     return cda.load(path)

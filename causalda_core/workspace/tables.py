@@ -4,7 +4,6 @@ import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from causalda_core.data.image_reading import read_any
 from causalda_core.data.reading import File, Table
 from causalda_core.data.steps import Step, applied
 from causalda_core.settings import Reading
+from causalda_core.workspace.caching import cached
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _write(project: Path, id: str, table: Table, uploads: Sequence[File], about:
     return id
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def load(project: Path, id: str) -> Table:
     folder = files.inside(project / "tables", id)
     with files.reading("table", folder):

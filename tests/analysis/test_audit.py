@@ -24,6 +24,9 @@ FAULTS = {
     "category": lambda f: f.assign(kit=np.where(EVERY_TENTH & (f.hospital != "west"), "old", "new")),
     "repeat": lambda f: pd.concat([f, f[:3].assign(hospital="west")]),
     "tiny": lambda f: pd.concat([f[4:], f[:4].assign(hospital="isle")]),
+    "class, which the domain gives away": lambda f: pd.concat(
+        [f, f[:30].assign(hospital="isle", disease="ill", age=f.age[:30] + 0.5)]
+    ),
     "class": lambda f: f.assign(disease=f.disease.mask(EVERY_TENTH & (f.hospital == "north"), "other")),
 }
 

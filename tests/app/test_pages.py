@@ -129,3 +129,29 @@ def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study
     next(button for button in page("train", project).button if "as changing" in button.label).click().run()
     marked = load_editor(project).current.graph
     assert "fever" in marked.changing and jobs.jobs_of(project)[-1].request.graph == marked
+
+
+def test_a_stale_tab_does_not_overwrite_another_tabs_choice():
+    project = Project.from_demo("penguins")
+    stale = page("data", project)
+    page("data", project).multiselect(key="role-ignored").select("body_mass_g").run()
+    stale.multiselect(key="role-ignored").select("bill_depth_mm").run()
+    assert "another tab" in said(stale.warning) and project.manifest().roles.ignored[2:] == ("body_mass_g",)
+
+
+def test_domains_are_made_from_a_date_and_the_audit_mends_a_code():
+    rows = "".join(
+        f"{1 + row % 28}/{1 + row % 12}/{2020 + row % 2};{-999 if row < 3 else row % 13},5;{row % 3}\n"
+        for row in range(90)
+    )
+    project = Project.create([File("a.csv", f"when;dose;outcome\n{rows}".replace("-999,5", "-999").encode())])
+    app = page("data", project)
+    next(button for button in app.button if button.label == "Read it as a gap").click().run()
+    app.session_state["data-tab"] = "Make domains or classes"
+    next(box for box in app.run().selectbox if box.label == "From the column").select("when")
+    app.session_state["data-tab"] = "Make domains or classes"
+    next(button for button in app.run().button if button.label == "Make it the domain").click()
+    app.session_state["data-tab"] = "Make domains or classes"
+    assert not app.run().exception
+    data = project.data()
+    assert set(data.domain) == {"2020", "2021"} and list(data.X) == ["dose"] and data.X.dose.isna().sum() == 3

@@ -1,7 +1,11 @@
 import os
+import signal
+import subprocess
+import sys
 import threading
 import time
 
+import numpy as np
 import psutil
 import pytest
 
@@ -69,3 +73,31 @@ def test_a_job_waits_for_its_turn_and_can_be_stopped_there(project, monkeypatch)
         job.stop()
         waiting.join()
     assert job.status().state == "stopped" and load_editor(project).current is None
+
+
+def test_a_stopped_search_gives_up_its_place_and_ends_even_within_a_long_test(project, home):
+    job = jobs.launch(jobs.create(Project.from_demo("hospitals"), "discover", "cdnod", {"test": "kci"}))
+    wait_for(lambda: job.status().state == "running")
+    job.stop()
+    wait_for(lambda: job.status().state == "stopped")
+    assert not any(home.glob("queue/*.ticket"))
+
+
+def test_projects_open_whole_after_kills_in_the_middle_of_writing(project, home):
+    """The child does what the server does for a click, over and over."""
+    script = f"""
+from causalda_core.workspace import housekeeping
+from causalda_core.workspace.project import Project
+project = Project.open({project.id!r})
+print(flush=True)
+for turn in range(10**6):
+    project.set_steps([{{"do": "ranges", "column": "year", "cuts": [turn], "name": "era"}}])
+    housekeeping.delete(housekeeping.copied(project))
+"""
+    for delay in np.random.default_rng(0).uniform(0, 0.3, 3):
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as child:
+            child.stdout.readline()
+            time.sleep(delay)
+            child.kill()
+        assert child.returncode == -signal.SIGKILL
+        assert all(len(Project.open(folder.name).data().X) == 344 for folder in (home / "projects").iterdir())

@@ -1,0 +1,36 @@
+"""Real files, as their makers saved them, from upload to prediction with only what the Data page offers."""
+
+import pytest
+
+from benchmarks.tasks import DATA
+from causalda_core.data.reading import File
+from causalda_core.data.roles import with_choice
+from causalda_core.workspace import jobs, preparing, worker
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import Run
+
+CASES = {
+    "heart_disease/*.data": ("column_14", {"cuts": [0]}, "'column_5' is 0 in every row", 200),
+    "wine_quality/*.csv": ("quality", {"cuts": [5]}, "in another domain too", 4898),
+    "sachs/conditions/*.xls": ("pjnk", None, "", 707),
+    "penguins/penguins_raw.csv": ("Sex", None, "'Date Egg' holds dates", 68),
+    "bike_sharing/hour.csv": ("cnt", None, "'casual' and 'registered' together give away", 4232),
+}
+
+
+@pytest.mark.parametrize("pattern", CASES)
+def test_from_upload_to_prediction(pattern):
+    label, classes, finding, rows = CASES[pattern]
+    if not (paths := sorted(DATA.glob(pattern))):
+        pytest.skip("the benchmarks' data are not here")
+    project = Project.create([File(path.name, path.read_bytes()) for path in paths])
+    project.change_roles(lambda roles: with_choice(project.table(), roles, "label", label))
+    if classes:
+        preparing.make_column(project, {"do": "ranges", "column": label, "name": "class"} | classes, "label")
+    assert finding in " ".join(found.text for found in preparing.overview(project).findings)
+    while findings := preparing.overview(project).findings:
+        preparing.mend(project, findings[0])
+    run = Run(jobs.create(project, "train", "cae", {"steps": 10, "random_state": 0}))
+    worker.work(run.job)
+    predictions, added = run.predictions(False)
+    assert len(predictions) == rows and predictions[added[0]].nunique() > 1 and run.result().comparisons
