@@ -22,7 +22,10 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     if count < 2 * _HEAD_LINES or options.header:
         return None
     require_room((count - 1,), name)
-    encoding, plain_letters = "UTF-8", content.isascii() and b"\0" not in content[:100] and not options.encoding
+    encoding, plain_letters = (
+        "UTF-8",
+        content.isascii() and b"\0" not in content[:100] and b"\x1b" not in content and not options.encoding,
+    )
     if not plain_letters:
         text, encoding = decoded(name, content, options.encoding)
         content, count = text.encode(), text.count("\n")

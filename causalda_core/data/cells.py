@@ -14,6 +14,7 @@ _GAPS_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", "u
 _GAPS_AMONG_NUMBERS |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
 _FEW_ROWS, _VOTERS = 100, 20
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})?\.?\d*([eE][-+]?\d+)?")
+_WIDE_DIGITS = str.maketrans("−－０１２３４５６７８９．，", "--0123456789.,")
 _MARKS = {".": ",", ",": "."}
 
 
@@ -83,7 +84,7 @@ def _typed(
 ) -> tuple[dict[str, pd.Series], list[str], str]:
     """Also gives the decimal mark that most columns have."""
     gaps = {name: cells[name].isin(GAPS) | cells[name].str.lower().isin(_GAPS_AMONG_NUMBERS) for name in cells}
-    present = {name: cells[name][~gaps[name]].str.replace("−", "-") for name in cells}
+    present = {name: _plain_signs(cells[name][~gaps[name]]) for name in cells}
     fitting = {name: [mark for mark in decimal or _MARKS if _all_numbers(present[name], mark)] for name in cells}
     # 1,234 fits both marks. The file's other columns decide, or else its delimiter.
     votes = [marks[0] for marks in fitting.values() if len(marks) == 1]
@@ -109,6 +110,17 @@ def _typed(
     notes += [f"Read the comma as the decimal mark in {quoted(with_comma)}."] if with_comma else []
     notes += [f"Read the marks in {quoted(grouped)} as separating thousands."] if grouped else []
     return columns, notes, usual
+
+
+def _plain_signs(cells: pd.Series) -> pd.Series:
+    """Full-width digits as usual ones, and an accountant's (5) or 5- as -5, if the column has plain numbers too."""
+    if not cells.str.isascii().all():
+        cells = cells.str.translate(_WIDE_DIGITS)
+    if cells[:1000].str.fullmatch(r"[\d.,]+").any():
+        cells = cells.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(
+            r"^([\d.,]+)-$", r"-\1", regex=True
+        )
+    return cells
 
 
 def _all_numbers(cells: pd.Series, decimal: str) -> bool:

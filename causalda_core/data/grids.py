@@ -103,6 +103,7 @@ def decoded(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
             raise InputError(f"'{name}' is not in the encoding {stated}. Choose another, or leave it open.") from None
         raise InputError(_NOT_A_TABLE.format(name)) from None
     text = text.rstrip("\x1a")  # the end mark of old DOS programs
+    text = re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text  # a terminal's colours
     if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
         raise InputError(_NOT_A_TABLE.format(name))
     return text.replace("\ufeff", ""), encoding.upper().replace("_", "-").removesuffix("-SIG")

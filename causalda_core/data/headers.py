@@ -145,7 +145,7 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_units(row: list[str], below: list[list[str]]) -> bool:
     """A row without numbers, which has words over a column of numbers and nothing like data elsewhere."""
-    over_numbers = False
+    over_numbers = all(is_gap(cell.strip()) for cell in row)
     for index, cell in enumerate(map(str.strip, row)):
         column = [other[index].strip() for other in below if len(other) > index and not is_gap(other[index].strip())]
         if _NUMBER.fullmatch(cell) or cell in column:

@@ -75,6 +75,8 @@ def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series, targets: Seq
 
 def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd.Series:
     """Whether the day comes first is worked out from the dates, and must be said where they cannot tell."""
+    if is_numeric(values) and values.dropna().between(20_000, 80_000).all():  # a spreadsheet's count of days
+        values = pd.to_datetime(values // 1, unit="D", origin="1899-12-30").dt.strftime("%Y-%m-%d")
     codes, texts = pd.factorize(_spelt(values))
     pairs = np.array([found.groups() for text in texts if (found := _SHORT_DATE.match(text))], int).reshape(-1, 2)
     shown = [bool(order) for order, side in ((1, 0), (0, 1)) if (pairs[:, side] > 12).any()]

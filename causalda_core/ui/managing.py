@@ -37,7 +37,7 @@ def project_menu(project: Project) -> None:
 
 
 def run_menu(runs: list[Run]) -> None:
-    menu = st.popover("Rename, copy or delete a run", key=f"manage-runs-{len(runs)}", on_change="rerun")
+    menu = st.expander("Rename, copy or delete a run", key=f"manage-runs-{len(runs)}", on_change="rerun", width=520)
     if not menu.open:
         return
     with menu, messages():

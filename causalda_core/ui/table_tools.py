@@ -103,7 +103,13 @@ def column_maker(project: Project) -> None:
     made = steps.applied(Table(frame.loc[values.index], []), [step]).frame[step["name"]]
     shares = made.value_counts(normalize=True).sort_index().rename("share").reset_index()
     percent = {"share": st.column_config.NumberColumn(format="percent")}
-    right.dataframe(shares, column_config=percent, hide_index=True, height=210, alt="The new column's values")
+    right.dataframe(
+        shares,
+        column_config=percent,
+        hide_index=True,
+        height=min(210, 38 + 35 * len(shares)),
+        alt="The new column's values",
+    )
     if role == "domain" and made.hasnans:
         left.caption("Rows with a gap here have no domain, and will be left out.")
     if left.button(f"Make it the {role}", type="primary"):
