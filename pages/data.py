@@ -3,7 +3,6 @@
 import streamlit as st
 
 from causalda_core.errors import counted
-from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.settings import WIDE
 from causalda_core.ui import shell, table_tools
 from causalda_core.ui.domain_maker import domain_maker
@@ -12,7 +11,7 @@ from causalda_core.ui.managing import import_box
 from causalda_core.ui.roles_form import roles_form
 from causalda_core.ui.text import messages, plain
 from causalda_core.ui.uploads import upload_box, upload_error
-from causalda_core.workspace.preparing import overview
+from causalda_core.workspace.preparing import differences, overview
 
 shell.ensure()
 
@@ -78,5 +77,5 @@ with messages():
         "Columns to show, those that differ most first", seen.ranked, seen.ranked[:6], max_selections=12
     )
     if shown:
-        st.plotly_chart(marginals(by_domain(*seen.sample), shown), alt="Each column's distribution by domain")
+        st.plotly_chart(differences(seen, tuple(shown)), alt="Each column's distribution by domain")
     shell.next_step(*("train", "train a model") if data.X.shape[1] > WIDE else ("graph", "find the causal graph"))

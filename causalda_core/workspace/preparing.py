@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from causalda_core.analysis.audit import Finding, audit, gaps_by_domain
 from causalda_core.analysis.shifts import most_shifted
 from causalda_core.data.roles import Roles, Split, domain_candidates, domain_names, merging_notes, split, with_choice
 from causalda_core.data.steps import Step
 from causalda_core.data.summary import describe_columns, describe_domains
+from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.settings import WIDE
 from causalda_core.workspace.caching import cached
 from causalda_core.workspace.project import Project
@@ -82,6 +84,11 @@ def overview(project: Project) -> Overview:
 
 
 _overview = cached(4)(Overview)
+
+
+@cached(2)
+def differences(seen: Overview, columns: tuple[str, ...]) -> go.Figure:
+    return marginals(by_domain(*seen.sample), columns)
 
 
 def mend(project: Project, finding: Finding) -> None:
