@@ -55,7 +55,9 @@ class Reading:
         given["delimiter"] = named.get(str(given.get("delimiter")).removesuffix("s"), given.get("delimiter"))
         if str(given.get("header")).isdecimal():
             given["header"] = int(given["header"])
-        return cls(**given, gaps=tuple(map(str, gaps if isinstance(gaps, list | tuple | set) else [gaps])))
+        return cls(
+            **given, gaps=tuple(map(str, gaps if isinstance(gaps, list | tuple | set) else [gaps] * (gaps is not None)))
+        )
 
     def __post_init__(self) -> None:
         if self.delimiter is not None and (len(str(self.delimiter)) != 1 or self.delimiter in '"\r\n'):

@@ -110,16 +110,19 @@ def _follow_link() -> None:
         st.query_params["project"] = id
 
 
+def _steps(project: Project) -> None:
+    steps = steps_of(project).items()
+    st.markdown("  \n".join(f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps))
+    if job := active_job(project):
+        job_panel.brief(job)
+
+
 def _sidebar() -> None:
     from causalda_core.ui import managing  # which opens projects through this module
 
     if project := current_project():
         st.caption("Project")
         st.markdown(f"**{plain(project.manifest().name)}**")
-        steps = steps_of(project).items()
-        st.markdown(
-            "  \n".join(f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps)
-        )
-        if job := active_job(project):
-            job_panel.brief(job)
+        with messages():  # a damaged project must still be open to export and deletion
+            _steps(project)
         managing.project_menu(project)

@@ -7,6 +7,7 @@ import pandas as pd
 from causalda_core.data.encoding import is_numeric
 from causalda_core.data.reading import File, Table, read_table
 from causalda_core.data.roles import domain_names, split
+from causalda_core.data.steps import applied
 from causalda_core.errors import InputError, quoted
 from causalda_core.workspace import jobs, quotas, tables
 from causalda_core.workspace.runs import Run
@@ -15,13 +16,13 @@ from causalda_core.workspace.runs import Run
 def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
     request, project, name = run.job.request, run.job.project, name.strip()
-    old, roles, new = project.table(request.table), request.roles, read_table(upload)
+    old, roles, new = project.table(request.table), request.roles, _read_alike(upload, run)
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
     if not name or "".join(name.casefold().split()) in {"".join(old.casefold().split()) for old in domains.unique()}:
         raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
-    rows = _renamed(new.frame, old.frame)
+    rows = new.frame
     if roles.domain in rows and rows[roles.domain].nunique() > 1:
         raise InputError(
             f"'{upload.name}' has rows of {quoted(rows[roles.domain].unique())}. Add one domain at a time."
@@ -43,6 +44,19 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     split(table, roles)
     id = tables.store_joined(project.folder, table, request.table, upload, name)
     return jobs.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)
+
+
+def _read_alike(upload: File, run: Run) -> Table:
+    """With the run's codes for gaps and the columns made for it, as far as the file has what they need."""
+    request = run.job.request
+    recipe = tables.recipe(run.job.project.folder, request.table)
+    table = read_table(upload, gaps=recipe.reading.gaps)
+    table = replace(table, frame=_renamed(table.frame, run.job.project.table(request.table).frame))
+    for step in recipe.steps:
+        makes = "name" in step and step["name"] not in (request.roles.domain, *table.frame)
+        if (makes or step["do"] == "gaps") and step["column"] in table.frame:
+            table = applied(table, [step])
+    return table
 
 
 def _renamed(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from causalda_core.errors import InputError
 from causalda_core.workspace import jobs
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.project import Project, home
-from causalda_core.workspace.runs import Run, runs_of
+from causalda_core.workspace.runs import Run, describe_runs, runs_of
 
 SUFFIX = ".causalda"
 _KEPT = re.compile(
@@ -129,8 +129,9 @@ def _open_whole(project: Project) -> None:
             project.table(job.request.table)
             if job.status().active:
                 job.report(jobs.Status("interrupted"))
-        for run in (run for run in runs_of(project) if run.finished):
-            run.result(), run.trust(), run.title
+        describe_runs(runs := runs_of(project))
+        for run in runs:
+            run.trust()
 
 
 @contextmanager

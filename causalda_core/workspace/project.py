@@ -194,12 +194,12 @@ class Project:
 
         Added files are read and changed as the earlier ones were, unless ``reading`` says otherwise.
         """
-        before, recipe = self.manifest(), self.recipe()
+        before, recipe = self.manifest(), self.recipe() if adding else None
         if adding:  # a file of the same name is a corrected one
             uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
         quotas.require_disk(before.owner, 2 * sum(len(upload.content) for upload in uploads))
-        base = tables.store(self.folder, uploads, made, reading or (recipe.reading if adding else None))
-        id = tables.store_changed(self.folder, base, recipe.steps if adding else [])
+        base = tables.store(self.folder, uploads, made, reading or (recipe.reading if recipe else None))
+        id = tables.store_changed(self.folder, base, recipe.steps if recipe else [])
         self._take(id, before.table, guess_roles, true_graph=None)
 
     def set_steps(self, steps: Sequence[Step]) -> None:

@@ -48,7 +48,8 @@ def store_changed(project: Path, base: str, steps: Sequence[Step]) -> str:
 
 def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
     """Keep a table that is an ``earlier`` one with an upload's rows as one more domain."""
-    return _write(project, _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), table, [upload], {})
+    id, made = _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), recipe(project, earlier)
+    return _write(project, id, table, [upload], {"reading": asdict(made.reading), "steps": made.steps})
 
 
 def _id(parts: list[Any]) -> str:

@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 
 from causalda_core import InputError
 from causalda_core.data.reading import File
+from causalda_core.data.writing import csv_bytes
 from causalda_core.workspace import classroom, housekeeping, jobs, worker
+from causalda_core.workspace.additions import add_domain
 from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import runs_of
+from causalda_core.workspace.runs import Run, runs_of
 from tests.shapes import zipped
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -139,3 +141,12 @@ def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, 
         with pytest.raises(InputError, match="does not fit"):
             change()
     assert len(Project.recent(None)) == 2
+
+
+def test_a_domain_added_to_a_run_gets_its_codes_for_gaps(project):
+    project.set_steps([{"do": "gaps", "column": "fever", "value": -999}])
+    run = Run(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
+    worker.work(run.job)
+    rows = project.data().X[:30].assign(fever=[-999, 37.0, 38.0] * 10)
+    data = add_domain(run, File("more.csv", csv_bytes(rows)), "more", use_labels=False).data()
+    assert data.X.fever[data.domain == "more"].isna().sum() == 10

@@ -1,1 +1,1 @@
-"""The Causal AutoEncoder (Yang, Yu, Cao, Liu, Wang and Li, 2021)."""
+"""The Causal AutoEncoder (Yang, Yu, Cao, Liu, Wang and Li)."""
