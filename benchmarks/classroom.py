@@ -1,7 +1,8 @@
 """Thirty students on one shared server. Two train again and again in real browsers, and the rest explore.
 
 Each follows a teacher's link to the hospitals demo with its graph and a trained C-GDAN. An explorer opens a page or a
-tab every 5 to 15 seconds. The browsers and the clients run on the same cores as the server.
+tab every 5 to 15 seconds, and moves no slider.
+The browsers and the clients run on the same cores as the server.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """The frame around every page: navigation, the open project, and the sidebar."""
 
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import NoReturn
@@ -32,6 +33,8 @@ _inside = ContextVar("inside the shell", default=False)
 
 
 def run() -> None:
+    # Each small torch or numpy call lets other visitors' pages in, and would then wait 5 ms for its turn.
+    sys.setswitchinterval(0.0005)
     assets = app_folder() / "assets"
     st.set_page_config(page_title="causalda", page_icon=str(assets / "icon.svg"), layout="wide")
     st.logo(str(assets / "logo.svg"), icon_image=str(assets / "icon.svg"), size="large")

@@ -1,15 +1,7 @@
 """A run's answers to the questions of Explore and Evaluate. A run never changes, so they are kept for a while."""
 
-import hashlib
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any, TypeVar
-
 import pandas as pd
 
-from causalda_core import files
 from causalda_core.analysis.attribution import Changes, what_changed
 from causalda_core.analysis.codes import CodeView
 from causalda_core.analysis.curves import moved_by
@@ -19,45 +11,18 @@ from causalda_core.data.encoding import is_numeric
 from causalda_core.errors import quoted
 from causalda_core.settings import SEED
 from causalda_core.workspace.caching import cached
+from causalda_core.workspace.model_cache import once
 from causalda_core.workspace.runs import Run
 
-T = TypeVar("T")
 _MOST_DESCRIBED = 3
 
 
-@dataclass(frozen=True)
-class _OfModel:
-    """Equal for runs with the same model, so that a class with copies of one project waits for an answer once."""
-
-    digest: bytes
-    run: Run = field(compare=False)
-
-
-@cached(8)
-def _of_model(run: Run) -> _OfModel:
-    return _OfModel(hashlib.sha256(files.read_bytes(run.model_file)).digest(), run)
-
-
-@cached(8)
-def _question(
-    ask: Callable[..., Any], of: _OfModel, first: str, second: str
-) -> tuple[threading.Lock, Callable[[], Any]]:
-    """Whoever asks while it is being worked out waits at the lock."""
-    return threading.Lock(), cache(partial(ask, of.run.model(), first, second, random_state=SEED))
-
-
-def _answer(ask: Callable[..., T], run: Run, first: str, second: str) -> T:
-    lock, answer = _question(ask, _of_model(run), first, second)
-    with lock:
-        return answer()
-
-
 def changes(run: Run, first: str, second: str) -> Changes:
-    return _answer(what_changed, run, first, second)
+    return once(run, ("changes", first, second), lambda: what_changed(run.model(), first, second, random_state=SEED))
 
 
 def stress(run: Run, first: str, second: str) -> Stress:
-    return _answer(stress_test, run, first, second)
+    return once(run, ("stress", first, second), lambda: stress_test(run.model(), first, second, random_state=SEED))
 
 
 @cached(2)

@@ -16,6 +16,7 @@ from causalda_core.plots.distributions import is_smooth, shown_levels
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
 from causalda_core.workspace.caching import cached
+from causalda_core.workspace.model_cache import once
 from causalda_core.workspace.runs import Run
 
 WHOLE = "whole"
@@ -74,8 +75,14 @@ def own_sliders(run: Run) -> list[interpolation.Module]:
 
 def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
-    run, model = setting.run, setting.run.model()
+    run = setting.run
     axes, real = _real(run, (setting.first, setting.second), tuple(columns))
+    question = repr(("curves", setting.first, setting.second, setting.at, setting.spot, setting.modules, axes))
+    return once(run, question, lambda: _generated(setting, axes)) | {"real": real, "graph": _graph(run, tuple(columns))}
+
+
+def _generated(setting: Setting, axes: list[curves.Axis]) -> dict[str, Any]:
+    run, model, columns = setting.run, setting.run.model(), [axis.name for axis in axes]
     moves = {str(number): curves.moved_by(model, module) for number, module in enumerate(own_sliders(run))}
     moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes} or columns)} | moves
     steps = np.linspace(*setting.reach, _FRAMES).tolist()
@@ -91,13 +98,11 @@ def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
     }
     return {
         "columns": [{"name": axis.name, "levels": axis.levels} for axis in axes],
-        "real": real,
         "now": curves.summaries(model, setting.theta, axes, SEED),
         "colour": GENERATED,
         "steps": steps,
         "frames": frames,
         "moves": moves,
-        "graph": _graph(run, tuple(columns)),
     }
 
 
