@@ -21,7 +21,7 @@ def of_training(data: Split, model: str, steps: int | None = None) -> float:
     length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
     if data.images is not None:
         return length * (100 + 0.006 * rows)
-    return (length * (5 + 0.2 * columns) + 1e-5 * min(rows, 100_000) * columns) * (1.3 if model == "cgdan" else 1)
+    return (length * (5 + 0.2 * columns) + 4e-6 * min(rows, 100_000) * columns) * (1.3 if model == "cgdan" else 1)
 
 
 def of_a_task(data: Split, methods: Iterable[str]) -> float:
