@@ -70,7 +70,7 @@ def _cells(
     try:
         columns = csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[start:end]),
-            csv.ReadOptions(column_names=names, block_size=2**24),
+            csv.ReadOptions(column_names=names, block_size=2**22),
             csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         ).columns

@@ -1,6 +1,7 @@
 """From text cells to numbers, booleans, categories and gaps."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -12,7 +13,8 @@ GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>
 # Among words these may be real answers, such as "none" for a treatment or "-" for a test.
 _GAPS_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown", ".", "-", "--", "–", "—"}
 _GAPS_AMONG_NUMBERS |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
-_FEW_ROWS, _VOTERS = 100, 20
+_BY_HAND = 500
+_FEW_ROWS, _VOTERS, _THREADS = 100, 20, 2
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})?\.?\d*([eE][-+]?\d+)?")
 _WIDE_DIGITS = str.maketrans("−－０１２３４５６７８９．，", "--0123456789.,")
 _MARKS = {".": ",", ",": "."}
@@ -38,7 +40,9 @@ def _quickly_typed(
     cells: pd.DataFrame, delimiter: str | None, decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]] | None:
     """Arrow converts plain numbers, and of other columns each different cell is read once. None for decimal commas."""
-    plain = {name: found for name, column in cells.items() if (found := _plain_numbers(column)) is not None}
+    with ThreadPoolExecutor(_THREADS) as pool:
+        converted = pool.map(_plain_numbers, [column for _, column in cells.items()])
+    plain = {name: found for name, found in zip(cells, converted, strict=True) if found is not None}
     coded = {name: pd.factorize(column) for name, column in cells.items() if name not in plain}
     sample = {name: pd.Series(different) for name, (_, different) in coded.items()}
     # A few cells of the plain columns stand in for them, in the vote on the decimal mark and in the notes.
@@ -60,7 +64,7 @@ def _plain_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
     cells, few = pa.array(column), column[:50].tolist()
     if not all(cell in GAPS or _PLAIN.fullmatch(cell) for cell in few):
         return None
-    for attempt in ("as it is", "with gaps"):
+    for attempt in ("with gaps",) if set(few) & set(GAPS) else ("as it is", "with gaps"):
         if attempt == "with gaps":
             gaps = compute.is_in(cells, pa.array(GAPS, cells.type))
             few, cells = few + cells.filter(gaps).unique().to_pylist(), compute.if_else(gaps, None, cells)
@@ -116,7 +120,8 @@ def _plain_signs(cells: pd.Series) -> pd.Series:
     """Full-width digits as usual ones, and an accountant's (5) or 5- as -5, if the column has plain numbers too."""
     if not cells.str.isascii().all():
         cells = cells.str.translate(_WIDE_DIGITS)
-    if cells[:1000].str.fullmatch(r"[\d.,]+").any():
+    odd = cells.str.startswith("(").any() or cells.str.endswith("-").any()
+    if odd and cells[:1000].str.fullmatch(r"[\d.,]+").any():
         cells = cells.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(
             r"^([\d.,]+)-$", r"-\1", regex=True
         )
@@ -128,7 +133,9 @@ def _all_numbers(cells: pd.Series, decimal: str) -> bool:
     point, group = re.escape(decimal), f"[{_MARKS[decimal]} \u00a0\u202f'’]"
     whole = rf"(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
     pattern = rf"[-+]?(?:(?:{whole}|\d+{point}\d*|{whole}{point}\d*|{point}\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?)"
-    return bool(cells[:20].str.fullmatch(pattern).all() and cells.str.fullmatch(pattern).all())
+    # pandas takes a pattern apart anew at each call, which only pays for many cells.
+    first = all(map(re.compile(pattern, re.ASCII).fullmatch, cells[:_BY_HAND].tolist()))
+    return first and (len(cells) <= _BY_HAND or bool(cells.str.fullmatch(pattern).all()))
 
 
 def _numbers(cells: pd.Series, decimal: str) -> pd.Series:
