@@ -40,18 +40,21 @@ def kill_a_worker(project: Project, delay: float, expected: str) -> str:
     return outcome
 
 
-def kill_the_server(home: Path, token: str, delay: float) -> str:
-    """While it copies a project for four students."""
-    before = len(Project.recent(None))
+def kill_the_server(home: Path, token: str, share: float) -> str:
+    """While it copies a project for four students, which takes about four times as long as for one."""
     with server(home, "--shared") as (url, process):
-        first, *students = (Socket(url) for _ in range(5))
-        first.run("data")
-        for student in students:
+        first, second, *students = (Socket(url) for _ in range(6))
+        for student in (first, second, *students):
             student.query = f"copy={token}"
-            student.ask("data")
-        time.sleep(delay)
+        first.run("train")
+        length, before, drafts = second.run("train"), len(Project.recent(None)), set(home.glob("drafts/*"))
+        for student in students:
+            student.ask("train")
+        time.sleep(share * 4 * length)
         process.kill()
-    return "server, with all copies made" if len(Project.recent(None)) == before + 4 else "server, while copying"
+    if set(home.glob("drafts/*")) - drafts:
+        return "server, in the middle of a copy"
+    return "server, after some copies" if len(Project.recent(None)) > before else "server, before any copy"
 
 
 def require_whole(home: Path, expected: str) -> None:
@@ -74,7 +77,7 @@ def main() -> None:
         token = classroom.hand_out(project)
         for number in range(kills):
             if number % 2:
-                outcomes[kill_the_server(home, token, rng.uniform(0, 0.3))] += 1
+                outcomes[kill_the_server(home, token, rng.random())] += 1
             else:
                 outcomes[
                     "worker, " + kill_a_worker(housekeeping.copied(project), rng.uniform(0, length), expected)
