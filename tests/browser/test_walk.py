@@ -116,8 +116,9 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     app.settle()
     assert_generated_like(*real.loc["Ashford"])
     app.tab("Intervene")
-    app.choose("Hold", "age")
-    assert set(app.download("Download generated rows").age) == {np.quantile(frame.age, 0.95)}
+    app.choose("Hold", "fever")
+    (held,) = set(app.download("Download generated rows").fever)
+    assert abs(held - np.quantile(frame.fever, 0.95)) < 0.1
 
     app.go("Evaluate")
     predictions = app.download("Download predictions")

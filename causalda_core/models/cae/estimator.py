@@ -124,15 +124,17 @@ class CAE(TransformerMixin, BaseEstimator):
         """The probability of each of `classes_`, as an array of shape (rows, classes)."""
         return self._answers(X).softmax(1).numpy()
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for a number, on the rows that have a label."""
         predicted, label = self.predict(X), self._checked.label
         y = y.to_numpy() if isinstance(y, pd.Series) else y
         truth = with_gaps(as_series("y", y, pd.DataFrame(predicted)))
+        weights = None if sample_weight is None else np.asarray(sample_weight)[truth.notna()]
         truth, predicted = truth.dropna(), predicted[truth.notna()]
         if label.size:
-            return float(np.mean(label.encode(truth, quiet=True) == label.encode(pd.Series(predicted))))
-        return float(r2_score(truth.astype(float), predicted))
+            right = label.encode(truth, quiet=True) == label.encode(pd.Series(predicted))
+            return float(np.average(right, weights=weights))
+        return float(r2_score(truth.astype(float), predicted, sample_weight=weights))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self._checked.graph.nodes[:-1], dtype=object)
