@@ -1,7 +1,6 @@
 """The files inside a zip or a folder. A zip is read in memory, so no name in it can reach the disk."""
 
 import io
-import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from causalda_core import files
+from causalda_core.data.encoding import as_people_sort
 from causalda_core.data.limits import MOST_BYTES
 from causalda_core.errors import InputError
 
@@ -86,5 +86,4 @@ def _spelled(entry: zipfile.ZipInfo) -> str:
 
 
 def _in_order(members: list[Member]) -> list[Member]:
-    """As people sort: 2 before 10."""
-    return sorted(members, key=lambda member: re.sub(r"\d+", lambda digits: digits[0].zfill(12), member.path))
+    return sorted(members, key=lambda member: as_people_sort(member.path))

@@ -3,6 +3,7 @@
 The encoded form has one value for each cell: a standardised number, a category's code, or NaN for a gap.
 """
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -191,6 +192,19 @@ def spelling(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def as_people_sort(text: str) -> str:
+    """A sort key that puts 2 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text)
+
+
+def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
+    if missing := [name for name in names if name not in frame.columns]:
+        raise InputError(
+            f"The data lack the column {quoted(missing)}, which the model needs. "
+            f"They have {quoted(frame.columns)}. Add or rename the columns."
+        )
+
+
 @dataclass(frozen=True)
 class Encoder:
     columns: tuple[Column, ...]
@@ -205,11 +219,7 @@ class Encoder:
 
     def encode(self, frame: pd.DataFrame, quiet: bool = False) -> np.ndarray:
         """Encode the columns, found by name, as an array of shape (rows, columns)."""
-        if missing := [name for name in self.names if name not in frame.columns]:
-            raise InputError(
-                f"The data lack the column {quoted(missing)}, which the model needs. "
-                f"They have {quoted(frame.columns)}. Add or rename the columns."
-            )
+        require_columns(frame, self.names)
         encoded = np.empty((len(frame), len(self.columns)))
         for index, column in enumerate(self.columns):
             encoded[:, index] = column.encode(frame[column.name], quiet)

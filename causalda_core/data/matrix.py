@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import Column, Encoder, is_numeric
+from causalda_core.data.encoding import Column, Encoder, is_numeric, require_columns
 from causalda_core.errors import InputError, quoted
 
 _FEWEST_COUNT_COLUMNS = 30
@@ -72,11 +72,7 @@ class Matrix:
 
     def encode(self, frame: pd.DataFrame, quiet: bool = False) -> np.ndarray:
         """Columns are found by name. A column that never varied in training is read as 0."""
-        if missing := [name for name in self.names if name not in frame.columns]:
-            raise InputError(
-                f"The data lack the column {quoted(missing)}, which the model needs. "
-                f"They have {quoted(frame.columns)}. Add or rename the columns."
-            )
+        require_columns(frame, self.names)
         slots = self._unscaled(frame, quiet)
         np.copyto(slots, self.mean, where=np.isnan(slots))
         slots -= self.centre

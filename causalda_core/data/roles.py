@@ -133,11 +133,16 @@ def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Ser
     return pd.Series(pd.array([spelling(name) for name in names], "str").take(codes), frame.index, name=column)
 
 
+def folded(text: str) -> str:
+    """Without case or spaces."""
+    return "".join(text.casefold().split())
+
+
 def variants(values: pd.Series) -> dict[str, str]:
     """Each text that differs only in case or spaces from a commoner one, and that one."""
     counts, usual = values.value_counts(), dict[str, str]()
     texts = [text for text in counts.index if isinstance(text, str)] if len(counts) <= _MOST_MERGED else []
-    found = {text: usual.setdefault("".join(text.casefold().split()), text) for text in texts}
+    found = {text: usual.setdefault(folded(text), text) for text in texts}
     return {text: other for text, other in found.items() if text != other}
 
 

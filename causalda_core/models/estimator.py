@@ -12,7 +12,7 @@ import torch
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from causalda_core.data.dataset import Dataset, as_frame, domain_codes, prepare_domains
+from causalda_core.data.dataset import Dataset, as_frame, beside, domain_codes, prepare_domains
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.ranges import Range
 from causalda_core.data.seeds import seed_from
@@ -282,7 +282,7 @@ class DomainModel(BaseEstimator):
             raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
         if isinstance(fitted, FittedImages):
             pixels = pixels_for(about, X)
-            domain = domain.reset_index(drop=True) if isinstance(domain, pd.Series) else domain
+            (domain,) = beside(pixels, domain)
             indices = self._domain_indices(domain, pd.DataFrame(index=range(len(pixels))))
             with one_thread():
                 return fitted.predictor.probabilities(pixels, torch.from_numpy(indices)).double().numpy()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from causalda_core.data.encoding import is_numeric
 from causalda_core.data.reading import File, Table, read_table
-from causalda_core.data.roles import domain_names, split
+from causalda_core.data.roles import domain_names, folded, split
 from causalda_core.data.steps import applied
 from causalda_core.errors import InputError, quoted
 from causalda_core.workspace import jobs, quotas, tables
@@ -20,7 +20,7 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
-    if not name or "".join(name.casefold().split()) in {"".join(old.casefold().split()) for old in domains.unique()}:
+    if not name or folded(name) in map(folded, domains.unique()):
         raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
     rows = new.frame
     if roles.domain in rows and rows[roles.domain].nunique() > 1:

@@ -1,6 +1,5 @@
 """What a comparison found: its table, and the mistakes behind each score."""
 
-import re
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from causalda_core import files
 from causalda_core.analysis.comparison.catalogue import LABELS, Method, method_named
 from causalda_core.analysis.comparison.trials import BINS, Outcome
 from causalda_core.analysis.comparison.typesetting import typeset
+from causalda_core.data.encoding import as_people_sort
 from causalda_core.errors import InputError
 from causalda_core.settings import require_choice
 
@@ -88,7 +88,7 @@ class Results:
         """Counts by true class (rows) and predicted class, summed over the seeds, and by default over the tasks."""
         cells = [cell for outcome in self._of(method, task, "classification") for cell in outcome.confusion]
         counts = pd.DataFrame(cells, columns=["true", "predicted", "rows"]).groupby(["true", "predicted"])["rows"].sum()
-        names = sorted({name for pair in counts.index for name in pair}, key=_as_people_sort)
+        names = sorted({name for pair in counts.index for name in pair}, key=as_people_sort)
         return counts.unstack(fill_value=0).reindex(index=names, columns=names, fill_value=0)
 
     def residuals(self, method: str, task: str | None = None) -> pd.DataFrame:
@@ -138,7 +138,3 @@ class Results:
             require_choice("task", task, tuple(self.runs["task"].unique()))
         chosen = (self.runs["method"] == method) & ((self.runs["task"] == task) | (task is None))
         return [self.outcomes[index] for index in np.flatnonzero(chosen)]
-
-
-def _as_people_sort(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
