@@ -54,7 +54,9 @@ def main() -> None:
             f"Ten times the rows: {seconds / tenth[0]:.1f} × the time, {memory / tenth[1]:.1f} × the memory (goal 12)"
         )
         titled.write_bytes(b"A title\n" + large.read_bytes() + b"Source: a footer\n")
-        print(f"With a title and a footer: {measured(titled, tries=1)[0] / plain[0]:.1f} of pandas")
+        print(f"With a title and a footer: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
+        titled.write_bytes(large.read_bytes().replace(b"yes\n", b"yes\n\n"))
+        print(f"With blank lines among the rows: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
         excessive = {
             "rows.csv": b"a,b\n" + b"1,2\n" * 6_000_000,
             "columns.csv": (b"1," * 200_000 + b"1\n") * 3,

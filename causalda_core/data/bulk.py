@@ -1,9 +1,11 @@
 """The quick way through a large text file. Its two ends are read the slow way, and Arrow reads the rows between."""
 
 import io
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.data.grids import decoded, is_workbook, read_grids
@@ -14,18 +16,23 @@ from causalda_core.settings import Reading
 
 LARGE_BYTES = 200_000
 _HEAD_LINES, _TAIL_LINES = 250, 20
+_SCANNED_BYTES = 2**18
+_DECIMAL = re.compile(r"-?\d*\.?\d*")
+_CLEARLY_DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})")
+"""1.234 could be a thousand and more."""
 
 
 def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame, list[str], str] | None:
-    """The cells as text, the notes and the delimiter, as the slow way gives them; or None if the rows are not plain."""
+    """The cells, the notes and the delimiter, as the slow way gives them; or None if the rows are not plain.
+
+    The cells are text, but for columns of plain fractions, which would take far more memory as text.
+    """
     count = content.count(b"\n") if len(content) >= LARGE_BYTES and not is_workbook(content) else 0
     if count < 2 * _HEAD_LINES or options.header:
         return None
     require_room((count - 1,), name)
-    encoding, plain_letters = (
-        "UTF-8",
-        content.isascii() and b"\0" not in content[:100] and b"\x1b" not in content and not options.encoding,
-    )
+    encoding = "UTF-8"
+    plain_letters = content.isascii() and b"\0" not in content[:100] and b"\x1b" not in content and not options.encoding
     if not plain_letters:
         text, encoding = decoded(name, content, options.encoding)
         content, count = text.encode(), text.count("\n")
@@ -40,46 +47,91 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     except InputError:
         return None
     first, last, delimiter = int(sample.index[0]), int(sample.index[-1]), grid.delimiter
-    unbroken = sample.shape == (last - first + 1, len(grid.rows[grid.lines.index(first)]))
+    filled_lines = sum(bool(line.strip()) for line in ends[first - 1 : last])
+    unbroken = sample.shape == (filled_lines, len(grid.rows[grid.lines.index(first)]))
     if not unbroken or not first < _HEAD_LINES < last or delimiter is None or delimiter == " ":
         return None
     count += (not content.endswith(b"\n")) - (len(ends) - len(sample))
     require_room((count, sample.shape[1]), name)
     start, end = sum(map(len, ends[: first - 1])), len(content) - sum(map(len, ends[last:]))
-    cells = _cells(content, start, end, delimiter, list(sample.columns), plain_letters)
-    if cells is None or len(cells) != count:
+    body = _Body(content, start, end, delimiter, plain_letters)
+    fractions = [] if options.gaps or options.decimal else [name for name in sample if _holds_fractions(sample[name])]
+    cells = body.cells(list(sample), fractions) if fractions and not body.has_leading_zeros() else None
+    cells = body.cells(list(sample), []) if cells is None else cells
+    if cells is None:
+        return None
+    if len(cells) != count and len(cells) != count - body.blank_lines(sum(map(len, head)), cut + 1):
         return None
     heads = [row[0].strip() for row, line in zip(grid.rows, grid.lines, strict=True) if line < first and len(row) > 1]
-    odd = cells[cells.iloc[:, 0].isin(["", *heads])]
-    if (odd == "").all(axis=1).any() or odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any():
-        return None
-    return cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter
+    leading = cells.iloc[:, 0]
+    odd = cells[leading.isna() if leading.dtype.kind == "f" else leading.isin(["", *heads])]
+    repeats = odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any()
+    empty = (odd.isna() | (odd == "")).all(axis=1).any()
+    return None if repeats or empty else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
 
 
-def _cells(
-    content: bytes, start: int, end: int, delimiter: str, names: list[str], plain_letters: bool
-) -> pd.DataFrame | None:
-    import pyarrow as pa
-    from pyarrow import compute, csv
+def _holds_fractions(cells: pd.Series) -> bool:
+    texts = cells.tolist()
+    return all(map(_DECIMAL.fullmatch, texts)) and any(map(_CLEARLY_DECIMAL.fullmatch, texts))
 
-    def has(piece: str) -> bool:
-        return content.find(piece.encode(), start, end) >= 0
 
-    if has('"') and (content.count(b'"', start, end) % 2 or has(f'{delimiter} "')):
-        return None
-    try:
-        columns = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:end]),
-            csv.ReadOptions(column_names=names, block_size=2**22),
-            csv.ParseOptions(delimiter=delimiter),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ).columns
-    except pa.ArrowInvalid:
-        return None
-    if not plain_letters or has(" ") or (delimiter != "\t" and has("\t")):
-        for index, column in enumerate(columns):
-            columns[index] = compute.utf8_trim_whitespace(column)
-    cells = pd.DataFrame({name: pd.array(column, "str") for name, column in zip(names, columns, strict=True)})
-    for name in [] if plain_letters else [name for name in names if not cells[name].str.isascii().all()]:
-        cells[name] = cells[name].str.normalize("NFC")
-    return cells
+@dataclass(frozen=True)
+class _Body:
+    """The table's rows, which lie between two places in the file."""
+
+    content: bytes
+    start: int
+    end: int
+    delimiter: str
+    plain_letters: bool
+
+    def has(self, piece: str) -> bool:
+        return self.content.find(piece.encode(), self.start, self.end) >= 0
+
+    def has_leading_zeros(self) -> bool:
+        """Whether a cell may be a code such as 007, which Arrow would take for a number."""
+        signs = np.frombuffer(self.content, np.uint8)[max(self.start - 1, 0) : self.end]
+        for first in range(0, len(signs), _SCANNED_BYTES):
+            part = signs[first : first + _SCANNED_BYTES + 2]
+            after_a_break = (part[:-2] < ord("-")) | (part[:-2] == self.delimiter.encode()[-1])
+            if (after_a_break & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any():
+                return True
+        return False
+
+    def blank_lines(self, start: int, end: int) -> int:
+        """Of those between two places, the ones that a row with a number follows. Another may lead to a new table."""
+        other = b"[^\n]*?" + re.escape(self.delimiter.encode())
+        number = rb'(?:%b)?"?[-+]?\d[\d.]*"?(?:%b|\r?\n)' % (other, re.escape(self.delimiter.encode()))
+        blanks = re.compile(rb"\n((?:\r?\n)+)(?=%b)" % number).finditer(self.content, start - 1)
+        return sum(self.content.count(b"\n", found.start(1), min(found.end(1), end)) for found in blanks)
+
+    def cells(self, names: list[str], fractions: list[str]) -> pd.DataFrame | None:
+        import pyarrow as pa
+        from pyarrow import compute, csv
+
+        quotes = self.content.count(b'"', self.start, self.end) if self.has('"') else 0
+        if quotes % 2 or (quotes and self.has(f'{self.delimiter} "')):
+            return None
+        kinds = dict.fromkeys(names, pa.large_string()) | dict.fromkeys(fractions, pa.float64())
+        try:
+            parsed = csv.read_csv(
+                pa.BufferReader(pa.py_buffer(self.content)[self.start : self.end]),
+                csv.ReadOptions(column_names=names, block_size=2**21),
+                csv.ParseOptions(delimiter=self.delimiter),
+                csv.ConvertOptions(column_types=kinds, null_values=[""]),
+            ).columns
+        except pa.ArrowInvalid:
+            return None
+        padded = not self.plain_letters or self.has(" ") or (self.delimiter != "\t" and self.has("\t"))
+        columns = {}
+        for name in names:
+            column = parsed.pop(0)  # so that its memory is free for the next
+            if name in fractions:
+                columns[name] = numbers = np.require(column.to_numpy(), requirements="W")
+                # Words such as "nan", and codes of many digits, are for the slow way to judge.
+                if np.count_nonzero((numbers < 1e15) & (numbers > -1e15)) != len(numbers) - column.null_count:
+                    return None
+                continue
+            texts = pd.Series(pd.array(compute.utf8_trim_whitespace(column) if padded else column, "str"))
+            columns[name] = texts if self.plain_letters or texts.str.isascii().all() else texts.str.normalize("NFC")
+        return pd.DataFrame(columns, copy=False)

@@ -14,6 +14,7 @@ GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>
 _GAPS_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown", ".", "-", "--", "–", "—"}
 _GAPS_AMONG_NUMBERS |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
 _BY_HAND = 500
+_A_FRACTION = "0.5"
 _FEW_ROWS, _VOTERS, _THREADS = 100, 20, 2
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})?\.?\d*([eE][-+]?\d+)?")
 _WIDE_DIGITS = str.maketrans("−－０１２３４５６７８９．，", "--0123456789.,")
@@ -29,11 +30,16 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 
 def typed(cells: pd.DataFrame, delimiter: str | None, decimal: str | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """Give each column its kind. The notes name every reading that is not the obvious one."""
+    """Give each column its kind. The notes name every reading that is not the obvious one.
+
+    A column that is numbers already stays so, and votes for the decimal point.
+    """
     if len(cells) > _FEW_ROWS and decimal != "," and (quick := _quickly_typed(cells, delimiter, decimal)):
         return quick
-    columns, notes, _ = _typed(dict(cells.items()), delimiter, decimal)
-    return pd.DataFrame(columns), notes
+    ready = {name: column for name, column in cells.items() if column.dtype.kind == "f"}
+    stand_ins = dict.fromkeys(ready, pd.Series([_A_FRACTION], dtype="str"))
+    columns, notes, _ = _typed(dict(cells.items()) | stand_ins, delimiter, decimal)
+    return pd.DataFrame(columns | ready), notes
 
 
 def _quickly_typed(
@@ -43,8 +49,8 @@ def _quickly_typed(
     with ThreadPoolExecutor(_THREADS) as pool:
         converted = pool.map(_plain_numbers, [column for _, column in cells.items()])
     plain = {name: found for name, found in zip(cells, converted, strict=True) if found is not None}
-    coded = {name: pd.factorize(column) for name, column in cells.items() if name not in plain}
-    sample = {name: pd.Series(different) for name, (_, different) in coded.items()}
+    different = {name: pd.Series(column.unique()) for name, column in cells.items() if name not in plain}
+    sample = dict(different)
     # A few cells of the plain columns stand in for them, in the vote on the decimal mark and in the notes.
     stand_ins = [few for _, few in plain.values()]
     sample[""] = pd.Series(list({cell for few in stand_ins for cell in few if cell in GAPS}), dtype="str")
@@ -52,7 +58,10 @@ def _quickly_typed(
     read, notes, usual = _typed(sample, delimiter, decimal)
     if usual != ".":
         return None
-    columns = {name: plain[name][0] if name in plain else read[name].array.take(coded[name][0]) for name in cells}
+    columns = {name: plain[name][0] if name in plain else cells[name] for name in cells}
+    for name, texts in different.items():
+        if not read[name].equals(texts):
+            columns[name] = read[name].array.take(pd.factorize(cells[name])[0])
     return pd.DataFrame(columns, copy=False), notes
 
 
@@ -61,6 +70,8 @@ def _plain_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
     import pyarrow as pa
     from pyarrow import compute
 
+    if column.dtype.kind == "f":
+        return column, [_A_FRACTION]
     cells, few = pa.array(column), column[:50].tolist()
     if not all(cell in GAPS or _PLAIN.fullmatch(cell) for cell in few):
         return None
@@ -69,7 +80,7 @@ def _plain_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
             gaps = compute.is_in(cells, pa.array(GAPS, cells.type))
             few, cells = few + cells.filter(gaps).unique().to_pylist(), compute.if_else(gaps, None, cells)
         try:
-            numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            numbers = np.require(cells.cast(pa.float64()).to_numpy(zero_copy_only=False), requirements="W")
         except pa.ArrowInvalid:
             continue
         missing = np.isnan(numbers)

@@ -104,7 +104,13 @@ def read_files(sources: Sequence[Source], options: Reading) -> Table:
 def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
     notes: list[str] = []
     found = [file for source in sources for file in unpacked(loaded(source), notes)]
-    parts = [part for file in found for part in _read(file, options, alone=len(found) == 1)]
+    try:
+        parts = [part for file in found for part in _read(file, options, alone=len(found) == 1)]
+    except MemoryError:
+        raise InputError(
+            f"There is too little memory to read {quoted(file.name for file in found)}. Take a sample of the rows, or "
+            "save it as Parquet, or as CSV with nothing but one header and the rows."
+        ) from None
     if not parts:
         raise InputError("The list of files is empty. Give at least one.")
     if by_file or len(parts) > 1:

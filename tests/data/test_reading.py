@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from causalda_core import InputError, read_table
 from causalda_core.data import bulk, cells, limits
 from causalda_core.data.reading import File
+from causalda_core.settings import Reading
 from tests.shapes import zipped
 
 CLEAN = "site,dose,count,smoker,name\nnorth,1.5,3,true,émeu\nsouth,,4,false,cat\nnorth,-0.25,5,true,dog\n"
@@ -267,26 +268,41 @@ ODD_CELLS = ["", "NA", "007", "1e3", "1.0", "+5", "-0", "nan", "inf", " 7 ", "x"
 
 @given(
     odd=st.lists(st.tuples(st.integers(0, 599), st.integers(0, 3), st.sampled_from(ODD_CELLS)), max_size=2),
-    extra=st.sampled_from([None, None, [], ["a", "b", "c", "d"], ["", "", "", ""], ["1"]]),
+    extra=st.sampled_from([None, None, [], ["a", "b", "c", "d"], ["", "", "", ""], ["1"], ["\ne", *"fgh"]]),
+    place=st.sampled_from([100, 250, 400, 585]),
     around=st.sampled_from(["{}", "Title\n\n{}\nSource: us\n\n", "\ufeff{}\n"]),
     dialect=st.tuples(st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-16"])),
 )
-@settings(max_examples=40)
-def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, around, dialect):
+@settings(max_examples=60)
+def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, place, around, dialect):
     rows = [[str(row % 17), f"{row / 8}", "uv"[row % 2], f"1.{100 + row}"] for row in range(600)]
     for row, column, cell in odd:
         rows[row][column] = cell
-    rows[400:400] = [] if extra is None else [extra]
+    rows[place:place] = [] if extra is None else [extra]
     text = around.format("\n".join(dialect[0].join(row) for row in [list("abcd"), *rows]))
     found = []
     for large, few in ((0, 100), (10**9, 10**9)):
         with patch.object(bulk, "LARGE_BYTES", large), patch.object(cells, "_FEW_ROWS", few):
             try:
                 table = read(text.replace("\n", dialect[1]).encode(dialect[2]))
-                found.append((table.frame.to_csv(), list(table.frame.dtypes), table.notes))
+                found.append(
+                    (table.frame.astype(object).fillna("gap").to_dict("list"), list(table.frame.dtypes), table.notes)
+                )
             except InputError as error:
                 found.append(str(error))
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n", "\r\n\r\n\r\n"])
+def test_plain_rows_go_the_quick_way_with_or_without_blank_lines(gap, monkeypatch):
+    monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
+    text = gap.join(["site,dose", *(f"north,{row / 8}" for row in range(700))])
+    found, _, _ = bulk.read_bulk("a.csv", text.encode(), Reading())
+    assert found.dose.tolist() == [row / 8 for row in range(700)]
+    assert read(text.replace(",50.0", ",050").encode()).frame.dose[400] == "050"
+    for frame in (read(text.encode()).frame, read_table(File("a.csv", text.encode()), gaps="lost").frame):
+        frame.loc[0, "dose"] = 2.5  # Arrow's own memory could not be written to
+        assert frame.dose[0] == 2.5
 
 
 @pytest.mark.parametrize(("limit", "words"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")])
