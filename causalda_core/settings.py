@@ -132,6 +132,10 @@ class CAESettings:
         chosen = {name: value for name, value in given.items() if value is not None}
         return cls(preset=preset, **(published | chosen if preset == "paper" else chosen))
 
+    def steps_for(self, rows: int) -> int:
+        """The steps of a round: by default one for every 50 rows, from 40 to 400."""
+        return self.steps or min(max(rows // 50, 40), 400)
+
     def __post_init__(self) -> None:
         require_choice("preset", self.preset, PRESETS)
         require_choice("scaling", self.scaling, SCALINGS)

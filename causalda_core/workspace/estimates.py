@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from causalda_core.data.roles import Split
-from causalda_core.settings import TYPICAL_STEPS
+from causalda_core.settings import TYPICAL_STEPS, CAESettings
 
 _STARTING_SECONDS = 5
 
@@ -17,7 +17,7 @@ def of_discovery(data: Split, test: str = "kernel") -> float:
 def of_training(data: Split, model: str, steps: int | None = None) -> float:
     rows, columns = len(data.X), data.X.shape[1] if data.images is None else data.images[0].size
     if model == "cae":
-        return 1.5 + 10 * (steps or min(max(rows // 50, 40), 400)) * (0.003 + 5.5e-6 * columns)
+        return 1.5 + CAESettings.rounds * CAESettings(steps=steps).steps_for(rows) * (0.003 + 5.5e-6 * columns)
     length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
     if data.images is not None:
         return length * (100 + 0.006 * rows)

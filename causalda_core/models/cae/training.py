@@ -22,7 +22,6 @@ from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import CAESettings
 
 _BATCH, _WARM_UP = 128, 30
-_FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 40, 400, 50
 _RATE, _MOST_RATE, _PAPER_RATE = 0.03, 0.01, 0.001
 """The default's learning rate is the first over the root of the columns, since each step moves all their weights."""
 _DROPOUT, _HALF_DROPOUT_SLOTS, _HIDDEN_SHARE = 0.8, 40, 0.65
@@ -44,7 +43,7 @@ class Training:
         self.output_order = np.argsort(met).tolist() if self.classes else [0]
         self.block = self._label_block(data.labels)
         slots = self.rows.shape[1]
-        self.steps = settings.steps or min(max(len(self.rows) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
+        self.steps = settings.steps_for(len(self.rows))
         self.rate = _PAPER_RATE if self.paper else min(_RATE / slots**0.5, _MOST_RATE)
         self.codes = settings.n_codes or (50 if self.paper else min(50, max(slots, self.classes, 4)))
         self.network = Network(slots, self.codes, settings.n_layers, self.classes or 1, self.paper, self.rng)
