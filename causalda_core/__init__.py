@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from causalda_core.analysis.attribution import what_changed
     from causalda_core.analysis.comparison.sweep import compare
     from causalda_core.analysis.domain_map import map_domains
+    from causalda_core.analysis.evaluation import score_targets
     from causalda_core.analysis.stress import stress_test
     from causalda_core.analysis.trust import check_trust
     from causalda_core.data.image_reading import read_images
@@ -42,6 +43,7 @@ __all__ = [
     "map_domains",
     "read_images",
     "read_table",
+    "score_targets",
     "stress_test",
     "what_changed",
 ]
@@ -62,6 +64,7 @@ _HOMES = {
     "map_domains": "analysis.domain_map",
     "read_images": "data.image_reading",
     "read_table": "data.reading",
+    "score_targets": "analysis.evaluation",
     "stress_test": "analysis.stress",
     "what_changed": "analysis.attribution",
 }

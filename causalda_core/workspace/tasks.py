@@ -24,11 +24,13 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
     # Here, so that a discovery does not wait for torch.
-    from causalda_core.analysis.evaluation import evaluate
+    from causalda_core.analysis.evaluation import baselines_ahead, evaluate
     from causalda_core.models.loading import new_model
 
     request, data, run = job.request, job.data(), Run(job)
     assert data.y is not None
+    announce("Fitting the baselines")  # first, so that a stopped job has little left to do
+    baselines = baselines_ahead(request.method, data)
     model: Any
     if run.is_cae:
         model = cda.CAE(task=data.task, **request.settings).fit(data.inputs, data.y, data.domain, progress=progress)
@@ -47,7 +49,7 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
         announce("Checking whether it can be trusted")
         run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
     announce("Scoring beside the baselines")
-    run.store(model, evaluate(model, data))
+    run.store(model, evaluate(model, data, baselines))
 
 
 def check(job: Job, progress: Progress, announce: Announce) -> None:

@@ -20,6 +20,7 @@ from causalda_core.workspace import previews, queue, quotas
 from causalda_core.workspace.jobs import Job, Status
 
 _BEAT_SECONDS = 0.4
+_BEHIND_THE_PAGES, _BEHIND_ALL = 10, 19
 _GRACE_SECONDS = 0.7
 _PREVIEW_SECONDS = 1.5
 _STEPS_PER_POINT = 12
@@ -66,7 +67,14 @@ class Monitor:
         self._ticket = ticket
         if self.job.project.manifest().owner is not None:
             self._deadline = time.monotonic() + quotas.job_seconds()
+            self._give_way(_BEHIND_THE_PAGES)
         self.say("running", "Getting ready")
+
+    def _give_way(self, niceness: int) -> None:
+        if self._own_process:
+            with suppress(OSError, AttributeError):  # not every system has both
+                os.setpriority(os.PRIO_PROCESS, os.getpid(), niceness)
+                Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares the cores out by session first
 
     def _heed_stop(self) -> None:
         """A stopped job gives up its place at once. Training still rounds off its model, and all else is cut short."""
@@ -78,8 +86,7 @@ class Monitor:
         if self._stopped_at is None:
             self._stopped_at = now
             self._ticket.unlink(missing_ok=True)
-            if self._own_process:
-                os.setpriority(os.PRIO_PROCESS, os.getpid(), 19)
+            self._give_way(_BEHIND_ALL)
         has_model = self.job.request.kind == "train" and self._first is not None
         if self._own_process and not has_model and now - self._stopped_at > _GRACE_SECONDS:
             self.job.report(replace(self.status, state="stopped"))
@@ -149,3 +156,4 @@ def work(job: Job, own_process: bool = False) -> None:
 
 if __name__ == "__main__":
     work(Job(Path(sys.argv[1])), own_process=True)
+    os._exit(0)  # all is stored, and unloading torch would take a second
