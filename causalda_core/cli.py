@@ -375,7 +375,7 @@ def compare(
 ) -> None:
     """Score several methods with each domain as the target in turn. A stopped sweep goes on where it was."""
     from causalda_core.analysis.comparison.typesetting import format_of
-    from causalda_core.workspace.project import home
+    from causalda_core.workspace.folders import home
 
     for path in output or ():
         format_of(path.name)

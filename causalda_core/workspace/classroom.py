@@ -6,7 +6,8 @@ import secrets
 from causalda_core import files
 from causalda_core.errors import InputError
 from causalda_core.workspace import housekeeping, quotas
-from causalda_core.workspace.project import Project, home
+from causalda_core.workspace.folders import home
+from causalda_core.workspace.project import Project
 
 _TOKEN = re.compile(r"[0-9a-f]{32}")
 

@@ -20,7 +20,8 @@ from causalda_core.data.roles import split
 from causalda_core.errors import InputError
 from causalda_core.workspace import jobs
 from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.project import Project, home
+from causalda_core.workspace.folders import home
+from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run, describe_runs, runs_of
 
 SUFFIX = ".causalda"

@@ -9,7 +9,6 @@ trials/             each finished run of any comparison
 
 import hashlib
 import json
-import os
 import re
 import secrets
 import time
@@ -19,7 +18,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from filelock import FileLock
 
 from causalda_core import files
@@ -36,12 +34,9 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import WIDE, Reading
 from causalda_core.workspace import quotas, tables
 from causalda_core.workspace.caching import cached
+from causalda_core.workspace.folders import home, project_folders
 
 _ID = re.compile(r"[0-9a-f]{32}")
-
-
-def home() -> Path:
-    return Path(os.environ.get("CAUSALDA_HOME") or platformdirs.user_data_dir("causalda")).expanduser().resolve()
 
 
 @dataclass(frozen=True)
@@ -115,10 +110,12 @@ class Project:
     def recent(cls, most: int | None, owner: str | None = None) -> list["Project"]:
         """The projects that open, the one last worked on first."""
         found = []
-        for path in home().glob("projects/*/project.json"):
-            with suppress(InputError, OSError):
-                found.append((-path.parent.stat().st_mtime, cls.open(path.parent.name, owner)))
-        return [project for _, project in sorted(found, key=lambda pair: pair[0])[:most]]
+        for folder in project_folders(owner):
+            with suppress(InputError):
+                found.append(cls.open(folder.name, owner))
+            if len(found) == most:
+                break
+        return found
 
     @property
     def id(self) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from causalda_core import files
+from causalda_core.workspace.folders import home
 from causalda_core.workspace.jobs import is_held
-from causalda_core.workspace.project import home
 
 
 def capacity() -> int:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from causalda_core.errors import InputError
+from causalda_core.workspace.folders import project_folders
 
 MEGABYTES = 500
 JOB_MINUTES = 15
@@ -31,9 +32,7 @@ def size_of(folder: Path) -> int:
 
 
 def used_by(owner: str) -> int:
-    from causalda_core.workspace.project import Project  # which asks this module before it stores
-
-    return sum(size_of(project.folder) for project in Project.recent(None, owner))
+    return sum(map(size_of, project_folders(owner)))
 
 
 def require_disk(owner: str | None, more: int = 0) -> None:
