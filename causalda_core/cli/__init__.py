@@ -1,0 +1,60 @@
+"""The `causalda` command. Each subcommand imports the library when it runs, so that --help is quick."""
+
+import io
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from causalda_core.cli import graphs, models, tables
+from causalda_core.cli.terminal import print_notes
+from causalda_core.errors import InputError
+
+command = typer.Typer(
+    help="Causal domain adaptation. Without a command, this starts the app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@command.callback(invoke_without_command=True)
+def _without_a_command(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        app()
+
+
+@command.command()
+def app(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "localhost",
+    shared: Annotated[
+        bool, typer.Option("--shared", help="For a class: visitors see only their own projects.")
+    ] = False,
+) -> None:
+    """Start the app."""
+    from causalda_core.workspace.server import serve
+
+    serve(host, port, shared)
+
+
+command.command()(tables.inspect)
+command.command()(graphs.discover)
+command.command()(graphs.check)
+command.command()(graphs.export)
+command.command()(models.fit)
+command.command()(models.predict)
+command.command()(models.sample)
+command.command()(models.compare)
+
+
+def main() -> None:
+    """What the user can mend ends in one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
+    try:
+        command()
+    except InputError as error:
+        print("Error:", *str(error).split(), file=sys.stderr)
+        sys.exit(2)

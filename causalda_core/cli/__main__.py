@@ -1,0 +1,5 @@
+"""``python -m causalda_core.cli``"""
+
+from causalda_core.cli import main
+
+main()

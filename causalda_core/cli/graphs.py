@@ -1,0 +1,128 @@
+"""The subcommands that find, check and convert graphs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import causalda_core as cda
+from causalda_core import files
+from causalda_core.cli.inputs import read_data, reading_options
+from causalda_core.cli.options import (
+    Alpha,
+    DomainColumn,
+    DomainKind,
+    Files,
+    GraphFile,
+    Ignored,
+    Label,
+    Output,
+    Read,
+    Rule,
+    Seed,
+    Sheet,
+    Targets,
+    Task,
+    Test,
+)
+from causalda_core.cli.terminal import print_notes, progress_bar
+from causalda_core.settings import SEED, DiscoverySettings
+
+
+def discover(
+    paths: Files,
+    label: Label = None,
+    domain: DomainColumn = None,
+    target: Targets = None,
+    ignore: Ignored = None,
+    output: Output = Path("graph.json"),
+    alpha: Alpha = DiscoverySettings.alpha,
+    max_depth: Annotated[int | None, typer.Option(help="The most columns held fixed.")] = DiscoverySettings.max_depth,
+    task: Task = "auto",
+    seed: Seed = SEED,
+    sheet: Sheet = None,
+    read: Read = None,
+    test: Test = DiscoverySettings.test,
+    domain_kind: DomainKind = DiscoverySettings.domain_kind,
+    require: Annotated[Rule, typer.Option(help="An edge to keep, as 'a -> b'. May be repeated.")] = None,
+    forbid: Annotated[Rule, typer.Option(help="'a -> b' bans that direction, and 'a -- b' any edge.")] = None,
+    tier: Annotated[Rule, typer.Option(help="Columns as 'a, b'. Repeat it, earliest first.")] = None,
+    label_has_causes: Annotated[bool, typer.Option("--label-has-causes", help="Let features cause the label.")] = False,
+    local: Annotated[bool, typer.Option("--local", help="Find only the label's blanket.")] = False,
+    bootstrap: Annotated[int, typer.Option(help="Resamples that show how often each edge comes back.")] = 0,
+) -> None:
+    """Find the causal graph: by CD-NOD if there are domains, and else by PC."""
+    from causalda_core.graph.formats import notation
+
+    files.require_writable(output, paths)
+    knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
+    data = read_data(paths, reading_options(sheet, read), label, domain, target, ignore, task, domain_kind)
+    with progress_bar() as progress:
+        graph = cda.discover(
+            data.inputs,
+            data.y,
+            data.domain,
+            alpha=alpha,
+            max_depth=max_depth,
+            test=test,
+            domain_kind=domain_kind,
+            knowledge=knowledge,
+            local=local,
+            bootstrap=bootstrap,
+            task=task,
+            random_state=seed,
+            progress=progress,
+        )
+    graph.save(output)
+    print_notes(graph.notes)
+    for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
+        for a, b in edges:
+            print(a, sign, b, *([f" # came back in {graph.support.of_edge(a, b):.0%}"] if graph.support else []))
+    print("Changing modules:", "unknown" if graph.changing is None else ", ".join(graph.changing) or "none")
+    print(f"Wrote {output}")
+
+
+def check(
+    graph: GraphFile,
+    paths: Files,
+    label: Label = None,
+    domain: DomainColumn = None,
+    target: Targets = None,
+    alpha: Alpha = DiscoverySettings.alpha,
+    test: Test = DiscoverySettings.test,
+    domain_kind: DomainKind = DiscoverySettings.domain_kind,
+    task: Task = "auto",
+    seed: Seed = SEED,
+    sheet: Sheet = None,
+    read: Read = None,
+) -> None:
+    """List the claims of a graph that the data reject, worst first, each with an edit that would mend it."""
+    given = cda.CausalGraph.load(graph)
+    data = read_data(paths, reading_options(sheet, read), label or given.label, domain, target, None, task, domain_kind)
+    findings = cda.check_graph(
+        given,
+        data.inputs,
+        data.y,
+        data.domain,
+        alpha=alpha,
+        test=test,
+        domain_kind=domain_kind,
+        task=task,
+        random_state=seed,
+    )
+    print(*list(map(str, findings)) or ["The data reject nothing that the graph claims."], sep="\n")
+
+
+def export(
+    graph: GraphFile,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="Ends in .json .txt .dagitty .dot .graphml .tetrad .csv .png .svg or .html"
+        ),
+    ],
+) -> None:
+    """Write a graph in another format, or as a picture."""
+    files.require_writable(output, [graph])
+    cda.CausalGraph.load(graph).export(output)
+    print(f"Wrote {output}")

@@ -1,0 +1,50 @@
+"""From the files and options of a command line to data."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from causalda_core.cli.terminal import print_notes
+from causalda_core.settings import DiscoverySettings, Reading
+
+if TYPE_CHECKING:
+    from causalda_core.data.roles import Split
+
+
+def reading_options(sheet: str | None, given: list[str] | None) -> Reading:
+    pairs = [item.partition("=")[::2] for item in given or ()]
+    named = {"sheet": sheet} | {name: value for name, value in pairs if name != "gaps"}
+    return Reading.of([value for name, value in pairs if name == "gaps"], **named)
+
+
+def read_data(
+    paths: list[Path],
+    options: Reading,
+    label: str | None,
+    domain: str | None,
+    targets: list[str] | None,
+    ignored: list[str] | None,
+    task: str,
+    domain_kind: str = DiscoverySettings.domain_kind,
+) -> "Split":
+    from causalda_core.data.image_reading import read_any
+    from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
+
+    table = read_any(paths, options)
+    if table.images is not None:
+        print_notes(table.notes)
+        return split(table, image_roles(tuple(targets or ())))
+    domain, ignored = domain or table.file_column, ignored or []
+    unusable = {
+        name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
+    }
+    spare = [table.file_column] if table.file_column not in (None, label, domain) else []
+    roles = Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task)
+    if domain_kind == "continuous" and domain in table.frame and not targets:  # it may have any number of values
+        data = split(table, replace(roles, domain=None, ignored=(*roles.ignored, str(domain))))
+        data = replace(data, domain=table.frame[domain])
+    else:
+        data = split(table, roles)
+    print_notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
+    print_notes(merging_notes(table.frame, roles))
+    return data
