@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,11 @@ def train_judge(folder: Path) -> nn.Module:
         optimiser.step()
         schedule.step()
     return judge.requires_grad_(False)
+
+
+@cache
+def trained_judge(folder: Path, keep: Path | None) -> Any:
+    return Memory(keep, verbose=0).cache(train_judge)(folder)
 
 
 def read_rightly(judge: nn.Module, images: np.ndarray, labels: np.ndarray) -> float:

@@ -6,13 +6,11 @@ class means from it, and the cross-fade is the average of the two training domai
 
 import sys
 import time
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 
 import causalda_core as cda
 from benchmarks import digits
@@ -43,11 +41,6 @@ IMAGES = 2500
 ASKED = np.arange(10_000) % 10
 
 
-@cache
-def judge(folder: Path, keep: Path | None) -> Any:
-    return Memory(keep, verbose=0).cache(digits.train_judge)(folder)
-
-
 def by_class(images: np.ndarray, labels: np.ndarray, statistic: Any) -> np.ndarray:
     values = images.reshape(len(images), -1) / (255 if images.dtype == np.uint8 else 1)
     return np.stack([statistic(values[labels == digit], axis=0) for digit in range(10)])
@@ -76,7 +69,7 @@ def run(folder: Path, keep: Path | None, task: str, seed: int) -> dict[str, Any]
     model = cda.GDAN(preset=preset, random_state=seed).fit(np.concatenate(ends), y, np.repeat(["a", "b"], IMAGES))
     seconds = time.process_time() - start
     fade = np.mean([by_class(end, labels[own], np.mean) for end, own in zip(ends, rows, strict=True)], axis=0)
-    found = [*scores(model, {factor: (first + second) / 2}, fade, folder, judge(folder, keep)), seconds]
+    found = [*scores(model, {factor: (first + second) / 2}, fade, folder, digits.trained_judge(folder, keep)), seconds]
     print(f"{task}, seed {seed}:", np.round(found, 2), file=sys.stderr, flush=True)
     return {"task": task, **dict(zip(COLUMNS, found, strict=True))}
 
@@ -98,7 +91,7 @@ def demo(key: str, chosen: Any) -> dict[str, Any]:
             ready.noise,
         )
         (chosen.figures / "sweep.gif").write_bytes(sweep.gif())
-    found = [*scores(model, middle, fade, chosen.data, judge(chosen.data, chosen.keep)), np.nan]
+    found = [*scores(model, middle, fade, chosen.data, digits.trained_judge(chosen.data, chosen.keep)), np.nan]
     return {"task": f"Demo: {ready.title.lower()}", **dict(zip(COLUMNS, found, strict=True))}
 
 
