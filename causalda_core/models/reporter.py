@@ -7,6 +7,7 @@ from causalda_core.models.schedule import Schedule
 from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import TYPICAL_STEPS
 
+PREDICTORS = "Training the predictors"
 _PREDICTOR_STEPS_PER_REPORT = 4
 _DISCOVERY_SHARE = TYPICAL_STEPS // 2
 
@@ -50,11 +51,11 @@ class Reporter:
         if self._predictor_steps % _PREDICTOR_STEPS_PER_REPORT:
             return not self.stopped
         self.done += 1
-        return self._report("Training the predictors", figures)
+        return self._report(PREDICTORS, figures)
 
     def waiting(self, figures: Mapping[str, float]) -> bool:
         """For work of unknown length, which only needs to hear of a stop."""
-        return self._report("Training the predictors", {})
+        return self._report(PREDICTORS, {})
 
     def _report(self, stage: str, figures: Mapping[str, float]) -> bool:
         self.stopped = self.stopped or not goes_on(self.progress, Step(stage, self.done, self.total, figures))

@@ -6,8 +6,8 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
-# After Okabe and Ito's and Paul Tol's colour-blind-safe sets, without the pink and green of the modules.
-_DOMAIN_COLOURS = ["#2B83C6", "#E69F00", "#7F8C94", "#CC3311", "#56C4E9", "#B8B02A", "#8C6A3F", "#4455BB"]
+# After Okabe and Ito's set, without the modules' pink and green. A test keeps them apart for colour-blind eyes.
+_DOMAIN_COLOURS = ["#2B83C6", "#E69F00", "#7F8C94", "#CC3311", "#56C4E9", "#DDCC77", "#6E4B3A", "#1B5E6B"]
 GENERATED = "#9D5CE6"
 
 

@@ -18,6 +18,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock
 
 from causalda_core import files
@@ -29,6 +30,7 @@ from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, Split, carried_over, guess_roles, split
 from causalda_core.data.sources import flattened, prepare_sources
 from causalda_core.data.steps import Step
+from causalda_core.data.writing import csv_bytes
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import WIDE, Reading
@@ -86,6 +88,12 @@ class Project:
         project = cls.create([demo.file()])
         truth = demo.true_graph() if demo.true_graph else None
         project._write(replace(project.manifest(), name=demo.title, roles=demo.roles, true_graph=truth))
+        return project
+
+    @classmethod
+    def from_frame(cls, name: str, frame: pd.DataFrame, roles: Roles, true_graph: CausalGraph | None) -> "Project":
+        project = cls.create([File("simulated.csv", csv_bytes(frame))])
+        project.update(name=name, roles=roles, true_graph=true_graph)
         return project
 
     @classmethod

@@ -1,0 +1,31 @@
+"""The app's words, in Markdown. The Learn page lists them, and the other pages' help texts quote them."""
+
+GLOSSARY = {
+    "domain": "A place, device or period that rows come from, such as one hospital.",
+    "label": "The column to predict.",
+    "source": "A domain that has labels to learn from.",
+    "target": "A domain to predict for. Any labels that it has are hidden from training, and only used for scoring.",
+    "source only": "Learned from the labelled rows as if all domains were alike. It is the score to beat.",
+    "causal graph": "Has an arrow from one column to another where changing the first would change the second.",
+    "module": "The mechanism that makes one column from its causes. It is *changing* if it differs between domains.",
+    "blanket": "The label's causes, its effects, and their other causes. Given those, no column says more about it.",
+    "collider": "An effect of two causes. Holding it fixed makes those causes look related.",
+    "p-value": "The chance of seeing this much dependence where there is none.",
+    "significance level": "The p-value below which two columns count as dependent. A smaller one keeps fewer edges.",
+    "PC": "A search for the causal graph, which tests whether two columns stay linked when others are held fixed.",
+    "CD-NOD": "PC with the domain as one more variable. It also finds the changing modules.",
+    "generator": "A model that makes up rows or images like those of a domain.",
+    "θ": "The few numbers that tell the generator which domain to make. It is read as *theta*.",
+    "MMD": "Maximum mean discrepancy: how far apart two sets of rows are. It is near 0 when they look alike.",
+    "label prior": "How common each label is in a domain.",
+    "GDAN": "One generator for all columns. It learns a target's θ from rows without labels, and then predicts there.",
+    "C-GDAN": "GDAN along a causal graph. Only the changing modules have a θ, and it predicts from the blanket.",
+    "CAE": "The Causal AutoEncoder. It needs no target rows, and predicts from the label's blanket among its codes.",
+    "code": "One of the few numbers in which CAE sums up a row.",
+    "seed": "The number that fixes every random choice, so that a result can be repeated.",
+    "run": "One training, with its model and scores.",
+}
+
+
+def meaning(*words: str) -> str:
+    return "\n\n".join(f"**{word}.** {GLOSSARY[word]}" for word in words)

@@ -1,0 +1,29 @@
+"""Fits that a page can wait for."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import ParamSpec, TypeVar
+
+from causalda_core.models.reporter import PREDICTORS
+from causalda_core.progress import Step
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def generator_only(step: Step) -> bool:
+    """A progress callback that stops once the generator is trained. The predictors are then trees alone."""
+    return step.stage != PREDICTORS
+
+
+def in_turn(fit: Callable[P, T]) -> Callable[P, T]:
+    """Keep its results, and run one call at a time: a class that asks for the same waits for it once."""
+    kept, lock = lru_cache(32)(fit), threading.Lock()
+
+    @wraps(fit)
+    def waiting(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with lock:
+            return kept(*arguments, **keywords)  # type: ignore[arg-type]
+
+    return waiting

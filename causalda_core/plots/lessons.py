@@ -1,0 +1,150 @@
+"""The lessons' figures. A class shows by its symbol as well as its colour."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from causalda_core.analysis.scores import Comparison
+from causalda_core.graph.drawing import CHANGING, CONSTANT, NEUTRAL
+from causalda_core.plots.distributions import by_domain, marginals
+from causalda_core.plots.style import GENERATED, domain_colours, finished
+
+Line = tuple[float, float, float]
+"""The a, b and c of ax + by + c = 0."""
+
+_HEIGHT, _POINTS = 340, 300
+_SYMBOLS = {"healthy": "circle-open", "ill": "x"}
+_CLASS_COLOURS = {"healthy": "#56C4E9", "ill": "#CC3311"}
+
+
+def boundaries(domains: Mapping[str, pd.DataFrame], learned: Line, best: Line) -> go.Figure:
+    figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.03)
+    for column, (name, rows) in enumerate(domains.items(), start=1):
+        for label, own in rows.head(_POINTS).groupby("disease"):
+            marker = {"symbol": _SYMBOLS[label], "color": _CLASS_COLOURS[label], "size": 6, "opacity": 0.8}
+            style = {"mode": "markers", "marker": marker, "name": label, "showlegend": column == 1}
+            figure.add_scatter(x=own["test A"], y=own["test B"], row=1, col=column, **style)
+        figure.update_xaxes(title_text=f"test A, in the <b>{name}</b>", range=[-3.5, 4.5], col=column)
+    ends = np.array([-4, 5])
+    drawn = [
+        (learned, 1, NEUTRAL, None),
+        (learned, 2, NEUTRAL, "the source's boundary"),
+        (best, 2, GENERATED, "the best"),
+    ]
+    for (a, b, c), column, colour, title in drawn:
+        line = {"color": colour, "width": 3.5, "dash": "dash" if colour == GENERATED else "solid"}
+        style = {"mode": "lines", "line": line, "name": title, "showlegend": bool(title)}
+        figure.add_scatter(x=ends, y=-(a * ends + c) / b, row=1, col=column, **style)
+    figure.update_yaxes(range=[-3.5, 4.5]).update_yaxes(title_text="test B", col=1)
+    return _still(figure, _HEIGHT)
+
+
+def stories(frame: pd.DataFrame, domain: pd.Series, changed: Mapping[tuple[str, str], Sequence[bool]]) -> go.Figure:
+    """A column for each story: its first variable above, and below that the second given the first."""
+    names = ["Causal story", "Backward story"]
+    titles = [
+        f"{name}: " * (piece == 0)
+        + (story[0] if piece == 0 else f"{story[1]} given {story[0]}")
+        + _badge(verdicts[piece])
+        for piece in (0, 1)
+        for name, (story, verdicts) in zip(names, changed.items(), strict=True)
+    ]
+    figure = make_subplots(
+        2,
+        2,
+        shared_xaxes=True,
+        subplot_titles=titles,
+        row_heights=[1, 2],
+        vertical_spacing=0.13,
+        horizontal_spacing=0.12,
+    )
+    groups = by_domain(frame, domain)
+    for column, (first, second) in enumerate(changed, start=1):
+        for curve in marginals(groups, [first]).data:
+            figure.add_trace(curve.update(showlegend=column == 1, xaxis=None, yaxis=None), 1, column)
+        ends = frame[first].quantile([0.005, 0.995]).to_numpy()
+        for group in groups:
+            x, y, where = group.rows[first], group.rows[second], {"row": 2, "col": column, "showlegend": False}
+            marker = {"color": group.colour, "size": 4, "opacity": 0.35}
+            figure.add_scatter(x=x[:_POINTS], y=y[:_POINTS], mode="markers", marker=marker, **where)
+            line = {"color": group.colour, "width": 3}
+            figure.add_scatter(x=ends, y=np.polyval(np.polyfit(x, y, 1), ends), mode="lines", line=line, **where)
+        figure.update_xaxes(title_text=first, title_standoff=2, row=2, col=column)
+        figure.update_yaxes(title_text=second, title_standoff=2, row=2, col=column)
+        figure.update_yaxes(
+            title_text="density", title_standoff=2, showticklabels=False, showgrid=False, row=1, col=column
+        )
+    return _still(figure.update_annotations(font_size=14), _HEIGHT + 30).update_layout(legend_y=1.08)
+
+
+def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) -> go.Figure:
+    """Two columns, less what a straight-line fit on the held ones explains. A category stands across."""
+    design = pd.get_dummies(frame[list(held)].assign(level=1), dtype=float).to_numpy(float)
+    pair, values, figure = sorted(pair, key=lambda name: frame[name].dtype.kind == "f"), [], go.Figure()
+    for name, update in zip(pair, (figure.update_xaxes, figure.update_yaxes), strict=True):
+        rest = bool(held) and frame[name].dtype.kind == "f"
+        values.append(frame[name] - design @ np.linalg.lstsq(design, frame[name])[0] if rest else frame[name])
+        update(title_text=f"{name}, beyond what is held" if rest else name, zeroline=False)
+    if values[0].dtype.kind == "f":
+        figure.add_scatter(
+            x=values[0], y=values[1], mode="markers", marker={"color": GENERATED, "size": 4, "opacity": 0.5}
+        )
+    else:
+        figure.add_box(x=values[0], y=values[1], marker_color=GENERATED, boxpoints=False)
+    return _still(figure, _HEIGHT)
+
+
+def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.Figure:
+    figure, colours = go.Figure(), domain_colours(frame["hospital"].unique())
+    groups = [(name, frame[frame["hospital"] == name], colour) for name, colour in colours.items()]
+    for name, rows, colour in [*groups, ("generated", generated, GENERATED)]:
+        symbols = "circle" if name == unlabelled else rows["disease"].map(_SYMBOLS).tolist()
+        marker = {"symbol": symbols, "color": colour, "size": 7 if name == "generated" else 6, "opacity": 0.75}
+        title = f"{name}, no labels" if name == unlabelled else name
+        figure.add_scatter(x=rows["test A"], y=rows["test B"], mode="markers", marker=marker, name=title)
+    across, up = ([frame[name].min() - 0.5, frame[name].max() + 0.5] for name in ("test A", "test B"))
+    figure.update_xaxes(title_text="test A (× ill, ○ healthy)", range=across, zeroline=False)
+    return _still(figure.update_yaxes(title_text="test B", range=up, zeroline=False), _HEIGHT)
+
+
+def home_and_away(scores: pd.DataFrame) -> go.Figure:
+    figure = go.Figure()
+    for place, colour in domain_colours(scores.columns).items():
+        style = {"orientation": "h", "marker_color": colour, "texttemplate": "%{x:.0%}", "textposition": "outside"}
+        figure.add_bar(y=[name.replace(", ", ",<br>") for name in scores.index], x=scores[place], name=place, **style)
+    figure.update_xaxes(title_text="accuracy", range=[0, 1.2], tickvals=[0, 0.5, 1], tickformat=".0%")
+    return _still(figure.update_yaxes(autorange="reversed"), _HEIGHT)
+
+
+def models_beside_baseline(scores: Mapping[str, Comparison]) -> go.Figure:
+    first = next(iter(scores.values()))
+    values = {name: found.scores[name][found.metric] for name, found in scores.items()}
+    values["Best source only"] = first.scores[first.best_baseline][first.metric]
+    style = {"orientation": "h", "texttemplate": "%{x:.1%}", "textposition": "outside"}
+    figure = go.Figure(go.Bar(y=list(values), x=list(values.values()), **style))
+    figure.update_traces(marker_color=[GENERATED] * len(scores) + [NEUTRAL])
+    figure.update_xaxes(title_text="accuracy in the target", range=[0, 1.18], tickvals=[0, 0.5, 1], tickformat=".0%")
+    return _still(figure.update_yaxes(autorange="reversed"), 280)
+
+
+def theta_against_truth(theta: pd.DataFrame, shifts: pd.DataFrame) -> go.Figure:
+    figure = go.Figure()
+    for node, symbol in zip(theta, ("circle", "square", "diamond", "x", "triangle-up", "star"), strict=False):
+        truth = shifts[node].sort_values()
+        style = {"line": {"color": CHANGING, "width": 1}, "marker": {"symbol": symbol, "size": 11}}
+        figure.add_scatter(x=truth, y=theta[node][truth.index], mode="lines+markers", name=f"θ of {node}", **style)
+    figure.update_xaxes(title_text="the true shift of each domain").update_yaxes(title_text="C-GDAN's θ")
+    return _still(figure, 280).update_layout(showlegend=True)
+
+
+def _badge(changed: bool) -> str:
+    colour, words = (CHANGING, "■ changed") if changed else (CONSTANT, "● same")
+    return f' <b><span style="color:{colour}">{words}</span></b>'
+
+
+def _still(figure: go.Figure, height: int) -> go.Figure:
+    """A stray drag in front of a class should not zoom."""
+    return finished(figure, height).update_layout(dragmode=False, hovermode=False)
