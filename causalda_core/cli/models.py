@@ -103,21 +103,14 @@ def predict(
     source_only: Annotated[bool, typer.Option("--source-only", help="Predict without adapting.")] = False,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
-    from causalda_core.data.image_reading import read_any
     from causalda_core.data.writing import csv_bytes
-    from causalda_core.workspace.exports import domain_of_rows, with_predictions
+    from causalda_core.workspace.predicting import NewRows
 
     files.require_writable(output, [model, *paths])
-    estimator = cda.load(model)
-    table = read_any(paths, reading_options(sheet, read), estimator.image_shape_)
-    if (table.images is None) != (estimator.image_shape_ is None):
-        wanted = "a table" if estimator.image_shape_ is None else "images, in a zip, a folder or an .npz"
-        raise InputError(f"'{model}' reads {wanted}. Give that in place of '{paths[0]}'.")
-    table = table.with_columns(getattr(estimator, "feature_names_in_", ()))
-    if table.images is not None:
-        print_notes(table.notes)
-    where = None if estimator.kind == "cae" else domain or domain_of_rows(estimator, table, paths[0].stem)
-    rows = with_predictions(estimator, table.frame, where, table.images, not source_only)
+    new = NewRows.read(cda.load(model), paths, reading_options(sheet, read))
+    if new.table.images is not None:
+        print_notes(new.table.notes)
+    rows = new.predictions(domain or None, not source_only)
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
 

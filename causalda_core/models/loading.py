@@ -27,8 +27,12 @@ def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> Any:
 
 def load(path: files.PathLike) -> Any:
     """Read a GDAN, CGDAN or CAE that `save` wrote. Loading runs no code from the file."""
-    header, tensors = tensor_files.read(path, "model")
-    with files.reading("model", path):
+    return from_bytes(path, files.read_bytes(path))
+
+
+def from_bytes(name: object, content: bytes) -> Any:
+    header, tensors = tensor_files.parse(name, content, "model")
+    with files.reading("model", name):
         if header["kind"] == CAE.kind:
             return CAE(**header["parameters"])._adopt(Learned.unpack(header, tensors))
         parameters, about, fitted = storage.unpack(header, tensors)

@@ -18,10 +18,13 @@ def write(path: files.PathLike, kind: str, header: Mapping[str, Any], tensors: M
 
 
 def read(path: files.PathLike, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    content = files.read_bytes(path)
-    with files.reading(kind, path):
+    return parse(path, files.read_bytes(path), kind)
+
+
+def parse(name: object, content: bytes, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    with files.reading(kind, name):
         metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
-        header = files.checked(kind, json.loads(metadata["causalda"]), path)
+        header = files.checked(kind, json.loads(metadata["causalda"]), name)
         tensors = safetensors.torch.load(content)
         if _checksum(metadata["causalda"], tensors) != metadata["sha256"]:
             raise ValueError("the checksum differs")

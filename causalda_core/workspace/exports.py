@@ -8,7 +8,6 @@ import pandas as pd
 
 from causalda_core.data.encoding import spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
-from causalda_core.data.reading import Table
 from causalda_core.plots import sheets
 
 if TYPE_CHECKING:
@@ -36,20 +35,9 @@ def with_predictions(
     return result
 
 
-def domain_of_rows(model: "DomainModel", table: Table, stem: str) -> Any:
-    """The domain of new rows: their domain column, or a file's name, or else None for the lone target."""
-    known = {spelling(name) for name in model.domains_}
-    if table.images is not None:
-        # New images may have no labels, and then a folder around their domains passes for the domain.
-        for folders in (table.frame["domain"], table.frame["label"]):
-            if known & set(folders.dropna()):
-                return folders
-        return stem if stem in known else None
-    if model.domain_column_ in table.frame.columns and model.domain_column_ != table.file_column:
-        return table.frame[model.domain_column_]
-    if table.file_column is not None and known & set(table.frame[table.file_column]):
-        return table.frame[table.file_column]
-    return stem if stem in known else None
+def has_source_only(model: "Model") -> bool:
+    """CAE, models of images and those of the first releases have no prediction without adapting."""
+    return getattr(getattr(model, "_fitted", None), "source_only", None) is not None
 
 
 def generated_rows(model: "DomainModel", n: int, **where: Any) -> pd.DataFrame:

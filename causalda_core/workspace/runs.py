@@ -71,10 +71,6 @@ class Run:
         return min((name for name in domains if name != target), key=lambda name: name in self.targets), target
 
     @property
-    def has_source_only(self) -> bool:
-        return not self.is_cae and getattr(self.model()._fitted, "source_only", None) is not None
-
-    @property
     def checkpoint_file(self) -> Path:
         return self.job.folder / "checkpoint.safetensors"
 

@@ -96,10 +96,13 @@ def how_made(project: Path, id: str) -> dict[str, Any] | None:
     return _about(project, id).get("made")
 
 
+def file_names(project: Path, id: str) -> list[str]:
+    return list(_about(project, recipe(project, id).base)["files"])
+
+
 def originals(project: Path, id: str) -> list[File]:
-    id = recipe(project, id).base
-    names = _about(project, id)["files"]
-    return [File(name, files.read_bytes(project / "tables" / id / f"upload-{i}")) for i, name in enumerate(names)]
+    folder = project / "tables" / recipe(project, id).base
+    return [File(name, files.read_bytes(folder / f"upload-{i}")) for i, name in enumerate(file_names(project, id))]
 
 
 def _about(project: Path, id: str) -> dict[str, Any]:

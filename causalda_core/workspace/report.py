@@ -1,0 +1,133 @@
+"""A run as one HTML file that needs no network. The template escapes all text."""
+
+import base64
+import platform
+import time
+from importlib import metadata
+from typing import Any
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from causalda_core.analysis.scores import Comparison
+from causalda_core.files import app_folder
+from causalda_core.graph import pictures
+from causalda_core.graph.layout import positions
+from causalda_core.plots import questions, results
+from causalda_core.settings import SEED
+from causalda_core.workspace import answers, scripts, tables
+from causalda_core.workspace.discoveries import Discovery
+from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.preparing import Overview, differences
+from causalda_core.workspace.runs import Run
+from causalda_core.workspace.sweeps import Sweep
+
+_LIBRARIES = ("causalda", "torch", "numpy", "pandas", "scipy", "scikit-learn", "causal-learn")
+_PLOTTED_COLUMNS, _SHOWN_CLASSES = 6, 10
+
+
+def report(run: Run) -> bytes:
+    """All is as it was when the run began, whatever the project holds now."""
+    result = run.result()
+    parts = {
+        "title": f"{run.job.project.manifest().name}: {run.title}",
+        "written": time.strftime("%d %B %Y"),
+        "warnings": _warnings(run),
+        "notes": result.notes,
+        "data": _data(run),
+        "graph": _graph(run),
+        "changes": _changes(run),
+        "scores": {target: _score(found) for target, found in result.comparisons.items()},
+        "trust": list(run.trust().values()),
+        "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
+        "seed": SEED,
+        "versions": {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES},
+        "script": scripts.of_evaluation(run).code,
+        "plotly": get_plotlyjs(),
+    }
+    template = (app_folder() / "assets" / "report.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.from_string(template).render(parts).encode()
+
+
+def _warnings(run: Run) -> list[str]:
+    result, found = run.result(), []
+    if changed := run.outdated_by():
+        found.append(f"The project's {changed} changed after this run. This report shows the earlier version.")
+    if result.stopped:
+        found.append("Training was stopped early, so the model is only as good as it had become.")
+    found += [
+        f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.outcome == "worse"
+    ]
+    found += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
+    return found + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+
+
+def _data(run: Run) -> dict[str, Any]:
+    project, request, data = run.job.project, run.job.request, run.job.data()
+    seen, is_table = Overview(project, request.table, request.roles), data.images is None
+    shown = tuple(seen.ranked[:_PLOTTED_COLUMNS]) if is_table and data.can_adapt else ()
+    return {
+        "files": tables.file_names(project.folder, request.table),
+        "notes": [*project.table(request.table).notes, *(seen.merging if request.roles.merge else [])],
+        "roles": request.roles,
+        "task": data.task,
+        "domains": seen.domains,
+        "columns": seen.columns if is_table else None,
+        "audit": [finding.text for finding in seen.findings] if is_table else None,
+        "figure": _figure(differences(seen, shown)) if shown else None,
+    }
+
+
+def _graph(run: Run) -> dict[str, Any] | None:
+    """The run's own or, if it used none, the project's for the same data."""
+    request, editor = run.job.request, load_editor(run.job.project)
+    versions = [v for v in editor.versions[: editor.cursor + 1] if v.fingerprint == request.fingerprint]
+    version = next((v for v in reversed(versions) if request.graph in (None, v.graph)), None)
+    if (graph := request.graph or (version.graph if version else None)) is None:
+        return None
+    discovery = Discovery.behind(run.job.project, version) if version else None
+    settings = discovery.job.request.settings if discovery else {}
+    return {
+        "graph": graph,
+        "used": request.graph is not None,
+        "picture": _inline(pictures.picture(graph, version.places if version else positions(graph), "svg"), "svg+xml"),
+        "method": discovery and {"cdnod": "CD-NOD", "pc": "PC"}[discovery.job.request.method],
+        "settings": {name: value for name, value in settings.items() if name != "knowledge" and value is not None},
+        "edits": graph.compare(discovery.graph).sentences if discovery else (),
+    }
+
+
+def _changes(run: Run) -> dict[str, Any]:
+    model, data = run.model(), run.job.data()
+    if run.is_cae:
+        return {"cae": run.cae()}
+    found: dict[str, Any] = {"theta": model.theta_.round(2).reset_index() if model.theta_.shape[1] else None}
+    if data.images is not None:
+        sweep = Sweep(model, data, *run.pair, tuple(model.classes_[:_SHOWN_CLASSES]), run.view().get("noise", SEED))
+        return found | {"strip": _inline(sweep.strip(), "png")}
+    pairs = [(run.pair[0], target) for target in run.targets or run.pair[1:] if target != run.pair[0]]
+    shared = [answers.changes(run, *pair) for pair in pairs if model.theta_.shape[1]]
+    return found | {"shares": [(str(changes), _figure(questions.changes(changes))) for changes in shared]}
+
+
+def _score(found: Comparison) -> dict[str, Any]:
+    table = pd.DataFrame(found.scores).T.round(3).rename_axis("method").reset_index()
+    return {"verdict": found.verdict(), "table": table, "figure": _figure(results.scores(found))}
+
+
+def _figure(figure: go.Figure) -> str:
+    return str(go.Figure(figure).update_layout(template="plotly_white").to_json())
+
+
+def _inline(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
+def _version(library: str) -> str:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # as with a checkout that was never installed
+        return "unknown"
