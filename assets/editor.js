@@ -57,6 +57,7 @@ class Editor {
   update(data, trigger, setState) {
     const asked = JSON.stringify(data.asked) !== JSON.stringify(this.data?.asked ?? null);
     Object.assign(this, { data, trigger, setState });
+    this.root.classList.toggle('alone', data.alone);
     this.pending = this.pending.filter(({ number }) => number > (data.applied[this.browser] ?? 0));
     this.refusal = data.refusal ?? this.refusal;
     if (asked && data.asked) this.chosen = data.asked.nodes;
@@ -297,15 +298,16 @@ class Editor {
       return first === undefined ? 'No node has that in its name.' : `Enter chooses ${first}${rest.length ? `, the first of ${rest.length + 1}` : ''}.`;
     }
     const sure = typeof edge?.support === 'number' ? ` It came back in ${Math.round(100 * edge.support)}% of the resamples.` : '';
-    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second.${sure} The evidence is below.`;
+    const below = this.data.alone ? '' : ' The evidence is below.';
+    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second.${sure}${below}`;
     if (edge) return `${edge.from} – ${edge.to}: one causes the other, but which is unknown. The two form one module.${sure}`;
-    if (pair) return `${pair.from} and ${pair.to} have no edge. The evidence is below.`;
+    if (pair) return `${pair.from} and ${pair.to} have no edge.${below}`;
     if (node?.label) return `${node.name} is the label: the column to predict.`;
     if (node) {
       const states = { changing: 'differs between domains, so it has a θ', constant: 'is the same in every domain', unknown: 'may differ between domains, so it gets a θ' };
       return `The mechanism that makes ${node.name} ${states[node.state]}. Shift-click another node to ask about the pair.`;
     }
-    return 'Click an edge or a node to edit it and see its evidence. Drag a node to move it, or the background to pan.';
+    return `Click an edge or a node to edit it${below && ' and see its evidence'}. Drag a node to move it, or the background to pan.`;
   }
 }
 

@@ -4,10 +4,14 @@ import streamlit as st
 
 from causalda_core.errors import counted
 from causalda_core.settings import WIDE
-from causalda_core.ui import shell, table_tools
+from causalda_core.ui import navigation, shell
+from causalda_core.ui.audit_panel import audit_panel
+from causalda_core.ui.charts import chart
+from causalda_core.ui.column_maker import column_maker
 from causalda_core.ui.domain_maker import domain_maker
 from causalda_core.ui.image_data import image_data
 from causalda_core.ui.managing import import_box
+from causalda_core.ui.reading_form import how_it_was_read
 from causalda_core.ui.roles_form import roles_form
 from causalda_core.ui.text import messages, plain
 from causalda_core.ui.uploads import upload_box, upload_error
@@ -19,7 +23,7 @@ TABS = ["Rows", "Columns", "How it was read", "Make domains or classes", "Add or
 
 st.title("Data")
 upload_error()
-project = shell.current_project()
+project = navigation.current_project()
 if project is None:
     st.markdown(
         "A *domain* is a place, device or period that rows come from. The model learns from the *sources*, "
@@ -32,7 +36,7 @@ if project is None:
         domain_maker(None)
     with earlier:
         import_box()
-    shell.link("home", "No file at hand? Open a demo")
+    navigation.link("home", "No file at hand? Open a demo")
     st.stop()
 if project.has_images:
     image_data(project)
@@ -47,10 +51,10 @@ rows.caption(plain(" ".join([size, *table.notes])))
 if columns.open:
     columns.dataframe(seen.columns, hide_index=True, alt="Each column's kind, gaps and values")
 with reading, messages():
-    table_tools.how_it_was_read(project)
+    how_it_was_read(project)
 if making.open:
     with making, messages():
-        table_tools.column_maker(project)
+        column_maker(project)
 with upload:
     upload_box(project)
 
@@ -58,7 +62,7 @@ st.header("What is each column for?", anchor=False)
 roles_form(project)
 
 with messages():
-    table_tools.audit_panel(seen)
+    audit_panel(seen)
     data = project.data()
     st.dataframe(seen.domains, hide_index=True, alt="Each domain's role and size")
     kind = "a class" if data.task == "classification" else "a number"
@@ -69,7 +73,7 @@ with messages():
     )
     if not data.can_adapt:
         st.info("All rows are one source, which is enough for CAE. GDAN and C-GDAN need a second domain.")
-        shell.next_step("train", "train a model")
+        navigation.next_step("train", "train a model")
         st.stop()
 
     st.header("How do the domains differ?", anchor=False)
@@ -77,5 +81,5 @@ with messages():
         "Columns to show, those that differ most first", seen.ranked, seen.ranked[:6], max_selections=12
     )
     if shown:
-        st.plotly_chart(differences(seen, tuple(shown)), alt="Each column's distribution by domain")
-    shell.next_step(*("train", "train a model") if data.X.shape[1] > WIDE else ("graph", "find the causal graph"))
+        chart(differences(seen, tuple(shown)), "domains", "Each column's distribution by domain")
+    navigation.next_step(*("train", "train a model") if data.X.shape[1] > WIDE else ("graph", "find the causal graph"))

@@ -5,19 +5,22 @@ import streamlit as st
 
 from causalda_core.plots import questions, results
 from causalda_core.plots.style import domain_colours
-from causalda_core.ui import gates, shell, trust_panel
+from causalda_core.ui import gates, navigation, shell, trust_panel
+from causalda_core.ui.charts import chart
 from causalda_core.ui.comparison import comparison_panel
 from causalda_core.ui.new_domain import new_domain
 from causalda_core.ui.prediction_table import prediction_table
 from causalda_core.ui.remembered import remembered
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import bullets, plain
-from causalda_core.workspace import answers
+from causalda_core.workspace import answers, scripts
+from causalda_core.workspace.report import report
 
 shell.ensure()
 
 VERDICT_BOXES = {"better": st.success, "level": st.info, "worse": st.warning}
 
-project = shell.require_project()
+project = navigation.require_project()
 
 
 def only_compare() -> None:
@@ -33,6 +36,7 @@ for found in trust.values():
 questioned = ["Can I trust it?", "Stress test", "Add a domain"] * (data.images is None and not run.is_cae)
 score, *others, compared = st.tabs(["Score", *questioned, "Compare methods"], key="evaluate-tab", on_change="rerun")
 checks, stress, addition = others or (None, None, None)
+stressed = None
 if compared.open:
     with compared:
         comparison_panel(project)
@@ -41,13 +45,8 @@ with score:
     for index, (target, comparison) in enumerate(result.comparisons.items()):
         st.subheader(f"Score in {plain(target)}", anchor=False)
         VERDICT_BOXES[comparison.outcome](plain(comparison.verdict()))
-        chart, table = st.columns([5, 4])
-        chart.plotly_chart(
-            results.scores(comparison),
-            config={"displayModeBar": False},
-            key=f"scores-{index}",
-            alt="The model's score beside the baselines",
-        )
+        bars, table = st.columns([5, 4])
+        chart(results.scores(comparison), f"scores-{index + 1}", "The model's score beside the baselines", bars)
         table.dataframe(pd.DataFrame(comparison.scores).T.round(3), alt="Every score of every method")
     if result.comparisons:
         st.caption(
@@ -81,12 +80,11 @@ if stress is not None and stress.open and data.domain is not None:
         if first == second:
             st.info("Choose two different domains.")
         else:
+            stressed = first, second
             tested = answers.stress(run, first, second)
             st.markdown(plain(tested))
             figure = questions.stress(tested, domain_colours(data.domain.unique()))
-            st.plotly_chart(
-                figure, key="stress", config={"displayModeBar": False}, alt="Both predictors' scores along θ"
-            )
+            chart(figure, "stress", "Both predictors' scores along θ")
             st.caption(
                 "Scored on generated rows, so this is what the model expects, and no proof. A predictor *breaks* "
                 "where it has lost half of its lead over guessing."
@@ -97,4 +95,14 @@ if addition is not None and addition.open:
 
 st.subheader("Predictions", anchor=False)
 prediction_table(run, bool(trust) and all(found.verdict == "against" for found in trust.values()))
-shell.next_step("train", "train another model to compare")
+
+st.subheader("Take it away", anchor=False)
+with st.container(horizontal=True, vertical_alignment="center"):
+    for title, content, file in (
+        ("Download the report", lambda: report(run), "report.html"),
+        ("Download the model", run.model_file.read_bytes, "model.cda"),
+    ):
+        st.download_button(title, content, file, on_click="ignore", icon=":material/download:")
+    st.caption("The report is one page that opens offline. The model works on the Predict page, and in Python.")
+script_box("evaluate", lambda: scripts.of_evaluation(run, stressed))
+navigation.next_step("predict", "use the model on a new file")

@@ -3,14 +3,17 @@
 import streamlit as st
 
 from causalda_core.data.writing import csv_bytes
+from causalda_core.glossary import meaning
 from causalda_core.plots.style import domain_colours
 from causalda_core.settings import SEED
-from causalda_core.ui import gates, shell, table_explorer
+from causalda_core.ui import gates, navigation, shell, table_explorer
 from causalda_core.ui.code_explorer import code_explorer
 from causalda_core.ui.image_explorer import image_explorer, new_noise_button
 from causalda_core.ui.remembered import remembered
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import messages
 from causalda_core.ui.theta_sliders import theta_sliders
+from causalda_core.workspace import scripts
 from causalda_core.workspace.answers import ranked_columns
 from causalda_core.workspace.exploring import Setting
 from causalda_core.workspace.exports import generated_rows
@@ -20,17 +23,18 @@ shell.ensure()
 TABS = ["Each column", "Two columns together", "Map of the domains", "Intervene", "What changed?"]
 RESET: dict[str, object] = {"at": 0.5, "modules": {}, "place": None, "spot": None}
 
-run = gates.require_run(shell.require_project(), "Explore")
+run = gates.require_run(navigation.require_project(), "Explore")
 if run.is_cae:
     code_explorer(run)
-    shell.next_step("evaluate", "see whether it helped, and get predictions")
+    script_box("explore", lambda: scripts.of_codes(run))
+    navigation.next_step("evaluate", "see whether it helped, and get predictions")
     st.stop()
 model, data = run.model(), run.job.data()
 assert data.domain is not None
 domains, (source, target) = model.domains_, run.pair
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown("Slide from", width="content")
+    st.markdown("Slide θ from", width="content", help=meaning("θ", "module"))
     first = st.selectbox(
         "From", domains, label_visibility="collapsed", width=200, **remembered(run, "first", source, None, **RESET)
     )
@@ -45,7 +49,7 @@ if first == second:
     st.stop()
 if data.images is not None:
     image_explorer(run, first, second)
-    shell.next_step("evaluate", "see whether it helped, and get predictions")
+    navigation.next_step("evaluate", "see whether it helped, and get predictions")
     st.stop()
 setting, ranked, colours = Setting.of(run, first, second), ranked_columns(run), domain_colours(data.domain.unique())
 sliders = st.container()
@@ -82,4 +86,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         on_click="ignore",
         icon=":material/download:",
     )
-shell.next_step("evaluate", "see whether it helped, and get predictions")
+if changes.open:
+    script_box("explore", lambda: scripts.of_changes(run, first, second))
+else:
+    script_box("explore", lambda: scripts.of_samples(run, setting.theta, count, SEED, held))
+navigation.next_step("evaluate", "see whether it helped, and get predictions")

@@ -2,19 +2,20 @@
 
 import streamlit as st
 
-from causalda_core.ui import gates, graph_files, graph_forms, graph_reviews, job_panel, shell
+from causalda_core.ui import gates, graph_files, graph_forms, graph_reviews, job_panel, navigation, shell
 from causalda_core.ui.discovery_form import discovery_form, screening
 from causalda_core.ui.graph_editor import edit, graph_editor
 from causalda_core.ui.graph_evidence import evidence
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import messages
-from causalda_core.workspace import jobs
+from causalda_core.workspace import jobs, scripts
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
 
 shell.ensure()
 
 st.title("Graph")
-project = shell.require_project()
+project = navigation.require_project()
 if project.has_images:
     st.info("Images get no causal graph, and need none.", icon=":material/info:")
     st.markdown(
@@ -24,7 +25,7 @@ if project.has_images:
         "So GDAN treats the whole image as one effect, with three causes: its **class**, some **noise** that gives "
         "it a style, and **θ**, which holds what differs between the domains."
     )
-    shell.next_step("train", "train a model on the images")
+    navigation.next_step("train", "train a model on the images")
     st.stop()
 data = gates.require_data(project)
 manifest, editor = project.manifest(), load_editor(project)
@@ -59,7 +60,7 @@ if version is None:
     graph_files.blank_button(project, columns)
     with st.expander("Import a graph", icon=":material/upload:"):
         graph_files.import_box(project, columns)
-    shell.link("train", "Or skip the graph: GDAN and CAE train without one")
+    navigation.link("train", "Or skip the graph: GDAN and CAE train without one")
     st.stop()
 
 graph, places, support = version.graph, version.places, discovery.graph.support if discovery else None
@@ -82,4 +83,5 @@ for tab, show in zip(st.tabs(list(TABS), key="graph_tab", on_change="rerun"), TA
     if tab.open:
         with tab, messages():
             show()
-shell.next_step("train", "train a model")
+script_box("graph", lambda: scripts.of_graph(graph, discovery))
+navigation.next_step("train", "train a model")

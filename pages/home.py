@@ -6,7 +6,7 @@ import streamlit as st
 
 from causalda_core.data.demos import DEMOS
 from causalda_core.files import app_folder
-from causalda_core.ui import shell
+from causalda_core.ui import navigation, shell
 from causalda_core.ui.sweep_view import sweep_view
 from causalda_core.ui.text import plain
 from causalda_core.ui.visitors import visitor
@@ -28,9 +28,10 @@ chosen = choice.segmented_control(
 ready = READY[chosen]
 story.caption(ready.story)
 if action.button("Open as a project", type="primary", width="stretch"):
-    shell.open_project(ready.open(), "explore")
+    navigation.open_project(ready.open(), "explore")
 sweep_view(f"home-{chosen}", ready.sweep(), {"at": 0.0, "play": True})
 st.caption(CREDIT)
+navigation.link("learn", "New to this? Six short lessons show why it works")
 
 st.header("For tables, it also finds what changed", anchor=False)
 st.markdown("It works out what causes what in your data, and which of those mechanisms differ between the domains.")
@@ -45,13 +46,13 @@ for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
     with column.container(border=True, height="stretch"):
         st.subheader(demo.title, anchor=False)
         if st.button("Open this demo", key=f"demo-{key}", type="primary"):
-            shell.open_project(Project.from_demo(key), "data")
+            navigation.open_project(Project.from_demo(key), "data")
         st.markdown(demo.story)
         st.caption(demo.credit)
 with own.container(border=True, height="stretch"):
     st.subheader("Your own data", anchor=False)
     if st.button("Start a project"):
-        shell.open_project(None, "data")
+        navigation.open_project(None, "data")
     st.markdown("Bring a table or images from several domains, or make domains of digits.")
     st.caption("CSV, a workbook, or a zip of images. It stays on the computer that runs this app.")
 
@@ -62,4 +63,4 @@ if recent := Project.recent(None, visitor()):
         manifest = project.manifest()
         label = f"**{plain(manifest.name)}** · {time.strftime('%d %b %Y, %H:%M', time.localtime(manifest.created))}"
         if st.button(label, key=f"open-{project.id}", type="tertiary", icon=":material/folder_open:"):
-            shell.open_project(project, "data")
+            navigation.open_project(project, "data")

@@ -3,17 +3,18 @@
 import streamlit as st
 
 from causalda_core.settings import WIDE, on_theta_dim
-from causalda_core.ui import gates, job_panel, managing, shell, training_form, trust_panel
+from causalda_core.ui import gates, job_panel, managing, navigation, shell, training_form, trust_panel
 from causalda_core.ui.remarks import caveats, go_on_button
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import bullets, plain
-from causalda_core.workspace import estimates, jobs
+from causalda_core.workspace import estimates, jobs, scripts
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.runs import describe_runs, runs_of
 
 shell.ensure()
 
 st.title("Train")
-project = shell.require_project()
+project = navigation.require_project()
 data = gates.require_data(project)
 version, running, runs = load_editor(project).current, jobs.active_job(project), runs_of(project)
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
@@ -28,10 +29,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(estimates.in_words(estimates.of_training(data, model, settings["steps"])))
 if lacks_domains:
     st.info("This model needs at least two domains. Choose the domain column, or add a file for each domain.")
-    shell.link("data", "Go to Data")
+    navigation.link("data", "Go to Data")
 elif lacks_graph:
     st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
-    shell.link("graph", "Go to Graph")
+    navigation.link("graph", "Go to Graph")
 elif model != "cae" and data.domain is not None:
     if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique()):
         st.warning(excess)
@@ -59,6 +60,7 @@ elif latest.finished:
             trust_panel.verdict(trust)
     job_panel.learning(latest.job, latest.job.status())
     bullets(latest.result().notes)
+    script_box("train", lambda: scripts.of_model(latest))
 else:
     job_panel.ending(latest.job)
     go_on_button(latest)
@@ -67,4 +69,4 @@ st.header("All runs", anchor=False)
 st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")
 managing.run_menu(runs)
 if finished := [run for run in runs if run.finished]:
-    shell.next_step("explore", "look inside the codes" if finished[0].is_cae else "slide θ between the domains")
+    navigation.next_step("explore", "look inside the codes" if finished[0].is_cae else "slide θ between the domains")

@@ -4,16 +4,17 @@ import numpy as np
 import streamlit as st
 
 from causalda_core.analysis.codes import CodeView
+from causalda_core.glossary import meaning
 from causalda_core.plots import codes as plots
 from causalda_core.plots import sheets
 from causalda_core.plots.style import domain_colours
+from causalda_core.ui.charts import chart
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.text import plain
 from causalda_core.workspace import answers
 from causalda_core.workspace.runs import Run
 
 _TABS = ["Graph of the codes", "Rows among the codes", "What a code stands for"]
-_QUIET = {"displayModeBar": False}
 _SWEEP = 7
 
 
@@ -24,11 +25,12 @@ def code_explorer(run: Run) -> None:
         f"CAE sums up each row in a few numbers, its *codes*. It predicts from the label's *blanket*: "
         f"{len(model.blanket_)} of the {len(model.codes_)}."
         if model.blanket_ and model.structure_weight != 0
-        else "CAE sums up each row in a few numbers, its *codes*. This run predicts from all of them."
+        else "CAE sums up each row in a few numbers, its *codes*. This run predicts from all of them.",
+        help=meaning("code", "blanket"),
     )
-    graph, planes, meaning = st.tabs(_TABS, key="codes-tab", on_change="rerun")
+    graph, planes, behind = st.tabs(_TABS, key="codes-tab", on_change="rerun")
     if graph.open:
-        graph.plotly_chart(plots.graph(model.graph_), config=_QUIET, alt="The graph over the codes and the label")
+        chart(plots.graph(model.graph_), "code-graph", "The graph over the codes and the label", graph)
         graph.caption(
             "The blanket is the label's parents, its children and their other parents. Given those, the other codes "
             "say little more about the label. The arrows sum up how learned codes go together, and are no evidence "
@@ -37,17 +39,17 @@ def code_explorer(run: Run) -> None:
     if planes.open:
         with planes:
             _planes(run, view)
-    if meaning.open:
-        with meaning:
+    if behind.open:
+        with behind:
             _meaning(run, view)
 
 
 def _planes(run: Run, view: CodeView) -> None:
     figure = plots.projections(view.projections, view.y, numeric=view.model.task_ == "regression")
-    st.plotly_chart(figure, config=_QUIET, alt="The rows among the codes, coloured by label")
+    chart(figure, "codes-by-label", "The rows among the codes, coloured by label")
     if view.domain is not None and (domain := run.job.data().domain) is not None:
         figure = plots.projections(view.projections, view.domain, domain_colours(domain.unique()))
-        st.plotly_chart(figure, config=_QUIET, alt="The rows among the codes, coloured by domain")
+        chart(figure, "codes-by-domain", "The rows among the codes, coloured by domain")
     lone = 1 in (len(view.model.blanket_), len(view.model.codes_) - len(view.model.blanket_))
     st.caption(
         "Each point is a row, on the two axes along which those codes vary most. The hope is that the blanket "
@@ -71,7 +73,7 @@ def _meaning(run: Run, view: CodeView) -> None:
         figure = plots.pixels_behind(view.links(code).reshape(*shape[:2], -1).mean(axis=2))
     else:
         figure = plots.columns_behind(view.columns_behind(code))
-    left.plotly_chart(figure, config=_QUIET, alt="What goes with this code")
+    chart(figure, "behind-the-code", "What goes with this code", left)
     left.caption(f"The {'pixels' if shape else 'columns'} that rise and fall with this code.")
     with right:
         choice, slider = st.columns([1, 2])

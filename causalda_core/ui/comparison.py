@@ -8,17 +8,19 @@ from causalda_core.analysis.comparison.catalogue import METHODS, SOURCES, STUDIE
 from causalda_core.analysis.comparison.results import Results
 from causalda_core.analysis.comparison.typesetting import FORMATS, typeset
 from causalda_core.errors import InputError, counted
+from causalda_core.glossary import meaning
 from causalda_core.plots import comparison as plots
 from causalda_core.settings import COMPARED_SEEDS, COMPARED_TASKS
 from causalda_core.ui import job_panel
+from causalda_core.ui.charts import chart
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import messages, plain
-from causalda_core.workspace import estimates, jobs
+from causalda_core.workspace import estimates, jobs, scripts
 from causalda_core.workspace.comparisons import comparisons_of
 from causalda_core.workspace.project import Project
 
 _QUESTIONS = {"methods": "Which method is best?", "ablation": "What do CAE's parts add?"}
 _QUESTIONS["sensitivity"] = "Do CAE's settings matter?"
-_QUIET = {"displayModeBar": False}
 
 
 def comparison_panel(project: Project) -> None:
@@ -49,6 +51,7 @@ def comparison_panel(project: Project) -> None:
         st.rerun()
     if results is not None and results.runs["score"].notna().any():
         _results(results)
+        script_box("comparison", lambda: scripts.of_comparison(chosen))
 
 
 def _form(project: Project) -> None:
@@ -69,7 +72,9 @@ def _form(project: Project) -> None:
         methods = st.multiselect("Methods", offered, USUAL, lambda name: METHODS[name].title, help=help)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tasks = st.selectbox("Tasks", COMPARED_TASKS, format_func=COMPARED_TASKS.__getitem__, width=240)
-        seeds = st.number_input("Seeds", 1, 20, COMPARED_SEEDS, width=130, help="How often each run is repeated.")
+        seeds = st.number_input(
+            "Seeds", 1, 20, COMPARED_SEEDS, width=130, help=meaning("seed") + " Each run is repeated with this many."
+        )
         asked = st.button("Compare", type="primary", disabled=bool(jobs.active_job(project)) or not methods)
         repeats = seeds * domains * (domains - 1 if tasks == "pairs" else 1)
         wait = estimates.in_words(repeats * estimates.of_a_task(data, methods))
@@ -81,7 +86,7 @@ def _form(project: Project) -> None:
 
 def _results(results: Results) -> None:
     if figure := plots.sensitivity(results):
-        st.plotly_chart(figure, config=_QUIET, alt="CAE's score against each of its settings")
+        chart(figure, "sensitivity", "CAE's score against each of its settings")
     table = results.table()
     st.dataframe(table, column_order=["Saw", "Mean", *table.columns[1:-1]], height="content", alt="The scores")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -114,10 +119,10 @@ def _mistakes(results: Results) -> None:
         task = st.selectbox("Task", tasks, None, placeholder="All together", width=320)
     left, right = st.columns(2, gap="large")
     if classes:
-        left.plotly_chart(plots.confusion(results.confusion(method, task)), config=_QUIET, alt="The confusion matrix")
+        chart(plots.confusion(results.confusion(method, task)), "confusion", "The confusion matrix", left)
         left.caption("What each true class was taken for. The diagonal is right.")
     else:
-        left.plotly_chart(plots.residuals(results.residuals(method, task)), config=_QUIET, alt="The residuals")
+        chart(plots.residuals(results.residuals(method, task)), "residuals", "The residuals", left)
         left.caption("Each point is a row. A good model's lie evenly about the line.")
     beside = [name for name in dict.fromkeys([method, METHODS["linear"].title]) if name in results.methods]
     curves = {name: results.calibration(name, task) for name in beside}
@@ -125,7 +130,7 @@ def _mistakes(results: Results) -> None:
         right.info("This method gives no probabilities, so it has no calibration.")
         return
     figure = plots.calibration({name: curve for name, curve in curves.items() if len(curve)}, classes)
-    right.plotly_chart(figure, config=_QUIET, alt="What the method claimed against what was observed")
+    chart(figure, "calibration", "What the method claimed against what was observed", right)
     right.caption(
         "Calibration. Below the dashed line, a method " + ("is too sure." if classes else "predicts too much.")
     )
@@ -138,7 +143,7 @@ def _ranks(results: Results) -> None:
         st.info(plain(error))
         return
     st.markdown(plain(ranks))
-    st.plotly_chart(plots.critical_difference(ranks), config=_QUIET, alt="The critical-difference diagram")
+    chart(plots.critical_difference(ranks), "ranks", "The critical-difference diagram")
     st.caption(
         "A thick bar joins methods that Nemenyi's test cannot tell apart, at the 5% level. Tasks share their domains, "
         "so they are not independent as the tests assume: read them as a guide. The ceiling is left out."

@@ -7,6 +7,7 @@ import streamlit as st
 
 from causalda_core.data.roles import Split
 from causalda_core.errors import counted
+from causalda_core.glossary import meaning
 from causalda_core.settings import TESTS, DiscoverySettings
 from causalda_core.ui.text import plain
 from causalda_core.workspace import estimates, jobs
@@ -38,6 +39,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
             type="secondary" if has_graph else "primary",
             icon=":material/search:",
             disabled=busy,
+            help=meaning("causal graph", "PC", "CD-NOD"),
         )
         method = st.selectbox(
             "Method",
@@ -60,7 +62,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
                 "alpha": right.select_slider(
                     "Significance level (α)",
                     [0.0001, 0.001, 0.005, 0.01, 0.05, 0.1],
-                    help="A smaller level keeps fewer edges.",
+                    help=meaning("significance level", "p-value"),
                     **kept("alpha", DiscoverySettings.alpha),
                 ),
                 "max_depth": right.slider(

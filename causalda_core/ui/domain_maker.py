@@ -8,7 +8,7 @@ import streamlit as st
 from causalda_core.data.domain_maker import BUNDLED, Stock, bundled, domains_of, glimpse, parse_amounts
 from causalda_core.data.factors import FACTORS
 from causalda_core.plots import sheets
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages
 from causalda_core.workspace.project import Project
@@ -40,7 +40,7 @@ def domain_maker(project: Project | None) -> None:
                     project = Project.from_maker(key, amounts)
                 else:
                     project.make_domains(key, amounts)
-            shell.open_project(project, "data")
+            navigation.open_project(project, "data")
         st.caption("Each image goes to one domain. The model is never told the amounts.")
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from causalda_core.data.roles import Split
 from causalda_core.errors import InputError
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.remarks import caveats
 from causalda_core.workspace.jobs import active_job
 from causalda_core.workspace.project import Project
@@ -17,7 +17,7 @@ def require_data(project: Project) -> Split:
     try:
         return project.data()
     except InputError as error:
-        shell.missing(f"The data are not ready. {error}", "data")
+        navigation.missing(f"The data are not ready. {error}", "data")
 
 
 def require_run(project: Project, title: str, meanwhile: Callable[[], None] | None = None) -> Run:
@@ -27,7 +27,7 @@ def require_run(project: Project, title: str, meanwhile: Callable[[], None] | No
     heading.title(title)
     if not runs:
         waiting = "A job is still running. " if active_job(project) else ""
-        shell.missing(f"{waiting}This page needs a trained model.", "train", meanwhile)
+        navigation.missing(f"{waiting}This page needs a trained model.", "train", meanwhile)
     # The key changes with each new run, which makes that run the choice.
     key = f"run-{project.id}-{len(runs)}"
     run = runs[choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")]

@@ -1,7 +1,10 @@
 """The graph's canvas. Python owns the graph; the browser draws it and sends operations back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -16,21 +19,33 @@ from causalda_core.workspace.project import Project
 
 
 def graph_editor(project: Project, editor: Editor, support: Support | None) -> None:
-    key = f"editor-{project.id}"
+    stored, choose = partial(editing, project), partial(show_pair, project)
+    canvas(f"editor-{project.id}", editor, stored, support, asked_in_form(project), choose)
+
+
+def canvas(
+    key: str,
+    editor: Editor,
+    stored: Callable[[], AbstractContextManager[Editor]],
+    support: Support | None = None,
+    asked: Mapping[str, Any] | None = None,
+    choose: Callable[[Sequence[str]], None] | None = None,
+) -> None:
+    """It shows ``editor``, and sends its edits to the one that ``stored`` opens. ``choose`` hears the chosen nodes."""
 
     def receive() -> None:
         if sent := st.session_state[key].operations:
             try:
-                with editing(project) as stored:
-                    refusal = stored.receive(sent["browser"], sent["operations"])
+                with stored() as opened:
+                    refusal = opened.receive(sent["browser"], sent["operations"])
             except InputError as error:
                 refusal = Refusal(str(error))
             if refusal:
                 st.session_state["refusal"] = asdict(refusal)
 
-    def choose() -> None:
-        if chosen := st.session_state[key].chosen:
-            show_pair(project, chosen["nodes"])
+    def chosen() -> None:
+        if choose and (choice := st.session_state[key].chosen):
+            choose(choice["nodes"])
 
     assert editor.current is not None
     data = drawing(editor.current.graph, editor.current.places, support) | {
@@ -39,10 +54,11 @@ def graph_editor(project: Project, editor: Editor, support: Support | None) -> N
         "applied": editor.applied,
         "layout": editor.shown_layout,
         "refusal": st.session_state.pop("refusal", None),
-        "asked": asked_in_form(project),
+        "asked": asked,
+        "alone": choose is None,
     }
-    canvas = component("editor", "graph_looks", "editor_preview")
-    canvas(key=key, data=data, on_operations_change=receive, on_chosen_change=choose)
+    drawn = component("editor", "graph_looks", "editor_preview")
+    drawn(key=key, data=data, on_operations_change=receive, on_chosen_change=chosen)
     load_vis_network()
 
 

@@ -8,21 +8,20 @@ import pandas as pd
 import streamlit as st
 
 from causalda_core.data.roles import Split
+from causalda_core.glossary import meaning
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Pair
 from causalda_core.plots.distributions import by_domain
 from causalda_core.plots.relations import relation
 from causalda_core.settings import DiscoverySettings
+from causalda_core.ui.charts import chart
 from causalda_core.ui.text import bullets, messages, plain
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.inspection import inspector
 from causalda_core.workspace.project import Project
 
 _BOXES = {"Node": "a node", "Second node": "and another, if you like"}
-_P_VALUES = (
-    "A p-value is the chance of seeing this much dependence where there is none. Below the significance level, "
-    "the two count as dependent."
-)
+_P_VALUES = meaning("p-value", "significance level")
 
 
 def show_pair(project: Project, nodes: Sequence[str]) -> None:
@@ -91,4 +90,4 @@ def _details(project: Project, data: Split, graph: CausalGraph, discovery: Disco
     assert data.domain is not None
     rows = pd.concat([data.X, data.y], axis=1)[nodes]
     figure = relation(by_domain(rows, data.domain), a, b)
-    plot.plotly_chart(figure, key="relation", config={"displayModeBar": False}, alt="The chosen columns, by domain")
+    chart(figure, "relation", "The chosen columns, by domain", plot)

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from causalda_core.errors import counted, quoted
+from causalda_core.glossary import meaning
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.ui.graph_editor import edit
 from causalda_core.ui.text import bullets, plain
@@ -19,10 +20,10 @@ _MOST_DIFFERENCES = 60
 def summary(project: Project, graph: CausalGraph, columns: list[str]) -> None:
     modules = ", ".join(" + ".join(module) for module in graph.changing_modules())
     changing = "unknown, so each module gets a θ" if graph.changing is None else modules or "none"
-    st.markdown(f"**Changing between domains:** {plain(changing)}")
+    st.markdown(f"**Changing between domains:** {plain(changing)}", help=meaning("module"))
     st.markdown(
         f"**The label's blanket:** {plain(', '.join(graph.markov_blanket()) or 'empty')}",
-        help="The label's causes, its effects, and their other causes. C-GDAN predicts from these columns alone.",
+        help=meaning("blanket", "C-GDAN"),
     )
     if graph.notes:
         st.markdown("**Noticed along the way**")
@@ -92,8 +93,8 @@ def _against(reference: str, graph: CausalGraph, other: CausalGraph) -> None:
         "Arrow recall": (percent(found.arrow_recall), "The same for arrows, which must point the same way."),
         "SHD": (str(found.shd), "Structural Hamming distance: the edges to add, delete or turn to make the two agree."),
     }
-    for column, (title, (value, meaning)) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(title, value, help=meaning)
+    for column, (title, (value, help)) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(title, value, help=help)
     bullets(found.sentences[:_MOST_DIFFERENCES] or ["No differences."])
     if len(found.sentences) > _MOST_DIFFERENCES:
         st.caption(f"And {len(found.sentences) - _MOST_DIFFERENCES:,} more.")

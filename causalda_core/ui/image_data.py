@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causalda_core.data.summary import describe_domains
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.domain_maker import domain_maker
 from causalda_core.ui.image_sheets import real_sheets
 from causalda_core.ui.roles_form import targets_choice
@@ -38,4 +38,4 @@ def image_data(project: Project) -> None:
         )
         if not data.can_adapt:
             st.info("All images are in one domain, which is enough for CAE. For GDAN, add or make a second domain.")
-        shell.next_step("train", "train a model")
+        navigation.next_step("train", "train a model")

@@ -6,10 +6,14 @@ from causalda_core.analysis.sweeps import COLUMNS
 from causalda_core.data.encoding import spelling
 from causalda_core.settings import SEED
 from causalda_core.ui.remembered import remembered
+from causalda_core.ui.script_box import script_box
 from causalda_core.ui.sweep_view import sweep_view
+from causalda_core.workspace import scripts
 from causalda_core.workspace.exports import generated_images
 from causalda_core.workspace.runs import Run
 from causalda_core.workspace.sweeps import Sweep
+
+_DOWNLOADED = 1000
 
 
 def new_noise_button(run: Run) -> None:
@@ -33,13 +37,13 @@ def image_explorer(run: Run, first: str, second: str) -> None:
         sweep_view(f"sweep-{run.job.id}", sweep.for_the_browser(), view, run.update_view)
 
     def at_this_theta() -> bytes:
-        return generated_images(model, 1000, theta=sweep.theta_at(run.view()), random_state=sweep.seed)
+        return generated_images(model, _DOWNLOADED, theta=sweep.theta_at(run.view()), random_state=sweep.seed)
 
     downloads = {
         "Animated GIF": (sweep.gif, "sweep.gif", "image/gif"),
         "Strip figure": (sweep.strip, "strip.png", "image/png"),
         "Sweep as arrays": (sweep.arrays, "sweep.npz", None),
-        "1,000 images at this θ": (at_this_theta, "generated.npz", None),
+        f"{_DOWNLOADED:,} images at this θ": (at_this_theta, "generated.npz", None),
     }
     with st.container(horizontal=True):
         for label, (content, name, mime) in downloads.items():
@@ -47,3 +51,4 @@ def image_explorer(run: Run, first: str, second: str) -> None:
     with st.expander("θ of each domain"):
         st.dataframe(model.theta_.round(2), alt="Each domain's θ")
         st.caption("θ has no unit. It only says where the domains lie in relation to each other.")
+    script_box("explore", lambda: scripts.of_samples(run, sweep.theta_at(view), _DOWNLOADED, sweep.seed))

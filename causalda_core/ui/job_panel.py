@@ -2,8 +2,10 @@
 
 import streamlit as st
 
+from causalda_core.glossary import meaning
 from causalda_core.plots import results
 from causalda_core.settings import TYPICAL_STEPS, CAESettings
+from causalda_core.ui.charts import chart
 from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import previews
@@ -76,8 +78,8 @@ def learning(job: Job, status: Status) -> None:
         caption = (
             "Lower is better. Training takes turns between drawing images and reading them, so each line has gaps."
         )
-    st.plotly_chart(figure, key="losses", config={"displayModeBar": False}, alt="The losses by training step")
-    st.caption(caption)
+    chart(figure, "losses", "The losses by training step")
+    st.caption(caption, help=meaning("code", "blanket") if job.request.method == "cae" else meaning("generator", "MMD"))
 
 
 def ending(job: Job) -> None:

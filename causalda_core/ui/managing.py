@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 import streamlit as st
 
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import classroom, housekeeping, quotas
 from causalda_core.workspace.project import Project
@@ -24,13 +24,13 @@ def project_menu(project: Project) -> None:
         with st.container(horizontal=True):
             if st.button("Copy", icon=":material/content_copy:"):
                 quotas.require_disk(manifest.owner, quotas.size_of(project.folder))
-                shell.open_project(housekeeping.copied(project), "data")
+                navigation.open_project(housekeeping.copied(project), "data")
             file = "".join(sign if sign.isalnum() else "_" for sign in manifest.name) + housekeeping.SUFFIX
             st.download_button(
                 "Export", lambda: housekeeping.exported(project), file, on_click="ignore", icon=":material/download:"
             )
         if _deleted(manifest.name, "Its data, graph and runs", project.id, lambda: housekeeping.delete(project)):
-            shell.open_project(None, "home")
+            navigation.open_project(None, "home")
         if manifest.owner:
             _sharing(project)
             st.caption(f"You use {quotas.used_by(manifest.owner) / 1e6:,.0f} of {quotas.disk_bytes() / 1e6:,.0f} MB.")
@@ -59,7 +59,7 @@ def import_box() -> None:
         with messages():
             project = housekeeping.imported(chosen.name, chosen.getvalue())
             st.session_state["import_turn"] += 1
-            shell.open_project(project, "data")
+            navigation.open_project(project, "data")
 
 
 def _new_name(now: str, id: str) -> str | None:

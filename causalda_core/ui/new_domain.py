@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from causalda_core.data.reading import File
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.text import messages
 from causalda_core.workspace import jobs
 from causalda_core.workspace.additions import add_domain
@@ -26,4 +26,4 @@ def new_domain(run: Run) -> None:
     if st.button("Adapt to this file", type="primary", disabled=bool(jobs.active_job(run.job.project))):
         with messages():
             jobs.launch(add_domain(run, File(upload.name, upload.getvalue()), name, use_labels))
-            shell.open_project(run.job.project, "train")
+            navigation.open_project(run.job.project, "train")

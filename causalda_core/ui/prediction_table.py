@@ -1,11 +1,15 @@
 """A run's predictions: the first rows, and the downloads."""
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from causalda_core.data.writing import csv_bytes
 from causalda_core.errors import counted
+from causalda_core.glossary import meaning
 from causalda_core.settings import WIDE
 from causalda_core.ui.image_sheets import with_thumbnails
+from causalda_core.workspace.exports import has_source_only
 from causalda_core.workspace.runs import Run
 
 
@@ -14,25 +18,32 @@ def prediction_table(run: Run, prefer_source_only: bool) -> None:
         button = st.container(width="content")
         has_targets = bool(run.targets)
         everything = st.toggle("Include the sources' rows", value=not has_targets, disabled=not has_targets)
-        source_only = run.has_source_only and st.toggle(
-            "Source only", prefer_source_only, help="Predict from the labelled rows as they are, without adapting."
-        )
-        st.download_button(
-            "Download the model", run.model_file.read_bytes, "model.cda", on_click="ignore", type="tertiary"
+        source_only = has_source_only(run.model()) and st.toggle(
+            "Source only", prefer_source_only, help=meaning("source only")
         )
     predictions, added = run.predictions(everything, not source_only)
-    button.download_button(
+    with button:
+        download_button(predictions, "predictions_source_only.csv" if source_only else "predictions.csv")
+    first_rows(predictions, added, run.job.data().images)
+
+
+def download_button(predictions: pd.DataFrame, file: str) -> None:
+    st.download_button(
         "Download predictions",
         lambda: csv_bytes(predictions),
-        "predictions_source_only.csv" if source_only else "predictions.csv",
+        file,
         "text/csv",
         on_click="ignore",
         type="primary",
         icon=":material/download:",
     )
+
+
+def first_rows(predictions: pd.DataFrame, added: list[str], images: np.ndarray | None) -> None:
+    """The ``added`` columns are shown first."""
     order = [*added, *predictions.columns.drop(added)]
     shown, pictures = predictions.head(500), None
-    if (images := run.job.data().images) is not None:
+    if images is not None:
         shown = with_thumbnails(shown.head(200), images)
         order = ["image", added[0], "label", "file", "domain", *added[1:]]
         pictures = {"image": st.column_config.ImageColumn()}

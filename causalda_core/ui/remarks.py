@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causalda_core.errors import quoted
-from causalda_core.ui import shell
+from causalda_core.ui import navigation
 from causalda_core.ui.text import plain
 from causalda_core.workspace import jobs
 from causalda_core.workspace.runs import Run
@@ -13,7 +13,7 @@ def go_on_button(run: Run) -> None:
     project = run.job.project
     if run.can_go_on and st.button("Go on training", icon=":material/resume:", disabled=bool(jobs.active_job(project))):
         jobs.launch(run.going_on())
-        shell.open_project(project, "train")
+        navigation.open_project(project, "train")
 
 
 def caveats(run: Run) -> None:
@@ -27,4 +27,4 @@ def caveats(run: Run) -> None:
         st.warning(f"Not adapted: {names}. Your graph says constant, but the target differs there too.")
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(jobs.active_job(project))):
             jobs.launch(run.again_with_changes_marked())
-            shell.open_project(project, "train")
+            navigation.open_project(project, "train")

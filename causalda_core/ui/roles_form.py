@@ -7,6 +7,7 @@ import streamlit as st
 
 from causalda_core.data.roles import Roles, with_choice
 from causalda_core.errors import InputError
+from causalda_core.glossary import meaning
 from causalda_core.settings import TASKS
 from causalda_core.ui.text import plain
 from causalda_core.workspace.preparing import overview
@@ -21,10 +22,8 @@ def roles_form(project: Project) -> None:
 
     bound = partial(_bound, project)
     first, second, third = st.columns(3)
-    first.selectbox("Label", columns, None, help="The column to predict.", **bound("label"))
-    second.selectbox(
-        "Domain", columns, None, help="The column that says where or when each row was collected.", **bound("domain")
-    )
+    first.selectbox("Label", columns, None, help=meaning("label"), **bound("label"))
+    second.selectbox("Domain", columns, None, help=meaning("domain"), **bound("domain"))
     with third:
         targets_choice(project, overview(project).domain_names)
     wide, narrow = st.columns([2, 1])
@@ -50,7 +49,7 @@ def targets_choice(project: Project, domains: list[str]) -> None:
     st.multiselect(
         "Targets",
         domains,
-        help="The domains to predict for. Any labels they have are hidden from training and used only for scoring.",
+        help=meaning("target", "source"),
         **_bound(project, "targets"),
     )
     if refusal := st.session_state.pop("roles_refusal", None):

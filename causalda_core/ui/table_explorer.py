@@ -8,10 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from causalda_core.analysis.domain_map import map_domains
+from causalda_core.glossary import meaning
+from causalda_core.graph.drawing import NEUTRAL
 from causalda_core.plots import questions
 from causalda_core.plots.distributions import Group, by_domain, is_smooth, marginals, scatter
 from causalda_core.plots.style import GENERATED
 from causalda_core.settings import SEED
+from causalda_core.ui.charts import chart
 from causalda_core.ui.components import component
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.text import plain
@@ -20,24 +23,26 @@ from causalda_core.workspace.exploring import Setting, live_curves
 from causalda_core.workspace.exports import generated_rows
 
 _SHOWN_ROWS = 1500
-_BEFORE = "#8B93A1"
 
 
 def each_column(setting: Setting, ranked: Sequence[str]) -> None:
-    run, chart = setting.run, st.container()
+    run, curves = setting.run, st.container()
     shown = st.multiselect(
         "Columns to show", ranked, max_selections=12, **remembered(run, "columns", ranked[:6], ranked)
     )
     if shown:
-        with chart:
+        with curves:
             component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(setting, shown))
+        still = st.expander("As a figure to download", icon=":material/image:", key="still", on_change="rerun")
+        if still.open:
+            chart(marginals(_groups(setting), shown), "generated", "Generated beside real rows, by column", still)
 
 
 def two_columns(setting: Setting, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
     x = controls.selectbox("Across", ranked, **remembered(setting.run, "x", ranked[0], ranked))
     y = controls.selectbox("Up", ranked, **remembered(setting.run, "y", ranked[:2][-1], ranked))
-    plot.plotly_chart(scatter(_groups(setting), x, y), key="scatter", alt="Generated beside real rows, for two columns")
+    chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
 def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
@@ -49,17 +54,11 @@ def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, st
             run.update_view({"spot": [point["x"], point["y"] * (not found.is_line)], "modules": {}, "move": None})
 
     left, right = st.columns(2)
-    left.plotly_chart(
-        questions.domain_map(found, colours, found.place_of(setting.theta)),
-        key=key,
-        on_select=go_there,
-        selection_mode="points",
-        config={"displayModeBar": False},
-        alt="The domains in θ space",
-    )
+    figure = questions.domain_map(found, colours, found.place_of(setting.theta))
+    chart(figure, key, "The domains in θ space", left, on_select=go_there, selection_mode="points")
     groups = _groups(setting)
     figure = marginals(groups, ranked[:4] if len(ranked) > 3 else ranked[:2], [group.rows for group in groups[:-1]])
-    right.plotly_chart(figure, key="at-spot", config={"displayModeBar": False}, alt="Rows generated at this spot")
+    chart(figure, "at-spot", "Rows generated at this spot", right)
     st.caption(
         "Click anywhere to generate that domain. Domains that lie close together are alike."
         + (" These differ along one line only." if found.is_line else "")
@@ -83,8 +82,8 @@ def intervene(setting: Setting) -> dict[str, Any]:
     moved = answers.effects_of(run, name, before, after)
     st.markdown(plain(answers.describe_effects(name, moved, before, after)))
     if moved:
-        groups = [Group("Left alone", before, _BEFORE), Group(f"With {name} held", after, GENERATED, stressed=True)]
-        st.plotly_chart(marginals(groups, moved[:6]), key="held", alt="Columns with and without the intervention")
+        groups = [Group("Left alone", before, NEUTRAL), Group(f"With {name} held", after, GENERATED, stressed=True)]
+        chart(marginals(groups, moved[:6]), "intervention", "Columns with and without the intervention")
     st.caption(
         "Holding a variable is an experiment, not a filter: its effects follow, and its causes stay as they were. "
         + (
@@ -99,10 +98,8 @@ def intervene(setting: Setting) -> dict[str, Any]:
 def what_changed(setting: Setting) -> None:
     with st.spinner("Switching the modules one by one"):
         found = answers.changes(setting.run, setting.first, setting.second)
-    st.markdown(plain(found))
-    st.plotly_chart(
-        questions.changes(found), key="changes", config={"displayModeBar": False}, alt="Each module's share"
-    )
+    st.markdown(plain(found), help=meaning("module", "label prior"))
+    chart(questions.changes(found), "changes", "Each module's share")
     st.caption(
         "The model turns one domain into the other a module at a time, in many orders, and notes what each step does. "
         "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from causalda_core.data.roles import Split
+from causalda_core.glossary import meaning
 from causalda_core.settings import MODEL_TITLES, SEED, WIDE, CAESettings, TrainingSettings
 from causalda_core.workspace.runs import Run
 
@@ -42,7 +43,7 @@ def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[str,
 def expert_settings(model: str, preset: str, images: bool) -> dict[str, Any]:
     with st.popover("Expert settings"):
         settings = _of_cae() if model == "cae" else _of_generators()
-        settings["random_state"] = st.number_input("Seed", 0, 10**6, SEED)
+        settings["random_state"] = st.number_input("Seed", 0, 10**6, SEED, help=meaning("seed"))
         offered = model == "cae" or not images
         if offered and st.toggle("As in the paper", help="The published networks and loss, to compare."):
             preset = "paper"
@@ -57,7 +58,8 @@ def _of_generators() -> dict[str, Any]:
             1,
             10,
             1,
-            "For each changing module. The data can identify one fewer than there are domains.",
+            meaning("θ")
+            + " Each changing module has this many. The data can identify one fewer than there are domains.",
         ),
         "target_weight": st.number_input("Weight of the targets (λ)", 0.01, 100.0, TrainingSettings.target_weight),
     }
@@ -67,7 +69,7 @@ def _of_cae() -> dict[str, Any]:
     left, right = st.columns(2)
     with left:
         sizes = {
-            "n_codes": _automatic("Codes", 1, 200, 1, "How many numbers sum up a row. At most 50 by default."),
+            "n_codes": _automatic("Codes", 1, 200, 1, meaning("code") + " At most 50 by default."),
             "n_layers": st.number_input("Layers", 1, 6, CAESettings.n_layers),
             "steps": _automatic("Steps in a round", 5, 5000, 10, "By default 40 to 400, by the number of rows."),
         }

@@ -6,6 +6,7 @@ import streamlit as st
 from causalda_core.analysis.verdicts import Trust
 from causalda_core.plots import questions
 from causalda_core.ui import job_panel
+from causalda_core.ui.charts import chart
 from causalda_core.ui.text import plain
 from causalda_core.workspace import jobs
 from causalda_core.workspace.runs import Run
@@ -29,18 +30,16 @@ def verdict(trust: Trust) -> None:
 
 
 def evidence(trust: Trust) -> None:
-    findings, chart = st.columns([3, 2], gap="large")
+    findings, beside = st.columns([3, 2], gap="large")
     for check in trust.checks:
         findings.markdown(f"{_MARKS[check.state]} **{check.question}**  \n{plain(check.finding)}")
-    chart.plotly_chart(
-        questions.column_gaps(trust), key="gaps", config={"displayModeBar": False}, alt="Each column's fit"
-    )
+    chart(questions.column_gaps(trust), "gaps", "Each column's fit", beside)
     if trust.left_out:
         scores = {
             name: {method: found.shown(method) for method in found.scores} for name, found in trust.left_out.items()
         }
-        chart.caption(f"{next(iter(trust.left_out.values())).metric} when a source plays the target")
-        chart.dataframe(pd.DataFrame(scores).T, alt="The scores of each source as the target")
+        beside.caption(f"{next(iter(trust.left_out.values())).metric} when a source plays the target")
+        beside.dataframe(pd.DataFrame(scores).T, alt="The scores of each source as the target")
     changed = "" if trust.changed is None else f"Adapting changes the prediction for {trust.changed:.0%} of the rows. "
     st.caption(
         f"{changed}No check reads the target's labels, so none can see a change that leaves the columns looking as "

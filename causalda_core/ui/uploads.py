@@ -5,8 +5,8 @@ import streamlit as st
 from causalda_core.data.reading import File
 from causalda_core.errors import InputError
 from causalda_core.settings import Reading
-from causalda_core.ui import shell
-from causalda_core.ui.table_tools import reading_options
+from causalda_core.ui import navigation
+from causalda_core.ui.reading_form import options_for_new_files
 from causalda_core.ui.text import plain
 from causalda_core.ui.visitors import visitor
 from causalda_core.workspace import quotas
@@ -30,10 +30,7 @@ def upload_box(project: Project | None) -> None:
         accept_multiple_files=True,
         key=f"upload-{turn}",
     )
-    options = None
-    if project is None or not project.has_images:
-        with st.expander("How to read new files", key="upload-options", on_change="rerun") as folded:
-            options = reading_options(Reading(), [], "upload") if folded.open else None
+    options = options_for_new_files("upload") if project is None or not project.has_images else None
     if chosen:
         st.session_state["upload_turn"] += 1  # a new key empties the box
         uploads = [File(upload.name, upload.getvalue()) for upload in chosen]
@@ -42,7 +39,7 @@ def upload_box(project: Project | None) -> None:
                 reading = Reading.of(**options) if options else None
                 quotas.require_disk(visitor(), sum(len(upload.content) for upload in uploads))
                 if project is None:
-                    shell.open_project(Project.create(uploads, reading=reading), "data")
+                    navigation.open_project(Project.create(uploads, reading=reading), "data")
                 project.set_uploads(uploads, adding, reading=reading)
         except InputError as error:
             st.session_state["upload_error"] = str(error)
@@ -51,5 +48,5 @@ def upload_box(project: Project | None) -> None:
 
 def upload_error() -> None:
     if message := st.session_state.pop("upload_error", None):
-        kept = " Your project is unchanged." if shell.current_project() else ""
+        kept = " Your project is unchanged." if navigation.current_project() else ""
         st.error(plain(message + kept), icon=":material/error:")

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlparse
@@ -19,12 +19,13 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 from causalda_core.workspace.project import Project
 
 JOB_MS = 240_000
+_COMMAND = (sys.executable, "-m", "causalda_core.cli")
 _TO_THE_MIDDLE = "element => element.scrollIntoView({ block: 'center' })"  # clear of the page's header
 expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def server(home: Path, *flags: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def server(home: Path, *flags: str, command: Sequence[str] = _COMMAND) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """Start ``causalda app`` from a folder outside the checkout, and give its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -32,7 +33,7 @@ def server(home: Path, *flags: str) -> Iterator[tuple[str, subprocess.Popen[byte
     home.mkdir(parents=True, exist_ok=True)
     with (home / "server.log").open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "causalda_core.cli", "app", "--port", str(port), *flags],
+            [*command, "app", "--port", str(port), *flags],
             cwd=home,
             env=os.environ | {"CAUSALDA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
             stdout=log,

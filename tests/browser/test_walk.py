@@ -129,6 +129,17 @@ def test_from_a_file_to_adapted_predictions(app, tmp_path):
     assert accuracy > 0.85 and accuracy > comparison.scores[comparison.best_baseline]["Accuracy"] + 0.1
     expect(app.text(f"Adapting helped: accuracy {accuracy:.1%}")).to_be_visible()
 
+    model, report = app.download_file("Download the model"), tmp_path / "report.html"
+    report.write_bytes(app.download_file("Download the report").read_bytes())
+    app.go("Predict")
+    target.to_csv(tmp_path / "new.csv", index=False)
+    for box, path in zip(app.page.locator("input[type=file]").all(), [model, tmp_path / "new.csv"], strict=True):
+        box.set_input_files(path)
+        app.settle()
+    pd.testing.assert_frame_equal(app.download("Download predictions"), predictions)
+    app.page.goto(report.as_uri())
+    expect(app.page.locator(".figure").first.locator(".bartext").first).to_have_text(f"{accuracy:.1%}")
+
 
 def test_each_edit_of_the_canvas_and_a_stop(app):
     app.open()

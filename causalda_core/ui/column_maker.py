@@ -1,0 +1,82 @@
+"""The form that makes domains or classes from a column."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from causalda_core.data import steps
+from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.reading import Table
+from causalda_core.errors import InputError
+from causalda_core.workspace import preparing
+from causalda_core.workspace.project import Project
+
+_ROLES = {"domain": "Domains", "label": "Classes for a label"}
+_WAYS = {"date": "By date", "ranges": "By ranges", "group": "By grouping values"}
+_DAY_FIRST = {None: "Work it out", True: "Day first", False: "Month first"}
+_MOST_GROUPED, _PREVIEWED = 200, 20_000
+
+
+def column_maker(project: Project) -> None:
+    frame = project.table().frame
+    first, second, third = st.columns(3)
+    role = first.selectbox("Make", _ROLES, format_func=_ROLES.__getitem__)
+    column = second.selectbox("From the column", frame.columns, None)
+    if column is None:
+        st.caption("Cut a date into years or seasons, a number into ranges, or gather values into groups.")
+        return
+    values = frame[column].iloc[:: 1 + len(frame) // _PREVIEWED]
+    likely = (
+        "ranges"
+        if is_numeric(values)
+        else "date"
+        if values.dropna()[:9].astype(str).str.match(steps.DATE).all()
+        else "group"
+    )
+    way = third.selectbox("How", _WAYS, list(_WAYS).index(likely), _WAYS.__getitem__, key=f"way-{column}")
+    left, right = st.columns([2, 1])
+    with left:
+        step = {"do": way, "column": column} | _details(way, values if way != "group" else frame[column])
+        name = f"{column} {step.get('part', 'group' if role == 'domain' else 'class')}"
+        step["name"] = " ".join(st.text_input("Name of the new column", name).split()) or name
+    made = steps.applied(Table(frame.loc[values.index], []), [step]).frame[step["name"]]
+    shares = made.value_counts(normalize=True).sort_index().rename("share").reset_index()
+    percent = {"share": st.column_config.NumberColumn(format="percent")}
+    right.dataframe(
+        shares,
+        column_config=percent,
+        hide_index=True,
+        height=min(210, 38 + 35 * len(shares)),
+        alt="The new column's values",
+    )
+    if role == "domain" and made.hasnans:
+        left.caption("Rows with a gap here have no domain, and will be left out.")
+    if left.button(f"Make it the {role}", type="primary"):
+        preparing.make_column(project, step, role)
+        st.rerun()
+
+
+def _details(way: str, values: pd.Series) -> dict[str, Any]:
+    if way == "date":
+        left, right = st.columns(2)
+        order = right.selectbox("In a date like 03/04/2024", _DAY_FIRST, format_func=_DAY_FIRST.__getitem__)
+        return {"part": left.selectbox("One for each", steps.DATE_PARTS), "day_first": order}
+    if way == "ranges":
+        middle = f"{values.median():.6g}" if is_numeric(values) and values.count() else ""
+        typed = st.text_input(
+            "Cut at", middle, help="One number or several, with spaces. Each is the top of its range."
+        )
+        return {"cuts": steps.cuts_in(typed)}
+    if values.nunique() > _MOST_GROUPED:
+        raise InputError(f"'{values.name}' has more than {_MOST_GROUPED} different values. Use ranges, or a date.")
+    names, groups = sorted(map(spelling, values.dropna().unique())), dict[str, str]()
+    for number in range(len(names)):
+        left, right = st.columns([2, 1])
+        free, key = [name for name in names if name not in groups], f"group-{values.name}-{number}"
+        members = left.multiselect(f"Group {number + 1}", free, key=key, placeholder="The rest stay as they are")
+        title = right.text_input("Its name", placeholder=" + ".join(members), key=f"{key}-name").strip()
+        if not members:
+            break
+        groups |= dict.fromkeys(members, title or " + ".join(members))
+    return {"groups": groups}

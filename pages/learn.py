@@ -1,0 +1,34 @@
+"""Learn: why does it work?"""
+
+import streamlit as st
+
+from causalda_core.files import app_folder
+from causalda_core.glossary import GLOSSARY
+from causalda_core.lessons.catalogue import LESSONS
+from causalda_core.ui import shell
+from causalda_core.ui.lesson_view import LINKED, lesson_view
+from causalda_core.ui.sandbox_view import sandbox_view
+from causalda_core.workspace import warming
+
+shell.ensure()
+
+TABS = [*LESSONS, "Sandbox", "Glossary", "Class plan"]
+
+st.container(key="short_title").title("Learn")
+*lessons, sandbox, glossary, plan = st.tabs(TABS, key="lesson", **LINKED)
+for tab, lesson in zip(lessons, LESSONS.values(), strict=True):
+    if tab.open:
+        with tab:
+            lesson_view(lesson)
+if sandbox.open:
+    with sandbox:
+        sandbox_view()
+if glossary.open:
+    glossary.table(
+        {"Word": [f"**{word}**" for word in GLOSSARY], "Meaning": list(GLOSSARY.values())}, border="horizontal"
+    )
+if plan.open:
+    text = (app_folder() / "docs" / "class-plan.md").read_text("utf-8")
+    plan.markdown(text.replace("# ", "### ", 1))
+    plan.download_button("Download the plan", text, "class-plan.md", on_click="ignore", icon=":material/download:")
+warming.start(warming.OPTIMISERS)

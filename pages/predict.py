@@ -1,0 +1,24 @@
+"""Predict: what does my saved model say about this file?"""
+
+import streamlit as st
+
+from causalda_core.ui import navigation, new_rows, shell
+from causalda_core.ui.prediction_table import download_button, first_rows
+from causalda_core.ui.text import messages
+
+shell.ensure()
+
+st.title("Predict")
+st.markdown("Use a saved model on a new file, without training. **Download the model**, on Evaluate, gives you one.")
+left, right = st.columns(2, gap="large")
+model = rows = None
+with left, messages():
+    model = new_rows.model_box()
+with right, messages():
+    rows = new_rows.rows_box(model)
+if rows is None:
+    navigation.link("train" if navigation.current_project() else "home", "No model yet? Train one")
+elif (predictions := new_rows.predictions_for(rows)) is not None:
+    st.subheader("Predictions", anchor=False)
+    download_button(predictions, "predictions.csv")
+    first_rows(predictions, list(predictions.columns[rows.table.frame.shape[1] :]), rows.table.images)
