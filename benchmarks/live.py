@@ -13,7 +13,6 @@ from PIL import Image
 from torch import nn
 
 from benchmarks import digits
-from benchmarks.middle import judge
 from benchmarks.walk import peak_memory
 from causalda_core.workspace.ready import READY
 from tests.browser import chromium
@@ -72,7 +71,7 @@ def wait_for_digits(app: App, reader: nn.Module) -> str:
 
 def main() -> None:
     chosen = digits.options(__doc__)
-    reader = judge(chosen.data, chosen.keep)
+    reader = digits.trained_judge(chosen.data, chosen.keep)
     with (
         tempfile.TemporaryDirectory() as home,
         server(Path(home)) as (url, process),
