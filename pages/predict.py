@@ -20,5 +20,5 @@ if rows is None:
     navigation.link("train" if navigation.current_project() else "home", "No model yet? Train one")
 elif (predictions := new_rows.predictions_for(rows)) is not None:
     st.subheader("Predictions", anchor=False)
-    download_button(predictions, "predictions.csv")
-    first_rows(predictions, list(predictions.columns[rows.table.frame.shape[1] :]), rows.table.images)
+    download_button(lambda: predictions, "predictions.csv")
+    first_rows(predictions, list(predictions.columns[rows.table.frame.shape[1] :]), rows.table.images, len(predictions))

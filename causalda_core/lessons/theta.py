@@ -14,7 +14,7 @@ from causalda_core.models.gdan import GDAN
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED
 
-_ROWS, _STEPS, _BATCH = 140, 110, 64
+_ROWS, _STEPS, _BATCH = 120, 90, 64
 _COLUMNS = ["test A", "test B"]
 _FIRST, _SOUGHT = "first", "new"
 _CASES: dict[str, dict[str, tuple[float, float]]] = {

@@ -9,12 +9,13 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from torch import Tensor
 
 _LEAF_VALUES = 4000
+_STEPS_BETWEEN_LOOKS = 4
 
 
 def fit(
     inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator, weights: Tensor | None = None, **settings: Any
 ) -> dict[str, Tensor]:
-    """All trees' nodes in one list. A leaf leads to itself, so every row can take the same number of steps."""
+    """All trees' nodes in one list. A leaf leads to itself, so a row may take more steps than it needs."""
     forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(
         max_leaf_nodes=max(200, _LEAF_VALUES // max(classes, 4)),
         random_state=int(torch.randint(2**31 - 1, (), generator=rng)),
@@ -39,8 +40,17 @@ def fit(
 
 
 def answers(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-    nodes = tensors["roots"].expand(len(inputs), -1)  # (rows, trees)
-    for _ in range(min(int(tensors["depth"]), _LEAF_VALUES)):
-        goes_right = inputs.gather(1, tensors["split_on"][nodes].long()) > tensors["threshold"][nodes]
-        nodes = tensors["children"][goes_right.long(), nodes]
-    return tensors["value"][nodes].mean(1)
+    """Each row walks down each tree. Most arrive long before the deepest leaf, and are then left alone."""
+    split_on, threshold, children = (tensors[name].numpy() for name in ("split_on", "threshold", "children"))
+    (rows, width), trees, cells = inputs.shape, len(tensors["roots"]), inputs.detach().numpy().ravel()
+    reached = np.tile(tensors["roots"].numpy(), rows)
+    walking = np.arange(len(reached))
+    nodes, row_starts = reached.copy(), walking // trees * width
+    for step in range(min(int(tensors["depth"]), _LEAF_VALUES)):
+        goes_right = cells.take(row_starts + split_on.take(nodes)) > threshold.take(nodes)
+        before, nodes = nodes, children.take(nodes + goes_right * len(split_on))
+        if step % _STEPS_BETWEEN_LOOKS == _STEPS_BETWEEN_LOOKS - 1:
+            reached[walking], moved = nodes, np.flatnonzero(nodes != before)
+            walking, nodes, row_starts = walking.take(moved), nodes.take(moved), row_starts.take(moved)
+    reached[walking] = nodes
+    return tensors["value"].index_select(0, torch.from_numpy(reached)).unflatten(0, (rows, trees)).mean(1)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from causalda_core.analysis.domain_map import DomainMap
     from causalda_core.analysis.stress import Stress
 
-_SPOTS = (61, 37)
+_SPOTS = (45, 27)
 _MOST_COLUMNS = 10
 _MISFIT = "#D9822B"
 
@@ -80,7 +80,7 @@ def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[fl
     x, y = np.meshgrid(across, up[_SPOTS[1] // 2 - 2 : _SPOTS[1] // 2 + 3] if found.is_line else up)
     figure = go.Figure()
     figure.add_scatter(
-        x=x.ravel().tolist(), y=y.ravel().tolist(), mode="markers", marker={"size": 12, "opacity": 0}, hoverinfo="none"
+        x=x.ravel().tolist(), y=y.ravel().tolist(), mode="markers", marker={"size": 16, "opacity": 0}, hoverinfo="none"
     )
     figure.add_scatter(
         x=spot[:1], y=spot[1:], mode="markers", marker={"symbol": "diamond", "size": 20, "color": GENERATED}

@@ -1,5 +1,7 @@
 """A run's predictions: the first rows, and the downloads."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -12,6 +14,8 @@ from causalda_core.ui.image_sheets import with_thumbnails
 from causalda_core.workspace.exports import has_source_only
 from causalda_core.workspace.runs import Run
 
+_SHOWN_ROWS = 500
+
 
 def prediction_table(run: Run, prefer_source_only: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -21,16 +25,17 @@ def prediction_table(run: Run, prefer_source_only: bool) -> None:
         source_only = has_source_only(run.model()) and st.toggle(
             "Source only", prefer_source_only, help=meaning("source only")
         )
-    predictions, added = run.predictions(everything, not source_only)
+    first, added = run.predictions(everything, not source_only, _SHOWN_ROWS)
     with button:
-        download_button(predictions, "predictions_source_only.csv" if source_only else "predictions.csv")
-    first_rows(predictions, added, run.job.data().images)
+        file = "predictions_source_only.csv" if source_only else "predictions.csv"
+        download_button(lambda: run.predictions(everything, not source_only)[0], file)
+    first_rows(first, added, run.job.data().images, len(run.predicted_rows(everything)))
 
 
-def download_button(predictions: pd.DataFrame, file: str) -> None:
+def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:
     st.download_button(
         "Download predictions",
-        lambda: csv_bytes(predictions),
+        lambda: csv_bytes(predictions()),
         file,
         "text/csv",
         on_click="ignore",
@@ -39,10 +44,10 @@ def download_button(predictions: pd.DataFrame, file: str) -> None:
     )
 
 
-def first_rows(predictions: pd.DataFrame, added: list[str], images: np.ndarray | None) -> None:
+def first_rows(predictions: pd.DataFrame, added: list[str], images: np.ndarray | None, count: int) -> None:
     """The ``added`` columns are shown first."""
     order = [*added, *predictions.columns.drop(added)]
-    shown, pictures = predictions.head(500), None
+    shown, pictures = predictions.head(_SHOWN_ROWS), None
     if images is not None:
         shown = with_thumbnails(shown.head(200), images)
         order = ["image", added[0], "label", "file", "domain", *added[1:]]
@@ -57,4 +62,4 @@ def first_rows(predictions: pd.DataFrame, added: list[str], images: np.ndarray |
         placeholder="",
         alt="The first predictions",
     )
-    st.caption(f"The file has {counted(len(predictions), 'row')} in your order, with your own columns first.")
+    st.caption(f"The file has {counted(count, 'row')} in your order, with your own columns first.")

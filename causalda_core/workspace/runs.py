@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 import causalda_core as cda
@@ -133,9 +134,19 @@ class Run:
     def cae(self) -> "CAE":
         return _load(self.model_file)
 
-    def predictions(self, with_sources: bool, adapted: bool = True) -> tuple[pd.DataFrame, list[str]]:
-        """The user's own rows with a prediction for each, and the names of the added columns."""
-        return _predictions(self, with_sources, adapted)
+    def predictions(
+        self, with_sources: bool, adapted: bool = True, most: int | None = None
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The user's own rows, or the first ``most``, with a prediction for each; and the added columns' names."""
+        return _predictions(self, with_sources, adapted, most)
+
+    def predicted_rows(self, with_sources: bool) -> np.ndarray:
+        data = self.job.data()
+        return (
+            np.arange(len(data.X))
+            if with_sources or data.domain is None
+            else np.flatnonzero(data.domain.isin(self.targets))
+        )
 
     def outdated_by(self) -> str | None:
         """What has changed since this run: "data", "graph", or None."""
@@ -188,12 +199,12 @@ def _summary(run: Run) -> dict[str, str]:
 
 
 @cached(2)
-def _predictions(run: Run, with_sources: bool, adapted: bool) -> tuple[pd.DataFrame, list[str]]:
+def _predictions(run: Run, with_sources: bool, adapted: bool, most: int | None) -> tuple[pd.DataFrame, list[str]]:
     data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
     domain = pd.Series(None, frame.index) if data.domain is None else data.domain
-    rows = domain.isin(run.targets) | with_sources
-    images = None if data.images is None else data.images[rows.to_numpy()]
-    predictions = with_predictions(run.model(), frame[rows], domain[rows], images, adapted)
+    rows = run.predicted_rows(with_sources)[:most]
+    images = None if data.images is None else data.images[rows]
+    predictions = with_predictions(run.model(), frame.iloc[rows], domain.iloc[rows], images, adapted)
     return predictions, list(predictions.columns[frame.shape[1] :])
 
 
