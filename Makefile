@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_OP
 TORCH := $(shell grep '^torch==' requirements.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test check demos
+.PHONY: run test check demos dist screenshots
 
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
@@ -18,6 +18,12 @@ check: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+dist: .venv/dev-installed
+	$(BIN)/python -m hatchling build
+
+screenshots: .venv/dev-installed
+	$(BIN)/python -m docs.screenshots
 
 # Trains the demos in assets/demos again, side by side, in a throwaway home.
 demos: .venv/app-installed

@@ -134,8 +134,7 @@ def main() -> None:
                 show("Lessons (goal: about 2)", lessons(app))
                 app.page.goto("about:blank")
                 show("Home's slider (goal: 3)", {f"visit {number + 1}": home_slider(app) for number in range(5)})
-            if "--small" not in sys.argv:
-                a_million_rows(url)
+            a_million_rows(url)
 
 
 if __name__ == "__main__":

@@ -2,24 +2,21 @@
 
 import streamlit as st
 
-from causalda_core.errors import counted
 from causalda_core.settings import WIDE
 from causalda_core.ui import navigation, shell
 from causalda_core.ui.audit_panel import audit_panel
 from causalda_core.ui.charts import chart
-from causalda_core.ui.column_maker import column_maker
+from causalda_core.ui.data_tabs import data_tabs
 from causalda_core.ui.domain_maker import domain_maker
 from causalda_core.ui.image_data import image_data
 from causalda_core.ui.managing import import_box
-from causalda_core.ui.reading_form import how_it_was_read
 from causalda_core.ui.roles_form import roles_form
-from causalda_core.ui.text import messages, plain
+from causalda_core.ui.text import messages
 from causalda_core.ui.uploads import upload_box, upload_error
 from causalda_core.workspace.preparing import differences, overview
 
 shell.ensure()
 
-TABS = ["Rows", "Columns", "How it was read", "Make domains or classes", "Add or replace files"]
 
 st.title("Data")
 upload_error()
@@ -42,21 +39,8 @@ if project.has_images:
     image_data(project)
     st.stop()
 
-table, seen = project.table(), overview(project)
-rows, columns, reading, making, upload = st.tabs(TABS, key="data-tab", on_change="rerun")
-rows.dataframe(seen.shown.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
-size = f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."
-size += f" {WIDE} of the columns are shown." * (table.frame.shape[1] > WIDE)
-rows.caption(plain(" ".join([size, *table.notes])))
-if columns.open:
-    columns.dataframe(seen.columns, hide_index=True, alt="Each column's kind, gaps and values")
-with reading, messages():
-    how_it_was_read(project)
-if making.open:
-    with making, messages():
-        column_maker(project)
-with upload:
-    upload_box(project)
+data_tabs(project)
+seen = overview(project)
 
 st.header("What is each column for?", anchor=False)
 roles_form(project)

@@ -47,3 +47,21 @@ def test_the_examples_without_a_target_run(page, tmp_path, monkeypatch):
     names = {}
     exec(code, names)
     assert names["accuracy"] > 80 if "cae" in page else names["results"].runs.score.notna().all()
+
+
+PAGES = [app_folder() / "README.md", *sorted((app_folder() / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_places_in_the_code_exist(page):
+    text, package = page.read_text("utf-8"), app_folder() / "causalda_core"
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], anchor
+    for first, second, file in re.findall(r"(?:`(\w+)` and )?`(\w+)` in `([\w/]+\.py)`", text):
+        code = (package / file).read_text("utf-8")
+        assert all(re.search(rf"(def|class) {name}\b|\b{name}\b.* = ", code) for name in (first, second) if name), file
+    for file in re.findall(r"`(\w+/[\w/]+\.(?:py|js))`", text):
+        assert (package / file).exists() or (app_folder() / file).exists(), file

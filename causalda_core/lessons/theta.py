@@ -18,7 +18,7 @@ _ROWS, _STEPS, _BATCH = 120, 90, 64
 _COLUMNS = ["test A", "test B"]
 _FIRST, _SOUGHT = "first", "new"
 _CASES: dict[str, dict[str, tuple[float, float]]] = {
-    "Shifted": {_FIRST: (0, 0), _SOUGHT: (3, 3)},
+    "Shifted": {_FIRST: (0, 0), _SOUGHT: (0, 4)},
     "Two known": {_FIRST: (0, 0), "second": (5, 0), _SOUGHT: (5, 3.5)},
     "Three known": {_FIRST: (0, 0), "second": (5, 0), "third": (0, 3.5), _SOUGHT: (5, 3.5)},
     "Swapped": {_FIRST: (0, 0), _SOUGHT: (0, 0)},

@@ -18,11 +18,6 @@ _FAINTEST = -60
 """A floor on the exponent, which keeps clear of denormal numbers. They are very slow."""
 
 
-def squared_distances(a: Tensor, b: Tensor) -> Tensor:
-    """(n, d) and (m, d) → (n, m)"""
-    return torch.addmm(a.square().sum(1, keepdim=True) + b.square().sum(1), a, b.T, alpha=-2).clamp_min(0)
-
-
 def median_distance(rows: Tensor) -> float:
     """The median distance between rows that differ, or 1 if none do."""
     distances = torch.pdist(rows)

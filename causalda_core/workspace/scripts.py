@@ -83,8 +83,8 @@ def of_model(run: Run) -> Script:
     return script.then(*graph, made, "model.fit(X, y, domain)")
 
 
-def of_evaluation(run: Run, stressed: tuple[str, str] | None = None) -> Script:
-    script, data = of_model(run), run.job.data()
+def of_evaluation(run: Run) -> Script:
+    script = of_model(run)
     rows = [_call("rows = domain.isin", _literal(run.targets))] if run.targets else []
     chosen = "X[rows], domain[rows]" if run.targets else "X, domain"
     script = script.then(*rows, f"predictions = model.predict({chosen})")
@@ -96,10 +96,12 @@ def of_evaluation(run: Run, stressed: tuple[str, str] | None = None) -> Script:
     if trust := run.trust():
         quick = "" if any(found.agreement is not None for found in trust.values()) else ", seeds=0, leave_out=False"
         script = script.then(f"trust = cda.check_trust(model, X, y, domain{quick})", "print(*trust.values())")
-    if stressed and data.images is None:
-        test = _call("stress = cda.stress_test", "model", *map(repr, stressed), random_state=SEED)
-        script = script.then(test, "print(stress)")
     return script
+
+
+def of_stress(run: Run, first: str, second: str) -> Script:
+    asked = _call("stress = cda.stress_test", "model", repr(first), repr(second), random_state=SEED)
+    return of_model(run).then(asked, "print(stress)")
 
 
 def of_samples(run: Run, theta: Any, count: int, seed: int, do: Mapping[str, Any] | None = None) -> Script:

@@ -69,8 +69,11 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     run = worked(jobs.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
     theta, do = run.model().theta_.mean(), {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
-    script, start = scripts.of_evaluation(run, ("north", DOMAIN)), scripts.of_model(run).code
-    others = scripts.of_samples(run, theta, 50, 0, do), scripts.of_changes(run, "north", DOMAIN)
+    script, start = scripts.of_evaluation(run), scripts.of_model(run).code
+    others = [
+        scripts.of_samples(run, theta, 50, 0, do),
+        *(ask(run, "north", DOMAIN) for ask in (scripts.of_changes, scripts.of_stress)),
+    ]
     found = ran(script.then(*(other.code.removeprefix(start) for other in others)))
     assert list(script.reads) == ["my study.csv"]
     assert found["scores"] == run.result().comparisons and found["trust"] == run.trust()

@@ -1,0 +1,53 @@
+"""Takes the docs' screenshots by walking through the demos in a real browser: ``make screenshots``."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from tests.browser import chromium
+from tests.browser.driver import App, server, visitor
+
+IMAGES = Path(__file__).resolve().parent / "images"
+
+
+def shoot(app: App, name: str, scrolled: int = 0) -> None:
+    app.page.mouse.move(1270, 5)
+    app.page.get_by_test_id("stMain").evaluate(f"main => main.scrollTo(0, {scrolled})")
+    app.page.wait_for_timeout(1200)  # charts are drawn after the page has settled
+    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
+    picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
+        IMAGES / f"{name}.png", optimize=True
+    )
+
+
+def tour(app: App) -> None:
+    app.open()
+    app.click("Open as a project")
+    shoot(app, "explore-images")
+    app.go("Home")
+    app.click("Open this demo")
+    shoot(app, "data")
+    app.go("Graph")
+    app.discover()
+    shoot(app, "graph")
+    app.go("Train")
+    app.click("Train")
+    app.await_training()
+    shoot(app, "train")
+    for page in ("Explore", "Evaluate"):
+        app.go(page)
+        shoot(app, page.lower(), scrolled=130 * (page == "Explore"))
+    app.open("learn?lesson=3.+Discovery&step=9")
+    shoot(app, "learn")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, server(home := Path(folder)) as (url, _):
+        with visitor(chromium.find(), url, home, height=800) as app:
+            tour(app)
+
+
+if __name__ == "__main__":
+    main()
