@@ -1,10 +1,7 @@
 """Takes the docs' screenshots by walking through the demos in a real browser: ``make screenshots``."""
 
-import io
 import tempfile
 from pathlib import Path
-
-from PIL import Image
 
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
@@ -16,10 +13,7 @@ def shoot(app: App, name: str, scrolled: int = 0) -> None:
     app.page.mouse.move(1270, 5)
     app.page.get_by_test_id("stMain").evaluate(f"main => main.scrollTo(0, {scrolled})")
     app.page.wait_for_timeout(1200)  # charts are drawn after the page has settled
-    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
-        IMAGES / f"{name}.png", optimize=True
-    )
+    app.page.screenshot(path=IMAGES / f"{name}.png")
 
 
 def tour(app: App) -> None:
@@ -44,9 +38,12 @@ def tour(app: App) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, server(home := Path(folder)) as (url, _):
-        with visitor(chromium.find(), url, home, height=800) as app:
-            tour(app)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(Path(folder)) as (url, _),
+        visitor(chromium.find(), url, Path(folder), height=800) as app,
+    ):
+        tour(app)
 
 
 if __name__ == "__main__":
