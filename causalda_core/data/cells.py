@@ -18,6 +18,8 @@ _A_FRACTION = "0.5"
 _FEW_ROWS, _VOTERS, _THREADS = 100, 20, 2
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})?\.?\d*([eE][-+]?\d+)?")
 _WIDE_DIGITS = str.maketrans("−－０１２３４５６７８９．，", "--0123456789.,")
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?[0-9][0-9.,]*|-?[0-9][0-9.,]*(?: ?[$€£¥%]| [^0-9 ]{1,8})")
+_FEW_GROUPS = 10
 _MARKS = {".": ",", ",": "."}
 
 
@@ -106,7 +108,7 @@ def _typed(
     has_comma = any(len(marks) == 2 and present[name].str.contains(",").any() for name, marks in fitting.items())
     usual = max(_MARKS, key=votes.count) if votes else "," if delimiter == ";" and has_comma else "."
 
-    columns, with_comma, grouped, spellings = {}, [], [], set()
+    columns, with_comma, grouped, with_unit, spellings = {}, [], [], [], set()
     for name, marks in fitting.items():
         lower = present[name].str.lower()
         gap = gaps[name]
@@ -119,12 +121,22 @@ def _typed(
             columns[name] = (lower == "true").astype("boolean" if gap.any() else bool).reindex(gap.index)
         else:
             columns[name], gap = as_text(cells[name]), cells[name].isin(GAPS)
+            with_unit += [name] * _has_a_unit(present[name])
         spellings.update(cells[name][gap].unique())
 
     notes = [f"Read {quoted(sorted(spellings - {''}))} as gaps."] if spellings - {""} else []
     notes += [f"Read the comma as the decimal mark in {quoted(with_comma)}."] if with_comma else []
     notes += [f"Read the marks in {quoted(grouped)} as separating thousands."] if grouped else []
+    if with_unit:
+        notes.append(f"Read {quoted(with_unit)} as text, for the unit in each cell. Remove that, to get numbers.")
     return columns, notes, usual
+
+
+def _has_a_unit(cells: pd.Series) -> bool:
+    """Such as $5 or 5 kg. A few of those are more likely the names of groups, so none is converted unasked."""
+    if cells.empty or not _WITH_UNIT.fullmatch(cells.iloc[0]):
+        return False
+    return bool(cells.nunique() > _FEW_GROUPS and cells.str.fullmatch(_WITH_UNIT.pattern).all())
 
 
 def _plain_signs(cells: pd.Series) -> pd.Series:

@@ -104,8 +104,13 @@ def decoded(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
         raise InputError(_NOT_A_TABLE.format(name)) from None
     text = text.rstrip("\x1a")  # the end mark of old DOS programs
     text = re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text  # a terminal's colours
-    if re.search(r"[\x00-\x08\x0e-\x1f]", text[:100_000]) or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
+    start = text[:100_000]
+    controls = [found.start() for found in re.finditer(r"[\x00-\x08\x0e-\x1f]", start)]
+    if len(controls) > len(start) / 50 or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
         raise InputError(_NOT_A_TABLE.format(name))
+    if controls:
+        line, code = 1 + start.count("\n", 0, controls[0]), ord(start[controls[0]])
+        raise InputError(f"Line {line} of '{name}' has an invisible control character (code {code}). Remove it.")
     return text.replace("\ufeff", ""), encoding.upper().replace("_", "-").removesuffix("-SIG")
 
 

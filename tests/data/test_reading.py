@@ -263,6 +263,19 @@ def test_an_option_that_cannot_work_is_named(options):
         read_table(File("a.csv", CLEAN.encode()), **options)
 
 
+@pytest.mark.parametrize(
+    ("form", "count", "noted"), [("${}.50", 12, True), ("{} kg", 200, True), ("{} mg", 3, False), ("t{}", 12, False)]
+)
+def test_numbers_with_a_unit_stay_text_and_a_note_says_why(form, count, noted):
+    table = read("\n".join(["row,dose", *(f"{row},{form.format(row)}" for row in range(count))]).encode())
+    assert table.frame.dose[1] == form.format(1) and any("'dose' as text" in note for note in table.notes) == noted
+
+
+def test_a_stray_control_character_is_named_by_its_line():
+    with pytest.raises(InputError, match=r"Line 32 .* control character"):
+        read(b"a,b\n" + b"1,x\n" * 30 + b"2,y\0z\n")
+
+
 ODD_CELLS = ["", "NA", "007", "1e3", "1.0", "+5", "-0", "nan", "inf", " 7 ", "x", "1,5", "1.234", '"', "é", "-", "true"]
 
 
