@@ -10,7 +10,7 @@ from causalda_core.analysis.comparison.catalogue import BASELINES, METHODS
 from causalda_core.analysis.comparison.methods import Case, answer
 from causalda_core.analysis.image_baseline import same_network
 from causalda_core.analysis.scores import Comparison, compare
-from causalda_core.data.dataset import as_frame, as_series, with_gaps
+from causalda_core.data.dataset import as_frame, as_series, beside, with_gaps
 from causalda_core.data.images import is_images
 from causalda_core.data.roles import Split
 from causalda_core.data.sources import rows_of
@@ -29,9 +29,16 @@ def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict
     ``y`` has none. Each result has ``scores``, which maps the methods to their metrics, and a ``verdict()``.
     """
     images = np.asarray(X) if is_images(X) else None
-    frame = as_frame(X) if images is None else pd.DataFrame(index=range(len(images)))
-    given = {"y": y, "domain": domain, "truth": truth}
-    y, domain, truth = (as_series(name, values, frame) for name, values in given.items())
+    names = list(getattr(model, "feature_names_in_", ())) or None
+    frame = (
+        as_frame(X.toarray() if hasattr(X, "toarray") else X, names)
+        if images is None
+        else pd.DataFrame(index=range(len(images)))
+    )
+    given = beside(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
+    y, domain, truth = (
+        as_series(name, part, frame) for name, part in zip(("y", "domain", "truth"), given, strict=True)
+    )
     y, truth = with_gaps(y), with_gaps(truth)
     if (held_out := truth.where(y.isna())).isna().all():
         raise InputError("There is nothing to score. truth needs labels for some of the rows whose y is missing.")

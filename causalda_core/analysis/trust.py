@@ -9,7 +9,7 @@ from causalda_core.analysis.likeness import Likeness, likeness
 from causalda_core.analysis.refits import ADAPTED, SOURCE_ONLY, Refits
 from causalda_core.analysis.scores import Comparison
 from causalda_core.analysis.verdicts import Check, Trust
-from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, with_gaps
+from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, beside, with_gaps
 from causalda_core.data.encoding import Encoder
 from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError, counted, quoted
@@ -57,6 +57,7 @@ def check_trust(
     """
     fitted, about, seed = model._table("check_trust"), model._description, seed_from(random_state)
     require_whole("seeds", seeds, least=0)
+    y, domain = beside(X, y, domain)
     frame = as_frame(X, about.features, by_position=not about.named)
     labels = with_gaps(as_series("y", y, frame)).rename(model.label_)
     index = model._domain_indices(as_series("domain", domain, frame), frame)

@@ -32,7 +32,13 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
         return None
     require_room((count - 1,), name)
     encoding = "UTF-8"
-    plain_letters = content.isascii() and b"\0" not in content[:100] and b"\x1b" not in content and not options.encoding
+    plain_letters = (
+        content.isascii()
+        and b"\0" not in content[:100]
+        and b"\x1b" not in content
+        and content[-1:] != b"\x1a"
+        and not options.encoding
+    )
     if not plain_letters:
         text, encoding = decoded(name, content, options.encoding)
         content, count = text.encode(), text.count("\n")
@@ -66,8 +72,11 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     leading = cells.iloc[:, 0]
     odd = cells[leading.isna() if leading.dtype.kind == "f" else leading.isin(["", *heads])]
     repeats = odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any()
-    empty = (odd.isna() | (odd == "")).all(axis=1).any()
-    return None if repeats or empty else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
+    # A row with nothing after its first cell is empty, or may be the title of another table.
+    ending = cells.iloc[:, -1]
+    short = cells[ending.isna() if ending.dtype.kind == "f" else ending == ""].iloc[:, min(1, cells.shape[1] - 2) :]
+    titles = (short.isna() | (short == "")).all(axis=1).any()
+    return None if repeats or titles else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
 
 
 def _holds_fractions(cells: pd.Series) -> bool:
@@ -110,7 +119,7 @@ class _Body:
         from pyarrow import compute, csv
 
         quotes = self.content.count(b'"', self.start, self.end) if self.has('"') else 0
-        if quotes % 2 or (quotes and self.has(f'{self.delimiter} "')):
+        if quotes % 2 or (quotes and (self.has(f'{self.delimiter} "') or self.has('\n "'))):
             return None
         kinds = dict.fromkeys(names, pa.large_string()) | dict.fromkeys(fractions, pa.float64())
         try:

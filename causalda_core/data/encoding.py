@@ -150,12 +150,16 @@ class Column:
         known: dict[Any, float] = {spelling(value): code for code, value in enumerate(self.categories)}
         known |= {value: code for code, value in enumerate(self.categories)}
         table = np.array([known.get(plain(value), known.get(spelling(value), np.nan)) for value in found])
-        unseen = [value for value, code in zip(found, table, strict=True) if np.isnan(code)]
-        if unseen and not quiet:
-            warnings.warn(
-                f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps.", stacklevel=2
-            )
+        if not quiet and np.isnan(table).any():
+            warnings.warn(self.on_unseen(values), stacklevel=2)
         return np.append(table, np.nan)[codes]
+
+    def on_unseen(self, values: pd.Series) -> str:
+        """A sentence on the categories that training never saw, or none."""
+        found = values.dropna().drop_duplicates() if self.size else values[:0]
+        unseen = found[np.isnan(self.encode(found, quiet=True))]
+        said = f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps."
+        return said if len(unseen) else ""
 
     def predictions(self, encoded: np.ndarray) -> np.ndarray:
         """Like `decode`, but a number is not rounded, since its best guess need not be whole."""

@@ -26,4 +26,4 @@ def in_turn(fit: Callable[P, T]) -> Callable[P, T]:
         with lock:
             return kept(*arguments, **keywords)  # type: ignore[arg-type]
 
-    return waiting
+    return lru_cache(32)(waiting)  # type: ignore[return-value]  # what is known need not wait its turn

@@ -93,7 +93,7 @@ class DomainModel(BaseEstimator):
         ``domain`` is the new domain's name. ``y`` may give some labels, with missing values for the rest.
         Every prediction for an earlier domain stays as it was, and this model is left unchanged.
         """
-        seed = seed_from(self.random_state)
+        seed, (y,) = seed_from(self.random_state), beside(X, y)
         with one_thread(), one_blas_thread():
             about, fitted = newcomer.add(self._description, self._fitted, X, y, domain, seed, progress)
         model = type(self)(**self.get_params(deep=False))
@@ -277,12 +277,11 @@ class DomainModel(BaseEstimator):
         return self._fitted
 
     def _answers(self, X: Any, domain: Any, adapted: bool) -> np.ndarray:
-        about, fitted = self._description, self._fitted
+        about, fitted, (domain,) = self._description, self._fitted, beside(X, domain)
         if not adapted and self._table("adapted=False").source_only is None:
             raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
         if isinstance(fitted, FittedImages):
             pixels = pixels_for(about, X)
-            (domain,) = beside(pixels, domain)
             indices = self._domain_indices(domain, pd.DataFrame(index=range(len(pixels))))
             with one_thread():
                 return fitted.predictor.probabilities(pixels, torch.from_numpy(indices)).double().numpy()

@@ -32,12 +32,14 @@ def model_box() -> Any:
 
 def rows_box(model: Any) -> NewRows | None:
     uploads = st.file_uploader("2. The rows or images to predict for", accept_multiple_files=True, key="predict-rows")
-    options = Reading.of(**options_for_new_files("predict") or {})
+    options = Reading.of(**options_for_new_files("predict"))
     if model is None or not uploads:
         return None
     given = [File(upload.name, upload.getvalue()) for upload in uploads]
     rows = _kept("rows", (model, options, *(u.file_id for u in uploads)), lambda: NewRows.read(model, given, options))
     st.caption(plain(" ".join(rows.table.notes)))
+    for sentence in rows.unseen_categories:
+        st.warning(plain(sentence))
     return rows
 
 

@@ -52,10 +52,10 @@ def reading_options(now: Reading, sheets: list[str], key: str) -> dict[str, Any]
     }
 
 
-def options_for_new_files(key: str) -> dict[str, Any] | None:
-    """None while the form is folded."""
-    with st.expander("How to read new files", key=f"{key}-options", on_change="rerun") as folded:
-        return reading_options(Reading(), [], key) if folded.open else None
+def options_for_new_files(key: str) -> dict[str, Any]:
+    """The form is drawn even while it is folded, or folding it would forget the choices."""
+    with st.expander("How to read new files"):
+        return reading_options(Reading(), [], key)
 
 
 def how_it_was_read(project: Project) -> None:

@@ -30,13 +30,13 @@ def upload_box(project: Project | None) -> None:
         accept_multiple_files=True,
         key=f"upload-{turn}",
     )
-    options = options_for_new_files("upload") if project is None or not project.has_images else None
+    options = options_for_new_files("upload") if project is None or not project.has_images else {}
     if chosen:
         st.session_state["upload_turn"] += 1  # a new key empties the box
         uploads = [File(upload.name, upload.getvalue()) for upload in chosen]
         try:
             with st.spinner("Reading"):
-                reading = Reading.of(**options) if options else None
+                reading = None if Reading.of(**options) == Reading() else Reading.of(**options)
                 quotas.require_disk(visitor(), sum(len(upload.content) for upload in uploads))
                 if project is None:
                     navigation.open_project(Project.create(uploads, reading=reading), "data")

@@ -39,7 +39,9 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
             rows = rows.drop(columns=column)
     parts = [old.frame.assign(**{roles.domain: domains}), rows.dropna(axis=1, how="all").assign(**{roles.domain: name})]
     added = tuple(column for column in parts[1] if column not in old.frame)
-    table = Table(pd.concat(parts, ignore_index=True), new.notes, old.absent, old.file_column)
+    table = Table(
+        pd.concat(parts, ignore_index=True), list(dict.fromkeys([*old.notes, *new.notes])), old.absent, old.file_column
+    )
     roles = replace(roles, targets=(*roles.targets, *[name] * (not use_labels)), ignored=(*roles.ignored, *added))
     split(table, roles)
     id = tables.store_joined(project.folder, table, request.table, upload, name)

@@ -14,13 +14,16 @@ from causalda_core.workspace.project import Project
 
 @dataclass(frozen=True)
 class Comparing:
-    """Its settings are `compare`'s methods, tasks and seeds."""
-
     job: Job
 
     @property
     def title(self) -> str:
         return f"Comparison {self.job.request.number}"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """By name, since the request may come from an imported project, and must not choose a scheduler."""
+        return {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
 
     @property
     def outdated(self) -> bool:
@@ -31,9 +34,7 @@ class Comparing:
     def run(self, progress: Progress) -> None:
         data, folder = self.job.data(), self.job.project.folder / "trials"
         options: dict[str, Any] = {"task": data.task, "folder": folder, "progress": progress}
-        # By name, since the request may come from an imported project, and must not choose a scheduler.
-        options |= {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
-        cda.compare(data.inputs, data.all_labels, data.domain, **options).store(self._file)
+        cda.compare(data.inputs, data.all_labels, data.domain, **options, **self.settings).store(self._file)
 
     def results(self) -> Results | None:
         return _stored(self._file) if self._file.exists() else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
@@ -54,6 +55,15 @@ class NewRows:
         named = self.named_domain
         names = map(spelling, named.dropna().unique()) if isinstance(named, pd.Series) else ()
         return [name for name in names if name not in self._known]
+
+    @cached_property
+    def unseen_categories(self) -> list[str]:
+        """What the library warns of, for a page to show."""
+        model, frame = self.model, self.table.frame
+        columns = (
+            model._checked.matrix.categories.columns if model.kind == "cae" else model._description.encoder.columns[:-1]
+        )
+        return [said for column in columns if column.name in frame and (said := column.on_unseen(frame[column.name]))]
 
     def predictions(self, domain: Any = None, adapted: bool = True) -> pd.DataFrame:
         """Without a ``domain``, each row's is the one that the files name, or else the model's lone target."""

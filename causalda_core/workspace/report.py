@@ -70,7 +70,7 @@ def _data(run: Run) -> dict[str, Any]:
     seen, is_table = Overview(project, request.table, request.roles), data.images is None
     shown = tuple(seen.ranked[:_PLOTTED_COLUMNS]) if is_table and data.can_adapt else ()
     return {
-        "files": tables.file_names(project.folder, request.table),
+        "files": _files(run),
         "notes": [*project.table(request.table).notes, *(seen.merging if request.roles.merge else [])],
         "roles": request.roles,
         "task": data.task,
@@ -79,6 +79,14 @@ def _data(run: Run) -> dict[str, Any]:
         "audit": [finding.text for finding in seen.findings] if is_table else None,
         "figure": _figure(differences(seen, shown)) if shown else None,
     }
+
+
+def _files(run: Run) -> list[str]:
+    """A run that added a domain has that file alone."""
+    earlier = (
+        _files(run.parent) if run.parent and run.parent.finished else ["an earlier run's files"] * bool(run.parent)
+    )
+    return [*earlier, *tables.file_names(run.job.project.folder, run.job.request.table)]
 
 
 def _graph(run: Run) -> dict[str, Any] | None:

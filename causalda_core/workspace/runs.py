@@ -51,6 +51,11 @@ class Run:
         return str(self.view().get("name") or f"{MODEL_TITLES[request.method]}{recipe}{added}")
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """Those of its model."""
+        return {name: value for name, value in self.job.request.settings.items() if name != "resumes"}
+
+    @property
     def is_cae(self) -> bool:
         return self.job.request.method == "cae"
 
@@ -160,8 +165,7 @@ class Run:
         """Mark the modules that turned out to change in a target, and make the job that trains that graph."""
         with editing(self.job.project) as editor:
             graph = editor.mark_changing(self.result().unmarked_changes)
-        settings = {name: value for name, value in self.job.request.settings.items() if name != "resumes"}
-        return create(self.job.project, "train", "cgdan", settings, graph)
+        return create(self.job.project, "train", "cgdan", self.settings, graph)
 
     def view(self) -> dict[str, Any]:
         """The run's name, and where the user left the Explore page's controls."""

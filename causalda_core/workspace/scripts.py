@@ -15,6 +15,7 @@ from typing import Any
 
 from causalda_core import files
 from causalda_core.data.encoding import plain
+from causalda_core.data.image_arrays import npz_bytes
 from causalda_core.data.roles import merging_notes
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import SEED
@@ -70,14 +71,14 @@ def of_model(run: Run) -> Script:
     request, script, parent = run.job.request, _data(run.job), run.parent
     if run.result().stopped or (parent and not parent.finished):
         stored = {"model.cda": partial(files.read_bytes, run.model_file)}
-        why = "was stopped by hand" if run.result().stopped else "builds on one that was deleted"
+        why = "was stopped early" if run.result().stopped else "builds on one that was deleted"
         return script.then(f"# This run {why}, so its model is loaded.", "model = cda.load('model.cda')", reads=stored)
     if parent:
         name = request.settings["domain"]
         adapt = _call("model = cda.load('earlier.cda').adapt", "X[added]", "y[added]", domain=name)
         stored = {"earlier.cda": partial(files.read_bytes, parent.model_file)}
         return script.then(f"added = domain == {name!r}", adapt, reads=stored)
-    given = {name: value for name, value in request.settings.items() if value is not None and name != "resumes"}
+    given = {name: value for name, value in run.settings.items() if value is not None}
     graph = [_graph(request.graph)] if request.graph else []
     made = _call(f"model = cda.{_CLASSES[request.method]}", *["graph"] * len(graph), task=run.job.data().task, **given)
     return script.then(*graph, made, "model.fit(X, y, domain)")
@@ -121,8 +122,9 @@ def of_codes(run: Run) -> Script:
 
 
 def of_comparison(comparing: Comparing) -> Script:
-    settings = {name: comparing.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
-    asked = _call("results = cda.compare", "X", "labels", "domain", **settings, task=comparing.job.data().task)
+    asked = _call(
+        "results = cda.compare", "X", "labels", "domain", **comparing.settings, task=comparing.job.data().task
+    )
     return _data(comparing.job).then(asked, "print(results.table())")
 
 
@@ -134,7 +136,7 @@ def _data(job: Job) -> Script:
     nullable = {"i": ".astype('Int64')", "b": ".astype('boolean')"}.get(frame[roles.label].dtype.kind, "")
     hidden = f"y = labels.mask(domain.isin({_literal(list(data.targets))}))  # the targets' labels are held out"
     return script.then(
-        _call("X = frame.drop", columns=left_out) if data.images is None else "X = table.images",
+        _call("X = frame.drop", columns=left_out) if data.images is None else "X = images",
         "domain = None" if roles.domain is None else f"domain = frame[{roles.domain!r}].astype(str)",
         f"labels = frame[{roles.label!r}]{nullable}",
         hidden if data.targets else "y = labels",
@@ -158,8 +160,9 @@ def _from_uploads(job: Job) -> Script | None:
     options = {name: value for name, value in asdict(recipe.reading).items() if value not in (None, ())}
     reader, options = ("read_table", options) if data.images is None else ("read_images", {})
     read = _call(f"table = cda.{reader}", _literal(names if len(names) > 1 else names[0]), **options)
+    parts = "frame = table.frame" if data.images is None else "frame, images = table.frame, table.images"
     reads = {name: partial(content, index) for index, name in enumerate(names)}
-    return Script("import causalda_core as cda\n").then(read, "frame = table.frame", reads=reads)
+    return Script("import causalda_core as cda\n").then(read, parts, reads=reads)
 
 
 def _from_prepared(job: Job) -> Script:
@@ -170,10 +173,16 @@ def _from_prepared(job: Job) -> Script:
         used = {str(roles.label): data.all_labels} | ({roles.domain: data.domain} if roles.domain else {})
         return frame.assign(**used).to_parquet(index=False)
 
-    return Script("import pandas as pd\n\nimport causalda_core as cda\n").then(
+    imports = (
+        "import numpy as np\n" * (data.images is not None) + "import pandas as pd\n\nimport causalda_core as cda\n"
+    )
+    script = Script(imports).then(
         "frame = pd.read_parquet('prepared.parquet')  # your table, with the changes made in the app",
         reads={"prepared.parquet": content},
     )
+    if data.images is None:
+        return script
+    return script.then("images = np.load('images.npz')['X']", reads={"images.npz": partial(npz_bytes, X=data.images)})
 
 
 def _graph(graph: CausalGraph) -> str:

@@ -6,7 +6,6 @@ blends those, and applies θ's warp and tone exactly, for every frame that it dr
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -23,6 +22,7 @@ from causalda_core.data.roles import Split
 from causalda_core.models.estimator import DomainModel
 from causalda_core.plots import sheets
 from causalda_core.plots.style import domain_colours
+from causalda_core.workspace.caching import cached
 
 _KEYS_ON_A_LINE, _KEYS_ON_A_PAD = 17, 7
 _GIF_FRAMES, _STRIP_STEPS, _ARRAY_STEPS = 31, 7, 21
@@ -69,7 +69,7 @@ class Sweep:
         )
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
     """Keyframes lie on a grid of *places*: positions on the line, or with two coordinates θ itself."""
     model, sheet, ends = sweep.model, sweep.sheet, (sweep.first, sweep.second)

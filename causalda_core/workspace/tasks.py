@@ -40,8 +40,7 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
             data.X[data.domain == name], data.y[data.domain == name], domain=name, progress=progress
         )
     else:
-        settings = {name: value for name, value in request.settings.items() if name != "resumes"}
-        model = new_model(request.method, request.graph, task=data.task, **settings)
+        model = new_model(request.method, request.graph, task=data.task, **run.settings)
         run.take_over_checkpoint()
         checkpoint = run.checkpoint_file if data.images is None else None
         model.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import causalda_core as cda
 from causalda_core.analysis import interpolation
 from causalda_core.analysis.baselines import source_only
 from causalda_core.analysis.evaluation import evaluate
@@ -65,3 +66,12 @@ def test_a_column_that_only_the_target_has_does_not_trouble_the_baselines(data):
     X = data.X.assign(ward=np.where(data.y.isna(), "east wing", None))
     with_it, without = source_only(X, data.y, X[-50:]), source_only(data.X, data.y, data.X[-50:])
     assert all(with_it[name].tolist() == without[name].tolist() for name in without)
+
+
+def test_an_array_goes_with_shuffled_series_wherever_fit_takes_them(data, gdan):
+    order = np.random.default_rng(0).permutation(len(data.X))
+    X, y, domain, truth = (part.iloc[order] for part in (data.X, data.y, data.domain, data.all_labels))
+    assert (gdan.predict(X.to_numpy(), domain) == gdan.predict(X, domain)).all()
+    scores = cda.score_targets(gdan, X, y, domain, truth)["west"]
+    assert scores.outcome == "better" and scores.rows == 250
+    assert cda.score_targets(gdan, X.to_numpy(), y, domain, truth)["west"] == scores

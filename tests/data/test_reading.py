@@ -276,14 +276,44 @@ def test_a_stray_control_character_is_named_by_its_line():
         read(b"a,b\n" + b"1,x\n" * 30 + b"2,y\0z\n")
 
 
-ODD_CELLS = ["", "NA", "007", "1e3", "1.0", "+5", "-0", "nan", "inf", " 7 ", "x", "1,5", "1.234", '"', "é", "-", "true"]
+ODD_CELLS = [
+    "",
+    "NA",
+    "007",
+    "1e3",
+    "1.0",
+    "+5",
+    "-0",
+    "nan",
+    "inf",
+    " 7 ",
+    "x",
+    "1,5",
+    "1.234",
+    '"',
+    "é",
+    "-",
+    "true",
+    ' "q"',
+]
 
 
 @given(
     odd=st.lists(st.tuples(st.integers(0, 599), st.integers(0, 3), st.sampled_from(ODD_CELLS)), max_size=2),
-    extra=st.sampled_from([None, None, [], ["a", "b", "c", "d"], ["", "", "", ""], ["1"], ["\ne", *"fgh"]]),
+    extra=st.sampled_from(
+        [
+            None,
+            None,
+            [],
+            ["a", "b", "c", "d"],
+            ["", "", "", ""],
+            ["1"],
+            ["\ne", *"fgh"],
+            ["Other", "", "", "\ne", *"fgh"],
+        ]
+    ),
     place=st.sampled_from([100, 250, 400, 585]),
-    around=st.sampled_from(["{}", "Title\n\n{}\nSource: us\n\n", "\ufeff{}\n"]),
+    around=st.sampled_from(["{}", "Title\n\n{}\nSource: us\n\n", "\ufeff{}\n", "{}\x1a"]),
     dialect=st.tuples(st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-16"])),
 )
 @settings(max_examples=60)
