@@ -1,1 +1,1 @@
-"""Questions to ask of a fitted model."""
+"""Questions to ask of the data and of fitted models."""

@@ -9,7 +9,7 @@ from causalda_core.analysis.baselines import source_only
 from causalda_core.analysis.comparison.catalogue import BASELINES, METHODS
 from causalda_core.analysis.comparison.methods import Case, answer
 from causalda_core.analysis.image_baseline import same_network
-from causalda_core.analysis.scores import Comparison, compare
+from causalda_core.analysis.scores import TargetScore, score_against
 from causalda_core.data.dataset import as_frame, as_series, beside, with_gaps
 from causalda_core.data.images import is_images
 from causalda_core.data.roles import Split
@@ -22,7 +22,7 @@ from causalda_core.settings import MODEL_TITLES, SEED
 Baselines = dict[str, np.ndarray]
 
 
-def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, Comparison]:
+def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, TargetScore]:
     """Score a fitted model beside source-only baselines, in each domain whose labels it never saw.
 
     ``X``, ``y`` and ``domain`` are what `fit` was given. ``truth`` has a label for each row, and is read only where
@@ -55,7 +55,7 @@ def baselines_ahead(kind: str, data: Split) -> Baselines | None:
     return source_only(data.X, data.y, X, data.task, SEED) if data.images is None else None
 
 
-def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> dict[str, Comparison]:
+def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> dict[str, TargetScore]:
     """The model beside the source-only baselines, for each target that has held-out labels."""
     if data.held_out is None or data.domain is None or data.held_out.isna().all():
         return {}
@@ -69,7 +69,7 @@ def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> d
     for target in domain.unique():
         rows = (domain == target).to_numpy()
         in_target = {method: predicted[rows] for method, predicted in predictions.items()}
-        comparisons[target] = compare(truth[rows], in_target, data.task == "classification")
+        comparisons[target] = score_against(truth[rows], in_target, data.task == "classification")
     return comparisons
 
 

@@ -1,7 +1,6 @@
 """θ between two domains, and past them. A *position* is 0 at the first domain and 1 at the second."""
 
 import math
-from collections.abc import Mapping
 
 import pandas as pd
 
@@ -19,15 +18,12 @@ def changing_modules(model: DomainModel) -> list[Module]:
     return list(dict.fromkeys(model.theta_modules_.values()))
 
 
-def between(
-    model: DomainModel, first: object, second: object, at: float, by_module: Mapping[Module, float] | None = None
-) -> pd.Series:
-    """θ at a position on the line through two domains. ``by_module`` gives some modules their own."""
+def between(model: DomainModel, first: object, second: object, at: float) -> pd.Series:
+    """θ at a position on the line through two domains."""
     if not math.isfinite(at):
         raise InputError(f"The position between two domains must be a number, such as 0.5, but it is {at}.")
     start, end = model.theta_of(first), model.theta_of(second)
-    positions = [(by_module or {}).get(module, at) for module in model.theta_modules_.values()]
-    return start + (end - start) * positions
+    return start + (end - start) * at
 
 
 def domain_positions(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from causalda_core.analysis.scores import Comparison, compare
+from causalda_core.analysis.scores import TargetScore, score_against
 from causalda_core.models.estimator import DomainModel
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 
@@ -44,7 +44,7 @@ class Refits:
         for number in range(self.seeds):
             yield self._fit(np.full(len(self.y), True), self.y, "Training with another seed", number)
 
-    def left_out(self) -> dict[str, Comparison]:
+    def left_out(self) -> dict[str, TargetScore]:
         """The real targets take no part, so each source is scored as the only target."""
         about, found = self.model._description, {}
         rows = ~np.array(about.is_target)[self.domain]
@@ -55,7 +55,7 @@ class Refits:
                 ADAPTED: model.predict(self.X[scored], source),
                 SOURCE_ONLY: model.predict(self.X[scored], adapted=False),
             }
-            found[str(about.domains[source])] = compare(self.y[scored], guesses, model.task_ == "classification")
+            found[str(about.domains[source])] = score_against(self.y[scored], guesses, model.task_ == "classification")
         return found
 
     def _fit(self, rows: np.ndarray, y: pd.Series, stage: str, number: int) -> DomainModel:

@@ -12,7 +12,7 @@ from causalda_core.settings import MODEL_TITLES
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TargetScore:
     """One target's result. ``scores`` maps each method to its metrics; the model and the main metric come first."""
 
     rows: int
@@ -48,7 +48,7 @@ class Comparison:
         )
 
 
-def compare(truth: pd.Series, predictions: Mapping[str, np.ndarray], classes: bool) -> Comparison:
+def score_against(truth: pd.Series, predictions: Mapping[str, np.ndarray], classes: bool) -> TargetScore:
     """Score the model, which comes first, and the baselines."""
     losses = {name: row_losses(truth, guess, classes) for name, guess in predictions.items()}
     model, *baselines = losses
@@ -57,7 +57,7 @@ def compare(truth: pd.Series, predictions: Mapping[str, np.ndarray], classes: bo
     clear = len(gain) > 1 and abs(gain.mean()) > 2 * gain.std(ddof=1) / np.sqrt(len(gain))
     outcome = "level" if not clear else "better" if gain.mean() > 0 else "worse"
     scores = {name: _metrics(truth, loss, classes) for name, loss in losses.items()}
-    return Comparison(len(truth), scores, best, outcome)
+    return TargetScore(len(truth), scores, best, outcome)
 
 
 def row_losses(truth: pd.Series, predicted: np.ndarray, classes: bool) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy import optimize
 
 from causalda_core.analysis.likeness import Likeness, likeness
 from causalda_core.analysis.refits import ADAPTED, SOURCE_ONLY, Refits
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.analysis.verdicts import Check, Trust
 from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, beside, with_gaps
 from causalda_core.data.encoding import Encoder
@@ -155,14 +155,14 @@ def _seeds(agreement: float | None, seeds: int) -> Check:
     return Check(_SEEDS, "passed" if agreement >= _AGREEMENT else "failed", finding)
 
 
-def _gain(comparison: Comparison) -> float:
+def _gain(comparison: TargetScore) -> float:
     """What adapting gained, in units of the harm that counts."""
     adapted, plain = (comparison.scores[name][comparison.metric] for name in (ADAPTED, SOURCE_ONLY))
     gain = adapted - plain if comparison.metric == "Accuracy" else 1 - adapted / max(plain, 1e-12)
     return gain / _HARM[comparison.metric]
 
 
-def _sources(left_out: dict[str, Comparison], rehearsed: float, sources: int) -> Check:
+def _sources(left_out: dict[str, TargetScore], rehearsed: float, sources: int) -> Check:
     if sources < 2:
         return Check(_SOURCES, "noted", "This needs two sources. Without it, new cases can pass for new measurements.")
     harmed = [name for name, found in left_out.items() if found.outcome == "worse" and _gain(found) < -1]
@@ -176,7 +176,7 @@ def _sources(left_out: dict[str, Comparison], rehearsed: float, sources: int) ->
     return Check(_SOURCES, "passed", f"It clearly helped in {helped} of {len(left_out)}, and clearly did harm in none.")
 
 
-def _sum_up(checks: list[Check], left_out: dict[str, Comparison], changed: float | None, rows: int) -> tuple[str, str]:
+def _sum_up(checks: list[Check], left_out: dict[str, TargetScore], changed: float | None, rows: int) -> tuple[str, str]:
     failed = {check.question for check in checks if check.state == "failed"}
     wording = {
         _SOURCES: "adapting did not pay when a source played the target",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Trust:
     misfits: list[str]
     outside: float | None
     agreement: float | None
-    left_out: dict[str, Comparison]
+    left_out: dict[str, TargetScore]
     changed: float | None
 
     @property
@@ -53,5 +53,5 @@ class Trust:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Trust":
         checks = [Check(**check) for check in stored["checks"]]
-        left_out = {name: Comparison(**found) for name, found in stored["left_out"].items()}
+        left_out = {name: TargetScore(**found) for name, found in stored["left_out"].items()}
         return replace(cls(**stored), checks=checks, left_out=left_out)

@@ -11,8 +11,9 @@ def inspect(
 ) -> None:
     """Show how files are read, a guess at the columns' roles, and an audit under those."""
     from causalda_core.analysis.audit import audit, gaps_by_domain
+    from causalda_core.data.guessing import guess_roles
     from causalda_core.data.image_reading import read_any
-    from causalda_core.data.roles import guess_roles, merging_notes, split, with_choice
+    from causalda_core.data.roles import merging_notes, split, with_choice
     from causalda_core.data.summary import describe_columns, describe_folders
 
     table = read_any(paths, reading_options(sheet, read))

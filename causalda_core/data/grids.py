@@ -49,7 +49,7 @@ def is_workbook(content: bytes) -> bool:
 
 
 def sheet_names(content: bytes) -> list[str]:
-    """None for anything but a workbook."""
+    """Empty for anything but a workbook."""
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
     except Exception:

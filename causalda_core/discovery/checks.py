@@ -16,7 +16,7 @@ from causalda_core.data.seeds import seed_from
 from causalda_core.discovery.columns import Columns, one_blas_thread
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.evidence import Trial
+from causalda_core.graph.evidence import PairTest
 from causalda_core.graph.extension import with_directions
 from causalda_core.settings import SEED, DiscoverySettings
 
@@ -41,7 +41,7 @@ class Finding:
 
     @property
     def problem(self) -> str:
-        trial = Trial(self.given, self.p_value)
+        trial = PairTest(self.given, self.p_value)
         if len(self.nodes) == 1:
             return f"'{self.nodes[0]}' is marked constant, but differs between the domains {trial}."
         return f"{quoted(self.nodes)} should be independent, but stay dependent {trial}."
@@ -114,7 +114,7 @@ class Checker:
                 self._finding(graph, dag, *claim, rank < _MOST_DIAGNOSED) for rank, claim in enumerate(worst)
             ], count
 
-    def trial(self, graph: CausalGraph, a: str, b: str | None = None) -> Trial | None:
+    def trial(self, graph: CausalGraph, a: str, b: str | None = None) -> PairTest | None:
         """Whether the graph needs an edge, or a changing module, given the other causes that it names."""
         dag, domain = self._dag(graph), self.columns.domain
         if b is not None and nx.has_path(dag, a, b):
@@ -125,7 +125,7 @@ class Checker:
         given = self._with_domain(frozenset(dag.predecessors(a))) - {other}
         with one_blas_thread():
             log_p = self._log_p(a, other, given)
-        return None if math.isnan(log_p) else Trial(tuple(sorted(given)), math.exp(log_p))
+        return None if math.isnan(log_p) else PairTest(tuple(sorted(given)), math.exp(log_p))
 
     def _dag(self, graph: CausalGraph) -> nx.DiGraph:
         if not isinstance(graph, CausalGraph):

@@ -16,7 +16,7 @@ from causalda_core.discovery.screening import Screening
 from causalda_core.discovery.skeleton import Search
 from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.evidence import Evidence, Trial, Trials
+from causalda_core.graph.evidence import Evidence, PairTest, PairTests
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.settings import DiscoverySettings
 
@@ -108,8 +108,8 @@ def _evidence(search: Search, found: Orientation) -> Evidence:
         separated = pair in search.separations
         closest = sorted(tried, key=tried.__getitem__, reverse=True)[: 1 if separated else _CLOSEST]
         if closest:
-            best = tuple(Trial(named(given), math.exp(tried[given])) for given in closest)
-            trials[frozenset(named(pair))] = Trials(len(tried), best, separated)
+            best = tuple(PairTest(named(given), math.exp(tried[given])) for given in closest)
+            trials[frozenset(named(pair))] = PairTests(len(tried), best, separated)
     reasons = {frozenset(named(pair)): why for pair, why in found.reasons.items() if rules.domain not in pair}
     for a, b in found.skeleton.edges:
         if found.is_open(a, b):

@@ -10,7 +10,7 @@ Pair = frozenset[str]
 
 
 @dataclass(frozen=True)
-class Trial:
+class PairTest:
     """One test of a pair. A small p-value says that the two stay dependent with ``given`` held fixed."""
 
     given: tuple[str, ...]
@@ -21,11 +21,11 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Trials:
+class PairTests:
     """All tests of a pair. ``closest`` came nearest to separating it, or did, the best first."""
 
     count: int
-    closest: tuple[Trial, ...]
+    closest: tuple[PairTest, ...]
     separated: bool
 
 
@@ -49,7 +49,7 @@ class Evidence:
 
     alpha: float
     domain: str | None
-    trials: Mapping[Pair, Trials] = field(repr=False)
+    trials: Mapping[Pair, PairTests] = field(repr=False)
     reasons: Mapping[Pair, str] = field(repr=False)
     """For a pair, what directed its edge. For a single node, why it was not searched."""
     support: Support | None = None
@@ -106,7 +106,7 @@ class Evidence:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Evidence":
         trials = {
-            Pair(pair): Trials(count, tuple(Trial(tuple(given), float(p)) for given, p in closest), separated)
+            Pair(pair): PairTests(count, tuple(PairTest(tuple(given), float(p)) for given, p in closest), separated)
             for pair, count, closest, separated in stored["trials"]
         }
         support = stored["support"] and Support(

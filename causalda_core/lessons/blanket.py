@@ -13,7 +13,7 @@ from causalda_core.discovery.search import discover
 from causalda_core.errors import quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
-from causalda_core.lessons.quick_fits import in_turn
+from causalda_core.lessons.quick_fits import computed_once
 from causalda_core.models.cae.estimator import CAE
 from causalda_core.plots import lessons as plots
 from causalda_core.plots.small_graphs import small_graph
@@ -52,7 +52,7 @@ def _sources(sources: str) -> dict[str, pd.DataFrame]:
     return {name: patients(link, SEED + number) for number, (name, link) in enumerate(_SOURCES[sources].items())}
 
 
-@in_turn
+@computed_once
 def learned(sources: str) -> tuple[CausalGraph, dict[str, Callable[[pd.DataFrame], Any]], list[str]]:
     """The graph, each method's predictor, and the columns that CAE finds unstable. No target row plays a part."""
     frame = _stacked(_sources(sources))

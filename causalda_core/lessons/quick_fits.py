@@ -17,7 +17,7 @@ def generator_only(step: Step) -> bool:
     return step.stage != PREDICTORS
 
 
-def in_turn(fit: Callable[P, T]) -> Callable[P, T]:
+def computed_once(fit: Callable[P, T]) -> Callable[P, T]:
     """Keep its results, and run one call at a time: a class that asks for the same waits for it once."""
     kept, lock = lru_cache(32)(fit), threading.Lock()
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.analysis.evaluation import baselines_ahead, evaluate
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.discovery.search import discover
@@ -16,7 +16,7 @@ from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.lessons.lesson import Data
-from causalda_core.lessons.quick_fits import generator_only, in_turn
+from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.cae.estimator import CAE
 from causalda_core.models.cgdan import CGDAN
 from causalda_core.models.gdan import GDAN
@@ -82,19 +82,19 @@ class World:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    scores: dict[str, Comparison]
+    scores: dict[str, TargetScore]
     theta: pd.DataFrame
     """C-GDAN's, by domain, for each changing module that it gave a coordinate of its own."""
 
 
-@in_turn
+@computed_once
 def discovered(world: World) -> CausalGraph:
     """Discovery is told whether the label has causes, as a user would tell it, and nothing else."""
     data, knowledge = world.split, Knowledge(label_has_causes=bool(world.graph.parents(LABEL)))
     return discover(data.X, data.y, data.domain, knowledge=knowledge)
 
 
-@in_turn
+@computed_once
 def trained(world: World) -> Trained:
     """Short fits of all three models. C-GDAN gets the discovered graph, and not the true one."""
     data = world.split

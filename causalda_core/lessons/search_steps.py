@@ -16,7 +16,7 @@ from causalda_core.discovery.independence import IndependenceTest
 from causalda_core.discovery.rules import Rules
 from causalda_core.discovery.skeleton import Search
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.evidence import Trial
+from causalda_core.graph.evidence import PairTest
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Stepper
 from causalda_core.plots import lessons as plots
@@ -96,7 +96,7 @@ def _replayed(method: str) -> Iterator[Moment]:
         if given not in search.tried[pair]:
             continue
         (a, b), held = (tuple(names[node] for node in sorted(nodes)) for nodes in (pair, given))
-        trial, apart = Trial(held, math.exp(search.tried[pair][given])), search.separations.get(pair) == given
+        trial, apart = PairTest(held, math.exp(search.tried[pair][given])), search.separations.get(pair) == given
         graph = graph.remove_edge(a, b) if apart else graph
         verdict = (
             "look independent {}, so their edge **goes**." if apart else "are dependent {}, so their edge **stays**."

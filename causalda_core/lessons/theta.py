@@ -9,7 +9,7 @@ from causalda_core.analysis.interpolation import between
 from causalda_core.data.roles import Roles
 from causalda_core.errors import counted
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
-from causalda_core.lessons.quick_fits import generator_only, in_turn
+from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.gdan import GDAN
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED
@@ -36,7 +36,7 @@ def patients(case: str) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-@in_turn
+@computed_once
 def fitted(case: str) -> GDAN:
     """Where several domains are known, the new one comes after training, and may only choose its θ."""
     frame, model = patients(case), GDAN(steps=_STEPS, batch_size=_BATCH, random_state=SEED)

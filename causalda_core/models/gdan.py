@@ -78,7 +78,7 @@ class GDAN(DomainModel):
             return super()._learn(X, y, domain, settings, seed, progress, checkpoint)
         if checkpoint is not None or settings.device not in ("auto", "cpu"):
             raise InputError("Images train on the CPU, and keep no checkpoint. Leave checkpoint and device out.")
-        return learn_images(X, y, domain, self.task, self.preset, settings, seed, progress)
+        return learn_images(X, y, domain, self.task, settings, seed, progress)
 
     def _plan(
         self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter

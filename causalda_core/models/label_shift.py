@@ -34,7 +34,7 @@ class Shift:
     """The log odds against the rival view that only the cases differ, under which no adapting is needed."""
 
 
-class Sources:
+class PooledSources:
     """Labelled rows, with each domain's own offsets taken out, ready to be compared with a target.
 
     ``slots`` are the features, ``level`` indexes the label's ``levels``, and ``classes`` is 0 for a number.

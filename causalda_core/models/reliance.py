@@ -14,7 +14,7 @@ from torch import Tensor
 
 from causalda_core.models import features
 from causalda_core.models.committee import Committee, best_votes, blended
-from causalda_core.models.label_shift import Shift, Sources
+from causalda_core.models.label_shift import PooledSources, Shift
 from causalda_core.models.prior import LabelPrior
 
 LOST = -1.5
@@ -41,10 +41,12 @@ class Rehearsal:
     """For the source-only committee: the votes that did best in domains that it had not seen."""
 
 
-def sources_of(slots: Tensor, sizes: list[int], labels: Tensor, domain: Tensor, prior: LabelPrior) -> Sources:
+def sources_of(slots: Tensor, sizes: list[int], labels: Tensor, domain: Tensor, prior: LabelPrior) -> PooledSources:
     """``sizes`` are those of the slots' columns, and last the label's."""
     numbers, level = features.is_number(sizes[:-1]).numpy(), prior.level_of(labels).numpy()
-    return Sources(slots.double().numpy(), numbers, level, domain.numpy(), prior.levels.double().numpy(), sizes[-1])
+    return PooledSources(
+        slots.double().numpy(), numbers, level, domain.numpy(), prior.levels.double().numpy(), sizes[-1]
+    )
 
 
 def rehearse(
@@ -84,7 +86,7 @@ def reliance(shift: Shift | None, rehearsed: float) -> float:
     return float(np.interp(special.expit(own + rehearsed), _EITHER_ALONE, (0, 1)))
 
 
-def _stand_in(sources: Sources, target: Tensor, prior: LabelPrior, classes: int, rng: torch.Generator) -> Tensor:
+def _stand_in(sources: PooledSources, target: Tensor, prior: LabelPrior, classes: int, rng: torch.Generator) -> Tensor:
     """Estimate the prior, and give each number the mean and spread that the sources would have under it."""
     shift = sources.shift(target.double().numpy())
     shares = shift.shares if sources.differ else sources.pooled

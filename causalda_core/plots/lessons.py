@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.graph.drawing import CHANGING, CONSTANT, NEUTRAL
 from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.plots.style import GENERATED, domain_colours, finished
@@ -119,7 +119,7 @@ def home_and_away(scores: pd.DataFrame) -> go.Figure:
     return _still(figure.update_yaxes(autorange="reversed"), _HEIGHT)
 
 
-def models_beside_baseline(scores: Mapping[str, Comparison]) -> go.Figure:
+def models_beside_baseline(scores: Mapping[str, TargetScore]) -> go.Figure:
     first = next(iter(scores.values()))
     values = {name: found.scores[name][found.metric] for name, found in scores.items()}
     values["Best source only"] = first.scores[first.best_baseline][first.metric]

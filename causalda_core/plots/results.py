@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.graph.drawing import NEUTRAL
 from causalda_core.plots.style import GENERATED, finished
 
@@ -72,7 +72,7 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
     return finished(figure, 250).update_layout(showlegend=False)
 
 
-def scores(comparison: Comparison) -> go.Figure:
+def scores(comparison: TargetScore) -> go.Figure:
     methods = list(comparison.scores)
     values = [comparison.scores[method][comparison.metric] for method in methods]
     accuracy, adapted = comparison.metric == "Accuracy", comparison.adapts and comparison.model

@@ -12,8 +12,8 @@ from causalda_core.ui.text import messages, plain
 from causalda_core.ui.visitors import greet, visitor
 from causalda_core.workspace import classroom, warming
 from causalda_core.workspace.jobs import active_job
+from causalda_core.workspace.milestones import milestones_of
 from causalda_core.workspace.project import Project
-from causalda_core.workspace.steps import steps_of
 
 _STEP_MARKS = {
     "done": ":green[:material/check_circle:]",
@@ -68,7 +68,7 @@ def _follow_link() -> None:
 
 
 def _steps(project: Project) -> None:
-    steps = steps_of(project).items()
+    steps = milestones_of(project).items()
     st.markdown("  \n".join(f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps))
     if job := active_job(project):
         job_panel.brief(job)

@@ -8,7 +8,7 @@ from causalda_core.discovery.checks import Checker, Finding
 from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.screening import screen
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.evidence import Trial
+from causalda_core.graph.evidence import PairTest
 from causalda_core.settings import SEED, DiscoverySettings
 from causalda_core.workspace.caching import cached
 from causalda_core.workspace.discoveries import Discovery
@@ -31,7 +31,7 @@ class Inspector:
         with self._lock:
             return self._checker.check(graph)
 
-    def trial(self, graph: CausalGraph, a: str, b: str | None) -> Trial | None:
+    def trial(self, graph: CausalGraph, a: str, b: str | None) -> PairTest | None:
         with self._lock:
             return self._checker.trial(graph, a, b)
 

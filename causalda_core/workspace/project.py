@@ -25,9 +25,10 @@ from causalda_core import files
 from causalda_core.data.dataset import prepare_domains
 from causalda_core.data.demos import DEMOS
 from causalda_core.data.domain_maker import BUNDLED, Amounts, Stock, bundled, make_domains
+from causalda_core.data.guessing import guess_roles
 from causalda_core.data.images import prepare_images
 from causalda_core.data.reading import File, Table
-from causalda_core.data.roles import Roles, Split, carried_over, guess_roles, split
+from causalda_core.data.roles import Roles, Split, carried_over, split
 from causalda_core.data.sources import flattened, prepare_sources
 from causalda_core.data.steps import Step
 from causalda_core.data.writing import csv_bytes

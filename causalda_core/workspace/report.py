@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.files import app_folder
 from causalda_core.graph import pictures
 from causalda_core.graph.layout import positions
@@ -121,7 +121,7 @@ def _changes(run: Run) -> dict[str, Any]:
     return found | {"shares": [(str(changes), _figure(questions.changes(changes))) for changes in shared]}
 
 
-def _score(found: Comparison) -> dict[str, Any]:
+def _score(found: TargetScore) -> dict[str, Any]:
     table = pd.DataFrame(found.scores).T.round(3).rename_axis("method").reset_index()
     return {"verdict": found.verdict(), "table": table, "figure": _figure(results.scores(found))}
 

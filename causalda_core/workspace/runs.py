@@ -11,7 +11,7 @@ import pandas as pd
 
 import causalda_core as cda
 from causalda_core import files
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 from causalda_core.analysis.verdicts import Trust
 from causalda_core.settings import MODEL_TITLES
 from causalda_core.workspace.caching import cached
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
-    comparisons: dict[str, Comparison]
+    comparisons: dict[str, TargetScore]
     notes: list[str]
     unmarked_changes: list[str]
     stopped: bool
@@ -101,7 +101,7 @@ class Run:
     def finished(self) -> bool:
         return (self.job.folder / "run.json").exists()
 
-    def store(self, model: "Model", comparisons: dict[str, Comparison]) -> None:
+    def store(self, model: "Model", comparisons: dict[str, TargetScore]) -> None:
         """The result is written last, so a run that has one is whole."""
         model.save(self.model_file)
         result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
@@ -129,7 +129,7 @@ class Run:
         path = self.job.folder / "run.json"
         with files.reading("run", path):
             stored = files.read_document(path, "run")
-            comparisons = {target: Comparison(**found) for target, found in stored["comparisons"].items()}
+            comparisons = {target: TargetScore(**found) for target, found in stored["comparisons"].items()}
             stored |= {"comparisons": comparisons}
             return Result(**stored)
 

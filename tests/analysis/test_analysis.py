@@ -6,7 +6,7 @@ import causalda_core as cda
 from causalda_core.analysis import interpolation
 from causalda_core.analysis.baselines import source_only
 from causalda_core.analysis.evaluation import evaluate
-from causalda_core.analysis.scores import compare
+from causalda_core.analysis.scores import score_against
 from causalda_core.analysis.shifts import most_shifted
 
 pytestmark = pytest.mark.xdist_group("fitted models")
@@ -17,13 +17,15 @@ def test_the_verdict_is_against_the_best_baseline_and_owns_up_to_losses(wrong, o
     def guesses(errors):
         return np.array(["b"] * errors + ["a"] * (100 - errors))
 
-    found = compare(pd.Series(["a"] * 100), {"Ours": guesses(wrong), "Weak": guesses(60), "Strong": guesses(20)}, True)
+    found = score_against(
+        pd.Series(["a"] * 100), {"Ours": guesses(wrong), "Weak": guesses(60), "Strong": guesses(20)}, True
+    )
     assert (found.outcome, found.best_baseline) == (outcome, "Strong")
     assert f"{100 - wrong}.0%, against 80.0%" in found.verdict()
 
 
 def test_regression_is_scored_by_its_errors():
-    found = compare(pd.Series([0.0, 0.0]), {"Ours": np.array([1.0, -7.0]), "Other": np.array([9.0, 9.0])}, False)
+    found = score_against(pd.Series([0.0, 0.0]), {"Ours": np.array([1.0, -7.0]), "Other": np.array([9.0, 9.0])}, False)
     assert found.scores["Ours"] == {"Mean absolute error": 4.0, "Root mean squared error": 5.0}
 
 

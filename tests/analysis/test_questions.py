@@ -9,7 +9,7 @@ import pytest
 import causalda_core as cda
 from benchmarks import scenarios
 from causalda_core.analysis import trust as weighing
-from causalda_core.analysis.scores import Comparison
+from causalda_core.analysis.scores import TargetScore
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 
@@ -117,7 +117,7 @@ def test_a_hidden_cause_or_a_column_that_does_not_fit_brings_a_warning(gdan, dat
 
 def test_harm_in_a_left_out_source_speaks_for_the_source_only_prediction():
     harm = {
-        "a": Comparison(200, {"Adapted": {"Accuracy": 0.6}, "Source only": {"Accuracy": 0.8}}, "Source only", "worse")
+        "a": TargetScore(200, {"Adapted": {"Accuracy": 0.6}, "Source only": {"Accuracy": 0.8}}, "Source only", "worse")
     }
     checks = [weighing._place(0.0), weighing._sources(harm, 0.0, 2)]
     verdict, summary = weighing._sum_up(checks, harm, 0.3, 200)

@@ -3,8 +3,9 @@ import pytest
 
 from causalda_core import InputError, read_table
 from causalda_core.data.demos import DEMOS
+from causalda_core.data.guessing import guess_roles
 from causalda_core.data.reading import File, Table
-from causalda_core.data.roles import Roles, guess_roles, split, with_choice
+from causalda_core.data.roles import Roles, split, with_choice
 
 
 def test_a_targets_labels_are_held_out(study, data):

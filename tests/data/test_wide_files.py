@@ -9,9 +9,9 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 import causalda_core as cda
+from causalda_core.data.guessing import guess_roles
 from causalda_core.data.image_reading import read_any
 from causalda_core.data.reading import File
-from causalda_core.data.roles import guess_roles
 
 X = np.array([[0, 2, 0, 1.5], [3, 0, 0, 0], [0, 0, 7, 4]])
 Y = np.array([1, -1, 1])

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from causalda_core.discovery.columns import one_blas_thread
-from causalda_core.models.label_shift import Sources
+from causalda_core.models.label_shift import PooledSources
 from causalda_core.models.prior import LabelPrior
 from causalda_core.models.refinement import Groups, Refinement
 from causalda_core.models.reliance import rehearse, reliance
@@ -16,7 +16,9 @@ NONE, ONE, MOST = [0, 0, 0, 0], [0, -2, 0, 0], [1.5, 1.5, 0, 1.5]
 
 def shift_of(X, y, target, classes):
     levels, level = np.unique(y, return_inverse=True)
-    return Sources(X, np.ones(X.shape[1], bool), level, np.zeros(len(y), int), levels, classes).shift(target), levels
+    return PooledSources(X, np.ones(X.shape[1], bool), level, np.zeros(len(y), int), levels, classes).shift(
+        target
+    ), levels
 
 
 def rows(rng, shares, moves=0.0):

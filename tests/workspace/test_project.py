@@ -8,8 +8,8 @@ from causalda_core import InputError
 from causalda_core.data.reading import File
 from causalda_core.data.writing import csv_bytes
 from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.workspace.milestones import milestones_of
 from causalda_core.workspace.project import Project
-from causalda_core.workspace.steps import steps_of
 
 
 def test_a_project_opens_again_by_its_id_alone():
@@ -58,13 +58,13 @@ def test_a_graph_goes_out_of_date_with_its_data_and_can_be_carried_over():
     manifest = project.manifest()
     with editing(project) as editor:
         editor.start(manifest.true_graph, manifest.fingerprint)
-    assert steps_of(project) == {"Data ready": "done", "Graph found": "done", "Model trained": "open"}
+    assert milestones_of(project) == {"Data ready": "done", "Graph found": "done", "Model trained": "open"}
     project.set_roles(replace(manifest.roles, ignored=("fever",)))
-    assert steps_of(project)["Graph found"] == "outdated"
+    assert milestones_of(project)["Graph found"] == "outdated"
     with editing(project) as editor:
         editor.carry_over(project.data(), project.manifest().fingerprint)
     graph = load_editor(project).current.graph
-    assert steps_of(project)["Graph found"] == "done"
+    assert milestones_of(project)["Graph found"] == "done"
     assert (graph.children("disease"), graph.changing) == (("marker", "oxygen"), ("marker",))
 
 

@@ -1,1 +1,1 @@
-"""A graph as other tools write it. Each module has a ``write`` and a ``read`` for text."""
+"""A graph as other tools write it. Each format's module has a ``write`` and a ``read`` for text."""

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from causalda_core.models.images.coordinates import line_through
 from causalda_core.models.images.generator import CodeGenerator
-from causalda_core.models.images.networks import Classifier, Encoder, seeded
+from causalda_core.models.images.networks import Classifier, ImageEncoder, seeded
 from causalda_core.models.images.predictor import SMOOTHING
 from causalda_core.models.images.real import UNLABELLED, RealImages, at_most, pick
 from causalda_core.models.images.recipe import Recipe
@@ -33,7 +33,7 @@ class GeneratorTraining:
         self, generator: CodeGenerator, real: RealImages, views: Views, recipe: Recipe, rng: torch.Generator
     ) -> None:
         self.generator, self.real, self.views, self.recipe, self.rng = generator, real, views, recipe, rng
-        self.encoder = seeded(lambda: Encoder(real.shape, real.classes, generator.theta.shape[1]), rng)
+        self.encoder = seeded(lambda: ImageEncoder(real.shape, real.classes, generator.theta.shape[1]), rng)
         self.weights = torch.where(real.is_target, recipe.target_weight, 1.0)
 
     def sketch(self, labels: Tensor, batches: int, report: Report) -> None:

@@ -1,4 +1,4 @@
-"""From a caller's images to a fitted model and its description, and from new images to answers."""
+"""From a caller's images to a fitted model or a source-only predictor, and the check of new images."""
 
 from dataclasses import replace
 from typing import Any
@@ -26,7 +26,6 @@ def learn_images(
     y: Any,
     domain: Any,
     task: str,
-    preset: str,
     settings: TrainingSettings,
     seed: int,
     progress: Progress | None,
@@ -34,10 +33,10 @@ def learn_images(
     data = prepare_images(X, y, domain, task)
     about = Description.of(data.table, False, domain)
     about.image_shape = tuple(np.shape(X[0]))
-    recipe = RECIPES[preset].scaled(settings, len(data.pixels))
+    recipe = RECIPES[settings.preset].scaled(settings, len(data.pixels))
     fit = ImageFit(RealImages.of(data), recipe, seed, progress, about.given_order)
     with one_thread():
-        fitted = fit.run(preset, settings.theta_dim)
+        fitted = fit.run(settings.preset, settings.theta_dim)
     about.stopped = fit.stopped
     return about, fitted
 

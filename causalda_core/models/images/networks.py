@@ -76,7 +76,7 @@ class Decoder(nn.Module):
         return logits[:, :, : self.shape[1], : self.shape[2]]
 
 
-class Encoder(nn.Module):
+class ImageEncoder(nn.Module):
     """An image, its class and θ → the mean and log variance of its code. It serves only in training."""
 
     def __init__(self, shape: Shape, classes: int, theta_dim: int) -> None:

@@ -6,8 +6,8 @@ from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import runs_of
 
 
-def steps_of(project: Project) -> dict[str, str]:
-    """Each step is "done", "outdated" or "open"."""
+def milestones_of(project: Project) -> dict[str, str]:
+    """Each is "done", "outdated" or "open"."""
     fingerprint, version = project.manifest().fingerprint, load_editor(project).current
     runs = [run for run in runs_of(project) if run.finished]
     steps = {
