@@ -18,7 +18,7 @@ PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {
     "graph": 2,
-    "model": 3,
+    "model": 4,
     "checkpoint": 1,
     "project": 2,
     "table": 3,

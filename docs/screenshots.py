@@ -33,7 +33,7 @@ def tour(app: App) -> None:
     for page in ("Explore", "Evaluate"):
         app.go(page)
         shoot(app, page.lower(), scrolled=130 * (page == "Explore"))
-    app.open("learn?lesson=3.+Discovery&step=9")
+    app.open("learn?lesson=3.+Discovery&step=10")
     shoot(app, "learn")
 
 

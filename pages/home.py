@@ -20,14 +20,14 @@ st.markdown(
     "A model trained at one hospital, device or season often fails at the next. **causalda** learns a dial, θ, "
     "that turns one such *domain* into another, and uses it to predict in a domain that has no labels."
 )
-choice, story, action = st.columns([5, 6, 3], vertical_alignment="center")
+row = st.container(horizontal=True, vertical_alignment="center")
 titles = {key: demo.title for key, demo in READY.items()}
-chosen = choice.segmented_control(
+chosen = row.segmented_control(
     "Live demo", titles, default="rotation", required=True, format_func=titles.__getitem__, label_visibility="collapsed"
 )
 ready = READY[chosen]
-story.caption(ready.story)
-if action.button("Open as a project", type="primary", width="stretch"):
+row.caption(ready.story)
+if row.button("Open as a project", type="primary"):
     navigation.open_project(ready.open(), "explore")
 sweep_view(f"home-{chosen}", ready.sweep(), {"at": 0.0, "play": True})
 st.caption(CREDIT)

@@ -6,7 +6,7 @@ from causalda_core.files import app_folder
 from causalda_core.glossary import GLOSSARY
 from causalda_core.lessons.catalogue import LESSONS
 from causalda_core.ui import shell
-from causalda_core.ui.lesson_view import LINKED, lesson_view
+from causalda_core.ui.lesson_view import LINKED, TAB, lesson_view
 from causalda_core.ui.sandbox_view import sandbox_view
 from causalda_core.workspace import warming
 
@@ -15,17 +15,18 @@ shell.ensure()
 TABS = [*LESSONS, "Sandbox", "Glossary", "Class plan"]
 
 st.container(key="short_title").title("Learn")
-*lessons, sandbox, glossary, plan = st.tabs(TABS, key="lesson", **LINKED)
-for tab, lesson in zip(lessons, LESSONS.values(), strict=True):
+*lessons, sandbox, glossary, plan = st.tabs(TABS, key=TAB, **LINKED)
+for tab, lesson, following in zip(lessons, LESSONS.values(), TABS[1:], strict=False):
     if tab.open:
         with tab:
-            lesson_view(lesson)
+            lesson_view(lesson, following)
 if sandbox.open:
     with sandbox:
         sandbox_view()
 if glossary.open:
-    glossary.table(
-        {"Word": [f"**{word}**" for word in GLOSSARY], "Meaning": list(GLOSSARY.values())}, border="horizontal"
+    words = sorted(GLOSSARY, key=str.casefold)
+    glossary.markdown(
+        "| Word | Meaning |\n|---|---|\n" + "\n".join(f"| **{word}** | {GLOSSARY[word]} |" for word in words)
     )
 if plan.open:
     text = (app_folder() / "docs" / "class-plan.md").read_text("utf-8")

@@ -13,12 +13,10 @@ st.markdown("Use a saved model on a new file, without training. **Download the m
 left, right = st.columns(2, gap="large")
 model = rows = None
 with left, messages():
-    model = new_rows.model_box()
+    model = new_rows.model_box(navigation.current_project())
 with right, messages():
     rows = new_rows.rows_box(model)
-if rows is None:
-    navigation.link("train" if navigation.current_project() else "home", "No model yet? Train one")
-elif (predictions := new_rows.predictions_for(rows)) is not None:
+if rows is not None and (predictions := new_rows.predictions_for(rows)) is not None:
     st.subheader("Predictions", anchor=False)
     download_button(lambda: predictions, "predictions.csv")
     first_rows(predictions, list(predictions.columns[rows.table.frame.shape[1] :]), rows.table.images, len(predictions))

@@ -10,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalda_core as cda
+from causalda_core.data.reading import File
+from causalda_core.models.loading import from_bytes
+from causalda_core.settings import Reading
 from causalda_core.workspace import previews, tasks
 from causalda_core.workspace.comparisons import comparisons_of
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
 from causalda_core.workspace.jobs import jobs_of
+from causalda_core.workspace.predicting import NewRows
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import runs_of
 
@@ -102,6 +106,15 @@ def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
     assert project.uploads()[0].name == "study.csv" and runs_of(project)[0].outdated_by() is None
     assert list(model.blanket_) == answers["blanket"]
     assert comparisons_of(project)[0].results().table().to_dict() == answers["table"]
+
+
+def test_a_stored_model_reads_new_rows_as_its_own_were_read():
+    answers, content = json.loads((STORED / "v6/answers.json").read_text()), (STORED / "v6/model.cda").read_bytes()
+    new = NewRows.read(*from_bytes("model.cda", content), [File("new.csv", answers["file"].encode())], Reading())
+    rows = new.predictions()
+    assert rows.fever.isna().tolist() == [True, False] and rows.marker.isna().tolist() == [False, True]
+    assert rows["old age"].tolist() == ["up to 60", "over 60"]
+    np.testing.assert_allclose(rows.probability_ill, answers["probabilities"], atol=2e-4)
 
 
 @given(

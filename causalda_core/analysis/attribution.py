@@ -59,8 +59,8 @@ class Changes:
         shown = "{:.0%}" if self.metric == "Accuracy" else "{:.3g}"
         return (
             f"The largest change from '{self.first}' to '{self.second}' is in '{top.name}', with {top['shift']:.0%} "
-            f"of the shift. A predictor made for '{self.first}' goes from {shown.format(self.before)} to "
-            f"{shown.format(self.after)} in {self.metric.lower()}."
+            f"of the shift. On generated rows, a predictor made for '{self.first}' goes from "
+            f"{shown.format(self.before)} to {shown.format(self.after)} in {self.metric.lower()}."
         )
 
 

@@ -36,16 +36,17 @@ class Stress:
     holds: dict[str, tuple[float, float] | None]
 
     def __str__(self) -> str:
-        return f"{self._limits('source', self.first)} {self._limits('adapted', self.second)}"
+        scale = f"'{self.first}' lies at 0%, and '{self.second}' at 100%."
+        return f"{scale} {self._limits('source', self.first)} {self._limits('adapted', self.second)}"
 
     def _limits(self, column: str, domain: Any) -> str:
         if (span := self.holds[column]) is None:
             return f"The predictor for '{domain}' is nowhere better than guessing."
-        ends = [f"before {span[0]:.0%}"] * bool(span[0] > self.scores.index[0])
-        ends += [f"past {span[1]:.0%}"] * bool(span[1] < self.scores.index[-1])
-        return f"The predictor for '{domain}' " + (
-            f"breaks {' and '.join(ends)} of the way." if ends else "holds all along."
-        )
+        breaks = ["below"] * bool(span[0] > self.scores.index[0]) + ["above"] * bool(span[1] < self.scores.index[-1])
+        if not breaks:
+            return f"The predictor for '{domain}' holds all along."
+        holds = f"holds from {span[0]:.0%} to {span[1]:.0%}"
+        return f"The predictor for '{domain}' {holds}, and breaks {' and '.join(breaks)} that."
 
 
 def stress_test(model: DomainModel, first: Any, second: Any = None, *, random_state: Any = 0) -> Stress:

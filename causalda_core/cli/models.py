@@ -67,7 +67,8 @@ def fit(
     given = None if graph is None else cda.CausalGraph.load(graph)
 
     from causalda_core.analysis.evaluation import evaluate
-    from causalda_core.models.loading import new_model
+    from causalda_core.data.preparation import Preparation
+    from causalda_core.models.loading import new_model, with_preparation
 
     model = model or ("cgdan" if data.images is None else "gdan")
     settings, options = (
@@ -78,6 +79,8 @@ def fit(
         warnings.filterwarnings("ignore", "θ has")  # it is among the notes
         estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
     estimator.save(output)
+    if gaps := reading_options(sheet, read).gaps:
+        files.write_bytes(output, with_preparation(output, Preparation(gaps)))
     print_notes(estimator.notes_)
     if model == "cae":
         print(f"The label's blanket has {len(estimator.blanket_)} of {counted(len(estimator.codes_), 'code')}.")
@@ -104,12 +107,12 @@ def predict(
 ) -> None:
     """Write the files' rows with a prediction beside each."""
     from causalda_core.data.writing import csv_bytes
+    from causalda_core.models.loading import from_bytes
     from causalda_core.workspace.predicting import NewRows
 
     files.require_writable(output, [model, *paths])
-    new = NewRows.read(cda.load(model), paths, reading_options(sheet, read))
-    if new.table.images is not None:
-        print_notes(new.table.notes)
+    new = NewRows.read(*from_bytes(model, files.read_bytes(model)), paths, reading_options(sheet, read))
+    print_notes(note for note in new.table.notes if new.table.images is not None or " gap" in note)
     rows = new.predictions(domain or None, not source_only)
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")

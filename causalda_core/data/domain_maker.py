@@ -18,7 +18,7 @@ from causalda_core.errors import InputError, counted
 from causalda_core.settings import SEED, require_choice
 
 BUNDLED = {"mnist": "5,000 handwritten digits, 28×28", "digits": "1,797 small digits, 8×8"}
-MOST_MADE_DOMAINS = 12
+MOST_MADE = 12
 _FEWEST_IMAGES = 5
 
 Amounts = Mapping[str, Sequence[float]]
@@ -73,9 +73,9 @@ def domains_of(amounts: Amounts) -> dict[str, dict[str, float]]:
             raise InputError(f"The {name} must be from {factor.low:g} to {factor.high:g}, but one is {wrong[0]:g}.")
     combinations = [dict(zip(amounts, values, strict=True)) for values in product(*amounts.values())]
     named = {", ".join(FACTORS[name].pattern.format(at) for name, at in own.items()): own for own in combinations}
-    if not 2 <= len(named) <= MOST_MADE_DOMAINS:
+    if not 2 <= len(named) <= MOST_MADE:
         raise InputError(
-            f"These amounts give {counted(len(named), 'domain')}. Choose amounts that give from 2 to {MOST_MADE_DOMAINS}."
+            f"These amounts give {counted(len(named), 'domain')}. Choose amounts that give from 2 to {MOST_MADE}."
         )
     return named
 

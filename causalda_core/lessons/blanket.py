@@ -87,7 +87,7 @@ def experiment(sources: str, link: float) -> Outcome:
         f"The second source shows that {quoted(unstable)} is unstable. Without it, CAE scores "
         f"**{scores['elsewhere'][CAREFUL_CAE]:.0%}** elsewhere."
         if unstable
-        else "From one source, nothing tells a habit from a mechanism."
+        else "With one source, nothing shows which arrows will differ elsewhere."
     )
     truth = CausalGraph([*_COLUMNS, "disease"], _ARROWS, (), ["wait"], "disease")
     frame = _stacked(_sources(sources) | {"elsewhere": tests["elsewhere"]})
@@ -105,12 +105,12 @@ def experiment(sources: str, link: float) -> Outcome:
 LESSON = Lesson(
     "6. Blanket",
     "The Markov blanket, and CAE",
-    "The label's *blanket* is its causes, its effects, and their other causes. Given those, pulse adds nothing. "
-    "**CAE** predicts from such a blanket, among codes that it learns, and needs no target rows. At home the ill are "
-    "seen first, so a short *wait* predicts illness.",
+    "Here the label is *disease*. Its *blanket* is its causes, its effects, and their other causes: given those, pulse "
+    "adds nothing. **CAE** sums up the columns in a few numbers, and predicts from the blanket among them. In our "
+    "hospital the ill are seen first, so a short *wait* predicts illness.",
     Question(
         "Elsewhere the ill wait longest. Does keeping to the blanket protect a model?",
-        ("yes, it holds only causal links", "no, the wait is in it"),
+        ("yes, causal links never change", "no, the wait is in it"),
         1,
         "The blanket drops what is redundant, and not what is fragile. A second source can expose a fragile column: "
         "try two.",

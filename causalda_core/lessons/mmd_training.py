@@ -63,13 +63,16 @@ def experiment(shape: str, width: float) -> Outcome:
         frames, losses = trained(torch.tensor(real, dtype=torch.float32), width)
     gaps = np.linalg.norm(frames[-1][:, None] - real, axis=2)
     measured = {"on the shape": (gaps.min(1) < _NEAR).mean(), "covered": (gaps.min(0) < _NEAR).mean()}
+    blind = " MMD is near 0 all the same: this kernel cannot see the difference." * bool(
+        abs(losses[-1]) < 0.005 and measured["on the shape"] < 0.75
+    )
     rows = pd.DataFrame(real.round(3), columns=["x", "y"]).assign(part=[f"part {number + 1}" for number in part])
     moved = rows.assign(x=rows["x"] + 1)
     frame = pd.concat({"as shown": rows, "moved right": moved}, names=["domain"]).reset_index("domain")
     return Outcome(
         Data(frame, Roles("part", "domain", ("moved right",))),
         f"After {_FRAMES * _STEPS_A_FRAME} steps, **{measured['on the shape']:.0%}** of the generated points lie on "
-        f"the shape, and they cover **{measured['covered']:.0%}** of it.",
+        f"the shape, and they cover **{measured['covered']:.0%}** of it.{blind}",
         measured,
         film={
             "id": f"{shape} {width}",
@@ -94,7 +97,7 @@ LESSON = Lesson(
         ("learns it exactly", "gets only its place and rough size", "does not move"),
         1,
         "A wide kernel blurs the detail away, and a very narrow one feels nothing at a distance. So causalda adds up "
-        "five widths, from a quarter of this one to four times it.",
+        "five widths, from narrow to wide.",
         {"shape": "Ring", "width": 30.0},
     ),
     (

@@ -111,11 +111,16 @@ def _replayed(method: str) -> Iterator[Moment]:
                 yield Moment(
                     graph, f"Nothing causes the hospital, so {a} → {b}: the module of **{b} changes**.", (a, b)
                 )
+            elif other:
+                why = (
+                    f"{a} and {other} are unrelated until {b} is held fixed, so {b} is an effect of both: a *collider*"
+                )
+                yield Moment(graph, f"**{a} → {b}**, because {why}.", (a, other), (b,))
             else:
-                yield Moment(graph, reason, (a, other) if other else (a, b), (b,) if other else ())
+                yield Moment(graph, f"**{a} → {b}**, because the reverse would be a collider that no test saw.", (a, b))
     yield Moment(
         graph,
-        "Done. The edge of infection and fever has no direction, since both fit every test. Try CD-NOD."
+        "Done. The edge of infection and fever has no direction, since either fits every test. Try CD-NOD."
         if graph.undirected_edges
         else "Done. The change in fever gave away the direction that PC has to leave open.",
     )
@@ -141,7 +146,7 @@ LESSON = Lesson(
         2,
         "If smoking does not explain low oxygen, infection must. Only a shared effect, a *collider*, does this, and "
         "so it gives two arrows away.",
-        {"method": "PC", "tests": "Some", "step": 9},
+        {"method": "PC", "tests": "Some", "step": 10},
     ),
     (
         Choice("method", "Method", ("PC", "CD-NOD")),

@@ -20,13 +20,18 @@ _KINDS = {
 }
 
 
+def true_rule(a: np.ndarray) -> np.ndarray:
+    """Under covariate shift, patients whose test B lies above this are mostly ill."""
+    return 0.4 * a**2 - 1
+
+
 def patients(kind: str, amount: float, seed: int) -> pd.DataFrame:
     """The same seed gives the same noise at every amount, so that points slide."""
     rng = np.random.default_rng(seed)
     noise, chance = rng.normal(size=(_ROWS, 2)), rng.random(_ROWS)
     if kind == "Covariate":
         a = 0.6 * noise[:, 0] - 1.5 + 3 * amount
-        points = np.c_[a, 0.4 * a**2 - 1 + noise[:, 1]]
+        points = np.c_[a, true_rule(a) + noise[:, 1]]
         ill = chance < 1 / (1 + np.exp(-6 * noise[:, 1]))
     else:
         ill = chance < 0.5 - 0.4 * amount * (kind == "Label")
@@ -43,13 +48,17 @@ def experiment(shift: str, amount: float) -> Outcome:
     scores = {"home": old.score(*inputs["source"]), "away": old.score(*inputs["target"])}
     scores["possible"] = best.score(*inputs["target"])
     lines = [(*model.coef_[0], model.intercept_[0]) for model in (old, best)]
-    frame = pd.concat(domains, names=["hospital"]).reset_index("hospital")
+    figure = plots.boundaries(domains, lines[0], lines[1], true_rule if shift == "Covariate" else None)
+    frame = pd.concat({f"{name} hospital": rows for name, rows in domains.items()}, names=["hospital"]).reset_index(
+        "hospital"
+    )
+    said = _KINDS[shift] if amount else "The two hospitals are alike so far. Raise *How much*."
     return Outcome(
-        Data(frame, Roles("disease", "hospital", ("target",))),
-        f"{_KINDS[shift]} The source's boundary is right for {scores['home']:.0%} at home, and for "
-        f"**{scores['away']:.0%}** in the target, where the best line gets **{scores['possible']:.0%}**.",
+        Data(frame, Roles("disease", "hospital", ("target hospital",))),
+        f"{said} The learned boundary is right for {scores['home']:.0%} at home, and for "
+        f"**{scores['away']:.0%}** in the target, where one fitted to its labels gets **{scores['possible']:.0%}**.",
         scores,
-        {"Patients in the source and the target, with the decision boundaries": plots.boundaries(domains, *lines)},
+        {"Patients in the source and the target, with the decision boundaries": figure},
     )
 
 

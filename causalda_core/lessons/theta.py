@@ -1,4 +1,4 @@
-"""Lesson 5: a small GDAN finds θ, or cannot: with too few domains, or a shift that only labels would show."""
+"""Lesson 5: a small GDAN finds a new θ, or cannot: with too few domains, or a shift that only labels show."""
 
 from functools import lru_cache
 
@@ -7,7 +7,6 @@ import pandas as pd
 
 from causalda_core.analysis.interpolation import between
 from causalda_core.data.roles import Roles
-from causalda_core.errors import counted
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.gdan import GDAN
@@ -16,57 +15,57 @@ from causalda_core.settings import SEED
 
 _ROWS, _STEPS, _BATCH = 120, 90, 64
 _COLUMNS = ["test A", "test B"]
-_FIRST, _SOUGHT = "first", "new"
-_CASES: dict[str, dict[str, tuple[float, float]]] = {
-    "Shifted": {_FIRST: (0, 0), _SOUGHT: (0, 4)},
-    "Two known": {_FIRST: (0, 0), "second": (5, 0), _SOUGHT: (5, 3.5)},
-    "Three known": {_FIRST: (0, 0), "second": (5, 0), "third": (0, 3.5), _SOUGHT: (5, 3.5)},
-    "Swapped": {_FIRST: (0, 0), _SOUGHT: (0, 0)},
+_NEW = "new"
+_TWO = (("first", 0, 0), ("second", 3, 0))
+_CASES = {
+    "In line": (_TWO, (6, 0), "The new hospital differs as the known two do, only more."),
+    "Off the line": (_TWO, (3, 3), "Two hospitals show one way to differ, so θ can only move along their line."),
+    "With a third": ((*_TWO, ("third", 0, 3)), (3, 3), "Three hospitals show two ways to differ, and θ mixes them."),
+    "Swapped": (_TWO, (6, 0), "Ill and healthy have swapped places, and without labels nothing looks amiss."),
 }
-"""Where each domain lies."""
+"""The known hospitals with their places, the new one's place, and what that means."""
+Known = tuple[tuple[str, int, int], ...]
 
 
-def patients(case: str) -> pd.DataFrame:
-    rng, ill, parts = np.random.default_rng(SEED), np.arange(_ROWS) % 2 == 1, []
-    for name, centre in _CASES[case].items():
-        side = np.where(ill != (case == "Swapped" and name == _SOUGHT), 1, -1)
-        points = centre + side[:, None] * [0.9, 0.5] + rng.normal(0, 0.45, (_ROWS, 2))
-        rows = pd.DataFrame(points.round(3), columns=_COLUMNS)
-        parts.append(rows.assign(disease=np.where(ill, "ill", "healthy"), hospital=name))
-    return pd.concat(parts, ignore_index=True)
+def patients(name: str, x: float, y: float, swapped: bool = False) -> pd.DataFrame:
+    rng, ill = np.random.default_rng([SEED, len(name), int(y)]), np.arange(_ROWS) % 2 == 1
+    points = (x, y) + np.where(ill != swapped, 1, -1)[:, None] * [0.7, 0.6] + rng.normal(0, 0.35, (_ROWS, 2))
+    return pd.DataFrame(points.round(3), columns=_COLUMNS).assign(
+        disease=np.where(ill, "ill", "healthy"), hospital=name
+    )
+
+
+def _rows_of(known: Known) -> pd.DataFrame:
+    return pd.concat([patients(*hospital) for hospital in known], ignore_index=True)
 
 
 @computed_once
-def fitted(case: str) -> GDAN:
-    """Where several domains are known, the new one comes after training, and may only choose its θ."""
-    frame, model = patients(case), GDAN(steps=_STEPS, batch_size=_BATCH, random_state=SEED)
-    X, domain, new = frame[_COLUMNS], frame["hospital"], frame["hospital"] == _SOUGHT
-    if domain.nunique() == 2:
-        return model.fit(X, frame["disease"].mask(new), domain, progress=generator_only)
-    model.fit(X[~new], frame["disease"][~new], domain[~new], progress=generator_only)
-    return model.adapt(X[new], domain=_SOUGHT, progress=generator_only)
+def _trained(known: Known) -> GDAN:
+    frame, model = _rows_of(known), GDAN(steps=_STEPS, batch_size=_BATCH, random_state=SEED)
+    return model.fit(frame[_COLUMNS], frame["disease"], frame["hospital"], progress=generator_only)
+
+
+@computed_once
+def _adapted(case: str) -> tuple[GDAN, pd.DataFrame]:
+    """The new hospital comes after training, and may only choose its θ."""
+    known, place, _ = _CASES[case]
+    new = patients(_NEW, *place, swapped=case == "Swapped")
+    return _trained(known).adapt(new[_COLUMNS], domain=_NEW, progress=generator_only), new
 
 
 @lru_cache(64)
 def experiment(case: str, theta: float) -> Outcome:
-    frame, model = patients(case), fitted(case)
-    new = frame[frame["hospital"] == _SOUGHT]
-    X, y = model.sample(_ROWS, theta=between(model, _FIRST, _SOUGHT, theta), random_state=SEED)
-    reached = model.sample(1000, domain=_SOUGHT, random_state=SEED)[0].mean()
-    scores = [(model.predict(new, _SOUGHT, adapted=adapted) == new["disease"]).mean() for adapted in (True, False)]
-    miss, coordinates = float(np.linalg.norm(reached - new[_COLUMNS].mean())), model.theta_.shape[1]
-    why = {
-        "Shifted": "The new hospital's rows show where it lies, even without labels.",
-        "Two known": "Two hospitals show one way to differ, so θ can only move along their line.",
-        "Three known": "Three hospitals show two ways to differ, and θ can mix them.",
-        "Swapped": "Ill and healthy have swapped places, and without labels nothing looks amiss.",
-    }[case]
+    (model, new), (known, _, why) = _adapted(case), _CASES[case]
+    frame = pd.concat([_rows_of(known), new], ignore_index=True)
+    X, y = model.sample(_ROWS, theta=between(model, known[0][0], _NEW, theta), random_state=SEED)
+    miss = float(np.linalg.norm(X.mean() - new[_COLUMNS].mean()))
+    scores = [(model.predict(new, _NEW, adapted=adapted) == new["disease"]).mean() for adapted in (True, False)]
     return Outcome(
-        Data(frame, Roles("disease", "hospital", (_SOUGHT,))),
-        f"{why} With {counted(coordinates, 'coordinate')}, the best θ misses its centre by **{miss:.1f}**. Accuracy "
-        f"there is **{scores[0]:.0%}**, against {scores[1]:.0%} without adapting.",
+        Data(frame, Roles("disease", "hospital", (_NEW,))),
+        f"{why} This θ misses the new hospital's centre by **{miss:.1f}**. With the best θ, accuracy there is "
+        f"**{scores[0]:.0%}**, against {scores[1]:.0%} without adapting.",
         {"miss": miss, "adapted": scores[0], "source only": scores[1]},
-        {"Each hospital's patients, and those generated at this θ": plots.clouds(frame, X.assign(disease=y), _SOUGHT)},
+        {"Each hospital's patients, and those generated at this θ": plots.clouds(frame, X.assign(disease=y), _NEW)},
     )
 
 
@@ -80,13 +79,13 @@ LESSON = Lesson(
         "In the new hospital, ill and healthy have exactly swapped places. GDAN sees no labels there, and…",
         ("undoes the swap", "is right half the time", "is nearly always wrong"),
         2,
-        "The rows look just as they did, so θ stays put. No method can see such a shift. A few labels would show it "
-        "at once.",
+        "Without labels, the rows look just as if they had not. No method can see such a shift. A few labels "
+        "would show it at once.",
         {"case": "Swapped", "theta": 1.0},
     ),
     (
-        Choice("case", "The hospitals", tuple(_CASES)),
-        Slider("theta", "θ: 1 is the best for the new one", tenths(0, 10), 0.5),
+        Choice("case", "The new hospital", tuple(_CASES)),
+        Slider("theta", "θ: first (0) to best fit (1)", tenths(0, 10), 0.5),
     ),
     experiment,
 )

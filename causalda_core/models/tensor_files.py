@@ -12,9 +12,13 @@ from causalda_core import files
 
 
 def write(path: files.PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
+    files.write_bytes(path, to_bytes(kind, header, tensors))
+
+
+def to_bytes(kind: str, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> bytes:
     tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(files.stamped(kind, header))
-    files.write_bytes(path, safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)}))
+    return safetensors.torch.save(tensors, {"causalda": text, "sha256": _checksum(text, tensors)})
 
 
 def read(path: files.PathLike, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -68,6 +68,7 @@ def marginals(groups: Sequence[Group], columns: Sequence[str], frame_by: Sequenc
             title_text="density" if smooth else "share",
             title_standoff=4,
             showticklabels=not smooth,
+            ticks="",
             showgrid=not smooth,
             tickformat=".0%",
             rangemode="tozero",
@@ -88,13 +89,13 @@ def scatter(groups: Sequence[Group], x: str, y: str) -> go.Figure:
             name=text(group.name),
             marker={
                 "color": group.colour,
-                "size": 7 if group.stressed else 5,
+                "size": 6,
                 "symbol": "diamond" if group.stressed else "circle",
-                "opacity": 0.7 if group.stressed else 0.5,
+                "opacity": 0.45 if group.stressed else 0.7,
             },
         )
     figure.update_layout(xaxis_title=text(x), yaxis_title=text(y))
-    return finished(figure, 420)
+    return finished(figure, 370)
 
 
 def _axis_values(values: pd.Series) -> list[object]:

@@ -1,6 +1,6 @@
 """The lessons' figures. A class shows by its symbol as well as its colour."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,35 @@ Line = tuple[float, float, float]
 
 _HEIGHT, _POINTS = 340, 300
 _SYMBOLS = {"healthy": "circle-open", "ill": "x"}
-_CLASS_COLOURS = {"healthy": "#56C4E9", "ill": "#CC3311"}
+_CLASS_COLOURS = {"healthy": "#2B83C6", "ill": "#CC3311"}
 
 
-def boundaries(domains: Mapping[str, pd.DataFrame], learned: Line, best: Line) -> go.Figure:
+def boundaries(
+    domains: Mapping[str, pd.DataFrame], learned: Line, best: Line, rule: Callable[[np.ndarray], np.ndarray] | None
+) -> go.Figure:
     figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.03)
     for column, (name, rows) in enumerate(domains.items(), start=1):
         for label, own in rows.head(_POINTS).groupby("disease"):
-            marker = {"symbol": _SYMBOLS[label], "color": _CLASS_COLOURS[label], "size": 6, "opacity": 0.8}
+            marker = {
+                "symbol": _SYMBOLS[label],
+                "color": _CLASS_COLOURS[label],
+                "size": 6,
+                "opacity": 0.85,
+                "line_width": 1.5 * (label == "healthy"),
+            }
             style = {"mode": "markers", "marker": marker, "name": label, "showlegend": column == 1}
             figure.add_scatter(x=own["test A"], y=own["test B"], row=1, col=column, **style)
+        if rule:
+            x, line = np.linspace(-3.5, 4.5, 40), {"color": NEUTRAL, "width": 2, "dash": "dot"}
+            figure.add_scatter(
+                x=x, y=rule(x), line=line, name="the true rule", showlegend=column == 1, row=1, col=column
+            )
         figure.update_xaxes(title_text=f"test A, in the <b>{name}</b>", range=[-3.5, 4.5], col=column)
     ends = np.array([-4, 5])
     drawn = [
         (learned, 1, NEUTRAL, None),
-        (learned, 2, NEUTRAL, "the source's boundary"),
-        (best, 2, GENERATED, "the best"),
+        (learned, 2, NEUTRAL, "learned"),
+        (best, 2, GENERATED, "best"),
     ]
     for (a, b, c), column, colour, title in drawn:
         line = {"color": colour, "width": 3.5, "dash": "dash" if colour == GENERATED else "solid"}
@@ -87,7 +100,7 @@ def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) ->
     for name, update in zip(pair, (figure.update_xaxes, figure.update_yaxes), strict=True):
         rest = bool(held) and frame[name].dtype.kind == "f"
         values.append(frame[name] - design @ np.linalg.lstsq(design, frame[name])[0] if rest else frame[name])
-        update(title_text=f"{name}, beyond what is held" if rest else name, zeroline=False)
+        update(title_text=f"{name}, at equal {' and '.join(held)}" if rest else name, zeroline=False)
     if values[0].dtype.kind == "f":
         figure.add_scatter(
             x=values[0], y=values[1], mode="markers", marker={"color": GENERATED, "size": 4, "opacity": 0.5}
@@ -98,12 +111,17 @@ def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) ->
 
 
 def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.Figure:
-    figure, colours = go.Figure(), domain_colours(frame["hospital"].unique())
-    groups = [(name, frame[frame["hospital"] == name], colour) for name, colour in colours.items()]
+    """The ``unlabelled`` domain has the same colour however many others there are. Only the viewer sees its labels."""
+    figure, colours = go.Figure(), domain_colours(dict.fromkeys([frame["hospital"][0], unlabelled, *frame["hospital"]]))
+    groups = [(name, rows, colours[name]) for name, rows in frame.groupby("hospital", sort=False)]
     for name, rows, colour in [*groups, ("generated", generated, GENERATED)]:
-        symbols = "circle" if name == unlabelled else rows["disease"].map(_SYMBOLS).tolist()
-        marker = {"symbol": symbols, "color": colour, "size": 7 if name == "generated" else 6, "opacity": 0.75}
-        title = f"{name}, no labels" if name == unlabelled else name
+        marker = {
+            "symbol": rows["disease"].map(_SYMBOLS).tolist(),
+            "color": colour,
+            "size": 7,
+            "line_width": (rows["disease"] == "healthy") * 1.6,
+        }
+        title = f"{name} (labels hidden from GDAN)" if name == unlabelled else name
         figure.add_scatter(x=rows["test A"], y=rows["test B"], mode="markers", marker=marker, name=title)
     across, up = ([frame[name].min() - 0.5, frame[name].max() + 0.5] for name in ("test A", "test B"))
     figure.update_xaxes(title_text="test A (× ill, ○ healthy)", range=across, zeroline=False)
@@ -113,7 +131,12 @@ def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.
 def home_and_away(scores: pd.DataFrame) -> go.Figure:
     figure = go.Figure()
     for place, colour in domain_colours(scores.columns).items():
-        style = {"orientation": "h", "marker_color": colour, "texttemplate": "%{x:.0%}", "textposition": "outside"}
+        style = {
+            "orientation": "h",
+            "marker_color": colour,
+            "text": scores[place].map("{:.0%}".format),
+            "textposition": "outside",
+        }
         figure.add_bar(y=[name.replace(", ", ",<br>") for name in scores.index], x=scores[place], name=place, **style)
     figure.update_xaxes(title_text="accuracy", range=[0, 1.2], tickvals=[0, 0.5, 1], tickformat=".0%")
     return _still(figure.update_yaxes(autorange="reversed"), _HEIGHT)

@@ -67,7 +67,7 @@ def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
         title_text="θ, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
     )
     figure.update_yaxes(title_text=found.metric, tickformat=".0%" if found.metric == "Accuracy" else None)
-    return finished(figure, 380)
+    return finished(figure, 330)
 
 
 def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[float]) -> go.Figure:
@@ -83,7 +83,11 @@ def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[fl
         x=x.ravel().tolist(), y=y.ravel().tolist(), mode="markers", marker={"size": 16, "opacity": 0}, hoverinfo="none"
     )
     figure.add_scatter(
-        x=spot[:1], y=spot[1:], mode="markers", marker={"symbol": "diamond", "size": 20, "color": GENERATED}
+        x=spot[:1],
+        y=spot[1:],
+        name="the chosen θ",
+        mode="markers",
+        marker={"symbol": "diamond-open", "size": 18, "color": GENERATED, "line_width": 3},
     )
     order = places.x.rank(method="first")
     figure.add_scatter(
@@ -103,7 +107,8 @@ def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[fl
     figure.update_yaxes(
         title_text="θ, second direction", range=up[[0, -1]].tolist(), fixedrange=True, visible=not found.is_line
     )
-    return finished(figure, 400).update_layout(showlegend=False, margin_t=10, dragmode=False)
+    figure.update_traces(showlegend=False).data[1].update(showlegend=True)
+    return finished(figure, 370).update_layout(showlegend=True, dragmode=False)
 
 
 def column_gaps(trust: Trust) -> go.Figure:
@@ -121,7 +126,9 @@ def column_gaps(trust: Trust) -> go.Figure:
     )
     _name_rows(figure, names)
     widest = math.ceil(10 * max([0.25, *gaps])) / 10
-    figure.update_xaxes(title_text="Gap between real and generated values", tickformat=".0%", range=[0, widest])
+    figure.update_xaxes(
+        title_text="Real against generated: largest difference in share", tickformat=".0%", range=[0, 1.04 * widest]
+    )
     return finished(figure, 80 + 26 * len(names)).update_layout(margin_t=5)
 
 

@@ -59,7 +59,7 @@ def rounds(history: History, planned: int) -> go.Figure:
 
 
 def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Figure:
-    figure = make_subplots(1, len(titles), subplot_titles=list(titles.values()), horizontal_spacing=0.07)
+    figure = make_subplots(1, len(titles), subplot_titles=list(titles.values()), horizontal_spacing=0.09)
     for column, (key, title) in enumerate(titles.items(), start=1):
         x: list[float] = []
         y: list[float | None] = []
@@ -69,6 +69,8 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
             y += [None, value] if gap else [value]
         figure.add_scatter(x=x, y=y, mode="lines", name=title, line_color=GENERATED, row=1, col=column)
     figure.update_xaxes(title_text="step", range=[0, steps]).update_annotations(font_size=14)
+    for column, key in enumerate(titles, start=1):
+        figure.update_yaxes(visible=key in history, col=column)
     return finished(figure, 250).update_layout(showlegend=False)
 
 

@@ -29,12 +29,16 @@ def small_graph(
     height: int = 340,
 ) -> go.Figure:
     """Places grow downwards, as on the canvas. The label's blanket has thick borders."""
-    figure, size = go.Figure(), 60 if max(map(len, graph.nodes)) > 5 else 42
-    for a, b in [*graph.directed_edges, *graph.undirected_edges]:
+    figure, size = go.Figure(), 64 if max(map(len, graph.nodes)) > 5 else 42
+    for a, b in graph.undirected_edges:
+        line = {"color": GENERATED if {a, b} == set(tested) else NEUTRAL, "width": 2, "dash": "dash"}
+        x, y = zip(places[a], places[b], strict=True)
+        figure.add_scatter(x=x, y=y, mode="lines", line=line, showlegend=False, hoverinfo="skip")
+    for a, b in graph.directed_edges:
         stressed, (tail, head) = {a, b} == set(tested), (places[a], places[b])
         figure.add_annotation(
             {"ax": tail[0], "ay": tail[1], "x": head[0], "y": head[1], "axref": "x", "ayref": "y", "text": ""},
-            arrowhead=2 * ((a, b) in graph.directed_edges),
+            arrowhead=2,
             arrowwidth=3 if stressed else 2,
             arrowcolor=GENERATED if stressed else NEUTRAL,
             standoff=0.6 * size,

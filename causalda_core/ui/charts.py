@@ -8,8 +8,8 @@ import streamlit as st
 from causalda_core.ui.components import component
 
 
-def chart(figure: go.Figure, name: str, alt: str, where: Any = st, **options: Any) -> None:
-    """``name`` is its key and its files' stem. The browser draws the files, so they cost the server nothing."""
+def chart(figure: go.Figure, name: str, alt: str, where: Any = st, file: str | None = None, **options: Any) -> None:
+    """``name`` is its key, and by default its files' stem. The browser draws those."""
     with where.container(gap=None):
         st.plotly_chart(figure, key=name, config={"displayModeBar": False}, alt=alt, **options)
-        component("figure_files")(key=f"{name}-files", data={"name": name, "alt": alt})
+        component("figure_files")(key=f"{name}-files", data={"name": file or name, "alt": alt})

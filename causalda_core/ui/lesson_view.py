@@ -9,12 +9,15 @@ from causalda_core.lessons.lesson import Choice, Data, Lesson, Slider, Stepper
 from causalda_core.ui import navigation
 from causalda_core.ui.charts import chart
 from causalda_core.ui.components import component
+from causalda_core.ui.text import plain
 from causalda_core.workspace.project import Project
 
+TAB = "lesson"
 LINKED: dict[str, Any] = {"bind": "query-params"}
 
 
-def lesson_view(lesson: Lesson) -> None:
+def lesson_view(lesson: Lesson, following: str) -> None:
+    """``following`` is the next tab."""
     words, stage = st.container(key="lesson_view").columns([5, 9], gap="medium")
     with words:
         st.subheader(lesson.title, anchor=False)
@@ -22,9 +25,10 @@ def lesson_view(lesson: Lesson) -> None:
         _question(lesson)
     with stage:
         settings: dict[str, Any] = {}
+        restart = {control.name: 1 for control in lesson.controls if isinstance(control, Stepper)}
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for control in lesson.controls:
-                settings[control.name] = _control(control, settings)
+                settings[control.name] = _control(control, settings, restart)
         with st.spinner("Running the experiment"):
             outcome = lesson.experiment(**settings)
         if outcome.film:
@@ -34,7 +38,10 @@ def lesson_view(lesson: Lesson) -> None:
             for number, (place, (alt, figure)) in enumerate(zip(places, outcome.figures.items(), strict=False)):
                 chart(figure, f"lesson-{lesson.tab[0]}{'ab'[number]}", alt, place)
         st.container(key="finding").markdown(outcome.finding)
-        project_button(lesson.title, outcome.data)
+        with st.container(horizontal=True):
+            project_button(lesson.title, outcome.data)
+            onward: dict[str, Any] = {"on_click": st.session_state.update, "args": [{TAB: following}]}
+            st.button(f"Go on to {plain(following)}", icon=":material/arrow_forward:", icon_position="right", **onward)
 
 
 def project_button(name: str, data: Data) -> None:
@@ -45,7 +52,13 @@ def project_button(name: str, data: Data) -> None:
 def _question(lesson: Lesson) -> None:
     question = lesson.question
     with st.container(border=True, gap="xsmall"):
-        guess = st.radio(f"**Guess first.** {question.text}", question.options, None, key=f"guess-{lesson.tab}")
+        guess = st.radio(
+            f"**Guess first.** {question.text}",
+            question.options,
+            None,
+            key=f"guess-{lesson.tab}",
+            persist_state="session",
+        )
         if guess is not None:
             right = question.options[question.right]
             verdict = ":green[**Right.**]" if guess == right else f":orange[**Not quite.**] The answer: *{right}*."
@@ -53,23 +66,33 @@ def _question(lesson: Lesson) -> None:
             st.button("Show me", type="primary", on_click=st.session_state.update, args=[question.shown_by])
 
 
-def _control(control: Choice | Slider | Stepper, before: Mapping[str, Any]) -> Any:
+def _control(control: Choice | Slider | Stepper, before: Mapping[str, Any], restart: Mapping[str, int]) -> Any:
+    """Another choice sets the steppers to ``restart``."""
     if isinstance(control, Choice):
         start = None if control.name in st.session_state else control.options[0]
         return st.segmented_control(
-            control.title, control.options, default=start, required=True, key=control.name, **LINKED
+            control.title,
+            control.options,
+            default=start,
+            required=True,
+            key=control.name,
+            on_change=st.session_state.update,
+            args=[restart],
+            **LINKED,
         )
     if isinstance(control, Slider):
         shown = "{:g}".format
         return st.select_slider(control.title, control.values, control.default, shown, key=control.name, **LINKED)
     count = control.count(**before)
 
+    step = st.session_state.get(control.name, 1)
+
     def move(by: int) -> None:
         st.session_state[control.name] = min(max(st.session_state[control.name] + by, 1), count)
 
-    with st.container(horizontal=True, vertical_alignment="center", key="stepper", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button("Back", on_click=move, args=[-1])
-        st.button("Next", on_click=move, args=[1], type="primary")
+        st.button("Next", on_click=move, args=[1], type="primary", disabled=step == count)
         return st.slider(
             "Step", 1, count, format=f"%d of {count}", label_visibility="collapsed", key=control.name, **LINKED
         )

@@ -1,7 +1,7 @@
 """The menus that rename, copy, export, share and delete projects and runs."""
 
 from collections.abc import Callable
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlparse
 
 import streamlit as st
 
@@ -94,3 +94,5 @@ def _sharing(project: Project) -> None:
     if token:
         st.code(urljoin(st.context.url or "/", f"data?copy={token}"), None, wrap_lines=True)
         st.caption("Whoever opens this gets a copy of their own, with the data, graph and runs as they were then.")
+        if urlparse(st.context.url or "").hostname in ("localhost", "127.0.0.1"):
+            st.caption("For other devices, put this computer's network name in place of *localhost*.")

@@ -6,37 +6,54 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from causalda_core.data.preparation import Preparation
 from causalda_core.data.reading import File
 from causalda_core.errors import quoted
 from causalda_core.glossary import meaning
 from causalda_core.models import loading
 from causalda_core.settings import Reading
+from causalda_core.ui import navigation
 from causalda_core.ui.reading_form import options_for_new_files
 from causalda_core.ui.text import plain
 from causalda_core.workspace.exports import has_source_only
 from causalda_core.workspace.predicting import NewRows, describe_model
+from causalda_core.workspace.project import Project
+from causalda_core.workspace.runs import runs_of
 
 T = TypeVar("T")
+_ADVICE = "Choose the domain above. For a site, device or period that the model has not met, choose 'A new domain'."
 _NAMED, _NEW, _SOURCE_ONLY = -1, -2, -3
 """The choices that are no domain's number."""
 
 
-def model_box() -> Any:
+def model_box(project: Project | None) -> tuple[Any, Preparation] | None:
+    """An upload, or else a run of the open project."""
     upload = st.file_uploader("1. A model that causalda saved (model.cda)", key="predict-model")
-    if upload is None:
+    runs = [run for run in runs_of(project) if run.finished] if project else []
+    if upload is not None:
+        chosen = _kept("model", upload.file_id, lambda: loading.from_bytes(upload.name, upload.getvalue()))
+    elif runs:
+        run = st.selectbox("Or one of this project's", runs, format_func=lambda run: run.title)
+        chosen = run.model(), run.preparation
+    else:
+        navigation.link("train" if project else "home", "No model yet? Train one")
         return None
-    model = _kept("model", upload.file_id, lambda: loading.from_bytes(upload.name, upload.getvalue()))
-    st.caption(plain(describe_model(model)))
-    return model
+    st.caption(plain(describe_model(chosen[0])))
+    return chosen
 
 
-def rows_box(model: Any) -> NewRows | None:
+def rows_box(chosen: tuple[Any, Preparation] | None) -> NewRows | None:
     uploads = st.file_uploader("2. The rows or images to predict for", accept_multiple_files=True, key="predict-rows")
     options = Reading.of(**options_for_new_files("predict"))
-    if model is None or not uploads:
+    if chosen is None or not uploads:
         return None
-    given = [File(upload.name, upload.getvalue()) for upload in uploads]
-    rows = _kept("rows", (model, options, *(u.file_id for u in uploads)), lambda: NewRows.read(model, given, options))
+
+    def read() -> NewRows:
+        rows = NewRows.read(*chosen, [File(upload.name, upload.getvalue()) for upload in uploads], options)
+        rows.require_columns()
+        return rows
+
+    rows = _kept("rows", (chosen[0], options, *(upload.file_id for upload in uploads)), read)
     st.caption(plain(" ".join(rows.table.notes)))
     for sentence in rows.unseen_categories:
         st.warning(plain(sentence))
@@ -63,10 +80,10 @@ def predictions_for(rows: NewRows) -> pd.DataFrame | None:
     )
     if choice is None:
         unknown = f"The model has not met {quoted(rows.unknown_domains)}." if rows.unknown_domains else ""
-        st.info(plain(f"{unknown or 'The files do not say.'} Each domain has its own predictor, so choose above."))
+        st.info(plain(f"{unknown or 'The files do not say.'} {_ADVICE}"))
         return None
     if choice == _NEW:
-        st.caption("No check says whether adapting helps here. For those, use *Add a domain* on a run's Evaluate page.")
+        st.caption("Nothing here checks whether adapting helps. *Add a domain*, on Evaluate, does.")
         return _kept("predictions", (rows, choice), rows.predictions_as_new)
     domain = model.domains_[choice] if choice >= 0 else None
     return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))

@@ -29,7 +29,8 @@ def sandbox_view() -> None:
     for name, value in sandbox.as_link(editor.graph).items():
         if st.query_params.get(name, sandbox.as_link(sandbox.START)[name]) != value:
             st.query_params[name] = value
-    world = _world(editor)
+    with drawn:
+        world = _world(editor)
     assert editor.current is not None
     with found:
         _discovery(world, editor.current.places)
@@ -72,7 +73,7 @@ def _discovery(world: World, places: dict[str, Position]) -> None:
     found = sandbox.discovered(world)
     chart(small_graph(found, places, height=320), "sandbox-graph", "The discovered graph")
     if differences := found.compare(world.graph).sentences:
-        st.markdown("Not entirely:")
+        st.markdown("Not entirely. A dash, as in A – B, is a link without a direction.")
         bullets(differences)
         st.caption("More rows show weaker edges and changes. Some directions cannot be told from any number of rows.")
     else:

@@ -24,7 +24,9 @@ def scores(run: Run) -> None:
         _BOXES[comparison.outcome](plain(comparison.verdict()))
         bars, table = st.columns([5, 4])
         chart(results.scores(comparison), f"scores-{number}", "The model's score beside the baselines", bars)
-        table.dataframe(pd.DataFrame(comparison.scores).T.round(3), alt="Every score of every method")
+        percent = {name: st.column_config.NumberColumn(format="%.1f%%") for name in ("Accuracy", "Balanced accuracy")}
+        shown = pd.DataFrame(comparison.scores).T * (100 if comparison.metric in percent else 1)
+        table.dataframe(shown.round(3), column_config=percent, alt="Every score of every method")
     if result.comparisons:
         st.caption(
             "Scored on the target's held-out labels, which no model saw. A *source-only* model learns from the "
@@ -64,7 +66,7 @@ def take_away(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for title, content, file in (
             ("Download the report", lambda: report(run), "report.html"),
-            ("Download the model", run.model_file.read_bytes, "model.cda"),
+            ("Download the model", run.exported_model, "model.cda"),
         ):
             st.download_button(title, content, file, on_click="ignore", icon=":material/download:")
         st.caption("The report is one page that opens offline. The model works on the Predict page, and in Python.")

@@ -25,4 +25,6 @@ def script_box(key: str, make: Callable[[], Script]) -> None:
                 on_click="ignore",
                 icon=":material/download:",
             )
-            st.caption(f"Unpack it, and run `python {NAME}` there. The last digits can differ on another computer.")
+            st.caption(
+                f"It holds all your rows. Unpack it, and run `python {NAME}`. Last digits can differ by computer."
+            )

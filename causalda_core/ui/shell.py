@@ -39,7 +39,7 @@ def run() -> None:
             warming.wait_for(warming.MODELS)
         with messages():
             greet()
-            _follow_link()
+            _follow_link(for_anyone=page.url_path == "learn")
         with st.sidebar, messages():
             _sidebar()
         with messages():
@@ -56,15 +56,21 @@ def ensure() -> None:
         st.stop()
 
 
-def _follow_link() -> None:
-    """The address names the project, so a reload finds it. A page switch clears it, so it is written back."""
+def _follow_link(for_anyone: bool) -> None:
+    """The address names the project, so a reload finds it. A page switch clears it, so it is written back.
+
+    An address ``for_anyone`` is there to be passed on, and names none.
+    """
+    if for_anyone:
+        st.query_params.pop("project", None)
     if token := st.query_params.pop("copy", None):
         st.query_params["project"] = classroom.own_copy(token, visitor()).id
     project = current_project()
     if id := st.query_params.get("project") or (project and project.id):
         st.session_state["project"] = None
         st.session_state["project"] = Project.open(id, visitor())
-        st.query_params["project"] = id
+        if not for_anyone:
+            st.query_params["project"] = id
 
 
 def _steps(project: Project) -> None:

@@ -55,7 +55,7 @@ def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, st
 
     left, right = st.columns(2)
     figure = questions.domain_map(found, colours, found.place_of(setting.theta))
-    chart(figure, key, "The domains in θ space", left, on_select=go_there, selection_mode="points")
+    chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
     groups = _groups(setting)
     figure = marginals(groups, ranked[:4] if len(ranked) > 3 else ranked[:2], [group.rows for group in groups[:-1]])
     chart(figure, "at-spot", "Rows generated at this spot", right)
@@ -116,7 +116,7 @@ def _groups(setting: Setting) -> list[Group]:
     assert data.domain is not None
     generated = generated_rows(setting.run.model(), _SHOWN_ROWS, theta=setting.theta, random_state=SEED)
     real = by_domain(data.X, data.domain, [setting.first, setting.second], suffix=", real")
-    return [*real, Group("Generated", generated, GENERATED, stressed=True)]
+    return [*real, Group(f"Generated, {setting.place}", generated, GENERATED, stressed=True)]
 
 
 def _value_for(setting: Setting, name: str) -> Any:

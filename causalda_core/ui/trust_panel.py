@@ -26,7 +26,7 @@ _MARKS = {
 
 def verdict(trust: Trust) -> None:
     box, icon = _BOXES[trust.verdict]
-    box(f"**{plain(trust.domain)}.** {plain(trust.summary)}", icon=icon)
+    box(f"**For {plain(trust.domain)}:** {plain(trust.summary)}", icon=icon)
 
 
 def evidence(trust: Trust) -> None:

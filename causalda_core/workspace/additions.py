@@ -7,7 +7,6 @@ import pandas as pd
 from causalda_core.data.encoding import is_numeric
 from causalda_core.data.reading import File, Table, read_table
 from causalda_core.data.roles import domain_names, folded, split
-from causalda_core.data.steps import applied
 from causalda_core.errors import InputError, quoted
 from causalda_core.workspace import jobs, quotas, tables
 from causalda_core.workspace.runs import Run
@@ -16,7 +15,8 @@ from causalda_core.workspace.runs import Run
 def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
     request, project, name = run.job.request, run.job.project, name.strip()
-    old, roles, new = project.table(request.table), request.roles, _read_alike(upload, run)
+    old, roles = project.table(request.table), request.roles
+    new = run.preparation.repeated_on(read_table(upload, gaps=run.preparation.gaps), list(old.frame), roles.domain)
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
@@ -46,25 +46,3 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     split(table, roles)
     id = tables.store_joined(project.folder, table, request.table, upload, name)
     return jobs.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)
-
-
-def _read_alike(upload: File, run: Run) -> Table:
-    """With the run's codes for gaps and the columns made for it, as far as the file has what they need."""
-    request = run.job.request
-    recipe = tables.recipe(run.job.project.folder, request.table)
-    table = read_table(upload, gaps=recipe.reading.gaps)
-    table = replace(table, frame=_renamed(table.frame, run.job.project.table(request.table).frame))
-    for step in recipe.steps:
-        makes = "name" in step and step["name"] not in (request.roles.domain, *table.frame)
-        if (makes or step["do"] == "gaps") and step["column"] in table.frame:
-            table = applied(table, [step])
-    return table
-
-
-def _renamed(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
-    """Columns that differ only in case take the run's spelling, as they do when files are read together."""
-    spelt = {name.casefold(): name for name in like}
-    names = {name: spelt[name.casefold()] for name in frame if name.casefold() in spelt}
-    return frame.rename(
-        columns={name: other for name, other in names.items() if name not in like and other not in frame}
-    )

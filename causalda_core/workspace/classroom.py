@@ -5,7 +5,7 @@ import secrets
 
 from causalda_core import files
 from causalda_core.errors import InputError
-from causalda_core.workspace import housekeeping, quotas
+from causalda_core.workspace import housekeeping, jobs, quotas
 from causalda_core.workspace.folders import home
 from causalda_core.workspace.project import Project
 
@@ -27,6 +27,8 @@ def claim(project: Project, owner: str | None) -> None:
 
 def hand_out(project: Project) -> str:
     """Keep the project as it is now, for students to copy. The token stays the same when it is handed out again."""
+    if jobs.active_job(project):
+        raise InputError("A job is still running, and students would get it unfinished. Wait for it, or stop it.")
     content, earlier = housekeeping.exported(project), handout_of(project)
     quotas.require_disk(project.manifest().owner, len(content))
     token = earlier or secrets.token_hex(16)
@@ -45,14 +47,16 @@ def withdraw(project: Project) -> None:
 
 
 def own_copy(token: str, owner: str | None) -> Project:
-    """A student who follows the link again gets the copy that they have."""
-    for project in Project.recent(None, owner) if owner else ():
-        if project.manifest().handout == token:
-            return project
+    """A student who follows the link again gets the copy that they have, or one more if it has been updated since."""
     found = list(home().glob(f"projects/*/handout-{token}.zip")) if _TOKEN.fullmatch(token) else []
+    edition = f"{token} {found[0].stat().st_mtime_ns}" if found else token
+    for project in Project.recent(None, owner) if owner else ():
+        handout = project.manifest().handout or ""
+        if handout in (edition, token) or (not found and handout.partition(" ")[0] == token):
+            return project
     if not found:
         raise InputError("This link has been withdrawn, or is mistyped. Ask for a new one.")
     project = housekeeping.imported("the shared project", files.read_bytes(found[0]))
     claim(project, owner)
-    project.update(handout=token)
+    project.update(handout=edition)
     return project

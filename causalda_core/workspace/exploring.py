@@ -53,6 +53,11 @@ class Setting:
         return theta
 
     @property
+    def place(self) -> str:
+        """In words, for a figure that leaves the sliders behind."""
+        return "at a chosen θ" if self.spot or self.modules else f"{self.at:.0%} of the way"
+
+    @property
     def reach(self) -> tuple[float, float]:
         """The sliders' ends. They stretch to take in other domains nearby."""
         places = interpolation.domain_positions(self.run.model(), self.first, self.second).values()

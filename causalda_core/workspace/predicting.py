@@ -1,15 +1,17 @@
 """Predictions for new files from a stored model, for the Predict page and the command alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
+from causalda_core import files
 from causalda_core.data.encoding import spelling
 from causalda_core.data.image_reading import read_any
+from causalda_core.data.preparation import Preparation
 from causalda_core.data.reading import Source, Table
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.settings import MODEL_TITLES, Reading
@@ -27,12 +29,21 @@ class NewRows:
     stem: str
 
     @classmethod
-    def read(cls, model: Any, sources: Sequence[Source], options: Reading) -> "NewRows":
+    def read(cls, model: Any, preparation: Preparation, sources: Sequence[Source], options: Reading) -> "NewRows":
+        options = replace(options, gaps=tuple(dict.fromkeys([*options.gaps, *preparation.gaps])))
         table, first = read_any(sources, options, model.image_shape_), PurePath(getattr(sources[0], "name", "file"))
         if (table.images is None) != (model.image_shape_ is None):
             wanted = "a table" if model.image_shape_ is None else "images, in a zip, a folder or an .npz"
             raise InputError(f"This model reads {wanted}. Give that in place of '{first}'.")
-        return cls(model, table.with_columns(getattr(model, "feature_names_in_", ())), first.stem)
+        columns = list(getattr(model, "feature_names_in_", ()))
+        with files.reading("model", "The model"):
+            table = preparation.repeated_on(table, columns, unwanted=model.label_)
+        return cls(model, table.with_columns(columns), first.stem)
+
+    def require_columns(self) -> None:
+        """Raise now what predicting would for a missing column."""
+        if self.table.images is None:
+            with_predictions(self.model, self.table.frame.head(1), getattr(self.model, "domains_", [None])[0])
 
     @property
     def named_domain(self) -> Any:

@@ -52,7 +52,7 @@ class Manifest:
     owner: str | None = None
     """On a shared server, its visitor."""
     handout: str | None = None
-    """The token of the teacher's link that it is a copy from."""
+    """The token of the teacher's link that it is a copy from, and when that was last updated."""
 
     def to_bytes(self) -> bytes:
         return files.document_bytes(

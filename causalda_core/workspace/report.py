@@ -7,11 +7,15 @@ from importlib import metadata
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from causalda_core.analysis.scores import TargetScore
+from causalda_core.data.encoding import spelling
+from causalda_core.data.sources import rows_of
+from causalda_core.errors import counted
 from causalda_core.files import app_folder
 from causalda_core.graph import pictures
 from causalda_core.graph.layout import positions
@@ -25,7 +29,7 @@ from causalda_core.workspace.runs import Run
 from causalda_core.workspace.sweeps import Sweep
 
 _LIBRARIES = ("causalda", "torch", "numpy", "pandas", "scipy", "scikit-learn", "causal-learn")
-_PLOTTED_COLUMNS, _SHOWN_CLASSES = 6, 10
+_PLOTTED_COLUMNS, _SHOWN_CLASSES, _SUMMED_UP_ROWS = 6, 10, 10_000
 
 
 def report(run: Run) -> bytes:
@@ -40,6 +44,7 @@ def report(run: Run) -> bytes:
         "graph": _graph(run),
         "changes": _changes(run),
         "scores": {target: _score(found) for target, found in result.comparisons.items()},
+        "predicted": _predicted(run),
         "trust": list(run.trust().values()),
         "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
         "seed": SEED,
@@ -63,6 +68,22 @@ def _warnings(run: Run) -> list[str]:
     ]
     found += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
     return found + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+
+
+def _predicted(run: Run) -> dict[str, str]:
+    data, found = run.job.data(), {}
+    for target in run.targets if data.domain is not None else ():
+        rows = np.flatnonzero(data.domain == target)
+        some = rows[:: 1 + len(rows) // _SUMMED_UP_ROWS]
+        predicted = pd.Series(run.model().predict(rows_of(data.inputs, some), target))
+        if data.task == "classification":
+            parts = [f"{spelling(name)} {share:.0%}" for name, share in predicted.value_counts(normalize=True).items()]
+        else:
+            parts = [f"mean {predicted.mean():.4g}", f"from {predicted.min():.4g} to {predicted.max():.4g}"]
+        found[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}" + (
+            f" of {len(rows):,}." if len(some) < len(rows) else "."
+        )
+    return found
 
 
 def _data(run: Run) -> dict[str, Any]:

@@ -13,7 +13,9 @@ import causalda_core as cda
 from causalda_core import files
 from causalda_core.analysis.scores import TargetScore
 from causalda_core.analysis.verdicts import Trust
+from causalda_core.data.preparation import Preparation
 from causalda_core.settings import MODEL_TITLES
+from causalda_core.workspace import tables
 from causalda_core.workspace.caching import cached
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.exports import with_predictions
@@ -96,6 +98,16 @@ class Run:
     @property
     def model_file(self) -> Path:
         return self.job.folder / "model.cda"
+
+    @property
+    def preparation(self) -> Preparation:
+        recipe = tables.recipe(self.job.project.folder, self.job.request.table)
+        return Preparation.of(recipe.reading.gaps, recipe.steps)
+
+    def exported_model(self) -> bytes:
+        from causalda_core.models.loading import with_preparation  # which needs torch
+
+        return with_preparation(self.model_file, self.preparation)
 
     @property
     def finished(self) -> bool:

@@ -88,7 +88,7 @@ def of_evaluation(run: Run) -> Script:
     script = of_model(run)
     rows = [_call("rows = domain.isin", _literal(run.targets))] if run.targets else []
     chosen = "X[rows], domain[rows]" if run.targets else "X, domain"
-    script = script.then(*rows, f"predictions = model.predict({chosen})")
+    script = script.then(*rows, f"predictions = model.predict({chosen})", "print(predictions)")
     if run.result().comparisons:
         script = script.then(
             "scores = cda.score_targets(model, X, y, domain, truth=labels)",
@@ -96,7 +96,10 @@ def of_evaluation(run: Run) -> Script:
         )
     if trust := run.trust():
         quick = "" if any(found.agreement is not None for found in trust.values()) else ", seeds=0, leave_out=False"
-        script = script.then(f"trust = cda.check_trust(model, X, y, domain{quick})", "print(*trust.values())")
+        script = script.then(
+            f"trust = cda.check_trust(model, X, y, domain{quick})",
+            "for found in trust.values():\n    print(found, *(check.finding for check in found.checks))",
+        )
     return script
 
 
@@ -177,7 +180,9 @@ def _from_prepared(job: Job) -> Script:
         "import numpy as np\n" * (data.images is not None) + "import pandas as pd\n\nimport causalda_core as cda\n"
     )
     script = Script(imports).then(
-        "frame = pd.read_parquet('prepared.parquet')  # your table, with the changes made in the app",
+        "# Your table, as the app read and changed it:",
+        *(f"# {note!r}" for note in job.project.table(job.request.table).notes),
+        "frame = pd.read_parquet('prepared.parquet')",
         reads={"prepared.parquet": content},
     )
     if data.images is None:

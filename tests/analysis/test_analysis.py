@@ -48,7 +48,7 @@ def test_the_evaluation_scores_each_target_on_its_held_out_labels(cgdan, data):
 
 
 def test_positions_run_from_one_domain_to_the_other(cgdan):
-    mixed = interpolation.between(cgdan, "north", "west", 0.0, {("marker",): 1.0})
+    mixed = cgdan.mix("north", {"marker": "west"})
     assert mixed.to_dict() == pytest.approx(
         {
             "theta[fever]": cgdan.theta_.loc["north", "theta[fever]"],

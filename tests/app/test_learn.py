@@ -30,6 +30,7 @@ def test_the_answer_shows_only_after_a_guess(tab):
     "link",
     [
         {"shift": "<b>", "amount": "7"},
+        {"project": "f" * 32},
         {"lesson": "3. Discovery", "step": "999"},
         {"lesson": "4. MMD", "frame": "9" * 5000, "width": "0"},
         {"lesson": "Sandbox", "arrows": "A-B.B-A", "domains": "1"},

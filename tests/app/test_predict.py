@@ -1,7 +1,10 @@
 import pytest
 
 from causalda_core.data.writing import csv_bytes
+from causalda_core.workspace import jobs
+from causalda_core.workspace.project import Project
 from tests.app.test_pages import page, said
+from tests.workspace.test_runs import file_of, worked
 
 
 @pytest.fixture
@@ -25,11 +28,11 @@ def test_a_saved_model_predicts_for_the_domain_that_is_named_chosen_or_found(giv
 
     app = given(rows.drop(columns=["hospital", "disease"]))
     assert "The files do not say" in said(app.info) and not app.dataframe
-    assert app.selectbox[0].select(2).run().dataframe[0].value.predicted_disease.tolist() == expected
+    assert app.selectbox[-1].select(2).run().dataframe[0].value.predicted_disease.tolist() == expected
 
     app = given(rows.assign(hospital="![a](b)"))
     assert "has not met '![a](b)'" in said(app.info)
-    adapted, plain = (app.selectbox[0].select(choice).run().dataframe[0].value for choice in (-2, -3))
+    adapted, plain = (app.selectbox[-1].select(choice).run().dataframe[0].value for choice in (-2, -3))
     assert (
         (adapted.predicted_disease == adapted.disease).mean() > 0.85 > (plain.predicted_disease == plain.disease).mean()
     )
@@ -38,3 +41,15 @@ def test_a_saved_model_predicts_for_the_domain_that_is_named_chosen_or_found(giv
 def test_a_wrong_model_or_file_is_named(given, study):
     assert "'model.cda' is damaged" in said(given(study.frame, b"a,b\n1,2\n").error)
     assert "'fever'" in said(given(study.frame.drop(columns="fever")).error)
+
+
+def test_a_runs_model_reads_the_gap_codes_that_its_table_did_and_names_new_categories(given, study):
+    frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.index % 9 == 0, -999), ward=["a", "b"] * 375)
+    project = Project.create([file_of(frame)])
+    project.set_steps([{"do": "gaps", "column": "fever", "value": -999}])
+    run, rows = worked(jobs.create(project, "train", "cae", {"steps": 5})), frame[frame.hospital == "west"]
+    expected = run.predictions(False)[0].probability_ill.tolist()
+    assert given(rows, run.exported_model()).dataframe[0].value.probability_ill.tolist() == expected
+    app = page("predict", project)
+    app.file_uploader[1].set_value([("new.csv", csv_bytes(rows.assign(ward="c")), "text/csv")]).run()
+    assert "'ward' has 'c', which training never saw" in said(app.warning) and "-999 in 'fever'" in said(app.caption)

@@ -47,9 +47,9 @@ def test_only_a_kernel_of_a_fitting_width_learns_the_ring():
 
 
 def test_theta_is_found_unless_domains_are_too_few_or_the_shift_is_hidden():
-    shifted, two, three = (measured(5, case=case) for case in ("Shifted", "Two known", "Three known"))
-    assert shifted["adapted"] > 0.85 and shifted["source only"] < 0.7
-    assert three["miss"] < 0.5 and two["miss"] > 3
+    shifted, two, three = (measured(5, case=case) for case in ("In line", "Off the line", "With a third"))
+    assert shifted["miss"] < 0.5 and shifted["adapted"] > 0.9 and shifted["source only"] < 0.8
+    assert three["miss"] < 0.5 and two["miss"] > 2.5
     assert measured(5)["miss"] < 0.5 and measured(5)["adapted"] < 0.1
 
 

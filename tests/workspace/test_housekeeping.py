@@ -121,7 +121,10 @@ def test_each_student_gets_one_copy_that_nobody_else_opens(project):
     for other in (theirs, project, Project.from_demo("penguins")):
         with pytest.raises(InputError, match="not one of yours"):
             Project.open(other.id, "ann")
+    assert classroom.hand_out(project) == token and classroom.own_copy(token, "ann").manifest().name == "changed since"
+    assert mine.folder.exists() and len(Project.recent(None, "ann")) == 2
     classroom.withdraw(project)
+    assert classroom.own_copy(token, "ben") == theirs
     for wrong in (token, "*", "../x"):
         with pytest.raises(InputError, match="withdrawn"):
             classroom.own_copy(wrong, "cy")
@@ -131,6 +134,8 @@ def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, 
     classroom.claim(project, "ann")
     second = housekeeping.copied(project)
     job = jobs.create(project, "train", "gdan", {"steps": 20_000})
+    with pytest.raises(InputError, match="still running"):
+        classroom.hand_out(project)
     with pytest.raises(InputError, match="You have a job running in 'study'"):
         jobs.create(second, "discover", "pc", {})
     monkeypatch.setenv("CAUSALDA_JOB_MINUTES", "0")
