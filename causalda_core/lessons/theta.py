@@ -85,7 +85,7 @@ LESSON = Lesson(
     ),
     (
         Choice("case", "The new hospital", tuple(_CASES)),
-        Slider("theta", "θ: first (0) to best fit (1)", tenths(0, 10), 0.5),
+        Slider("theta", "θ: first (0) to best fit (1)", tenths(0, 10), 0.8),
     ),
     experiment,
 )

@@ -121,7 +121,7 @@ def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.
             "size": 7,
             "line_width": (rows["disease"] == "healthy") * 1.6,
         }
-        title = f"{name} (labels hidden from GDAN)" if name == unlabelled else name
+        title = f"{name} (unlabelled)" if name == unlabelled else name
         figure.add_scatter(x=rows["test A"], y=rows["test B"], mode="markers", marker=marker, name=title)
     across, up = ([frame[name].min() - 0.5, frame[name].max() + 0.5] for name in ("test A", "test B"))
     figure.update_xaxes(title_text="test A (× ill, ○ healthy)", range=across, zeroline=False)

@@ -15,7 +15,7 @@ _LOOKS = {
     "label": ("square", _INK, NEUTRAL),
     "changing": ("square", "#FAE0ED", CHANGING),
     "constant": ("circle", "#DCF0E9", CONSTANT),
-    "tested": ("circle", "#EBDFFA", GENERATED),
+    "tested": ("circle", "#CDB0F5", GENERATED),
     "held fixed": ("square", "#FBEBC7", "#E69F00"),
     "": ("circle", "#EDEEF1", NEUTRAL),
 }
