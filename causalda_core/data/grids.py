@@ -11,6 +11,7 @@ from itertools import islice
 
 from python_calamine import CalamineWorkbook
 
+from causalda_core.data import limits
 from causalda_core.data.archives import open_zip
 from causalda_core.data.arff import arff_rows, is_arff
 from causalda_core.data.limits import require_room
@@ -20,6 +21,7 @@ from causalda_core.settings import DELIMITERS, EVERY_SHEET, Reading
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SNIFFED_ROWS = 200
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook, Parquet, ARFF, .mat or .npz."
 
 
@@ -131,9 +133,11 @@ def _sniff(text: str) -> str:
 
 
 def _workbook(name: str, content: bytes, sheet: str | None) -> list[Grid]:
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        open_zip(name, content)  # refuses what unpacks to too much
+    archive = open_zip(name, content) if zipfile.is_zipfile(io.BytesIO(content)) else None  # which limits its size
     try:
+        for path in archive.namelist() if archive else ():
+            if archive and path.startswith("xl/worksheets/") and path.endswith(".xml"):
+                _require_near_corner(name, archive.read(path))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
         # The table is usually the largest sheet, beside a cover or a code book.
@@ -157,6 +161,19 @@ def _workbook(name: str, content: bytes, sheet: str | None) -> list[Grid]:
         numbered = {line: texts for line, row in enumerate(rows, 1) if "".join(texts := list(map(_text, row))).strip()}
         grids.append(Grid(list(numbered.values()), list(numbered), [said] * (sheet != EVERY_SHEET), sheet=title))
     return grids
+
+
+def _require_near_corner(name: str, sheet: bytes) -> None:
+    """The parser makes room for every cell up to the farthest, so one stray value far away would fill the memory."""
+    letters, row = b"", 0
+    for cell in _FILLED_CELL.finditer(sheet):
+        letters, row = max(letters, cell[1].rjust(3)), int(cell[2])
+    columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters.strip()[::-1]))
+    if row * columns > limits.MOST_CELLS:
+        raise InputError(
+            f"'{name}' has {row * columns:,} cells, and the limit is {limits.MOST_CELLS:,}. A sheet reaches column "
+            f"{letters.decode().strip()} and row {row:,}: delete any stray cells there, or take a sample of its rows."
+        )
 
 
 def _text(cell: object) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from causalda_core.data.reading import Table
 from causalda_core.data.steps import Step, applied
+from causalda_core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,11 @@ class Preparation:
         table = replace(table, frame=_renamed(table.frame, [*names, *(step["column"] for step in self.steps)]))
         for step in self.steps:
             if step["column"] in table.frame and ("name" not in step or step["name"] not in (unwanted, *table.frame)):
-                table = applied(table, [step])
+                try:
+                    table = applied(table, [step])
+                except InputError:  # a few dates may not tell day from month, and a domain can be named otherwise
+                    if step.get("name", step["column"]) in names:
+                        raise
         return table
 
 

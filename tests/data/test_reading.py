@@ -3,6 +3,7 @@ import io
 from unittest.mock import patch
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -269,6 +270,14 @@ def test_an_option_that_cannot_work_is_named(options):
 def test_numbers_with_a_unit_stay_text_and_a_note_says_why(form, count, noted):
     table = read("\n".join(["row,dose", *(f"{row},{form.format(row)}" for row in range(count))]).encode())
     assert table.frame.dose[1] == form.format(1) and any("'dose' as text" in note for note in table.notes) == noted
+
+
+def test_a_stray_cell_far_from_the_table_is_named_before_memory_is_spent(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD2"], book.active["B900000"] = "a", 1, 2
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(InputError, match="column XFD and row 900,000"):
+        read_table(tmp_path / "far.xlsx")
 
 
 def test_a_stray_control_character_is_named_by_its_line():
