@@ -41,6 +41,10 @@ _STOPWATCH = """() => {
             requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
         });
         watcher.observe(app, { attributeFilter: ['data-test-script-state'] });
+        // After a very quick run the state may never show. Then the page's last change counts.
+        let changed = timeStamp;
+        new MutationObserver(() => (changed = performance.now())).observe(app, { childList: true, subtree: true });
+        setTimeout(() => app.dataset.testScriptState === 'notRunning' && resolve(changed - timeStamp), 8000);
     }, { once: true, capture: true }));
 }"""
 
@@ -67,6 +71,7 @@ def timed(app: App, target: Locator) -> float:
     target.click()
     seconds = app.page.evaluate("window.answer") / 1000
     app.settle()
+    assert seconds > 0, f"Nothing came of a click on {target}."
     return float(seconds)
 
 
