@@ -6,6 +6,7 @@ import random
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -20,7 +21,14 @@ SETTINGS = {"steps": 400, "random_state": 0}
 
 
 def worker_of(job: jobs.Job) -> psutil.Process:
-    return next(child for child in psutil.Process().children() if str(job.folder) in child.cmdline())
+    """A process that has only just started has no command line yet."""
+    for _ in range(100):
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if str(job.folder) in child.cmdline():
+                    return child
+        time.sleep(0.005)
+    raise RuntimeError("The worker did not start.")
 
 
 def kill_a_worker(project: Project, delay: float, expected: str) -> str:

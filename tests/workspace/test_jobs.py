@@ -6,9 +6,9 @@ import threading
 import time
 
 import numpy as np
-import psutil
 import pytest
 
+from benchmarks.kills import worker_of
 from causalda_core import InputError
 from causalda_core.workspace import jobs, queue, worker
 from causalda_core.workspace.editor import editing, load_editor
@@ -49,7 +49,7 @@ def test_a_job_that_cannot_be_done_says_why(project):
 
 def test_a_killed_worker_is_seen_to_be_gone_and_frees_the_project(project):
     job = jobs.launch(jobs.create(project, "train", "gdan", {"steps": 20_000}))
-    (process,) = [child for child in psutil.Process().children() if str(job.folder) in child.cmdline()]
+    process = worker_of(job)
     try:
         wait_for(lambda: job.status().state == "running")
         with pytest.raises(InputError, match="already has a job"):
