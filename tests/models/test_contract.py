@@ -1,6 +1,7 @@
 """What both models promise."""
 
 import random
+import re
 import subprocess
 import sys
 
@@ -103,7 +104,7 @@ def test_a_saved_model_gives_identical_answers_in_a_new_process(model, data, tmp
         (lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:], "damaged"),
         (lambda content: content.replace(b"north", b"nerth"), "damaged"),
         (lambda content: b"a,b\n1,2\n", "not a causalda model"),
-        (lambda content: content.replace(b'format_version\\": 3', b'format_version\\": 7', 1), "version 7"),
+        (lambda content: re.sub(rb'(format_version\\": )\d', rb"\g<1>9", content, count=1), "version 9"),
     ],
 )
 def test_a_bad_model_file_is_refused_by_name(gdan, tmp_path, damage, message):
