@@ -57,6 +57,10 @@ def main() -> None:
         print(f"With a title and a footer: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
         titled.write_bytes(large.read_bytes().replace(b"yes\n", b"yes\n\n"))
         print(f"With blank lines among the rows: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
+        titled.write_bytes(small.read_bytes() * 10)
+        print(f"With ten files joined, each with its header: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
+        titled.write_bytes(large.read_bytes().replace(b",,", b",NA,").replace(b",", b"  "))
+        print(f"With runs of spaces between cells: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
         excessive = {
             "rows.csv": b"a,b\n" + b"1,2\n" * 6_000_000,
             "columns.csv": (b"1," * 200_000 + b"1\n") * 3,

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.grids import decoded, is_workbook, read_grids
-from causalda_core.data.headers import find_table
+from causalda_core.data.headers import find_table, is_footer, on_repeats
 from causalda_core.data.limits import require_room
 from causalda_core.errors import InputError
 from causalda_core.settings import Reading
@@ -55,28 +56,33 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     first, last, delimiter = int(sample.index[0]), int(sample.index[-1]), grid.delimiter
     filled_lines = sum(bool(line.strip()) for line in ends[first - 1 : last])
     unbroken = sample.shape == (filled_lines, len(grid.rows[grid.lines.index(first)]))
-    if not unbroken or not first < _HEAD_LINES < last or delimiter is None or delimiter == " ":
+    if not unbroken or not first < _HEAD_LINES < last or delimiter is None:
         return None
     count += (not content.endswith(b"\n")) - (len(ends) - len(sample))
     require_room((count, sample.shape[1]), name)
     start, end = sum(map(len, ends[: first - 1])), len(content) - sum(map(len, ends[last:]))
-    body = _Body(content, start, end, delimiter, plain_letters)
+    whole = body = _Body(content, start, end, delimiter, plain_letters)
+    above = grid.rows[grid.lines.index(first - 1)] if first - 1 in grid.lines else []
+    if [cell.strip() for cell in above] == list(sample):
+        body, repeats = body.without(ends[first - 2].removeprefix(BOM_UTF8))
+        count, notes = count - repeats, notes + [on_repeats(repeats)] * bool(repeats)
+    body = body.single_spaced() if delimiter == " " else body
     fractions = [] if options.gaps or options.decimal else [name for name in sample if _holds_fractions(sample[name])]
     cells = body.cells(list(sample), fractions) if fractions and not body.has_leading_zeros() else None
     cells = body.cells(list(sample), []) if cells is None else cells
     if cells is None:
         return None
-    if len(cells) != count and len(cells) != count - body.blank_lines(sum(map(len, head)), cut + 1):
+    if len(cells) != count and len(cells) != count - whole.blank_lines(sum(map(len, head)), cut + 1):
         return None
     heads = [row[0].strip() for row, line in zip(grid.rows, grid.lines, strict=True) if line < first and len(row) > 1]
     leading = cells.iloc[:, 0]
     odd = cells[leading.isna() if leading.dtype.kind == "f" else leading.isin(["", *heads])]
-    repeats = odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any()
+    repeated = odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any()
     # A row with nothing after its first cell is empty, or may be the title of another table.
     ending = cells.iloc[:, -1]
     short = cells[ending.isna() if ending.dtype.kind == "f" else ending == ""].iloc[:, min(1, cells.shape[1] - 2) :]
     titles = (short.isna() | (short == "")).all(axis=1).any()
-    return None if repeats or titles else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
+    return None if repeated or titles else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
 
 
 def _holds_fractions(cells: pd.Series) -> bool:
@@ -96,6 +102,35 @@ class _Body:
 
     def has(self, piece: str) -> bool:
         return self.content.find(piece.encode(), self.start, self.end) >= 0
+
+    def without(self, header: bytes) -> tuple["_Body", int]:
+        """Less the header's repeats, and their count. One that follows a total stays, for the slow way to judge."""
+        if self.content.find(b"\n" + header, self.start - 1, self.end) < 0:
+            return self, 0
+        tables = self.content[self.start - 1 : self.end].split(b"\n" + header)
+        last_rows = (table[-_SCANNED_BYTES:].rstrip().rpartition(b"\n")[2].decode(errors="replace") for table in tables)
+        if any(is_footer([row.lstrip().partition(self.delimiter)[0].strip('"')], 1) for row in last_rows):
+            return self, 0
+        return self._of(b"\n".join(tables)), len(tables) - 1
+
+    def single_spaced(self) -> "_Body":
+        """With one space between cells and none around a row, unless spaces may stand within quotation marks."""
+        if self.has('"'):
+            return self
+        pieces, place = [b"\n"], self.start
+        while place < self.end:
+            stop = self.content.find(b"\n", place + _SCANNED_BYTES, self.end) + 1 or self.end
+            signs = np.frombuffer(b"\n%b\n" % self.content[place:stop], np.uint8)
+            for neighbours in (slice(None, -2), slice(2, None)):
+                spare = (signs[1:-1] == ord(" ")) & np.isin(signs[neighbours], list(b" \r\n"))
+                signs = signs[np.concatenate([[True], ~spare, [True]])]
+            pieces.append(signs[1:-1].tobytes())
+            place = stop
+        return self._of(b"".join(pieces))
+
+    def _of(self, content: bytes) -> "_Body":
+        """Other rows, which a line break leads."""
+        return replace(self, content=content, start=1, end=len(content))
 
     def has_leading_zeros(self) -> bool:
         """Whether a cell may be a code such as 007, which Arrow would take for a number."""
@@ -119,7 +154,9 @@ class _Body:
         from pyarrow import compute, csv
 
         quotes = self.content.count(b'"', self.start, self.end) if self.has('"') else 0
-        if quotes % 2 or (quotes and (self.has(f'{self.delimiter} "') or self.has('\n "'))):
+        # To Arrow, a quotation mark after a space is part of the cell.
+        spaced = (self.has(f'{before} "') for before in (self.delimiter, "\n", " "))
+        if quotes % 2 or (quotes and (self.content.startswith(b' "', self.start) or any(spaced))):
             return None
         kinds = dict.fromkeys(names, pa.large_string()) | dict.fromkeys(fractions, pa.float64())
         try:

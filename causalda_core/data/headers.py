@@ -64,8 +64,12 @@ def find_table(name: str, grid: Grid, header_line: int | None = None) -> tuple[p
         notes.append(f"Stacked {len(titles)} tables with the same header. The column '{SECTION}' has their titles.")
         names.append(SECTION)
     elif len(titles) > 1:
-        notes.append(f"Passed over {counted(len(titles) - 1, 'repeat')} of the header, with any titles and totals.")
+        notes.append(on_repeats(len(titles) - 1))
     return _named(cells, names, notes).set_axis([grid.lines[index] for index in kept]), notes
+
+
+def on_repeats(count: int) -> str:
+    return f"Passed over {counted(count, 'repeat')} of the header, with any titles and totals."
 
 
 def _sections(rows: list[list[str]], first: int, last: int, used: int) -> tuple[dict[int, str | None], set[int]]:

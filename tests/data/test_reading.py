@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from causalda_core import InputError, read_table
@@ -315,6 +315,7 @@ ODD_CELLS = [
             None,
             [],
             ["a", "b", "c", "d"],
+            ["Total", "1", "u", "2\na", *"bcd"],
             ["", "", "", ""],
             ["1"],
             ["\ne", *"fgh"],
@@ -323,8 +324,15 @@ ODD_CELLS = [
     ),
     place=st.sampled_from([100, 250, 400, 585]),
     around=st.sampled_from(["{}", "Title\n\n{}\nSource: us\n\n", "\ufeff{}\n", "{}\x1a"]),
-    dialect=st.tuples(st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-16"])),
+    dialect=st.tuples(
+        st.sampled_from([*",;\t ", "   "]),
+        st.sampled_from(["\n", "\r\n", " \n  "]),
+        st.sampled_from(["utf-8", "utf-16"]),
+    ),
 )
+@example([(0, 0, ' "q"')], None, 100, "{}", (",", "\n", "utf-8"))
+@example([(300, 0, ' "q"')], None, 100, "{}", (",", " \n  ", "utf-8"))
+@example([], ["Total", "1", "u", "2\na", *"bcd"], 400, "{}", (",", "\n", "utf-8"))
 @settings(max_examples=60)
 def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, place, around, dialect):
     rows = [[str(row % 17), f"{row / 8}", "uv"[row % 2], f"1.{100 + row}"] for row in range(600)]
@@ -355,6 +363,15 @@ def test_plain_rows_go_the_quick_way_with_or_without_blank_lines(gap, monkeypatc
     for frame in (read(text.encode()).frame, read_table(File("a.csv", text.encode()), gaps="lost").frame):
         frame.loc[0, "dose"] = 2.5  # Arrow's own memory could not be written to
         assert frame.dose[0] == 2.5
+
+
+@pytest.mark.parametrize("line", ["{},{}\n", "  {:>8} {:>9} \r\n", '"{}" {}\n'])
+def test_aligned_columns_and_joined_files_go_the_quick_way(line, monkeypatch):
+    monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
+    monkeypatch.setattr(bulk, "_SCANNED_BYTES", 1000)
+    text = line.format("site", "dose") + "".join(line.format("north", row / 8) for row in range(300))
+    found, notes, _ = bulk.read_bulk("a.csv", text.encode() * 3, Reading())
+    assert found.dose.tolist() == [row / 8 for row in range(300)] * 3 and "2 repeats" in notes[-1]
 
 
 @pytest.mark.parametrize(("limit", "words"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")])
