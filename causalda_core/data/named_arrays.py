@@ -3,14 +3,16 @@
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from causalda_core.data.archives import open_zip
 from causalda_core.data.encoding import spelling
+from causalda_core.data.limits import require_bytes
 from causalda_core.errors import InputError
 
 _WORDS = {
@@ -20,6 +22,8 @@ _WORDS = {
     "domain": "domains?|d|sites?",
 }
 _NPZ = re.compile(rb"PK\x03\x04.{26}\w{1,80}\.npy", re.DOTALL)
+_MAT_HEADER, _MAT_TAG, _MAT_COMPRESSED = 128, 8, 15
+_PIECE = 2**16
 
 
 def is_npz(name: str, content: bytes) -> bool:
@@ -73,8 +77,11 @@ def mat_arrays(name: str, content: bytes) -> dict[str, Any]:
     from scipy.io import loadmat
 
     try:
+        _require_unpacked_size(name, content)
         with warnings.catch_warnings(action="ignore"):
             stored = loadmat(io.BytesIO(content), simplify_cells=True)
+    except InputError:
+        raise
     except NotImplementedError:
         raise InputError(f"'{name}' has MATLAB's format 7.3. Save it again with save(..., '-v7').") from None
     except Exception:
@@ -85,6 +92,18 @@ def mat_arrays(name: str, content: bytes) -> dict[str, Any]:
         suffix = f"_{key}" if len(structs) > 1 else ""
         arrays |= {field + suffix: value for field, value in arrays.pop(key).items()}
     return {key: value if hasattr(value, "ndim") else np.array(value, dtype=object) for key, value in arrays.items()}
+
+
+def _require_unpacked_size(name: str, content: bytes) -> None:
+    """MATLAB's format 7 compresses each variable. A first pass counts the bytes and keeps nothing."""
+    order: Literal["big", "little"] = "big" if content[_MAT_HEADER - 2 : _MAT_HEADER] == b"MI" else "little"
+    end, size = _MAT_HEADER, 0
+    while (start := end + _MAT_TAG) < len(content) and content.startswith(b"MATLAB 5"):
+        kind, length = (int.from_bytes(content[place : place + 4], order) for place in (end, end + 4))
+        end, stream = min(start + length, len(content)), zlib.decompressobj()
+        for place in range(start, end, _PIECE) if kind == _MAT_COMPRESSED else ():
+            size += len(stream.decompress(content[place : min(place + _PIECE, end)]))
+            require_bytes(size, name, "unpacks to")
 
 
 def as_texts(values: np.ndarray) -> pd.Series:

@@ -9,6 +9,7 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 import causalda_core as cda
+from causalda_core.data import limits
 from causalda_core.data.guessing import guess_roles
 from causalda_core.data.image_reading import read_any
 from causalda_core.data.reading import File
@@ -94,6 +95,15 @@ def test_what_an_svmlight_file_leaves_out_is_zero():
 def test_what_cannot_be_read_says_why(files, words):
     with pytest.raises(cda.InputError, match=words):
         read_any(files)
+
+
+def test_a_compressed_mat_is_refused_by_what_all_its_variables_unpack_to(monkeypatch):
+    file = written("a.mat", lambda to: savemat(to, dict.fromkeys(["Xs", "Xt"], np.ones((100, 5))), do_compression=True))
+    monkeypatch.setattr(limits, "MOST_BYTES", 9000)
+    assert cda.read_table(file).frame.shape == (200, 6)
+    monkeypatch.setattr(limits, "MOST_BYTES", 7000)
+    with pytest.raises(cda.InputError, match="unpacks to more than the limit"):
+        cda.read_table(file)
 
 
 @given(st.sampled_from([file for file in SAME if file.name.endswith((".mat", ".npz", ".svm"))]), st.floats(0, 1))
