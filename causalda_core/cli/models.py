@@ -114,6 +114,7 @@ def predict(
     new = NewRows.read(*from_bytes(model, files.read_bytes(model)), paths, reading_options(sheet, read))
     print_notes(note for note in new.table.notes if new.table.images is not None or " gap" in note)
     rows = new.predictions(domain or None, not source_only)
+    print_notes(() if source_only else new.doubts(domain or None))
     files.write_bytes(output, csv_bytes(rows))
     print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
 

@@ -86,7 +86,10 @@ def predictions_for(rows: NewRows) -> pd.DataFrame | None:
         st.caption("Nothing here checks whether adapting helps. *Add a domain*, on Evaluate, does.")
         return _kept("predictions", (rows, choice), rows.predictions_as_new)
     domain = model.domains_[choice] if choice >= 0 else None
-    return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+    predictions = _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+    for sentence in _kept("doubts", (rows, choice), lambda: rows.doubts(domain)) if choice != _SOURCE_ONLY else ():
+        st.warning(plain(sentence))
+    return predictions
 
 
 def _kept(name: str, inputs: Hashable, work: Callable[[], T]) -> T:

@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalda_core import files
+from causalda_core.analysis.resemblance import far_columns
 from causalda_core.data.encoding import spelling
 from causalda_core.data.image_reading import read_any
 from causalda_core.data.preparation import Preparation
@@ -75,6 +77,24 @@ class NewRows:
             model._checked.matrix.categories.columns if model.kind == "cae" else model._description.encoder.columns[:-1]
         )
         return [said for column in columns if column.name in frame and (said := column.on_unseen(frame[column.name]))]
+
+    def doubts(self, domain: Any = None) -> list[str]:
+        """A sentence for each domain whose rows here look unlike it. ``domain`` is as in `predictions`."""
+        model, frame = self.model, self.table.frame
+        if model.kind == "cae" or self.table.images is not None or not hasattr(model, "feature_names_in_"):
+            return []
+        where, said = self.named_domain if domain is None else domain, []
+        for name, rows in frame.groupby(where) if isinstance(where, pd.Series) else [(where, frame)]:
+            if far := far_columns(model, rows, name):
+                (column, medians), *others = far.items()
+                given, usual = (np.format_float_positional(value, 3, fractional=False, trim="-") for value in medians)
+                said.append(
+                    f"These rows look unlike those of {'the target' if name is None else quoted([name])}: '{column}' "
+                    f"is about {given} here, and {usual} there."
+                    + f" Also far off: {quoted(dict(others))}." * bool(others)
+                    + " Check the units and the domain before you use the predictions."
+                )
+        return said
 
     def predictions(self, domain: Any = None, adapted: bool = True) -> pd.DataFrame:
         """Without a ``domain``, each row's is the one that the files name, or else the model's lone target."""

@@ -38,6 +38,13 @@ def test_a_saved_model_predicts_for_the_domain_that_is_named_chosen_or_found(giv
     )
 
 
+def test_rows_in_other_units_draw_a_warning_and_a_domains_own_do_not(given, study):
+    assert not given(study.frame).warning
+    frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.hospital == "west", lambda c: c * 1.8 + 32))
+    (warning,) = given(frame).warning
+    assert "unlike those of 'west': 'fever' is about" in said([warning]) and "Also" not in said([warning])
+
+
 def test_a_wrong_model_or_file_is_named(given, study):
     assert "'model.cda' is damaged" in said(given(study.frame, b"a,b\n1,2\n").error)
     assert "'fever'" in said(given(study.frame.drop(columns="fever")).error)
