@@ -88,11 +88,11 @@ class NewRows:
             if far := far_columns(model, rows, name):
                 (column, medians), *others = far.items()
                 given, usual = (np.format_float_positional(value, 3, fractional=False, trim="-") for value in medians)
+                place = "the target" if name is None else quoted([name])
                 said.append(
-                    f"These rows look unlike those of {'the target' if name is None else quoted([name])}: '{column}' "
-                    f"is about {given} here, and {usual} there."
+                    f"In {place} the model expects '{column}' to be about {usual}, but here it is about {given}."
                     + f" Also far off: {quoted(dict(others))}." * bool(others)
-                    + " Check the units and the domain before you use the predictions."
+                    + " Check the units and the domain. If those are right, the model describes this domain poorly."
                 )
         return said
 

@@ -42,7 +42,7 @@ def test_rows_in_other_units_draw_a_warning_and_a_domains_own_do_not(given, stud
     assert not given(study.frame).warning
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.hospital == "west", lambda c: c * 1.8 + 32))
     (warning,) = given(frame).warning
-    assert "unlike those of 'west': 'fever' is about" in said([warning]) and "Also" not in said([warning])
+    assert "In 'west' the model expects 'fever' to be about" in said([warning]) and "Also" not in said([warning])
 
 
 def test_a_wrong_model_or_file_is_named(given, study):
