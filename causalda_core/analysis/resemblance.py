@@ -17,8 +17,8 @@ _MARGIN = 0.5
 
 
 def far_columns(model: "DomainModel", rows: pd.DataFrame, domain: Any) -> dict[str, tuple[float, float]]:
-    """The columns whose median lies past nearly all of the domain's generated values, with both medians."""
-    generated, far = model.sample(_GENERATED, domain=domain, random_state=SEED)[0], {}
+    """The columns whose median lies past nearly all generated values, farthest first, with both medians."""
+    generated, far = model.sample(_GENERATED, domain=domain, random_state=SEED)[0], []
     for column in model._description.encoder.columns[:-1]:
         if column.size or column.name not in rows or column.name not in generated:
             continue
@@ -26,5 +26,5 @@ def far_columns(model: "DomainModel", rows: pd.DataFrame, domain: Any) -> dict[s
         if np.isfinite(given).sum() >= _FEWEST_CELLS:
             (low, middle, high), median = np.quantile(usual, [0.005, 0.5, 0.995]), np.nanmedian(given)
             if not low - _MARGIN * column.scale <= median <= high + _MARGIN * column.scale:
-                far[column.name] = float(median), float(middle)
-    return far
+                far.append((abs(median - middle) / column.scale, column.name, float(median), float(middle)))
+    return {name: (median, middle) for _, name, median, middle in sorted(far, reverse=True)}
