@@ -67,6 +67,8 @@ class Player {
     this.place('circle.reach', { cx: now[0][0], cy: -now[0][1], r: width });
     const top = Math.max(...losses, 1e-9);
     const curve = losses.slice(0, frame + 1).map((loss, at) => [4 + (190 * at) / this.last, 110 - (104 * Math.max(loss, 0)) / top]);
+    this.part('.highest').textContent = top.toPrecision(2);
+    this.part('.steps').textContent = this.last * stepsAFrame;
     this.place('polyline', { points: curve.join(' ') });
     this.place('.loss circle', { cx: curve[frame][0], cy: curve[frame][1] });
     this.part('output').textContent = Math.max(losses[frame], 0).toFixed(4);
