@@ -2,7 +2,6 @@
 // module, and each of the others moves one, or takes it from any domain. The curves hear of each move by an event.
 
 const PATIENCE_MS = 1500;
-const LETTER_SHARE = 0.009; // about how much of the track one letter of a name covers
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector('.sliders');
@@ -72,19 +71,13 @@ class Sliders {
     const slider = this.root.querySelector('template').content.firstElementChild.cloneNode(true);
     slider.querySelector('b').textContent = slider.querySelector('b').title = title;
     Object.assign(slider.querySelector('.between').style, { left: `${100 * share(0)}%`, width: `${100 / (high - low)}%` });
-    const rowEnds = [];
     for (const { name, at, colour } of marks.filter(({ at }) => at >= low && at <= high).sort((a, b) => a.at - b.at)) {
-      // A name goes on the first row where it does not run into the one before.
-      const half = (Math.min(name.length, 18) * LETTER_SHARE) / 2;
-      let row = rowEnds.findIndex((end) => end < share(at) - half);
-      if (row < 0) row = rowEnds.length;
-      rowEnds[row] = share(at) + half;
-      const mark = Object.assign(document.createElement('div'), { className: 'mark' });
-      mark.style.cssText = `left: ${100 * share(at)}%; background: ${colour}; --row: ${row}`;
-      mark.append(Object.assign(document.createElement('span'), { textContent: name }));
+      const mark = Object.assign(document.createElement('div'), { className: 'mark', title: name });
+      mark.style.cssText = `left: ${100 * share(at)}%; background: ${colour}`;
+      mark.append(Object.assign(document.createElement('span'), { textContent: shortened(name) }));
       slider.querySelector('.track').append(mark);
     }
-    slider.style.setProperty('--rows', rowEnds.length);
+    if (key === 'whole') arrangeNames(slider.querySelector('.track'));
     const input = Object.assign(slider.querySelector('input'), { min: low, max: high, ariaLabel: title });
     const announce = (at) => window.dispatchEvent(new CustomEvent('causalda-slide', { detail: { slider: String(key), at } }));
     input.oninput = () => {
@@ -127,7 +120,7 @@ class Sliders {
   }
 
   describe(at) {
-    const { first, second } = this.data;
+    const [first, second] = [this.data.first, this.data.second].map(shortened);
     if (at === 0 || at === 1) return `at ${at ? second : first}`;
     if (at < 0 || at > 1) return `${Math.round(100 * Math.max(-at, at - 1))}% past ${at < 0 ? first : second}: an extrapolation`;
     return `${Math.round(100 * at)}% of the way from ${first} to ${second}`;

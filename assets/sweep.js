@@ -6,7 +6,6 @@
 
 const PERIOD_MS = 6000;
 const TILE = 60; // about how many pixels are drawn along each image's longer side
-const LETTER_SHARE = 0.011; // about how much of the track one letter of a name covers
 const NEAR = 0.015;
 const CUBIC = [-9 / 128, 111 / 128, 29 / 128, -3 / 128];
 
@@ -76,15 +75,8 @@ class Sweep {
     track.querySelectorAll('.mark').forEach((mark) => mark.remove());
     // With one coordinate every domain lies on the slider's line. With more, only its two ends do.
     const marked = this.scene.domains.filter((domain) => this.ends.includes(domain) || (this.scene.oneCoordinate && domain.at >= low && domain.at <= high));
-    const rowEnds = [];
-    for (const domain of marked.sort((a, b) => a.at - b.at)) {
-      const half = (Math.min(domain.name.length, 18) * LETTER_SHARE) / 2;
-      let row = rowEnds.findIndex((end) => end < share(domain.at) - half);
-      if (row < 0) row = rowEnds.length;
-      rowEnds[row] = share(domain.at) + half;
-      track.append(this.mark(domain, `left: ${100 * share(domain.at)}%; --row: ${row}`));
-    }
-    this.find('.rail').style.setProperty('--rows', rowEnds.length);
+    track.append(...marked.sort((a, b) => a.at - b.at).map((domain) => this.mark(domain, `left: ${100 * share(domain.at)}%`)));
+    arrangeNames(track);
     const input = Object.assign(this.find('.rail input'), { min: low, max: high });
     input.oninput = () => this.move(input.valueAsNumber, null);
     input.onchange = () => this.settle();
@@ -132,7 +124,7 @@ class Sweep {
   }
 
   mark({ name, colour }, style) {
-    const mark = element('div', { className: 'mark' }, element('span', {}, name));
+    const mark = element('div', { className: 'mark', title: name }, element('span', {}, shortened(name)));
     mark.style.cssText = `${style}; background: ${colour}`;
     return mark;
   }
@@ -195,7 +187,7 @@ class Sweep {
   describe() {
     const { hull, slider, domains } = this.scene;
     const { at, place } = this;
-    const [first, second] = this.ends.map((domain) => domain.name);
+    const [first, second] = this.ends.map((domain) => shortened(domain.name));
     const candidates = hull || this.scene.oneCoordinate ? domains : this.ends;
     const here = candidates.find((domain) => Math.hypot(...domain.place.map((value, axis) => value - place[axis])) < NEAR * place.length);
     if (here) return [`At ${here.name}, a real domain`, false];

@@ -23,7 +23,7 @@ def require_data(project: Project) -> Split:
 def require_run(project: Project, title: str, meanwhile: Callable[[], None] | None = None) -> Run:
     """Write the page's title, with the choice of a finished run beside it. ``meanwhile`` is shown if there is none."""
     runs = {run.title: run for run in runs_of(project) if run.finished}
-    heading, choice = st.columns([3, 1], vertical_alignment="center")
+    heading, choice = st.columns([2, 1], vertical_alignment="center")
     heading.title(title)
     if not runs:
         waiting = "A job is still running. " if active_job(project) else ""

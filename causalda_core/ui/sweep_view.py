@@ -20,4 +20,4 @@ def sweep_view(
             store(where)
 
     start = {name: view.get(name, default) for name, default in _START.items()} | {"stored": store is not None}
-    component("sweep")(key=key, data={**scene, "view": start}, on_moved_change=moved)
+    component("sweep", "track_names")(key=key, data={**scene, "view": start}, on_moved_change=moved)

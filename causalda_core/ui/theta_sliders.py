@@ -27,4 +27,5 @@ def theta_sliders(setting: Setting, colours: Mapping[str, str], drawn_live: bool
     sliders = [{"title": " + ".join(module), "marks": marks(module)} for module in own_sliders(run)]
     view = {"at": setting.at, "modules": setting.modules, "spot": setting.spot, "move": run.view().get("move")}
     data = {"first": first, "second": second, "low": low, "high": high, "marks": marks(None), "sliders": sliders}
-    component("sliders")(key=key, data=data | {"view": view, "drawnLive": drawn_live}, on_moved_change=store)
+    data |= {"view": view, "drawnLive": drawn_live}
+    component("sliders", "track_names")(key=key, data=data, on_moved_change=store)
