@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -9,6 +11,7 @@ from tests.shapes import two_domains
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # with every library loaded, each search for garbage is slow
 
 
 @pytest.fixture(autouse=True)

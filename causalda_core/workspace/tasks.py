@@ -5,6 +5,7 @@ from typing import Any
 
 import causalda_core as cda
 from causalda_core.progress import Progress
+from causalda_core.workspace import warming
 from causalda_core.workspace.comparisons import Comparing
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.jobs import Job
@@ -23,9 +24,9 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
-    # Here, so that a discovery does not wait for torch.
-    from causalda_core.analysis.evaluation import baselines_ahead, evaluate
-    from causalda_core.models.loading import new_model
+    with warming.loading():  # here, so that a discovery does not wait for torch
+        from causalda_core.analysis.evaluation import baselines_ahead, evaluate
+        from causalda_core.models.loading import new_model
 
     request, data, run = job.request, job.data(), Run(job)
     assert data.y is not None

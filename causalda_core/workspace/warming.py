@@ -1,7 +1,9 @@
-"""Loading the slow libraries while the first visitor reads the first page."""
+"""Loading the slow libraries: quickly, and in the app while the first visitor reads the first page."""
 
+import gc
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 MODELS = "causalda_core.models.loading"
@@ -9,6 +11,18 @@ OPTIMISERS = "torch._dynamo"
 """torch's optimiser classes load this when the first is made, as in a CAE's fit."""
 _LOCK = threading.Lock()
 _started: dict[str, threading.Thread] = {}
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Around slow imports. They leave next to no garbage, and looking for it takes a third of their time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def start(module: str) -> None:
@@ -20,7 +34,7 @@ def start(module: str) -> None:
 
 def _load(module: str) -> None:
     # It fails when the server stops meanwhile. A true fault shows again on the page that needs the module.
-    with suppress(Exception):
+    with suppress(Exception), loading():
         import_module(module)
 
 

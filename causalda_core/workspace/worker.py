@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
-from causalda_core.workspace import previews, queue, quotas
+from causalda_core.workspace import previews, queue, quotas, warming
 from causalda_core.workspace.jobs import Job, Status
 
 _BEAT_SECONDS = 0.4
@@ -132,8 +132,8 @@ def work(job: Job, own_process: bool = False) -> None:
         try:
             with monitor.beating(), queue.turn(monitor.waiting) as ticket:
                 monitor.admitted(ticket)
-                # Only now, so that a waiting worker does not hold torch in memory.
-                from causalda_core.workspace.tasks import TASKS
+                with warming.loading():  # only now, so that a waiting worker does not hold torch in memory
+                    from causalda_core.workspace.tasks import TASKS
 
                 TASKS[job.request.kind](job, monitor, lambda stage: monitor.say("running", stage))
             status.state, status.fraction = "done", 1.0
