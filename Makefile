@@ -9,10 +9,9 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
 
-# Three workers keep two cores busy, since the browser's tests often wait.
 test: .venv/dev-installed
 	$(BIN)/python -m tests.browser.chromium
-	$(BIN)/python -m pytest -n 3 --dist loadgroup
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 check: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -21,6 +21,18 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture
+def hasty(monkeypatch):
+    """Small predictors, for tests of what is done with a fit. Tests of how well it does keep the defaults."""
+    # Those that import a constant by name come first, or they would keep its small value for good.
+    for module in ("fitting", "adaptation", "teaching"):
+        monkeypatch.setattr(f"causalda_core.models.{module}.ROWS", 2000)
+    for module in ("reporter", "predictor"):
+        monkeypatch.setattr(f"causalda_core.models.{module}.NETWORK_STEPS", 60)
+    monkeypatch.setattr("causalda_core.models.predictor._TREES", 8)
+    monkeypatch.setattr("causalda_core.models.teaching._TRIAL_ROWS", 1000)
+
+
 @pytest.fixture(scope="session")
 def study():
     """Two labelled hospitals and a target, small enough for a quick fit."""

@@ -11,6 +11,8 @@ from causalda_core.workspace import jobs, worker
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.project import Project
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def page(name, project=None):
     app = AppTest.from_file(str(app_folder() / "app.py"), default_timeout=60)

@@ -6,6 +6,8 @@ from causalda_core.workspace.project import Project
 from tests.app.test_pages import page, said
 from tests.workspace.test_runs import file_of, worked
 
+pytestmark = [pytest.mark.usefixtures("hasty"), pytest.mark.xdist_group("fitted models")]
+
 
 @pytest.fixture
 def given(gdan, tmp_path):

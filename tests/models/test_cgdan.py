@@ -5,7 +5,7 @@ import pytest
 
 import causalda_core as cda
 
-pytestmark = pytest.mark.xdist_group("fitted models")
+pytestmark = [pytest.mark.usefixtures("hasty"), pytest.mark.xdist_group("fitted models")]
 
 
 def fit(graph, data, steps=60):

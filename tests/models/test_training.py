@@ -14,6 +14,8 @@ from causalda_core.models.training import minimise
 from causalda_core.settings import TrainingSettings
 from tests.models import pretend_gpu
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.fixture
 def small(data):

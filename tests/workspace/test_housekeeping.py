@@ -19,6 +19,8 @@ from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run, runs_of
 from tests.shapes import zipped
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 STORED = Path(__file__).parents[1] / "stored"
 
 

@@ -15,6 +15,8 @@ from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run, describe_runs
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def wait_for(condition):
     deadline = time.monotonic() + 120

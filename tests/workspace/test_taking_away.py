@@ -26,6 +26,8 @@ from causalda_core.workspace.report import report
 from tests.shapes import two_domains
 from tests.workspace.test_runs import file_of, worked
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 COLUMN, DOMAIN = "<img src=x onerror=alert(1)>'\"); 1/0 #", "</script><b>{{ 7*7 }}"
 
 
