@@ -19,6 +19,7 @@ class Sliders {
     this.data = data;
     this.adopt(data.view);
     this.whole = this.build('whole', data.sliders.length ? 'θ, all changing modules' : 'θ', data.marks);
+    arrangeNames(this.whole.querySelector('.track'));
     this.parts = data.sliders.map(({ title, marks }, index) => this.build(index, `θ of ${title}`, marks));
     root.querySelector('.whole').replaceChildren(this.whole);
     root.querySelector('.modules').replaceChildren(...this.parts);
@@ -77,7 +78,6 @@ class Sliders {
       mark.append(Object.assign(document.createElement('span'), { textContent: shortened(name) }));
       slider.querySelector('.track').append(mark);
     }
-    if (key === 'whole') arrangeNames(slider.querySelector('.track'));
     const input = Object.assign(slider.querySelector('input'), { min: low, max: high, ariaLabel: title });
     const announce = (at) => window.dispatchEvent(new CustomEvent('causalda-slide', { detail: { slider: String(key), at } }));
     input.oninput = () => {

@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from causalda_core.files import app_folder
+from causalda_core.ui.components import _asset
 from tests.browser.driver import visitor
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -18,18 +18,15 @@ def apart(a, b):
 
 
 def test_long_names_stay_apart_and_inside_the_card(executable, tmp_path):
-    def asset(name):
-        return (app_folder() / "assets" / name).read_text("utf-8")
-
     names = {f"University Teaching Hospital and Trauma Centre of {town}": at for town, at in PLACES.items()}
     marks = [{"name": name, "at": at, "colour": "red"} for name, at in names.items()]
     ends = {"first": marks[1]["name"], "second": marks[4]["name"], "low": -0.5, "high": 1.5}
     data = ends | {"marks": marks, "sliders": [], "view": {"at": 0.4, "modules": {}}}
-    script = asset("track_names.js") + asset("sliders.js").replace("export default function", "function draw")
+    script = _asset("track_names.js") + _asset("sliders.js").replace("export default function", "function draw")
     with visitor(executable, "", tmp_path) as app:
         page = app.page
         page.set_content(
-            f"<style>{asset('sliders.css')} .sliders {{ line-height: 18px }}</style>{asset('sliders.html')}"
+            f"<style>{_asset('sliders.css')} .sliders {{ line-height: 18px }}</style>{_asset('sliders.html')}"
         )
         page.add_script_tag(content=script)
         page.evaluate("data => draw({ data, parentElement: document.body })", data)
