@@ -9,8 +9,6 @@ from causalda_core.data.simulation import hospital_study
 from causalda_core.files import app_folder
 from tests.shapes import two_domains
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_example_predicts_the_target(page, tmp_path, monkeypatch):

@@ -22,8 +22,6 @@ from causalda_core.analysis.comparison.results import Results
 from causalda_core.analysis.comparison.typesetting import typeset
 from causalda_core.plots import comparison as plots
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 CHEAP = {"methods": ["linear", "trees", "coral"], "seeds": 2}
 
 
