@@ -11,8 +11,6 @@ import causalda_core as cda
 from causalda_core import cli
 from tests.shapes import picture, shapes, two_domains, zipped
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 
 @pytest.fixture
 def run(study, tmp_path, monkeypatch, capsys):

@@ -14,8 +14,6 @@ from causalda_core.models.training import minimise
 from causalda_core.settings import TrainingSettings
 from tests.models import pretend_gpu
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 
 @pytest.fixture
 def small(data):
@@ -34,6 +32,7 @@ def test_the_rule_stops_soon_after_the_loss_stops_falling(falls_until, least, mo
     assert rates == sorted(rates, reverse=True) and 0 < rates[-1] < 0.01
 
 
+@pytest.mark.usefixtures("hasty")
 def test_going_on_from_a_checkpoint_gives_the_unbroken_result(small, tmp_path):
     path, steps = tmp_path / "state", []
     stopped = cda.GDAN(steps=60).fit(*small, checkpoint=path, progress=lambda step: step.done < 35)
@@ -61,12 +60,14 @@ def test_descent_gets_past_a_nan_and_says_so_if_it_cannot():
         minimise(lambda step: (weight.sum() * torch.nan, {}), [weight], 10, 0.1)
 
 
+@pytest.mark.usefixtures("hasty")
 def test_a_wild_learning_rate_still_gives_a_model_with_a_note(small):
     model = cda.GDAN(steps=60, learning_rate=300, random_state=0).fit(*small)
     assert "broke down" in " ".join(model.notes_) and np.isfinite(model.predict_proba(small[0])).all()
     assert np.isfinite(model.sample(50, random_state=0)[0].astype(float)).all(axis=None)
 
 
+@pytest.mark.usefixtures("hasty")
 def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
     with pytest.warns(UserWarning, match="2 domains can identify at most 1"):
         model = cda.GDAN(theta_dim=2, random_state=0).fit(*small, progress=lambda step: False)
@@ -75,6 +76,7 @@ def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
 
 
 @pytest.mark.parametrize(("paper", "task"), [(False, "auto"), (False, "regression"), (True, "auto")])
+@pytest.mark.usefixtures("hasty")
 def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data, monkeypatch, tmp_path, paper, task):
     y = data.y.map({"ill": 1.0, "healthy": 0.0})
     rows = prepare_domains(data.X.mask(np.eye(*data.X.shape) > 0), y, data.domain, task)

@@ -13,8 +13,6 @@ from causalda_core.workspace.exploring import Setting, live_curves
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 
 def file_of(frame, name="new.csv"):
     return File(name, frame.to_csv(index=False).encode())
