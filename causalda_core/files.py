@@ -18,12 +18,12 @@ PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {
     "graph": 2,
-    "model": 4,
+    "model": 5,
     "checkpoint": 1,
-    "project": 2,
-    "table": 3,
+    "project": 3,
+    "table": 4,
     "editor": 2,
-    "run": 1,
+    "run": 2,
     "job": 3,
     "sweep": 1,
     "trust": 1,
