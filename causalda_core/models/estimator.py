@@ -31,7 +31,7 @@ from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import Structure
 from causalda_core.models.threads import one_thread
 from causalda_core.progress import Progress
-from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
+from causalda_core.settings import TrainingSettings, on_theta_dim
 
 
 class NotFitted(InputError, NotFittedError):
@@ -126,6 +126,7 @@ class DomainModel(BaseEstimator):
         theta: Any = None,
         y: Any = None,
         do: Mapping[str, Any] | None = None,
+        label_prior: Any = None,
         random_state: Any = None,
     ) -> tuple[Any, pd.Series]:
         """Generate ``n`` rows or images and their labels, for a domain or at any ``theta``.
@@ -137,30 +138,12 @@ class DomainModel(BaseEstimator):
                 free ``theta`` the sources'.
             do: An intervention on a table: columns, or the label, and the values to hold them at. Their effects
                 follow, and their causes stay as they were.
+            label_prior: Whose distribution the labels follow: a domain's name, or a weight for each of several
+                domains, such as ``{"Ashford": 0.3, "Brook": 0.7}``.
             random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
         """
-        about = self._description
-        require_whole("n", n, least=1)
-        if domain is not None and theta is not None:
-            raise InputError("Give either domain or theta, not both.")
-        index = about.index_of(domain) if theta is None else None
-        point = self._fitted.theta[index] if index is not None else sampling.point(theta, self.theta_)
-        labels = None if y is None else sampling.encoded_labels(y, n, self._label)
-        held = {} if do is None else sampling.held_values(do, about.encoder, self._table("do="), y is not None)
-        rng = torch.Generator().manual_seed(seed_from(random_state))
-        if isinstance(self._fitted, FittedImages):
-            with one_thread():
-                images, labels = self._fitted.sample(n, point, index, labels, rng)
-            return images.reshape(n, *about.image_shape or ()), self._label.decode(labels.double().numpy())
-        with one_thread():
-            frame = about.decode(sampling.draw(self._fitted, n, point, index, labels, rng, held).numpy())
-        for name, value in (do if held and do is not None else {}).items():
-            if not about.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
-                frame[str(name)] = pd.to_numeric(value)
-        rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
-        if y is not None and self.task_ == "regression":
-            generated = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=generated.name)
-        return (rows if about.named else rows.to_numpy()), generated
+        where = {"domain": domain, "theta": theta, "y": y, "do": do, "label_prior": label_prior}
+        return sampling.sample(self._description, self._fitted, self.theta_, n, random_state=random_state, **where)
 
     def theta_of(self, domain: Any = None) -> pd.Series:
         """A domain's row of `theta_`, found as `predict` finds it."""

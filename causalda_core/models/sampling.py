@@ -10,10 +10,55 @@ import torch
 from torch import Tensor
 
 from causalda_core.data.encoding import Column, Encoder, spelling
+from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.models.description import Description
 from causalda_core.models.fitted import Fitted
+from causalda_core.models.images.fitted import FittedImages
+from causalda_core.models.threads import one_thread
+from causalda_core.settings import require_whole
 
 _CANDIDATES_PER_ROW = 20
+
+
+def sample(
+    about: Description,
+    fitted: Fitted | FittedImages,
+    theta_table: pd.DataFrame,
+    n: int,
+    *,
+    domain: Any,
+    theta: Any,
+    y: Any,
+    do: Mapping[str, Any] | None,
+    label_prior: Any,
+    random_state: Any,
+) -> tuple[Any, pd.Series]:
+    """Generate rows or images and their labels. `DomainModel.sample` describes the arguments."""
+    require_whole("n", n, least=1)
+    if domain is not None and theta is not None:
+        raise InputError("Give either domain or theta, not both.")
+    label = about.encoder.columns[-1]
+    index = about.index_of(domain) if theta is None else None
+    at = fitted.theta[index] if index is not None else point(theta, theta_table)
+    labels = None if y is None else encoded_labels(y, n, label)
+    rng = torch.Generator().manual_seed(seed_from(random_state))
+    if isinstance(fitted, FittedImages):
+        if do is not None:
+            raise InputError("This model reads images, and do= is for tables only.")
+        with one_thread():
+            images, labels = fitted.sample(n, at, index, labels, rng)
+        return images.reshape(n, *about.image_shape or ()), label.decode(labels.double().numpy())
+    held = {} if do is None else held_values(do, about.encoder, fitted, y is not None)
+    with one_thread():
+        frame = about.decode(draw(fitted, n, at, index, labels, rng, held).numpy())
+    for name, value in (do if held and do is not None else {}).items():
+        if not about.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
+            frame[str(name)] = pd.to_numeric(value)
+    rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
+    if y is not None and not label.size:
+        generated = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=generated.name)
+    return (rows if about.named else rows.to_numpy()), generated
 
 
 def point(theta: Any, table: pd.DataFrame) -> Tensor:
@@ -86,7 +131,7 @@ def held_values(do: Any, encoder: Encoder, fitted: Fitted, has_labels: bool) -> 
             warnings.warn(
                 f"The model does not know what {quoted(inside)} causes among the {len(module.columns)} columns of "
                 "its module, so the others stay as they were. C-GDAN with directed edges can tell.",
-                stacklevel=3,
+                stacklevel=4,
             )
     return held
 
