@@ -39,6 +39,11 @@ def applied(table: Table, steps: Sequence[Step]) -> Table:
     return table
 
 
+def changes_cells(step: Step) -> bool:
+    """Whether a step changes values or makes a column, and so must be repeated on new rows. The others drop rows."""
+    return step["do"] not in ("drop", "unrepeat")
+
+
 def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
     match step:
         case {"do": "gaps", "column": column, "value": value}:
