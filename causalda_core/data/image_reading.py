@@ -17,7 +17,7 @@ from PIL import Image
 
 from causalda_core.data import image_files
 from causalda_core.data.archives import Member, folder_members, zip_members
-from causalda_core.data.containers import is_archive
+from causalda_core.data.containers import is_archive, require_data
 from causalda_core.data.image_arrays import holds_table, read_npz
 from causalda_core.data.image_files import Size
 from causalda_core.data.images import LARGEST_SIDE, SMALLEST_SIDE, size_text
@@ -78,7 +78,10 @@ def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | N
 
 
 def _opened(source: Source) -> File | Path:
-    return Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_dir() else loaded(source)
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+        return Path(source)
+    require_data(file := loaded(source))
+    return file
 
 
 def _is_npz(source: File | Path) -> bool:

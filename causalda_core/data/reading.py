@@ -105,7 +105,7 @@ def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
     notes: list[str] = []
     found = [file for source in sources for file in unpacked(loaded(source), notes)]
     try:
-        parts = [part for file in found for part in _read(file, options, alone=len(found) == 1)]
+        parts = [part for file in found for part in _read(file, file.reading or options, alone=len(found) == 1)]
     except MemoryError:
         raise InputError(
             f"There is too little memory to read {quoted(file.name for file in found)}. Take a sample of the rows, or "
@@ -119,7 +119,12 @@ def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
         frame, wide = parts[0].frame, parts[0].wide
         named = DOMAIN if wide and DOMAIN in frame else None
         table = Table(frame, parts[0].notes, file_column=named, sparse=bool(wide and wide.sparse))
-    notes += [f"Read {quoted(options.gaps)} as gaps, as you asked."] if options.gaps else []
+    asked: dict[tuple[str, ...], list[str]] = {}
+    for file in found:
+        asked.setdefault((file.reading or options).gaps, []).append(PurePath(file.name).stem)
+    for gaps, stems in asked.items():
+        where = f"{quoted(stems)}: " * (len(asked) > 1)
+        notes += [f"{where}Read {quoted(gaps)} as gaps, as you asked."] if gaps else []
     return replace(table, notes=[*table.notes, *notes])
 
 
