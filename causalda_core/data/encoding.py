@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from causalda_core.data.names import plain as plain
+from causalda_core.data.names import spelling as spelling
 from causalda_core.errors import InputError, quoted
 
 MOST_CATEGORIES = 100
@@ -20,12 +22,6 @@ _MOST_LEVELS = 10
 _MOST_UNITS = 6
 _WILD_WIDTHS = 30
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-
-
-def plain(value: Any) -> Any:
-    """A value as JSON can hold it. What is neither a number nor a boolean becomes its text."""
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    return value if isinstance(value, bool | int | float) else str(value)
 
 
 def is_numeric(values: pd.Series) -> bool:
@@ -188,12 +184,6 @@ def _without_wild_values(ordered: np.ndarray) -> np.ndarray:
     if len(ordered) < 20 or (width := ordered[-edge - 1] - ordered[edge]) == 0:
         return ordered
     return ordered[np.abs(ordered - np.median(ordered)) < _WILD_WIDTHS * width]
-
-
-def spelling(value: Any) -> str:
-    """A category as a file would spell it, since one file may give "1" where another gives 1.0."""
-    value = plain(value)
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def as_people_sort(text: str) -> str:
