@@ -2,16 +2,19 @@
 
 import io
 import re
-from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.grids import decoded, is_workbook, read_grids
-from causalda_core.data.headers import find_table, is_footer, on_repeats
+from causalda_core.data.formula_guard import unguarded
+from causalda_core.data.given import GivenRows
+from causalda_core.data.grids import Grid, text_grid
+from causalda_core.data.headers import Found, find_table, on_repeats
 from causalda_core.data.limits import require_room
+from causalda_core.data.text import Text
+from causalda_core.data.totals import is_total, says_total
 from causalda_core.errors import InputError
 from causalda_core.settings import Reading
 
@@ -23,36 +26,26 @@ _CLEARLY_DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})")
 """1.234 could be a thousand and more."""
 
 
-def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame, list[str], str] | None:
-    """The cells, the notes and the delimiter, as the slow way gives them; or None if the rows are not plain.
+def read_bulk(name: str, text: Text, options: Reading, as_given: bool = False) -> tuple[Found, Grid] | None:
+    """The table as the slow way finds it, and the grid of the file's two ends; or None if the rows are not plain.
 
     The cells are text, but for columns of plain fractions, which would take far more memory as text.
     """
-    count = content.count(b"\n") if len(content) >= LARGE_BYTES and not is_workbook(content) else 0
+    content = text.utf8
+    count = content.count(b"\n") if len(content) >= LARGE_BYTES else 0
     if count < 2 * _HEAD_LINES or options.header:
         return None
     require_room((count - 1,), name)
-    encoding = "UTF-8"
-    plain_letters = (
-        content.isascii()
-        and b"\0" not in content[:100]
-        and b"\x1b" not in content
-        and content[-1:] != b"\x1a"
-        and not options.encoding
-    )
-    if not plain_letters:
-        text, encoding = decoded(name, content, options.encoding)
-        content, count = text.encode(), text.count("\n")
-        del text
     head, cut = list(islice(io.BytesIO(content), _HEAD_LINES)), len(content)
     for _ in range(_TAIL_LINES):
         cut = content.rfind(b"\n", 0, cut)
     ends = [*head, *io.BytesIO(content[cut + 1 :])]
     try:
-        (grid,) = read_grids(name, b"".join(ends), replace(options, encoding="utf-8"))
-        sample, notes = find_table(name, grid, options.header)
+        grid = text_grid(name, replace(text, utf8=b"".join(ends)), options.delimiter, as_given)
+        found = find_table(name, grid, options.header, whole=False)
     except InputError:
         return None
+    sample, notes = found.cells, found.notes
     first, last, delimiter = int(sample.index[0]), int(sample.index[-1]), grid.delimiter
     filled_lines = sum(bool(line.strip()) for line in ends[first - 1 : last])
     unbroken = sample.shape == (filled_lines, len(grid.rows[grid.lines.index(first)]))
@@ -61,10 +54,10 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     count += (not content.endswith(b"\n")) - (len(ends) - len(sample))
     require_room((count, sample.shape[1]), name)
     start, end = sum(map(len, ends[: first - 1])), len(content) - sum(map(len, ends[last:]))
-    whole = body = _Body(content, start, end, delimiter, plain_letters)
+    whole = body = _Body(content, start, end, delimiter, plain_letters=content.isascii())
     above = grid.rows[grid.lines.index(first - 1)] if first - 1 in grid.lines else []
     if [cell.strip() for cell in above] == list(sample):
-        body, repeats = body.without(ends[first - 2].removeprefix(BOM_UTF8))
+        body, repeats = body.without(ends[first - 2])
         count, notes = count - repeats, notes + [on_repeats(repeats)] * bool(repeats)
     body = body.single_spaced() if delimiter == " " else body
     fractions = [] if options.gaps or options.decimal else [name for name in sample if _holds_fractions(sample[name])]
@@ -82,7 +75,20 @@ def read_bulk(name: str, content: bytes, options: Reading) -> tuple[pd.DataFrame
     ending = cells.iloc[:, -1]
     short = cells[ending.isna() if ending.dtype.kind == "f" else ending == ""].iloc[:, min(1, cells.shape[1] - 2) :]
     titles = (short.isna() | (short == "")).all(axis=1).any()
-    return None if repeated or titles else (cells, [grid.notes[0].replace("UTF-8", encoding), *notes], delimiter)
+    # What the two ends suggested must hold for all the rows.
+    if repeated or titles or (found.row_names and not cells[found.row_names].is_unique):
+        return None
+    if not all(is_total(row, cells.set_axis(range(cells.shape[1]), axis=1), delimiter) for row in found.totals):
+        return None
+    given = found.given and _with_body(found.given, body.cells(list(sample), [], as_given=True))
+    return replace(found, cells=cells, notes=notes, given=given), grid
+
+
+def _with_body(ends: GivenRows, body: pd.DataFrame) -> GivenRows:
+    """All the table's rows, between any units above them and the notes below."""
+    above, below = ends.cells[: ends.rows[0]], ends.cells[ends.rows[-1] + 1 :]
+    cells = pd.concat([above, body, below], ignore_index=True)
+    return replace(ends, cells=cells, rows=len(above) + np.arange(len(body)))
 
 
 def _holds_fractions(cells: pd.Series) -> bool:
@@ -108,8 +114,8 @@ class _Body:
         if self.content.find(b"\n" + header, self.start - 1, self.end) < 0:
             return self, 0
         tables = self.content[self.start - 1 : self.end].split(b"\n" + header)
-        last_rows = (table[-_SCANNED_BYTES:].rstrip().rpartition(b"\n")[2].decode(errors="replace") for table in tables)
-        if any(is_footer([row.lstrip().partition(self.delimiter)[0].strip('"')], 1) for row in last_rows):
+        last_rows = (table[-_SCANNED_BYTES:].rstrip().rpartition(b"\n")[2].decode(errors="ignore") for table in tables)
+        if any(says_total(row.replace('"', "").split(self.delimiter)) for row in last_rows):
             return self, 0
         return self._of(b"\n".join(tables)), len(tables) - 1
 
@@ -149,9 +155,10 @@ class _Body:
         blanks = re.compile(rb"\n((?:\r?\n)+)(?=%b)" % number).finditer(self.content, start - 1)
         return sum(self.content.count(b"\n", found.start(1), min(found.end(1), end)) for found in blanks)
 
-    def cells(self, names: list[str], fractions: list[str]) -> pd.DataFrame | None:
+    def cells(self, names: list[str], fractions: list[str], as_given: bool = False) -> pd.DataFrame | None:
+        """None if Arrow might read the rows otherwise than the slow way. ``as_given`` keeps the cells' spaces."""
         import pyarrow as pa
-        from pyarrow import compute, csv
+        from pyarrow import csv
 
         quotes = self.content.count(b'"', self.start, self.end) if self.has('"') else 0
         # To Arrow, a quotation mark after a space is part of the cell.
@@ -169,7 +176,7 @@ class _Body:
         except pa.ArrowInvalid:
             return None
         padded = not self.plain_letters or self.has(" ") or (self.delimiter != "\t" and self.has("\t"))
-        columns = {}
+        columns, has_apostrophes = {}, self.has("'")
         for name in names:
             column = parsed.pop(0)  # so that its memory is free for the next
             if name in fractions:
@@ -178,6 +185,10 @@ class _Body:
                 if np.count_nonzero((numbers < 1e15) & (numbers > -1e15)) != len(numbers) - column.null_count:
                     return None
                 continue
-            texts = pd.Series(pd.array(compute.utf8_trim_whitespace(column) if padded else column, "str"))
-            columns[name] = texts if self.plain_letters or texts.str.isascii().all() else texts.str.normalize("NFC")
+            texts = pd.Series(pd.array(column, "str"))
+            if has_apostrophes and (guarded := texts.str.contains("^ *'")).any():
+                texts[guarded] = [unguarded(cell if as_given else cell.lstrip(" ")) for cell in texts[guarded]]
+            texts = texts.str.strip() if padded and not as_given else texts
+            plain = as_given or self.plain_letters or texts.str.isascii().all()
+            columns[name] = texts if plain else texts.str.normalize("NFC")
         return pd.DataFrame(columns, copy=False)

@@ -1,28 +1,30 @@
-"""From the bytes of a text file or a workbook to a grid of text cells."""
+"""A grid of text cells, and how delimited text becomes one."""
 
 import csv
-import datetime
 import io
 import re
-import zipfile
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any, NamedTuple
 
-from python_calamine import CalamineWorkbook
-
-from causalda_core.data import limits
-from causalda_core.data.archives import open_zip
-from causalda_core.data.arff import arff_rows, is_arff
+from causalda_core.data.formula_guard import may_have_guards, unguarded
 from causalda_core.data.limits import require_room
-from causalda_core.errors import InputError, quoted
-from causalda_core.files import encoding_of
-from causalda_core.settings import DELIMITERS, EVERY_SHEET, Reading
+from causalda_core.data.text import Text
+from causalda_core.errors import InputError
+from causalda_core.settings import DELIMITERS
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SNIFFED_ROWS = 200
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
-_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook, Parquet, ARFF, .mat or .npz."
+
+
+class Merge(NamedTuple):
+    """The cells that a workbook's merged cell covers. Lines count from 1, and columns from the grid's first."""
+
+    first_line: int
+    last_line: int
+    first_column: int
+    last_column: int
 
 
 @dataclass(frozen=True)
@@ -34,40 +36,26 @@ class Grid:
     notes: list[str]
     delimiter: str | None = None
     sheet: str | None = None
-    header: int | None = None
-    """The header's line, where the format states it."""
-
-
-def read_grids(name: str, content: bytes, options: Reading) -> list[Grid]:
-    """One, unless every sheet of a workbook is asked for."""
-    grids = _workbook(name, content, options.sheet) if is_workbook(content) else [_delimited(name, content, options)]
-    if not (grids := [grid for grid in grids if grid.rows]):
-        raise InputError(f"'{name}' is empty. Choose a file with a header and at least one row.")
-    return grids
-
-
-def is_workbook(content: bytes) -> bool:
-    return content.startswith(_WORKBOOK_STARTS)
+    merges: list[Merge] = field(default_factory=list)
+    quoted_starts: bool = False
+    """Whether nearly every line starts with a quotation mark, as R writes row names."""
+    given: list[list[Any]] | None = None
+    """If asked for, the same rows with their spaces, and with a workbook's numbers and dates as they are."""
 
 
 def sheet_names(content: bytes) -> list[str]:
-    """Empty for anything but a workbook."""
-    try:
-        return CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
-    except Exception:
-        return []
+    from causalda_core.data import workbooks
+
+    return workbooks.sheet_names(content)
 
 
-def _delimited(name: str, content: bytes, options: Reading) -> Grid:
-    text, encoding = decoded(name, content, options.encoding)
-    if is_arff(text):
-        rows, lines = arff_rows(name, text)
-        return Grid(rows, lines, ["Read as ARFF."], header=lines[0])
-    skipped = 0
+def text_grid(name: str, source: Text, delimiter: str | None = None, as_given: bool = False) -> Grid:
+    """Without a ``delimiter``, it is found from the first rows."""
+    text, skipped = source.utf8.decode(), 0
     if stated := re.match(r"sep=([\t;|,])(\r\n|\r|\n)", text):  # Excel's hint
-        delimiter, text, skipped = options.delimiter or stated[1], text[stated.end() :], 1
+        delimiter, text, skipped = delimiter or stated[1], text[stated.end() :], 1
     else:
-        delimiter = options.delimiter or _sniff(text)
+        delimiter = delimiter or _sniff(text)
     count = max(text.count("\n"), text.count("\r"), 1)
     require_room((count - 1, 1 if delimiter == " " else text.count(delimiter) // count + 1), name)
     if delimiter == " ":
@@ -86,34 +74,36 @@ def _delimited(name: str, content: bytes, options: Reading) -> Grid:
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"'{name}' has a quotation mark near line {line} that is never closed. Close it.") from None
-    return Grid(
-        rows, lines, [f"Read as {encoding} text, separated by {DELIMITERS.get(delimiter, repr(delimiter))}."], delimiter
-    )
+    if not rows:
+        raise InputError(f"'{name}' is empty. Choose a file with a header and at least one row.")
+    given = list(_with_spaces(text, delimiter)) if as_given else None
+    if may_have_guards(text):
+        rows, given = _unguarded(rows), given and _unguarded(given)
+    note = f"Read as {source.encoding} text, separated by {DELIMITERS.get(delimiter, repr(delimiter))}."
+    quoted_starts = text.count('\n"') >= 0.9 * (len(rows) - 1)
+    return Grid(rows, lines, [note, *source.notes], delimiter, quoted_starts=quoted_starts, given=given)
+
+
+def _with_spaces(text: str, delimiter: str) -> Iterator[list[str]]:
+    """The rows with the spaces before their cells, unless those part the cells or lead to a quotation mark."""
+    lines, start = list(io.StringIO(text, newline="")), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        own, start = lines[start : reader.line_num], reader.line_num
+        if not "".join(row).strip():
+            continue
+        spaced = next(csv.reader(own, delimiter=delimiter)) if delimiter != " " and " " in "".join(own) else row
+        pairs = zip(spaced if len(spaced) == len(row) else row, row, strict=True)
+        yield [exact if exact.lstrip(" ") == cell else cell for exact, cell in pairs]
+
+
+def _unguarded(rows: list[list[str]]) -> list[list[str]]:
+    return [list(map(unguarded, row)) for row in rows]
 
 
 def _require_closed_quotes(text: str, delimiter: str) -> None:
     for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True):
         pass
-
-
-def decoded(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
-    encoding = stated or encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeError:
-        if stated:
-            raise InputError(f"'{name}' is not in the encoding {stated}. Choose another, or leave it open.") from None
-        raise InputError(_NOT_A_TABLE.format(name)) from None
-    text = text.rstrip("\x1a")  # the end mark of old DOS programs
-    text = re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text  # a terminal's colours
-    start = text[:100_000]
-    controls = [found.start() for found in re.finditer(r"[\x00-\x08\x0e-\x1f]", start)]
-    if len(controls) > len(start) / 50 or text.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
-        raise InputError(_NOT_A_TABLE.format(name))
-    if controls:
-        line, code = 1 + start.count("\n", 0, controls[0]), ord(start[controls[0]])
-        raise InputError(f"Line {line} of '{name}' has an invisible control character (code {code}). Remove it.")
-    return text.replace("\ufeff", ""), encoding.upper().replace("_", "-").removesuffix("-SIG")
 
 
 def _sniff(text: str) -> str:
@@ -130,55 +120,3 @@ def _sniff(text: str) -> str:
 
     best = max(DELIMITERS, key=evenness)
     return best if evenness(best) > 0.3 else ","
-
-
-def _workbook(name: str, content: bytes, sheet: str | None) -> list[Grid]:
-    archive = open_zip(name, content) if zipfile.is_zipfile(io.BytesIO(content)) else None  # which limits its size
-    try:
-        for path in archive.namelist() if archive else ():
-            if archive and path.startswith("xl/worksheets/") and path.endswith(".xml"):
-                _require_near_corner(name, archive.read(path))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
-        # The table is usually the largest sheet, beside a cover or a code book.
-        largest = max(sheets, key=lambda title: sheets[title].height * sheets[title].width)
-        if sheet not in (None, EVERY_SHEET, *sheets):
-            raise InputError(f"'{name}' has no sheet '{sheet}'. Its sheets are {quoted(sheets)}.")
-        chosen = list(sheets) if sheet == EVERY_SHEET else [sheet or largest]
-        for title in chosen:
-            require_room(tuple(side + 1 for side in sheets[title].end or (0, 0)), name)
-        cells = {title: sheets[title].to_python(skip_empty_area=False) for title in chosen if sheets[title].height}
-    except (KeyboardInterrupt, SystemExit, InputError):
-        raise
-    except BaseException:  # a damaged file can make the parser panic, which is no Exception
-        raise InputError(
-            f"'{name}' cannot be opened as a workbook: it may be damaged, protected or some other kind of file. "
-            "Save it again as .xlsx or CSV."
-        ) from None
-    others, grids = [title for title in sheets if title not in chosen and sheets[title].height], []
-    for title, rows in cells.items():
-        said = f"Read the sheet '{title}'" + (f", and not {quoted(others)}." if others else ".")
-        numbered = {line: texts for line, row in enumerate(rows, 1) if "".join(texts := list(map(_text, row))).strip()}
-        grids.append(Grid(list(numbered.values()), list(numbered), [said] * (sheet != EVERY_SHEET), sheet=title))
-    return grids
-
-
-def _require_near_corner(name: str, sheet: bytes) -> None:
-    """The parser makes room for every cell up to the farthest, so one stray value far away would fill the memory."""
-    letters, row = b"", 0
-    for cell in _FILLED_CELL.finditer(sheet):
-        letters, row = max(letters, cell[1].rjust(3)), int(cell[2])
-    columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters.strip()[::-1]))
-    if row * columns > limits.MOST_CELLS:
-        raise InputError(
-            f"'{name}' has {row * columns:,} cells, and the limit is {limits.MOST_CELLS:,}. A sheet reaches column "
-            f"{letters.decode().strip()} and row {row:,}: delete any stray cells there, or take a sample of its rows."
-        )
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return str(int(cell))
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(sep=" ")
-    return str(cell)

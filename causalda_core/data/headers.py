@@ -2,70 +2,198 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections import Counter
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.data.cells import is_gap
+from causalda_core.data.given import GivenRows
 from causalda_core.data.grids import Grid
+from causalda_core.data.totals import is_total, says_total
 from causalda_core.errors import InputError, counted, quoted
 
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_MOST_HEADER_ROWS = 4
 _LOOKED_AT = 200
 SECTION = "table"
 
 
-def find_table(name: str, grid: Grid, header_line: int | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """The table's cells as text by line and column name, and notes on all that was passed over.
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The table in a grid."""
 
-    ``header_line`` overrules the guess, and 0 says that there is no header.
+    cells: pd.DataFrame
+    """Text without the spaces around it, by line and column name."""
+    notes: list[str]
+    row_names: str | None = None
+    """The first column, if it has no title and names each row, as R and pandas write it."""
+    totals: list[list[str]] = field(default_factory=list)
+    """The rows below the table that were passed over as its totals."""
+    given: GivenRows | None = None
+
+
+def find_table(name: str, grid: Grid, header_line: int | None = None, whole: bool = True) -> Found:
+    """Find the header and the rows, with notes on all that was passed over.
+
+    Args:
+        header_line: Overrules the guess. 0 says that there is no header.
+        whole: False if the grid has only the two ends of a file. Totals are then known by their words alone, and the
+            caller checks their numbers.
     """
-    rows, notes, header_line = grid.rows, [], grid.header or header_line
+    rows, notes = grid.rows, []
     if header_line and header_line not in grid.lines:
         raise InputError(f"Line {header_line} of '{name}' is empty or past its end, so it cannot be the header.")
-    first = grid.lines.index(header_line) if header_line else 0
-    used = _filled(rows[first]) if header_line else max(map(_filled, rows[:_LOOKED_AT]))
+    top = grid.lines.index(header_line) if header_line else 0
+    used = _filled(rows[top]) if header_line else max(map(_filled, rows[:_LOOKED_AT]))
     if not header_line:
-        first = next((index for index, row in enumerate(rows) if not _is_remark(row, used)), 0)
-    header = [cell.strip() for cell in rows[first]]
-    last = _end_of_table(name, grid, first, header, chosen=bool(header_line))
-    while last > first + 1 and is_footer(rows[last - 1], used):
+        top = next((index for index, row in enumerate(rows) if not _is_remark(row, used)), 0)
+    header = [cell.strip() for cell in rows[top]]
+    end = last = _end_of_table(name, grid, top, header, chosen=bool(header_line))
+    while last > top + 1 and _may_be_footer(rows[last - 1], used):
         last -= 1
-    if first:
-        notes.append(f"Passed over {counted(first, 'line')} above the table, starting {_start(rows[0])}.")
-    if last < len(rows):
-        notes.append(f"Passed over {counted(len(rows) - last, 'line')} below the table: {_start(rows[last])}.")
+    widths = Counter(len(row) for row in rows[top : min(top + _LOOKED_AT, max(last, top + 2))])
+    width = max(widths, key=lambda width: (width > 1, widths[width], width == len(rows[top])))
 
-    widths = Counter(len(row) for row in rows[first : min(first + _LOOKED_AT, last)])
-    width = max(widths, key=lambda width: (width > 1, widths[width], width == len(rows[first])))
-    titles: dict[int, str | None] = {}
-    if _is_header(header, rows[first + 1 : first + _LOOKED_AT]) if header_line is None else header_line:
-        titles, passed = _sections(rows, first, last, used)
-        first, width = first + 1, _header_width(header, width)
+    first, titles, repeats, passed, units = top, {}, set(), set(), []
+    spelt = list(map(str, (grid.given or rows)[top]))
+    if _is_header(header, rows[top + 1 : top + _LOOKED_AT]) if header_line is None else header_line:
+        height = _header_height(grid, top, last)
+        if height > 1:
+            header = spelt = _joined_titles(rows[top : top + height])
+            notes.append(f"Joined the {height} rows of the header into one name for each column.")
+        titles, passed = _sections(rows, top, last, used)
+        first, repeats = top + height, {start + step for start in titles for step in range(height)}
         if first + 1 < last and _is_units(rows[first], rows[first + 1 : min(first + _LOOKED_AT, last)]):
-            notes.append(f"Passed over a row of units under the header: {_start(rows[first])}.")
-            passed |= {start + 1 for start in titles if rows[start + 1 : start + 2] == [rows[first]]}
+            units = [f"Passed over a row of units under the header: {_start(rows[first])}."]
+            passed |= {start + height for start in titles if rows[start + height : start + height + 1] == [rows[first]]}
     else:
-        header, passed = [], set()
+        header = spelt = []
         notes.append("Found no header, so the columns are numbered.")
-    kept = [index for index in range(first, last) if index not in passed]
+    passed |= set(range(last, end))
+    kept = [index for index in range(first, end) if index not in passed and index not in repeats]
+    if header and _lacks_title_of_row_names(header, [rows[index] for index in kept], grid):
+        header, spelt, width = ["", *header], ["", *spelt], len(header) + 1
+    width = _header_width(header, width) if header else width
+    if whole:
+        kept = _with_cases_named_total(
+            grid, kept, [index for index in sorted(passed) if index >= first], repeats, width
+        )
+    _require_width(name, grid, kept, width)
+
+    below = [rows[index] for index in range(last, end) if index not in kept[last - end :]] + rows[end:]
+    outside = [f"Passed over {counted(top, 'line')} above the table, starting {_start(rows[0])}."] if top else []
+    outside += [f"Passed over {counted(len(below), 'line')} below the table: {_start(below[0])}."] if below else []
+    notes = [*outside, *notes, *units]
+    cells, header = pd.DataFrame([rows[index][:width] for index in kept], dtype="str"), [*header, *[""] * width][:width]
+    sections = None
+    if len(titles) > 1 and all(titles.values()) and len(set(titles.values())) > 1:
+        sections = pd.Series(titles, dtype="str")
+        cells[width] = sections.reindex(kept, method="ffill").to_numpy()
+        notes.append(f"Stacked {len(titles)} tables with the same header. The column '{SECTION}' has their titles.")
+        header.append(SECTION)
+    elif len(titles) > 1:
+        notes.append(on_repeats(len(titles) - 1))
+    names = _names(cells, header, notes)
+    columns = {title: cells[place].str.strip().str.normalize("NFC") for place, title in names.items()}
+    table = pd.DataFrame(columns).set_axis([grid.lines[index] for index in kept])
+    row_names = names[0] if 0 in names and spelt and not header[0] and table[names[0]].is_unique else None
+    totals = [rows[index] for index in range(last, end) if says_total(rows[index]) and index not in kept[last - end :]]
+    own = [index for index in range(first, end) if index not in repeats] if grid.given else []
+    given = _given(grid, own, kept, names, spelt, width, sections) if grid.given else None
+    return Found(table, notes, row_names, totals, given)
+
+
+def _require_width(name: str, grid: Grid, kept: list[int], width: int) -> None:
     for index in kept:
-        if len(row := rows[index]) < width or "".join(row[width:]).strip():
+        if len(row := grid.rows[index]) < width or "".join(row[width:]).strip():
             raise InputError(
                 f"Line {grid.lines[index]} of '{name}' has {counted(len(row), 'cell')}, but the table has {width} "
                 "columns. Correct that line; a cell that holds the separator needs quotation marks."
             )
     if not kept:
         raise InputError(f"'{name}' has a header but no rows: it is empty. Choose a file with data.")
-    cells, names = pd.DataFrame([rows[index][:width] for index in kept], dtype="str"), [*header, *[""] * width][:width]
-    if len(titles) > 1 and all(titles.values()) and len(set(titles.values())) > 1:
-        cells[width] = pd.Series(titles, dtype="str").reindex(kept, method="ffill").to_numpy()
-        notes.append(f"Stacked {len(titles)} tables with the same header. The column '{SECTION}' has their titles.")
-        names.append(SECTION)
-    elif len(titles) > 1:
-        notes.append(on_repeats(len(titles) - 1))
-    return _named(cells, names, notes).set_axis([grid.lines[index] for index in kept]), notes
+
+
+def _with_cases_named_total(grid: Grid, kept: list[int], passed: list[int], headers: set[int], width: int) -> list[int]:
+    """Take back the passed rows that start as totals do, but sum up neither their own table nor all the tables."""
+    kept = list(kept)
+    for index in passed:
+        row = grid.rows[index]
+        if not says_total(row) or len(row) < width or "".join(row[width:]).strip():
+            continue
+        start = max((header for header in headers if header < index), default=0)
+        begin, stop = bisect(kept, start - 1), bisect(kept, index)
+        scopes = ([grid.rows[other][:width] for other in kept[since:stop]] for since in dict.fromkeys([begin, 0]))
+        aboves = (
+            pd.DataFrame(scope, dtype="str").fillna("").apply(lambda c: c.str.strip()) for scope in scopes if scope
+        )
+        if not any(is_total(row, above, grid.delimiter) for above in aboves):
+            kept.insert(stop, index)
+    return kept
+
+
+def _given(
+    grid: Grid,
+    own: list[int],
+    kept: list[int],
+    names: dict[int, str],
+    spelt: list[str],
+    width: int,
+    sections: pd.Series | None,
+) -> GivenRows:
+    """The rows ``own`` as the file has them. What a note has beyond the table's columns joins its last cell."""
+    assert grid.given is not None
+    places = [place for place in names if place < width]
+    rows = []
+    for index in own:
+        row = [*grid.given[index], *[""] * (width - len(grid.given[index]))]
+        cells = row[:width] if len(places) == width else [row[place] for place in places]
+        if len(row) > len(cells) and (rest := [c for p, c in enumerate(row) if p not in names or p >= width]):
+            rest = [cell for cell in rest if str(cell).strip()]
+            cells[-1] = (grid.delimiter or " ").join(filter(None, map(str, [cells[-1], *rest]))) if rest else cells[-1]
+        rows.append(cells)
+    frame = pd.DataFrame(rows, columns=[names[place] for place in places], dtype="str" if grid.delimiter else object)
+    if sections is not None:
+        frame[names[width]] = sections.reindex(own, method="ffill").where(np.isin(own, kept), "").to_numpy()
+    titles = {names[place]: spelt[place] for place in places if place < len(spelt) and spelt[place].strip()}
+    return GivenRows(frame, np.searchsorted(own, kept), titles)
+
+
+def _header_height(grid: Grid, top: int, last: int) -> int:
+    """A workbook's header has a further row where merged cells reach into it, or stand over its titles."""
+    index = top
+    while index + 2 < last and index - top < _MOST_HEADER_ROWS - 1:
+        line, upper, lower = grid.lines[index], grid.rows[index], grid.rows[index + 1]
+        merges = [merge for merge in grid.merges if grid.lines[top] <= merge.first_line <= line <= merge.last_line]
+        groups = [range(merge.first_column, merge.last_column + 1) for merge in merges]
+        grouped = {place for group in groups if len(group) > 1 for place in group}
+        single = [(a, b) for place, (a, b) in enumerate(zip(upper, lower, strict=False)) if place not in grouped]
+        one_title_each = bool(single) and not any(a.strip() and b.strip() for a, b in single)
+        reached = any(merge.last_line >= grid.lines[index + 1] for merge in merges)
+        if not reached and not (grouped and (one_title_each or _is_units(lower, grid.rows[index + 2 :][:_LOOKED_AT]))):
+            break
+        index += 1
+    return index - top + 1
+
+
+def _joined_titles(rows: list[list[str]]) -> list[str]:
+    return [" ".join(dict.fromkeys(filter(None, map(str.strip, cells)))) for cells in zip(*rows, strict=True)]
+
+
+def _lacks_title_of_row_names(header: list[str], rows: list[list[str]], grid: Grid) -> bool:
+    """R's write.table starts each row with its name, and gives that column no cell in the header."""
+    if not rows or any(len(row) != len(header) + 1 for row in rows) or not any(row[-1].strip() for row in rows):
+        return False
+    starts = [row[0].strip() for row in rows]
+    if not all(starts) or len(set(starts)) < len(starts):
+        return False
+    counting = starts[:_LOOKED_AT] == [str(number + 1) for number in range(min(len(starts), _LOOKED_AT))]
+    # Other numbers before a comma may be the first halves of numbers with a decimal comma.
+    whole = grid.delimiter != "," and len(starts) > 2 and all(map(str.isdecimal, starts))
+    return grid.quoted_starts or (len(starts) > 1 and (counting or whole or not any(map(_NUMBER.fullmatch, starts))))
 
 
 def on_repeats(count: int) -> str:
@@ -73,15 +201,17 @@ def on_repeats(count: int) -> str:
 
 
 def _sections(rows: list[list[str]], first: int, last: int, used: int) -> tuple[dict[int, str | None], set[int]]:
-    """Where the header stands, each time with any title above it, and all the rows that are not data."""
+    """Where the header stands, each time with any title above it, and the rows that may be titles or totals."""
     header = [cell.strip() for cell in rows[first]]
     starts = [i for i in range(first, last) if rows[i][0].strip() == header[0] and [*map(str.strip, rows[i])] == header]
     titles: dict[int, str | None] = {}
-    passed = set(starts)
+    passed: set[int] = set()
     for start in starts:
         titles[start], above = None, start - 1
-        while above >= 0 and above not in passed and (_is_title(rows[above], used) or is_footer(rows[above], used)):
-            if titles[start] is None and _is_title(rows[above], used):
+        while (
+            above >= 0 and above not in titles and (_is_title(rows[above], used) or _may_be_footer(rows[above], used))
+        ):
+            if titles[start] is None and _is_title(rows[above], used) and not says_total(rows[above]):
                 titles[start] = "".join(rows[above]).strip()
             passed.add(above)
             above -= 1
@@ -128,10 +258,10 @@ def _is_remark(row: list[str], used: int) -> bool:
     return (few and not _NUMBER.fullmatch(words)) or (words.startswith("#") and len(row) < used)
 
 
-def is_footer(row: list[str], used: int) -> bool:
+def _may_be_footer(row: list[str], used: int) -> bool:
+    """A line of one cell, a sentence in the first cell alone, or a row that starts as totals do."""
     words = row[0].strip()
-    remark = _filled(row) == 1 < used and bool(words) and not _NUMBER.fullmatch(words)
-    return (remark and (len(row) == 1 or " " in words)) or words.lower().rstrip(":") in _TOTALS
+    return (_filled(row) == 1 < used and (len(row) == 1 or " " in words)) or says_total(row)
 
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
@@ -164,20 +294,20 @@ def _header_width(header: list[str], usual: int) -> int:
     return max(named, min(len(header), usual))
 
 
-def _named(cells: pd.DataFrame, header: list[str], notes: list[str]) -> pd.DataFrame:
-    columns: dict[str, pd.Series] = {}
+def _names(cells: pd.DataFrame, header: list[str], notes: list[str]) -> dict[int, str]:
+    """A name of its own for each column, by its place. One with neither a title nor a value gets none."""
+    places: dict[str, int] = {}
     first = len(header)
-    for index, title in enumerate(header):
-        column = cells[index].str.strip()
-        if not title and (column == "").all():
+    for place, title in enumerate(header):
+        if not title and (cells[place].str.strip() == "").all():
             continue
-        first = min(first, index)
-        name = base = unicodedata.normalize("NFC", " ".join(title.split())) or f"column_{index - first + 1}"
+        first = min(first, place)
+        name = base = unicodedata.normalize("NFC", " ".join(title.split())) or f"column_{place - first + 1}"
         copies = 1
-        while name in columns:
+        while name in places:
             copies += 1
             name = f"{base}_{copies}"
         if name != base:
             notes.append(f"More than one column is named '{base}', so one is now '{name}'.")
-        columns[name] = column.str.normalize("NFC")
-    return pd.DataFrame(columns)
+        places[name] = place
+    return {place: name for name, place in places.items()}

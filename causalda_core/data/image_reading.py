@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
@@ -18,6 +18,7 @@ from PIL import Image
 from causalda_core.data import image_files
 from causalda_core.data.archives import Member, folder_members, zip_members
 from causalda_core.data.containers import is_archive, require_data
+from causalda_core.data.given import GivenRows
 from causalda_core.data.image_arrays import holds_table, read_npz
 from causalda_core.data.image_files import Size
 from causalda_core.data.images import LARGEST_SIDE, SMALLEST_SIDE, size_text
@@ -39,14 +40,22 @@ class _Picture:
     at: Callable[[Size], np.ndarray]
 
 
-def read_any(sources: Sequence[Source], options: Reading | None = None, shape: tuple[int, ...] | None = None) -> Table:
-    """Tables or images, whichever the files are."""
+def read_any(
+    sources: Sequence[Source],
+    options: Reading | None = None,
+    shape: tuple[int, ...] | None = None,
+    as_given: bool = False,
+) -> Table:
+    """Tables or images, whichever the files are. ``as_given`` is as in `read_files`."""
     opened = [_opened(source) for source in sources]
     pictures = [_holds_images(source) for source in opened]
     if any(pictures) and not all(pictures):
         names = [opened[pictures.index(kind)].name for kind in (True, False)]
         raise InputError(f"'{names[0]}' is for images, but '{names[1]}' is not. Give either images or tables.")
-    return read_images(opened, shape=shape) if any(pictures) else read_files(opened, options or Reading())
+    if not any(pictures):
+        return read_files(opened, options or Reading(), as_given)
+    table = read_images(opened, shape=shape)
+    return replace(table, given=GivenRows.of(table.frame)) if as_given else table
 
 
 def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | None = None) -> Table:

@@ -4,11 +4,12 @@ import io
 
 import pandas as pd
 
+from causalda_core.data.given import GivenRows
 from causalda_core.data.limits import require_bytes, require_room
 from causalda_core.errors import InputError
 
 
-def read_parquet(name: str, content: bytes) -> pd.DataFrame:
+def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.DataFrame, GivenRows | None]:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -33,11 +34,14 @@ def read_parquet(name: str, content: bytes) -> pd.DataFrame:
             else:
                 text = column.cast(kind).to_pandas().astype("str").str.strip()
                 columns[title] = text.mask(text == "")
+        columns.pop("__index_level_0__", None)
+        own = (
+            table.select(list(columns)).to_pandas(integer_object_nulls=True, ignore_metadata=True) if as_given else None
+        )
     except InputError:
         raise
     except Exception:
         raise InputError(f"'{name}' is damaged, or is not a Parquet file. Save it again.") from None
-    columns.pop("__index_level_0__", None)
     if not columns or not len(table):
         raise InputError(f"'{name}' is empty. Choose a file with at least one row.")
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns), None if own is None else GivenRows.of(own)

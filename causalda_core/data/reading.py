@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
@@ -11,16 +12,20 @@ import numpy as np
 import pandas as pd
 
 from causalda_core import files
+from causalda_core.data.arff import is_arff, read_arff
 from causalda_core.data.bulk import read_bulk
 from causalda_core.data.cells import as_text, typed
 from causalda_core.data.containers import File as File
 from causalda_core.data.containers import unpacked
 from causalda_core.data.encoding import is_numeric
-from causalda_core.data.grids import read_grids
-from causalda_core.data.headers import find_table
+from causalda_core.data.given import GivenRows, stacked
+from causalda_core.data.grids import Grid, text_grid
+from causalda_core.data.headers import Found, find_table
 from causalda_core.data.limits import require_bytes, require_room
 from causalda_core.data.parquet import read_parquet
-from causalda_core.data.wide_files import DOMAIN, LABEL, Wide, in_order, read_wide
+from causalda_core.data.text import Text, read_text
+from causalda_core.data.wide_files import DOMAIN, LABEL, Wide, in_order, read_arrays, read_svmlight
+from causalda_core.data.workbooks import is_workbook, sheet_grids
 from causalda_core.errors import InputError, quoted
 from causalda_core.settings import Reading
 
@@ -40,6 +45,8 @@ class Table:
     """From `read_images`, an image for each row."""
     sparse: bool = False
     """Whether a column that the files do not mention is 0, as in svmlight."""
+    given: GivenRows | None = None
+    """The user's own rows and cells, if they were asked for with ``as_given``."""
 
     def with_columns(self, columns: Iterable[str]) -> "Table":
         """The table for a model that reads these columns."""
@@ -65,6 +72,7 @@ class _Part:
     frame: pd.DataFrame
     notes: list[str]
     wide: Wide | None = None
+    given: GivenRows | None = None
 
 
 def read_table(
@@ -83,7 +91,7 @@ def read_table(
     "domain" column of file stems; so does a zip of several. What is left at None is worked out from each file.
 
     Args:
-        sheet: A workbook's sheet, by default the largest. "*" takes each sheet as a domain.
+        sheet: A workbook's sheet, by default the largest visible one. "*" takes each visible sheet as a domain.
         delimiter, decimal, encoding: Such as ";", "," and "windows-1252".
         header: The header's line, counted from 1, or 0 if there is none. It also picks one of several tables.
         gaps: Further values that mean a gap in any column, such as -999.
@@ -96,16 +104,19 @@ def read_table(
     return _table(list(source), options, by_file=True)
 
 
-def read_files(sources: Sequence[Source], options: Reading) -> Table:
-    """As the app and the command take files: a single one is the whole table, and gets no domain column."""
-    return _table(sources, options, by_file=len(sources) > 1)
+def read_files(sources: Sequence[Source], options: Reading, as_given: bool = False) -> Table:
+    """Read files as the app and the command do: a single one is the whole table, and gets no domain column.
+
+    With ``as_given``, the table's ``given`` also has the files' own rows and cells, to write results beside.
+    """
+    return _table(sources, options, len(sources) > 1, as_given)
 
 
-def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
+def _table(sources: Sequence[Any], options: Reading, by_file: bool, as_given: bool = False) -> Table:
     notes: list[str] = []
     found = [file for source in sources for file in unpacked(loaded(source), notes)]
     try:
-        parts = [part for file in found for part in _read(file, file.reading or options, alone=len(found) == 1)]
+        parts = [part for file in found for part in _read(file, file.reading or options, len(found) == 1, as_given)]
     except MemoryError:
         raise InputError(
             f"There is too little memory to read {quoted(file.name for file in found)}. Take a sample of the rows, or "
@@ -118,39 +129,61 @@ def _table(sources: Sequence[Any], options: Reading, by_file: bool) -> Table:
     else:
         frame, wide = parts[0].frame, parts[0].wide
         named = DOMAIN if wide and DOMAIN in frame else None
-        table = Table(frame, parts[0].notes, file_column=named, sparse=bool(wide and wide.sparse))
+        table = Table(frame, parts[0].notes, file_column=named, sparse=bool(wide and wide.sparse), given=parts[0].given)
     asked: dict[tuple[str, ...], list[str]] = {}
     for file in found:
         asked.setdefault((file.reading or options).gaps, []).append(PurePath(file.name).stem)
     for gaps, stems in asked.items():
         where = f"{quoted(stems)}: " * (len(asked) > 1)
         notes += [f"{where}Read {quoted(gaps)} as gaps, as you asked."] if gaps else []
-    return replace(table, notes=[*table.notes, *notes])
+    return replace(table, notes=[*table.notes, *notes], given=table.given and table.given.with_own_titles())
 
 
-def _read(file: File, options: Reading, alone: bool) -> Iterator[_Part]:
+def _read(file: File, options: Reading, alone: bool, as_given: bool) -> Iterator[_Part]:
     name, content = file.name, file.content
     if content.startswith(b"PAR1"):
-        frame = _without_codes(read_parquet(name, content), options.gaps)
-        yield _Part(name, frame, frame, ["Read as Parquet."])
-    elif wide := read_wide(name, content):
-        frame = _without_codes(wide.frame, options.gaps)
-        yield _Part(name, frame, frame, wide.notes, wide)
-    elif bulk := read_bulk(name, content, options):
-        yield _of_text(name, *bulk, options)
-    else:
-        grids = read_grids(name, content, options)
+        frame, given = read_parquet(name, content, as_given)
+        frame = _without_codes(frame, options.gaps)
+        yield _Part(name, frame, frame, ["Read as Parquet."], given=given)
+    elif wide := read_arrays(name, content):
+        yield _of_wide(name, wide, options, as_given)
+    elif is_workbook(content):
+        grids = sheet_grids(name, content, options.sheet, as_given)
         for grid in grids:
             stem = f"{'' if alone else PurePath(name).stem} {grid.sheet}".strip()
             own = f"{stem.replace('/', '∕')}.sheet" if len(grids) > 1 else name
-            text, notes = find_table(f"{name}, sheet {grid.sheet}" if len(grids) > 1 else name, grid, options.header)
-            yield _of_text(own, text, [*grid.notes, *notes], grid.delimiter, options)
+            found = find_table(f"{name}, sheet {grid.sheet}" if len(grids) > 1 else name, grid, options.header)
+            yield _of_cells(own, found, grid, options)
+    else:
+        yield _of_text(name, read_text(name, content, options.encoding), options, as_given)
 
 
-def _of_text(name: str, text: pd.DataFrame, notes: list[str], delimiter: str | None, options: Reading) -> _Part:
-    text = (text.mask(text.isin(options.gaps), "") if options.gaps else text).reset_index(drop=True)
-    frame, value_notes = typed(text, delimiter, options.decimal)
-    return _Part(name, text, _without_codes(frame, options.gaps), [*notes, *value_notes])
+def _of_text(name: str, text: Text, options: Reading, as_given: bool) -> _Part:
+    if wide := read_svmlight(name, text.utf8):
+        return _of_wide(name, wide, options, as_given)
+    if is_arff(text.utf8):
+        cells, frame, notes = read_arff(name, text.utf8.decode())
+        frame, given = _without_codes(frame, options.gaps), GivenRows.of(cells) if as_given else None
+        return _Part(name, cells.mask(frame.isna(), ""), frame, [*notes, *text.notes], given=given)
+    if bulk := read_bulk(name, text, options, as_given):
+        return _of_cells(name, *bulk, options)
+    grid = text_grid(name, text, options.delimiter, as_given)
+    return _of_cells(name, find_table(name, grid, options.header), grid, options)
+
+
+def _of_wide(name: str, wide: Wide, options: Reading, as_given: bool) -> _Part:
+    frame = _without_codes(wide.frame, options.gaps)
+    return _Part(name, frame, frame, wide.notes, wide, GivenRows.of(wide.frame) if as_given else None)
+
+
+def _of_cells(name: str, found: Found, grid: Grid, options: Reading) -> _Part:
+    text = found.cells.mask(found.cells.isin(options.gaps), "") if options.gaps else found.cells
+    frame, notes = typed(text := text.reset_index(drop=True), grid.delimiter, options.decimal)
+    if found.row_names and frame[found.row_names].dtype.kind != "f":
+        frame[found.row_names] = text[found.row_names].mask(frame[found.row_names].isna())
+        notes.append(f"The first column has no title and names each row, so it is text, as '{found.row_names}'.")
+    notes = [*grid.notes, *found.notes, *notes]
+    return _Part(name, text, _without_codes(frame, options.gaps), notes, given=found.given)
 
 
 def _without_codes(frame: pd.DataFrame, gaps: tuple[str, ...]) -> pd.DataFrame:
@@ -199,7 +232,9 @@ def _stack_wide(parts: list[_Part]) -> Table:
     if len({is_numeric(frame[LABEL]) for frame in frames if LABEL in frame}) > 1:
         raise InputError("Some of the files have numbers as labels, and others text. Give them the same kind.")
     notes = [*_gathered(parts, stems), f"The column '{DOMAIN}' names each row's file."]
-    return Table(in_order(pd.concat(frames, ignore_index=True)), notes, file_column=DOMAIN, sparse=sparse)
+    own_values = [replace(part, frame=part.given.cells, given=None) for part in parts if part.given]
+    given = GivenRows.of(_stack_wide(own_values).frame) if own_values else None
+    return Table(in_order(pd.concat(frames, ignore_index=True)), notes, file_column=DOMAIN, sparse=sparse, given=given)
 
 
 def _stack(parts: list[_Part]) -> Table:
@@ -210,8 +245,8 @@ def _stack(parts: list[_Part]) -> Table:
     # For each column of the result, its own spelling in each file that has it.
     spellings: dict[str, dict[int, str]] = {}
     for index, part in enumerate(parts):
-        loose = {name.casefold(): name for name in spellings if name not in part.frame.columns}
-        matched = {name if name in spellings else loose.pop(name.casefold(), name): name for name in part.frame}
+        loose = {_loosely(name): name for name in spellings if name not in part.frame.columns}
+        matched = {name if name in spellings else loose.pop(_loosely(name), name): name for name in part.frame}
         if index and not matched.keys() & spellings.keys():
             raise InputError(
                 f"'{part.name}' has other columns than '{parts[0].name}': {quoted(part.frame.columns)} "
@@ -232,7 +267,16 @@ def _stack(parts: list[_Part]) -> Table:
     while column in frame.columns:
         column = "file" if column == "domain" else f"{column}_"
     frame = frame.assign(**{column: pd.Series(stems).repeat([len(part.frame) for part in parts]).to_numpy()})
-    return Table(frame, [*notes, f"The column '{column}' names each row's file."], absent, column)
+    given = None
+    if own_rows := [part.given for part in parts if part.given]:
+        names = [{own[index]: name for name, own in spellings.items() if index in own} for index in range(len(parts))]
+        given = stacked(own_rows, names, column, stems)
+    return Table(frame, [*notes, f"The column '{column}' names each row's file."], absent, column, given=given)
+
+
+def _loosely(name: str) -> str:
+    """A column's name without its letter case and its spaces."""
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _joined(parts: list[_Part], own: dict[int, str]) -> pd.Series:

@@ -11,7 +11,6 @@ import pandas as pd
 from causalda_core.data.limits import require_room
 from causalda_core.data.named_arrays import as_texts, by_role, is_mat, is_npz, mat_arrays, npz_arrays
 from causalda_core.errors import InputError, counted, quoted
-from causalda_core.files import encoding_of
 
 LABEL, DOMAIN = "label", "domain"
 _LAYOUT = "Save the rows as a matrix X and the labels as y, or as X_name and y_name for each domain."
@@ -28,13 +27,18 @@ class Wide:
     """Whether a column that the file does not mention is 0, as in svmlight."""
 
 
-def read_wide(name: str, content: bytes) -> Wide | None:
-    """None if the file is of another kind."""
+def read_arrays(name: str, content: bytes) -> Wide | None:
+    """A ``.mat`` or ``.npz`` file, or None if it is of another kind."""
     if is_mat(name, content):
         return _of_arrays(name, mat_arrays(name, content))
     if is_npz(name, content):
         return _of_arrays(name, _with_sparse_matrix(name, content, npz_arrays(name, content)))
-    return _svmlight(name, content) if _is_svmlight(name, content) else None
+    return None
+
+
+def read_svmlight(name: str, utf8: bytes) -> Wide | None:
+    """None if the text is of another kind."""
+    return _svmlight(name, utf8) if _is_svmlight(name, utf8) else None
 
 
 def _with_sparse_matrix(name: str, content: bytes, arrays: dict[str, Any]) -> dict[str, Any]:
@@ -154,8 +158,8 @@ def _numbers(values: np.ndarray) -> pd.Series:
     return pd.Series(values.astype(np.int64) if whole else values)
 
 
-def _lines(content: bytes) -> list[str]:
-    return [line.partition("#")[0].strip() for line in content.decode(encoding_of(content), "replace").splitlines()]
+def _lines(utf8: bytes) -> list[str]:
+    return [line.partition("#")[0].strip() for line in utf8.decode(errors="ignore").splitlines()]
 
 
 def _is_svmlight(name: str, content: bytes) -> bool:

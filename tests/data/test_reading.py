@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from causalda_core import InputError, read_table
 from causalda_core.data import bulk, cells, limits
 from causalda_core.data.reading import File
+from causalda_core.data.text import Text
 from causalda_core.settings import Reading
 from tests.shapes import zipped
 
@@ -357,8 +358,8 @@ def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, place, around, dia
 def test_plain_rows_go_the_quick_way_with_or_without_blank_lines(gap, monkeypatch):
     monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
     text = gap.join(["site,dose", *(f"north,{row / 8}" for row in range(700))])
-    found, _, _ = bulk.read_bulk("a.csv", text.encode(), Reading())
-    assert found.dose.tolist() == [row / 8 for row in range(700)]
+    found, _ = bulk.read_bulk("a.csv", Text(text.encode(), "ASCII"), Reading())
+    assert found.cells.dose.tolist() == [row / 8 for row in range(700)]
     assert read(text.replace(",50.0", ",050").encode()).frame.dose[400] == "050"
     for frame in (read(text.encode()).frame, read_table(File("a.csv", text.encode()), gaps="lost").frame):
         frame.loc[0, "dose"] = 2.5  # Arrow's own memory could not be written to
@@ -370,8 +371,8 @@ def test_aligned_columns_and_joined_files_go_the_quick_way(line, monkeypatch):
     monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
     monkeypatch.setattr(bulk, "_SCANNED_BYTES", 1000)
     text = line.format("site", "dose") + "".join(line.format("north", row / 8) for row in range(300))
-    found, notes, _ = bulk.read_bulk("a.csv", text.encode() * 3, Reading())
-    assert found.dose.tolist() == [row / 8 for row in range(300)] * 3 and "2 repeats" in notes[-1]
+    found, _ = bulk.read_bulk("a.csv", Text(text.encode() * 3, "ASCII"), Reading())
+    assert found.cells.dose.tolist() == [row / 8 for row in range(300)] * 3 and "2 repeats" in found.notes[-1]
 
 
 @pytest.mark.parametrize(("limit", "words"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")])
