@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import causalda_core as cda
 from causalda_core.analysis.baselines import source_only
-from causalda_core.analysis.scores import row_losses
+from causalda_core.analysis.metrics import row_losses
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.data.simulation import hospital_study

@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 
 from causalda_core.analysis.baselines import source_only
 from causalda_core.analysis.comparison.methods import coral
-from causalda_core.analysis.scores import row_losses
+from causalda_core.analysis.metrics import row_losses
 from causalda_core.data.dataset import is_classification
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 
 from causalda_core.analysis.generated import row_scores
+from causalda_core.analysis.generated_metrics import leading_metric, score, scoring_shares
+from causalda_core.analysis.metrics import BALANCED_ACCURACY, is_share, written
 from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError
 from causalda_core.models import features
@@ -27,6 +29,8 @@ OTHERS = "all others"
 _ROWS = 500
 _WAVES = 128
 _MOST_PARTS = 12
+_SLIGHT = 0.15
+"""The largest whole difference, as an MMD, that is put down to chance when no part of it stands out."""
 _UNKNOWN_SIZE = 300
 """For a model from a release that did not keep its domains' sizes."""
 
@@ -41,7 +45,8 @@ class Changes:
             loses in the second: accuracy, or a rise in the mean absolute error. Each has a ``_low`` and a
             ``_high``, two standard deviations to either side.
         distance: The whole difference, as an MMD: about 0.05 is slight, and 0.5 is large.
-        metric, before, after: That predictor's score on generated rows of the two domains.
+        metric, before, after: That predictor's score on generated rows of the two domains. The metric is balanced
+            accuracy where one class is far commoner than the rest.
     """
 
     first: Any
@@ -53,15 +58,22 @@ class Changes:
     after: float
 
     def __str__(self) -> str:
-        top = self.table.iloc[0]
-        if not top["shift_low"] > 0:
-            return f"No module stands out: '{self.first}' and '{self.second}' differ by little more than chance."
-        shown = "{:.0%}" if self.metric == "Accuracy" else "{:.3g}"
-        return (
-            f"The largest change from '{self.first}' to '{self.second}' is in '{top.name}', with {top['shift']:.0%} "
-            f"of the shift. On generated rows, a predictor made for '{self.first}' goes from "
-            f"{shown.format(self.before)} to {shown.format(self.after)} in {self.metric.lower()}."
-        )
+        top, pair = self.table.iloc[0], f"'{self.first}' and '{self.second}'"
+        if top["shift_low"] > 0:
+            # One part passes the whole where others partly undo it.
+            share = "all" if top["shift"] >= 0.995 else f"{top['shift']:.0%}"
+            found = (
+                f"The largest change from '{self.first}' to '{self.second}' is in '{top.name}', "
+                f"with {share} of the shift."
+            )
+        elif self.distance > _SLIGHT:
+            found = f"{pair} differ, but their rows are too few to tell which module changed most."
+        else:
+            return f"No module stands out: {pair} differ by little more than chance."
+        before, after = (written(value, self.metric) for value in (self.before, self.after))
+        moves = f"stays at {before}" if before == after else f"goes from {before} to {after}"
+        why = ", which is used because one class is far commoner than the rest" * (self.metric == BALANCED_ACCURACY)
+        return f"{found} On generated rows, a predictor made for '{self.first}' {moves} in {self.metric.lower()}{why}."
 
 
 def what_changed(
@@ -82,18 +94,18 @@ def what_changed(
     with one_thread(), torch.no_grad():
         game = _Game(model, fitted, pair, sizes, seed_from(random_state))
         played = np.array([game.play() for _ in range(rounds)])
-    parts, (distance, before), accuracy = played[:, :-1], played[:, -1].mean(0), model.task_ == "classification"
+    parts, (distance, before), metric = played[:, :-1], played[:, -1].mean(0), game.metric
     columns: dict[str, np.ndarray] = {}
     for name, values in {
         "shift": parts[..., 0] / max(distance, 1e-12),
-        "loss": parts[..., 1] * (1 - 2 * accuracy),
+        "loss": parts[..., 1] * (-1 if is_share(metric) else 1),
     }.items():
         mean, error = values.mean(0), 2 * values.std(0, ddof=1)
         columns |= {name: mean, f"{name}_low": mean - error, f"{name}_high": mean + error}
     table = pd.DataFrame(columns, pd.Index(game.names, name="module")).sort_values(
         "shift", ascending=False, kind="stable"
     )
-    metric, after = "Accuracy" if accuracy else "Mean absolute error", before + parts[..., 1].sum(1).mean()
+    after = before + parts[..., 1].sum(1).mean()
     return Changes(
         about.domains[pair[0]], about.domains[pair[1]], table, distance**0.5, metric, float(before), float(after)
     )
@@ -105,6 +117,7 @@ class _Game:
     def __init__(self, model: DomainModel, fitted: Fitted, pair: tuple[int, int], sizes: list[int], seed: int) -> None:
         self.model, self.fitted, self.pair, self.sizes = model, fitted, pair, sizes
         self.rng, self.chance = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
+        self.metric = leading_metric(model, pair, seed)
         self.structure = structure = fitted.generator.structure
         groups = [list(module.columns) for module in structure.modules if module.theta_dim]
         groups = groups if model.kind == "cgdan" else [[column] for group in groups for column in group]
@@ -135,9 +148,15 @@ class _Game:
         order = torch.randperm(count, generator=self.rng)
         joined = torch.ones(count + 1, count).tril(-1)
         coalitions = torch.cat([joined[:, order.argsort()], joined[:, order.flip(0).argsort()]])
-        rows = self._rows(coalitions[:, : len(reach)] * reach, coalitions[:, -1], shares)
+        switched = coalitions[:, : len(reach)] * reach
+        rows = self._rows(switched, coalitions[:, -1], shares)
         means = torch.stack([self._embedded(part) for part in rows])
-        scores = row_scores(self.model, rows.flatten(0, 1), self.pair[0]).view(len(rows), -1).mean(1)
+        if self.metric == BALANCED_ACCURACY:  # which needs rows of the rare classes, and does not depend on the prior
+            even = scoring_shares(prior.shares[list(self.pair)].sum(0), self.metric)
+            rows = self._rows(switched, coalitions[:, -1], [even, even])
+            scores = torch.tensor([score(self.model, part, self.pair[0], self.metric) for part in rows]).double()
+        else:
+            scores = row_scores(self.model, rows.flatten(0, 1), self.pair[0]).view(len(rows), -1).mean(1)
         values = torch.stack([(means - means[0]).square().sum(1).double(), scores], dim=1).view(2, count + 1, 2)
         parts = (values[0].diff(dim=0)[order.argsort()] + values[1].diff(dim=0)[order.flip(0).argsort()]) / 2
         return torch.cat([parts, torch.stack([values[0, -1, 0], values[0, 0, 1]])[None]]).numpy()

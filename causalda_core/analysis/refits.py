@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from causalda_core.analysis.scores import TargetScore, score_against
+from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore, score_against
 from causalda_core.models.estimator import DomainModel
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 
 MOST_LEFT_OUT = 4
-ADAPTED, SOURCE_ONLY = "Adapted", "Source only"
+ADAPTED = "Adapted"
 _FEWEST_LABELS = 20
 _PARTS = 100
 

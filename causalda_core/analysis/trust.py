@@ -3,14 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import optimize
 
+from causalda_core.analysis.held_out import as_classes
 from causalda_core.analysis.likeness import Likeness, likeness
-from causalda_core.analysis.refits import ADAPTED, SOURCE_ONLY, Refits
-from causalda_core.analysis.scores import TargetScore
+from causalda_core.analysis.lost_columns import LostColumns, lost_columns
+from causalda_core.analysis.metrics import NEARLY_ALWAYS, is_share, percent
+from causalda_core.analysis.refits import ADAPTED, Refits
+from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore
 from causalda_core.analysis.verdicts import Check, Trust
 from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, beside, with_gaps
-from causalda_core.data.encoding import Encoder
+from causalda_core.data.encoding import Encoder, spelling
 from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models.estimator import DomainModel
@@ -23,6 +27,8 @@ _COLUMNS = "Does each column fit?"
 _PLACE = "Is the target within the sources' range?"
 _SEEDS = "Do other seeds agree?"
 _SOURCES = "Does adapting pay when a source plays the target?"
+_TELLING = "Does the target have the columns that tell the label?"
+_CLASSES = "Does it predict more than one class?"
 
 _SEPARABLE = 0.04
 """How much easier to tell apart than in the sources a target's rows may be, beyond chance."""
@@ -31,7 +37,9 @@ _COLUMN_GAP = 0.05
 _AGREEMENT = 0.88
 _NEAR = 0.25
 """Two predicted numbers agree if they lie within this many of the label's standard deviations."""
-_HARM = {"Accuracy": 0.02, "Mean absolute error": 0.05}
+_HARM_TO_SHARE, _HARM_TO_ERROR = 0.02, 0.05
+_COSTLY = 0.2
+"""Lost columns fail their check from this share of the predictors' lead over guessing on."""
 _REFERENCES = 3
 
 
@@ -60,6 +68,8 @@ def check_trust(
     y, domain = beside(X, y, domain)
     frame = as_frame(X, about.features, by_position=not about.named)
     labels = with_gaps(as_series("y", y, frame)).rename(model.label_)
+    if model.task_ == "classification":
+        labels = as_classes(labels, list(model.classes_))
     index = model._domain_indices(as_series("domain", domain, frame), frame)
     values = Encoder(about.encoder.columns[:-1]).encode(frame, quiet=True)
     targets = [target for target in about.given_order if about.is_target[target] and target in index]
@@ -70,7 +80,7 @@ def check_trust(
     references = [likeness(model, values[index == source], source, seed) for source in sources[:_REFERENCES]]
     refits = Refits(model, frame[about.encoder.names[:-1]], labels, index, seeds, leave_out, seed, progress)
     others, left_out = list(refits.other_seeds()), refits.left_out()
-    found = {}
+    encoded_labels, found = model._label.encode(labels, quiet=True), {}
     for target in targets:
         rows, name = frame[index == target], about.domains[target]
         like, own = likeness(model, values[index == target], target, seed), model.predict(rows, name)
@@ -84,7 +94,9 @@ def check_trust(
             _columns(misfits),
             _place(outside),
             _seeds(agreement, seeds),
-            _sources(left_out, fitted.rehearsed, len(about.is_target) - sum(about.is_target)),
+            _sources(left_out, fitted.rehearsed, len(about.is_target) - sum(about.is_target), leave_out),
+            *_telling(lost_columns(model, frame, values, encoded_labels, index, target)),
+            *_classes(model, own, name),
         ]
         verdict, summary = _sum_up(checks, left_out, changed, len(rows))
         figures = (like.separability, like.columns, misfits, outside, agreement, left_out, changed)
@@ -129,6 +141,8 @@ def _looks(like: Likeness, references: list[Likeness]) -> Check:
         f"Shown a real and a generated row, a classifier picks the real one {like.separability:.0%} of the time. "
         f"In the sources that is {usual:.0%}, and chance is 50%."
     )
+    if like.separability > _PLAINLY_SEPARABLE:
+        figures += f" Above {_PLAINLY_SEPARABLE:.0%} the rows differ plainly, however it is in the sources."
     return Check(_LOOKS, "failed" if like.separability > limit else "passed", figures)
 
 
@@ -136,6 +150,36 @@ def _columns(misfits: list[str]) -> Check:
     if misfits:
         return Check(_COLUMNS, "failed", f"Generated and real values differ in {quoted(misfits)}.")
     return Check(_COLUMNS, "passed", "No column differs by clearly more than it does in the sources.")
+
+
+def _telling(lost: LostColumns) -> list[Check]:
+    """A check only where some column is lost."""
+    if not lost.findings:
+        return []
+    faults = [f"'{name}' {fault}" for name, fault in lost.findings.items()]
+    faults[3:] = [f"and the like in {counted(len(faults) - 3, 'more column')}"] * (len(faults) > 3)
+    finding = (
+        f"Here {'; '.join(faults)}. Without the same cells, the sources' predictors lose {lost.cost:.0%} of their "
+        "lead over guessing."
+    )
+    return [Check(_TELLING, "failed" if lost.cost >= _COSTLY else "noted", finding)]
+
+
+def _classes(model: DomainModel, predicted: np.ndarray, target: Any) -> list[Check]:
+    """A check only where one class is nearly always given. It fails if most rows of the others must be missed."""
+    if model.task_ != "classification":
+        return []
+    shares = pd.Series(predicted).value_counts(normalize=True)
+    usual, share = shares.index[0], float(shares.iloc[0])
+    if share < NEARLY_ALWAYS:
+        return []
+    prior = model.label_prior_.iloc[model.domains_.index(target)].to_numpy()
+    expected = 1 - float(prior[list(model.classes_).index(usual)])
+    finding = (
+        f"It gives '{spelling(usual)}' for {percent(share)} of the rows, and expects {percent(expected)} to be of "
+        "another class. Judge it by balanced accuracy, since plain accuracy hides the rare classes."
+    )
+    return [Check(_CLASSES, "failed" if 1 - share <= expected / 2 else "noted", finding)]
 
 
 def _place(outside: float | None) -> Check:
@@ -151,29 +195,36 @@ def _place(outside: float | None) -> Check:
 def _seeds(agreement: float | None, seeds: int) -> Check:
     if agreement is None:
         return Check(_SEEDS, "not run", "This needs the model to be trained again.")
-    finding = f"Models from {counted(seeds, 'other seed')} give the same answer for {agreement:.0%} of the rows."
+    finding = f"Models from {counted(seeds, 'other seed')} give the same answer for {percent(agreement)} of the rows."
     return Check(_SEEDS, "passed" if agreement >= _AGREEMENT else "failed", finding)
 
 
 def _gain(comparison: TargetScore) -> float:
     """What adapting gained, in units of the harm that counts."""
     adapted, plain = (comparison.scores[name][comparison.metric] for name in (ADAPTED, SOURCE_ONLY))
-    gain = adapted - plain if comparison.metric == "Accuracy" else 1 - adapted / max(plain, 1e-12)
-    return gain / _HARM[comparison.metric]
+    if is_share(comparison.metric):
+        return (adapted - plain) / _HARM_TO_SHARE
+    return (plain - adapted) / max(plain, 1e-12) / _HARM_TO_ERROR
 
 
-def _sources(left_out: dict[str, TargetScore], rehearsed: float, sources: int) -> Check:
+def _sources(left_out: dict[str, TargetScore], rehearsed: float, sources: int, asked: bool = False) -> Check:
     if sources < 2:
         return Check(_SOURCES, "noted", "This needs two sources. Without it, new cases can pass for new measurements.")
     harmed = [name for name, found in left_out.items() if found.outcome == "worse" and _gain(found) < -1]
     if harmed:
         return Check(_SOURCES, "failed", f"It did harm in {quoted(harmed)}.")
+    helped, hurt = (sum(found.outcome == kind for found in left_out.values()) for kind in ("better", "worse"))
     if rehearsed < LOST:
-        return Check(_SOURCES, "failed", "A quick trial during training says that it does not.")
+        though = f", though after full training it helped in {helped} of {len(left_out)}" * bool(helped)
+        return Check(_SOURCES, "failed", f"A quick trial during training says that it does not{though}.")
+    if not left_out and asked:
+        return Check(_SOURCES, "noted", "This needs two sources with enough labelled rows to score on.")
     if not left_out:
         return Check(_SOURCES, "not run", "This needs the model to be trained again.")
-    helped = sum(found.outcome == "better" for found in left_out.values())
-    return Check(_SOURCES, "passed", f"It clearly helped in {helped} of {len(left_out)}, and clearly did harm in none.")
+    if all(found.adapting == "unchanged" for found in left_out.values()):
+        return Check(_SOURCES, "passed", "It changed no prediction in any of them, so it neither helped nor did harm.")
+    harm = f"did slight harm in {hurt}" if hurt else "clearly did harm in none"
+    return Check(_SOURCES, "passed", f"It clearly helped in {helped} of {len(left_out)}, and {harm}.")
 
 
 def _sum_up(checks: list[Check], left_out: dict[str, TargetScore], changed: float | None, rows: int) -> tuple[str, str]:
@@ -185,15 +236,20 @@ def _sum_up(checks: list[Check], left_out: dict[str, TargetScore], changed: floa
         _COLUMNS: "some generated columns do not match the target's",
     }
     reasons = [words for question, words in wording.items() if question in failed]
+    # These speak against any prediction, and the source-only one no less.
+    faults = {
+        _TELLING: "the target lacks columns that tell the label",
+        _CLASSES: "the model nearly always gives one class",
+    }
     reasons += [f"the target has only {counted(rows, 'row')}"] * (rows < SMALL_DOMAIN)
     gain = np.mean([_gain(found) for found in left_out.values()]) if left_out else 0.0
-    against = (_SOURCES in failed and gain < 0) or (_SEEDS in failed and len(failed) > 1 and gain <= 0)
+    against = (_SOURCES in failed and gain < 0) or (_SEEDS in failed and len(failed - set(faults)) > 1 and gain <= 0)
     if against and changed:
         return (
             "against",
             f"The evidence is against adapting, so prefer the source-only prediction: {' and '.join(reasons[:2])}.",
         )
-    if reasons:
+    if reasons := [words for question, words in faults.items() if question in failed] + reasons:
         return (
             "doubtful",
             f"Treat these predictions with care, and check some against true labels: {' and '.join(reasons[:2])}.",

@@ -69,7 +69,7 @@ def critical_difference(ranks: "Ranks") -> go.Figure:
         left = place < half
         end, depth = (1 - edge, top + place) if left else (count + edge, top + count - 1 - place)
         line([rank, rank, end], [0, depth, depth], NEUTRAL, 1.5)
-        written = f" {text(name)} ({rank:.1f}) "
+        written = f" {text(name)} ({rank:.2f}) "
         figure.add_annotation(x=end, y=depth, text=written, xanchor="right" if left else "left", showarrow=False)
     for number, group in enumerate(groups, start=1):
         first, last = ranks.mean_ranks[group[0]], ranks.mean_ranks[group[-1]]

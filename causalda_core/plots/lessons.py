@@ -144,12 +144,14 @@ def home_and_away(scores: pd.DataFrame) -> go.Figure:
 
 def models_beside_baseline(scores: Mapping[str, TargetScore]) -> go.Figure:
     first = next(iter(scores.values()))
-    values = {name: found.scores[name][found.metric] for name, found in scores.items()}
+    values = {name: found.scores[name][first.metric] for name, found in scores.items()}
     values["Best source only"] = first.scores[first.best_baseline][first.metric]
     style = {"orientation": "h", "texttemplate": "%{x:.1%}", "textposition": "outside"}
     figure = go.Figure(go.Bar(y=list(values), x=list(values.values()), **style))
     figure.update_traces(marker_color=[GENERATED] * len(scores) + [NEUTRAL])
-    figure.update_xaxes(title_text="accuracy in the target", range=[0, 1.18], tickvals=[0, 0.5, 1], tickformat=".0%")
+    figure.update_xaxes(
+        title_text=f"{first.metric.lower()} in the target", range=[0, 1.18], tickvals=[0, 0.5, 1], tickformat=".0%"
+    )
     return _still(figure.update_yaxes(autorange="reversed"), 280)
 
 

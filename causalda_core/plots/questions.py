@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from causalda_core.analysis.metrics import is_share
 from causalda_core.analysis.verdicts import Trust
 from causalda_core.graph.drawing import CHANGING, NEUTRAL
 from causalda_core.graph.layout import shortened
@@ -24,8 +25,8 @@ _MISFIT = "#D9822B"
 
 
 def changes(found: "Changes") -> go.Figure:
-    accuracy, table = found.metric == "Accuracy", found.table
-    titles = ["Share of the shift", "Accuracy lost" if accuracy else "Error added"]
+    accuracy, table = is_share(found.metric), found.table
+    titles = ["Share of the shift", f"{found.metric} lost" if accuracy else "Error added"]
     figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.05)
     for column, name in enumerate(("shift", "loss"), start=1):
         figure.add_bar(
@@ -47,11 +48,15 @@ def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
     scores, figure = found.scores, go.Figure()
     lines = {
         "source": (f"Made for {text(found.first)}", colours[found.first]),
-        "adapted": (f"Adapted to {text(found.second)}", colours[found.second]),
-        "guess": ("Guessing", NEUTRAL),
+        "adapted": (f"Made for {text(found.second)}", colours[found.second]),
+        "guess": (f"Guessing in {text(found.first)}", colours[found.first]),
+        "adapted_guess": (f"Guessing in {text(found.second)}", colours[found.second]),
     }
+    if np.allclose(scores["guess"], scores["adapted_guess"], rtol=0.01):
+        lines["guess"] = ("Guessing", NEUTRAL)
+        del lines["adapted_guess"]
     for name, (title, colour) in lines.items():
-        line = {"color": colour, "width": 2 if name == "guess" else 3, "dash": "dot" if name == "guess" else "solid"}
+        line = {"color": colour, "width": 3} if name in found.holds else {"color": colour, "width": 2, "dash": "dot"}
         figure.add_scatter(x=scores.index.tolist(), y=scores[name].tolist(), name=title, mode="lines", line=line)
     ends = [(name, at) for name, span in found.holds.items() for at in span or () if at not in scores.index[[0, -1]]]
     figure.add_scatter(
@@ -66,7 +71,7 @@ def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
     figure.update_xaxes(
         title_text="θ, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
     )
-    figure.update_yaxes(title_text=found.metric, tickformat=".0%" if found.metric == "Accuracy" else None)
+    figure.update_yaxes(title_text=found.metric, tickformat=".0%" if is_share(found.metric) else None)
     return finished(figure, 330)
 
 

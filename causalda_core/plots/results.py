@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.scores import TargetScore
+from causalda_core.analysis.metrics import is_share
+from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore
 from causalda_core.graph.drawing import NEUTRAL
 from causalda_core.plots.style import GENERATED, finished
 
@@ -77,23 +78,25 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
 def scores(comparison: TargetScore) -> go.Figure:
     methods = list(comparison.scores)
     values = [comparison.scores[method][comparison.metric] for method in methods]
-    accuracy, adapted = comparison.metric == "Accuracy", comparison.adapts and comparison.model
+    accuracy, model = is_share(comparison.metric), comparison.model
+    titles = {model: f"{model}, adapted" if comparison.adapts else model, SOURCE_ONLY: f"{model}, source only"}
     figure = go.Figure(
         go.Bar(
-            y=[f"{method}, {'adapted' if method == adapted else 'source only'}" for method in methods],
+            y=[titles.get(method, f"{method}, source only") for method in methods],
             x=values,
             text=[comparison.shown(method) for method in methods],
             textposition="outside",
             cliponaxis=False,
             orientation="h",
-            marker_color=[GENERATED if method == comparison.model else NEUTRAL for method in methods],
+            marker_color=[GENERATED if method in titles else NEUTRAL for method in methods],
+            marker_opacity=[0.5 if method == SOURCE_ONLY else 1 for method in methods],
             hoverinfo="skip",
         )
     )
     figure.update_yaxes(autorange="reversed", tickfont_size=14)
     figure.update_xaxes(
         title_text=f"{comparison.metric} ({'higher' if accuracy else 'lower'} is better)",
-        range=[0, 1.16 if accuracy else 1.15 * max(values)],
+        range=[0, 1.16 if accuracy else 1.2 * max(values) or 1],
         tickformat=".0%" if accuracy else None,
     )
-    return finished(figure, 250).update_layout(margin_t=5)
+    return finished(figure, 90 + 40 * len(methods)).update_layout(margin_t=5)

@@ -13,6 +13,7 @@ from causalda_core.plots import comparison as plots
 from causalda_core.settings import COMPARED_SEEDS, COMPARED_TASKS
 from causalda_core.ui import job_panel
 from causalda_core.ui.charts import chart
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.script_box import script_box
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import estimates, jobs, scripts
@@ -87,6 +88,8 @@ def _form(project: Project) -> None:
 def _results(results: Results) -> None:
     if figure := plots.sensitivity(results):
         chart(figure, "sensitivity", "CAE's score against each of its settings")
+    for note in results.notes:
+        st.info(plain(note), icon=":material/balance:")
     table = results.table()
     st.dataframe(table, column_order=["Saw", "Mean", *table.columns[1:-1]], height="content", alt="The scores")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -97,9 +100,7 @@ def _results(results: Results) -> None:
         )
         for suffix, title in FORMATS.items():
             name = f"comparison{suffix}"
-            st.download_button(
-                title, partial(typeset, results, name), name, on_click="ignore", icon=":material/download:"
-            )
+            download_button(title, partial(typeset, results, name), name)
     mistakes, ranks = st.tabs(
         ["Where does it go wrong?", "Are the differences real?"], key="compared", on_change="rerun"
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from causalda_core.analysis.metrics import percent
 from causalda_core.analysis.verdicts import Trust
 from causalda_core.plots import questions
 from causalda_core.ui import job_panel
@@ -36,11 +37,16 @@ def evidence(trust: Trust) -> None:
     chart(questions.column_gaps(trust), "gaps", "Each column's fit", beside)
     if trust.left_out:
         scores = {
-            name: {method: found.shown(method) for method in found.scores} for name, found in trust.left_out.items()
+            name: {"Metric": found.metric} | {method: found.shown(method) for method in found.scores}
+            for name, found in trust.left_out.items()
         }
-        beside.caption(f"{next(iter(trust.left_out.values())).metric} when a source plays the target")
+        beside.caption("The scores when a source plays the target")
         beside.dataframe(pd.DataFrame(scores).T, alt="The scores of each source as the target")
-    changed = "" if trust.changed is None else f"Adapting changes the prediction for {trust.changed:.0%} of the rows. "
+    changed = (
+        ""
+        if trust.changed is None
+        else f"Adapting clearly changes the prediction for {percent(trust.changed)} of the rows. "
+    )
     st.caption(
         f"{changed}No check reads the target's labels, so none can see a change that leaves the columns looking as "
         "they did, such as two classes swapping places."

@@ -3,6 +3,7 @@
 import base64
 import platform
 import time
+import warnings
 from importlib import metadata
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from causalda_core.analysis.metrics import percent
 from causalda_core.analysis.scores import TargetScore
 from causalda_core.data.encoding import spelling
 from causalda_core.data.sources import rows_of
@@ -20,7 +22,7 @@ from causalda_core.files import app_folder
 from causalda_core.graph import pictures
 from causalda_core.graph.layout import positions
 from causalda_core.plots import questions, results
-from causalda_core.settings import SEED
+from causalda_core.settings import SEED, TYPICAL_STEPS
 from causalda_core.workspace import answers, scripts, tables
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import load_editor
@@ -44,6 +46,8 @@ def report(run: Run) -> bytes:
         "graph": _graph(run),
         "changes": _changes(run),
         "scores": {target: _score(found) for target, found in result.comparisons.items()},
+        "no_score": why_no_score(run),
+        "losses": _losses(run),
         "predicted": _predicted(run),
         "trust": list(run.trust().values()),
         "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
@@ -57,17 +61,35 @@ def report(run: Run) -> bytes:
     return environment.from_string(template).render(parts).encode()
 
 
+def why_no_score(run: Run) -> str:
+    if not run.result().scored:
+        return "This run has not been scored."
+    if (held_out := run.job.data().held_out) is not None and held_out.notna().any():
+        return "There is no score, because no row of a target has both a prediction and a label to check it against."
+    return (
+        "There is no score, because no target has labels to check the predictions against. To get an idea, "
+        "compare methods across the labelled domains, or make one a target on the Data page and train again."
+    )
+
+
 def _warnings(run: Run) -> list[str]:
     result, found = run.result(), []
     if changed := run.outdated_by():
         found.append(f"The project's {changed} changed after this run. This report shows the earlier version.")
     if result.stopped:
         found.append("Training was stopped early, so the model is only as good as it had become.")
-    found += [
-        f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.outcome == "worse"
-    ]
+    found += [f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.warns]
     found += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
     return found + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+
+
+def _losses(run: Run) -> str | None:
+    """The chart that Train shows for a generator of tables."""
+    history = run.job.status().history
+    if not history or run.is_cae or run.parent or run.job.data().images is not None:
+        return None
+    steps, paper = run.settings.get("steps") or TYPICAL_STEPS, run.settings.get("preset") == "paper"
+    return _figure(results.losses(history, steps, paper))
 
 
 def _predicted(run: Run) -> dict[str, str]:
@@ -75,11 +97,15 @@ def _predicted(run: Run) -> dict[str, str]:
     for target in run.targets if data.domain is not None else ():
         rows = np.flatnonzero(data.domain == target)
         some = rows[:: 1 + len(rows) // _SUMMED_UP_ROWS]
-        predicted = pd.Series(run.model().predict(rows_of(data.inputs, some), target))
+        with warnings.catch_warnings(action="ignore"):  # of the rows without a prediction, which are counted here
+            predicted = pd.Series(run.model().predict(rows_of(data.inputs, some), target)).dropna()
         if data.task == "classification":
-            parts = [f"{spelling(name)} {share:.0%}" for name, share in predicted.value_counts(normalize=True).items()]
+            shares = predicted.value_counts() / len(some)
+            parts = [f"{spelling(name)} {percent(share)}" for name, share in shares.items()]
         else:
-            parts = [f"mean {predicted.mean():.4g}", f"from {predicted.min():.4g} to {predicted.max():.4g}"]
+            parts = [f"mean {predicted.mean():.6g}", f"from {predicted.min():.6g} to {predicted.max():.6g}"]
+        if unanswered := len(some) - len(predicted):
+            parts = [*(parts if len(predicted) else []), f"no prediction for {percent(unanswered / len(some))}"]
         found[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}" + (
             f" of {len(rows):,}." if len(some) < len(rows) else "."
         )
@@ -143,8 +169,7 @@ def _changes(run: Run) -> dict[str, Any]:
 
 
 def _score(found: TargetScore) -> dict[str, Any]:
-    table = pd.DataFrame(found.scores).T.round(3).rename_axis("method").reset_index()
-    return {"verdict": found.verdict(), "table": table, "figure": _figure(results.scores(found))}
+    return {"verdict": found.verdict(), "table": found.table().reset_index(), "figure": _figure(results.scores(found))}
 
 
 def _figure(figure: go.Figure) -> str:

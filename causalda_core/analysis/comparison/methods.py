@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from causalda_core.analysis.baselines import learners
 from causalda_core.analysis.comparison import selection
 from causalda_core.analysis.comparison.catalogue import METHODS, Method
-from causalda_core.analysis.scores import row_losses
+from causalda_core.analysis.metrics import ABSOLUTE_ERROR, class_metric, class_names, row_losses, row_weights
 from causalda_core.data.sources import Sources, flattened, prepare_sources, rows_of
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.progress import Progress, Stopped
@@ -91,7 +91,8 @@ def ceiling(case: Case, truth: pd.Series) -> Answer:
         labels, chances = zip(*(answer(METHODS[name], fold) for fold in cases), strict=True)
         found.append((np.concatenate(labels)[back], None if chances[0] is None else np.hstack(chances)[back]))
     classes = case.task == "classification"
-    return min(found, key=lambda one: row_losses(truth, one[0], classes).mean())
+    weights = row_weights(truth, class_metric(class_names(truth).value_counts()) if classes else ABSOLUTE_ERROR)
+    return min(found, key=lambda one: weights @ row_losses(truth, one[0], classes))
 
 
 def coral(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

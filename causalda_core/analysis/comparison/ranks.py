@@ -30,11 +30,14 @@ class Ranks:
         return [list(ranks.index[start : ends[start]]) for start in longest]
 
     def __str__(self) -> str:
-        test = f"Friedman's χ² = {self.statistic:.1f}, p = {self.p_value:.2g}, on {self.tasks} tasks"
+        digits = 4 if f"{self.p_value:.2g}" == f"{ALPHA:.2g}" else 2  # enough to show the side of the level
+        test = f"Friedman's χ² = {self.statistic:.1f}, p = {self.p_value:.{digits}g}, on {self.tasks} tasks"
         if self.p_value >= ALPHA:
             return f"These tasks are too few, or the methods too alike, to show that any is better ({test})."
+        leaders = self.mean_ranks.index[np.isclose(self.mean_ranks, self.mean_ranks.iloc[0])]
+        first = f"{leaders[0]} ranks first" if len(leaders) == 1 else f"{' and '.join(leaders)} share the first rank"
         return (
-            f"The methods differ ({test}). {self.mean_ranks.index[0]} ranks first. Two methods differ clearly if "
+            f"The methods differ ({test}). {first}. Two methods differ clearly if "
             f"their mean ranks are at least {self.critical_difference:.2f} apart."
         )
 

@@ -11,8 +11,9 @@ from causalda_core import files
 from causalda_core.analysis.comparison.catalogue import LABELS, Method, method_named
 from causalda_core.analysis.comparison.trials import BINS, Outcome
 from causalda_core.analysis.comparison.typesetting import typeset
+from causalda_core.analysis.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, class_metric
 from causalda_core.data.encoding import as_people_sort
-from causalda_core.errors import InputError
+from causalda_core.errors import InputError, quoted
 from causalda_core.settings import require_choice
 
 if TYPE_CHECKING:
@@ -29,7 +30,24 @@ class Results:
 
     @property
     def metric(self) -> str:
-        return "Accuracy, %" if self.task == "classification" else "Mean absolute error"
+        """One metric serves all tasks, so that they can be averaged."""
+        if self.task != "classification":
+            return ABSOLUTE_ERROR
+        return f"{BALANCED_ACCURACY if self._imbalanced else ACCURACY}, %"
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on how to read the scores."""
+        said = []
+        if self._imbalanced:
+            said.append(
+                "The score is balanced accuracy, which weighs each class equally, because one class is far commoner "
+                f"than the rest in {quoted(self._imbalanced)}. Always giving that class would have a high plain "
+                "accuracy, but of two classes it scores 50% here."
+            )
+        if single := [target for target, best in self._most_accurate.items() if len(best.counts("true")) == 1]:
+            said.append(f"Only one class occurs in {quoted(single)}, so a score there says nothing of the others.")
+        return said
 
     @cached_property
     def methods(self) -> dict[str, Method]:
@@ -40,10 +58,11 @@ class Results:
     def runs(self) -> pd.DataFrame:
         """A row for each run: its method, what that saw, its task and seed, and its score or its error."""
         methods = {name: method_named(name) for name in {outcome.trial.method for outcome in self.outcomes}}
-        rows = [
-            (methods[o.trial.method].title, methods[o.trial.method].sees, o.trial.task, o.trial.seed, o.score, o.error)
-            for o in self.outcomes
-        ]
+        rows = []
+        for outcome in self.outcomes:
+            trial, method = outcome.trial, methods[outcome.trial.method]
+            score = outcome.balanced_accuracy if self._imbalanced else outcome.score
+            rows.append((method.title, method.sees, trial.task, trial.seed, score, outcome.error))
         return pd.DataFrame(rows, columns=["method", "saw", "task", "seed", "score", "error"]).astype({"score": float})
 
     @property
@@ -121,6 +140,24 @@ class Results:
         with files.reading("comparison", path):
             stored = files.read_document(path, "comparison")
             return cls(stored["task"], [Outcome.from_dict(outcome) for outcome in stored["outcomes"]])
+
+    @cached_property
+    def _most_accurate(self) -> dict[str, Outcome]:
+        """For each target with classes, the run with the best plain accuracy, apart from the ceiling."""
+        best: dict[str, Outcome] = {}
+        for outcome in sorted(self.outcomes, key=lambda one: (one.trial.method != "ceiling", one.score or 0)):
+            if outcome.confusion:
+                best[outcome.trial.target] = outcome
+        return dict(sorted(best.items()))
+
+    @cached_property
+    def _imbalanced(self) -> list[str]:
+        """The targets in which plain accuracy would mislead."""
+        return [
+            target
+            for target, best in self._most_accurate.items()
+            if class_metric(best.counts("true"), best.counts("predicted")) == BALANCED_ACCURACY
+        ]
 
     @cached_property
     def _by_seed(self) -> pd.DataFrame:

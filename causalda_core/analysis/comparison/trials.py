@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.analysis.comparison.catalogue import method_named
-from causalda_core.analysis.scores import row_losses
+from causalda_core.analysis.metrics import row_losses
 from causalda_core.data.dataset import as_series, beside, domain_codes, is_classification, label_column, with_gaps
 from causalda_core.data.encoding import as_floats, spelling
 from causalda_core.data.images import as_pixels, is_images
+from causalda_core.data.names import merged
 from causalda_core.data.sources import flattened, rows_of
 from causalda_core.errors import InputError, quoted
 from causalda_core.progress import Progress, Stopped
@@ -50,6 +51,16 @@ class Outcome:
     pairs: list[Any] = field(default_factory=list)
     """Some rows' true and predicted number."""
 
+    def counts(self, side: str) -> pd.Series:
+        """The rows of each class, on the "true" or the "predicted" side."""
+        return pd.DataFrame(self.confusion, columns=["true", "predicted", "rows"]).groupby(side)["rows"].sum()
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        """In percent: the share of each true class that was found, averaged over the classes."""
+        right = pd.Series({true: rows for true, predicted, rows in self.confusion if true == predicted}, dtype=float)
+        return float(100 * (right / self.counts("true")).fillna(0).mean()) if self.confusion else None
+
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Outcome":
         trial = Trial(**stored["trial"] | {"sources": tuple(stored["trial"]["sources"])})
@@ -71,7 +82,7 @@ class Study:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
         y, domain = beside(X, y, domain)
         frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
-        labels, (codes, names) = with_gaps(as_series("y", y, frame)), domain_codes(domain, frame)
+        labels, (codes, names) = merged(with_gaps(as_series("y", y, frame))), domain_codes(domain, frame)
         label_column(labels, task, frame)
         task = "classification" if is_classification(labels, task) else "regression"
         rows = as_pixels(X) if is_images(X) else frame.reset_index(drop=True)
