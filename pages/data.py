@@ -12,6 +12,7 @@ from causalda_core.ui.image_data import image_data
 from causalda_core.ui.managing import import_box
 from causalda_core.ui.roles_form import roles_form
 from causalda_core.ui.text import messages
+from causalda_core.ui.undo_bar import undo_bar
 from causalda_core.ui.uploads import upload_box, upload_error
 from causalda_core.workspace.preparing import differences, overview
 
@@ -35,6 +36,7 @@ if project is None:
         import_box()
     navigation.link("home", "No file at hand? Open a demo")
     st.stop()
+undo_bar(project)
 if project.has_images:
     image_data(project)
     st.stop()

@@ -1,42 +1,55 @@
 """What to know about a table before modelling it. Each finding has a remedy, and none reads a held-out label."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from causalda_core.analysis.gap_codes import gap_codes
+from causalda_core.analysis.leaks import gives_away, summands
 from causalda_core.data.dataset import SMALL_DOMAIN
 from causalda_core.data.encoding import as_floats, is_numeric, plain, spelling
-from causalda_core.data.roles import Split, unusable_columns
-from causalda_core.data.steps import DATE, Step, repeats_of_other_domains
+from causalda_core.data.outliers import wild_cells
+from causalda_core.data.roles import Roles, Split, unusable_columns
+from causalda_core.data.steps import DATE, Step, label_columns, origins, repeats_of_other_domains
+from causalda_core.data.strays import LIMIT, stray_spellings, text_among_numbers
 from causalda_core.errors import counted, quoted
 from causalda_core.settings import WIDE
 
 _MOST_CELLS = 1_000_000
-_CODES = re.compile(r"-?9{2,6}|-[19]|-?8{3,6}|-1000")
 _ID_WORDS = {"id", "identifier", "uuid", "key", "index", "number", "no", "nr"}
-_LEAKS, _FEW_VALUES = 0.999, 10
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The remedy either ignores some columns, or is a step."""
+    """The remedy ignores some columns, or takes some steps and perhaps makes ignored columns features again."""
 
     kind: str
     text: str
     remedy: str
     ignore: tuple[str, ...] = ()
-    step: Step | None = None
+    steps: tuple[Step, ...] = ()
+    restore: tuple[str, ...] = ()
 
 
-def audit(data: Split) -> list[Finding]:
-    """The gravest first. A large table is sampled, and of a wide one only the rows are looked at."""
-    look = _Look(data)
-    of_columns = [look.leaks, look.codes, look.identifiers, look.constants, look.copies, look.gaps, look.categories]
-    checks = [*of_columns * (data.X.shape[1] <= WIDE), look.repeats, look.tiny_domains, look.classes]
+def audit(data: Split, ignored: pd.DataFrame | None = None, steps: Sequence[Step] = ()) -> list[Finding]:
+    """The findings, the gravest first. A large table is sampled, and of a wide one the features are not looked at.
+
+    Args:
+        ignored: The table's ignored columns, with a row for each of ``data``.
+        steps: The steps that made the table. They tell what the label was made from.
+    """
+    look = _Look(data, data.X.iloc[:, :0] if ignored is None else ignored, steps)
+    narrow = data.X.shape[1] <= WIDE
+    checks = [
+        *[look.leaks] * narrow,
+        *[look.text_in_numbers, look.codes, look.wild_values, look.spellings],
+        *[look.identifiers, look.constants, look.copies, look.gaps, look.categories] * narrow,
+        *[look.repeats, look.tiny_domains, look.classes],
+    ]
     return [finding for check in checks for finding in check()]
 
 
@@ -52,12 +65,51 @@ def _ignoring(kind: str, text: str, *columns: str) -> Finding:
     return Finding(kind, text, "Ignore it" if len(columns) == 1 else "Ignore them", columns)
 
 
+def _listed(numbers: Sequence[float]) -> str:
+    return quoted((f"{number:.12g}" for number in numbers), 4).replace("'", "")
+
+
 class _Look:
-    def __init__(self, data: Split) -> None:
+    def __init__(self, data: Split, ignored: pd.DataFrame, steps: Sequence[Step]) -> None:
         self.data, most = data, max(_MOST_CELLS // max(data.X.shape[1], 1), 2000)
         rows = np.sort(np.random.default_rng(0).permutation(len(data.X))[:most])
         self.X, self.y = data.X.iloc[rows], None if data.y is None else data.y.iloc[rows]
         self.domain = pd.Series("all rows", self.X.index) if data.domain is None else data.domain.iloc[rows]
+        self.rows, self.label = rows, None if data.y is None else str(data.y.name)
+        self.domain_codes = np.zeros(len(data.X), int) if data.domain is None else pd.factorize(data.domain)[0]
+        roles = Roles(self.label, None if data.domain is None else str(data.domain.name))
+        self.label_origins = origins(steps, self.label)[1:]
+        self.made_from = [step["column"] for step in steps if "name" in step]
+        self.label_columns = label_columns(steps, roles)
+        # What the label was made from is held out with it.
+        in_source = pd.Series(True, data.X.index) if data.domain is None else ~data.domain.isin(data.targets)
+        hidden = {name: ignored[name].where(in_source) for name in self.label_columns if name in ignored}
+        self.ignored = ignored.assign(**hidden)
+
+    @cached_property
+    def used(self) -> dict[str, pd.Series]:
+        """All rows of the columns whose cells reach a model: the features, the label, and what that was made from."""
+        features = dict(self.data.X.items()) if self.data.X.shape[1] <= WIDE else {}
+        label = {} if self.data.y is None else {str(self.label): self.data.y}
+        return features | label | {name: self.ignored[name] for name in self.label_origins if name in self.ignored}
+
+    @cached_property
+    def coded(self) -> dict[str, list[float]]:
+        """For each column of numbers, its gap codes."""
+        numeric = {name: values for name, values in self.used.items() if is_numeric(values)}
+        return {name: gap_codes(as_floats(values), self.domain_codes) for name, values in numeric.items()}
+
+    @cached_property
+    def stray_text(self) -> dict[str, tuple[pd.Series, str]]:
+        """The columns that are numbers but for some text, each with that text's counts and its decimal mark."""
+        columns = dict(self.ignored.iloc[:, :WIDE].items()) | self.used
+        found = {
+            name: text_among_numbers(values)
+            for name, values in columns.items()
+            if values.dtype.kind == "O" and not is_numeric(values)
+        }
+        # A label's stray text may be among the held-out cells alone.
+        return {name: text for name, text in found.items() if text and (len(text[0]) or name == self.label)}
 
     @cached_property
     def unusable(self) -> dict[str, str]:
@@ -79,36 +131,120 @@ class _Look:
         if self.y is None or self.y.count() < SMALL_DOMAIN or self.y.nunique() < 2:
             return
         y, classes = self.y.dropna(), self.data.task == "classification"
-        alone = [n for n in self.X if n not in self.unusable and _gives_away(self.X[n][y.index], y, classes)]
-        together = _summands(self.numbers.loc[y.index].drop(columns=alone, errors="ignore"), y) if is_numeric(y) else []
-        for columns in (*([name] for name in alone), *filter(None, [together])):
-            says = f"{quoted(columns)} {'gives' if len(columns) == 1 else 'together give'} away the label '{y.name}'."
+        features = self.X.loc[y.index].drop(columns=list(self.unusable))
+        alone = [name for name in features if name in self.label_columns or gives_away(features[name], y, classes)]
+        found = {(name,): str(self.label) for name in alone}
+        # What gives away a column that the label follows from, such as the number behind its classes, gives it away.
+        ignored = self.ignored.iloc[self.rows, :WIDE].loc[y.index]
+        behind = [
+            values
+            for name, values in ignored.items()
+            if name in self.label_origins or (is_numeric(values) and gives_away(values, y, classes))
+        ]
+        for values in (y, *behind, *(features[name] for name in alone if is_numeric(features[name]))):
+            values = values.dropna()
+            others = features.loc[values.index].drop(columns=alone)
+            if values.name in self.label_origins:
+                more = [name for name in others if gives_away(others[name], values, not is_numeric(values))]
+                found |= {(name,): values.name for name in more}
+                alone += more
+            numbers = self.numbers.loc[values.index].drop(columns=alone, errors="ignore")
+            if is_numeric(values) and (together := summands(numbers, values)):
+                found.setdefault(tuple(together), values.name)
+        for columns, what in found.items():
+            says = f"{quoted(columns)} {'gives' if len(columns) == 1 else 'together give'} away "
+            says += f"'{what}', and so " * (what != self.label) + f"the label '{self.label}'."
             yield _ignoring("leak", f"{says} If that is not known when predicting, every score is too good.", *columns)
 
+    def text_in_numbers(self) -> Iterator[Finding]:
+        for name, (strays, decimal) in self.stray_text.items():
+            if len(strays):
+                first = 1 + np.argmax((self.used | dict(self.ignored.items()))[name].isin(strays.index))
+                cells = f"{quoted(strays.index, 4)} in {counted(int(strays.sum()), 'cell')}, first in row {first:,}"
+            else:
+                cells = "some text among the held-out labels"
+            text = f"'{name}' holds numbers, but for {cells}. So all of it is read as text"
+            text += ", and set aside." if name in self.ignored else "."
+            limits = [bool(LIMIT.search(str(cell).strip())) for cell in strays.index]
+            text += " As numbers, a limit such as <5 counts as 5." * any(limits)
+            text += " As numbers, other text is a gap." * (not all(limits))
+            restore = (name,) * (name in self.ignored and name not in (*self.made_from, *self.label_columns))
+            step = {"do": "numbers", "column": name, "decimal": decimal}
+            yield Finding("text", text, "Read it as numbers", steps=(step,), restore=restore)
+
     def codes(self) -> Iterator[Finding]:
-        label = {} if self.y is None or self.data.task != "regression" else {str(self.y.name): as_floats(self.y)}
-        for name, values in self.numbers.assign(**label).items():
-            for end in {values.min(), values.max()}:
-                rest = values[values != end].dropna()
-                if rest.nunique() < 2 or not (end == 0 or _CODES.fullmatch(spelling(end))):
-                    continue
-                apart = (rest - end).abs().min() / (rest.max() - rest.min())
-                by_domain = ((values == end) | values.isna()).groupby(self.domain).all() & (values == end).groupby(
-                    self.domain
-                ).any()
-                whole = list(by_domain.index[by_domain]) if rest.nunique() > _FEW_VALUES else []
-                lone_minus = end < 0 <= rest.min() and rest.nunique() > _FEW_VALUES and (values == end).sum() > 1
-                if (whole and apart > 0.05) or (end != 0 and abs(end) > 9 and apart > 1) or lone_minus:
-                    where = (
-                        f"in every row of {quoted(whole)}" if whole else f"in {(values == end).mean():.1%} of the rows"
+        """One finding for each code, with all the columns that have it."""
+        for code in sorted({code for codes in self.coded.values() for code in codes}):
+            names = [name for name, codes in self.coded.items() if code in codes]
+            if len(names) == 1:
+                values = pd.Series(as_floats(self.used[names[0]]), self.data.X.index)
+                rest = values[~values.isin(self.coded[names[0]])]
+                says = f"'{names[0]}' is {spelling(code)} {self._where(values, code)}, and otherwise "
+                says += f"{rest.min():.6g} to {rest.max():.6g}."
+            else:
+                cells = counted(sum(int((self.used[name] == code).sum()) for name in names), "cell")
+                says = f"{quoted(names, 12)} are {spelling(code)} in {cells}, far from their other values."
+            steps = tuple({"do": "gaps", "column": name, "value": plain(code)} for name in names)
+            yield Finding("code", f"{says} That looks like a code for a gap.", "Read it as a gap", steps=steps)
+
+    def _where(self, values: pd.Series, code: float) -> str:
+        known = values.dropna()
+        whole = (
+            pd.Series([], dtype=bool) if self.data.domain is None else (known == code).groupby(self.data.domain).all()
+        )
+        if whole.any():
+            return f"in every row of {quoted(whole.index[whole])}"
+        return f"in {counted(int((known == code).sum()), 'row')}"
+
+    def wild_values(self) -> Iterator[Finding]:
+        y, classes = self.data.y, self.data.task == "classification"
+        labels = None
+        if y is not None:
+            labels = np.where(y.isna(), np.nan, pd.factorize(y, sort=True)[0]) if classes else as_floats(y)
+        for name, codes in self.coded.items():
+            if name in self.unusable or (name == self.label and classes):
+                continue
+            values = as_floats(self.used[name])
+            wild = wild_cells(values, self.domain_codes, None if name in self.label_columns else labels)
+            wild &= ~np.isin(values, codes) & np.isfinite(values)
+            if wild.any():
+                found, rest = np.unique(values[wild]).tolist(), values[~wild & ~np.isin(values, codes)]
+                text = f"{'The label ' * (name == self.label)}'{name}' has {counted(int(wild.sum()), 'wild value')}: "
+                text += f"{_listed(found)}, first in row {1 + np.argmax(wild):,}. "
+                text += f"The others run from {np.nanmin(rest):.6g} to {np.nanmax(rest):.6g}."
+                text += " Training reads wild values as gaps." * (name not in self.ignored)
+                # A value that is wild in one domain may be usual in another, so the step names the domains.
+                step: Step = {"do": "gaps", "column": name, "values": found}
+                if self.data.domain is not None and np.isin(rest, found).any():
+                    domains = self.data.domain[wild]
+                    within = {one: np.unique(values[wild][domains == one]).tolist() for one in domains.unique()}
+                    steps = tuple(
+                        step | {"values": own, "within": [self.data.domain.name, one]} for one, own in within.items()
                     )
-                    text = f"'{name}' is {spelling(end)} {where}, and otherwise {rest.min():.6g} to {rest.max():.6g}."
-                    step = {"do": "gaps", "column": name, "value": plain(end)}
-                    yield Finding("code", f"{text} That looks like a code for a gap.", "Read it as a gap", step=step)
+                else:
+                    steps = (step,)
+                yield Finding("wild", text, "Read them as gaps", steps=steps)
+
+    def spellings(self) -> Iterator[Finding]:
+        domain = {} if self.data.domain is None else {str(self.data.domain.name): self.data.domain}
+        for name, values in (self.used | domain).items():
+            if is_numeric(values) or name in (*self.unusable, *self.stray_text, *self.dates):
+                continue
+            found = stray_spellings(values)
+            if name in domain:  # a larger domain is one in its own right, and a target's rows must stay held out
+                sizes = values.value_counts()
+                found = {a: b for a, b in found.items() if sizes[a] < SMALL_DOMAIN and a not in self.data.targets}
+            if found:
+                rows = counted(int(values.isin(found).sum()), "row")
+                text = f"'{name}' has {quoted(found)} in {rows}, beside the commoner "
+                text += f"{quoted(dict.fromkeys(found.values()))}. That looks like a slip in spelling."
+                step = {"do": "respell", "column": name, "spellings": found}
+                yield Finding("spelling", text, "Merge them", steps=(step,))
 
     def identifiers(self) -> Iterator[Finding]:
         for name, reason in self.unusable.items():
-            yield _ignoring("identifier", f"'{name}' {reason}.", name)
+            if name not in self.stray_text:
+                yield _ignoring("identifier", f"'{name}' {reason}.", name)
         for name in self.dates:
             yield _ignoring("identifier", f"'{name}' holds dates, each of which would count as a category.", name)
         for name, values in self.numbers.items():
@@ -142,7 +278,7 @@ class _Look:
         for name in self.X if self.data.can_adapt else ():
             values = self.data.X[name]
             if (
-                name not in (*self.unusable, *self.dates)
+                name not in (*self.unusable, *self.dates, *self.stray_text)
                 and not is_numeric(values)
                 and (lacking := self._lacking(values))
             ):
@@ -153,17 +289,18 @@ class _Look:
 
     def classes(self) -> Iterator[Finding]:
         y = self.data.y
-        if y is None or self.data.task != "classification" or not self.data.can_adapt:
+        if y is None or self.data.task != "classification" or self.data.domain is None or not self.data.can_adapt:
             return
         for domain, levels in self._lacking(y).items():
             if y[self.data.domain == domain].nunique() == 1 or y.nunique() - len(levels) < 2:
                 text = f"'{domain}' has one class only, so the domain gives the label away."
-                yield Finding("class", text, "Leave the domain out", step=self._without(domain))
+                yield Finding("class", text, "Leave the domain out", steps=(self._without(domain),))
             else:
                 step = {"do": "drop", "column": y.name, "values": levels}
+                step |= {"domain": self.data.domain.name, "targets": sorted(self.data.targets)}
                 text = f"'{domain}' has no row of the class {quoted(levels, 3)}, so how that looks there is a guess."
-                text += " Joining classes may be better than leaving any out."
-                yield Finding("class", text, "Leave the class out", step=step)
+                text += " Joining classes may be better than leaving any out. A target keeps all of its rows."
+                yield Finding("class", text, "Leave the class out", steps=(step,))
 
     def repeats(self) -> Iterator[Finding]:
         X, domain = self.data.X, self.data.domain
@@ -176,7 +313,7 @@ class _Look:
             count, where = counted(int(repeated.sum()), "row"), quoted(domain[repeated].unique(), 3)
             text = f"Found {count} of {where} in another domain too. Such rows flatter a score."
             step = {"do": "unrepeat", "columns": list(X), "domain": domain.name, "targets": list(self.data.targets)}
-            yield Finding("repeat", text, "Leave these out", step=step)
+            yield Finding("repeat", text, "Leave these out", steps=(step,))
 
     def tiny_domains(self) -> Iterator[Finding]:
         if self.data.domain is None or not self.data.can_adapt:
@@ -184,7 +321,7 @@ class _Look:
         for name, size in self.data.domain.value_counts().items():
             if size < SMALL_DOMAIN:
                 text = f"'{name}' has only {counted(size, 'row')}: too few to tell how it differs from the others."
-                yield Finding("tiny", text, "Leave the domain out", step=self._without(name))
+                yield Finding("tiny", text, "Leave the domain out", steps=(self._without(name),))
 
     def _without(self, domain: str) -> Step:
         assert self.data.domain is not None
@@ -195,29 +332,3 @@ class _Look:
         counts = values.groupby(self.data.domain, sort=False).value_counts().unstack(fill_value=0)
         absent = (counts == 0) & (np.outer(counts.sum(axis=1), counts.sum() / values.count()) >= 5)
         return {name: list(map(spelling, row.index[row])) for name, row in absent.iterrows() if row.any()}
-
-
-def _gives_away(values: pd.Series, y: pd.Series, classes: bool) -> bool:
-    """Whether the label follows from one column: by its categories, by its ranges, or by its order."""
-    if values.count() < len(y) / 2 or values.nunique() < 2 or (y := y[values.notna()]).nunique() < 2:
-        return False
-    values = values.dropna()
-    if values.nunique() <= len(y) / 5 and y.groupby(values).nunique().max() == 1:
-        return True
-    if not is_numeric(values):
-        return False
-    if classes:
-        ends = values.groupby(y).agg(["min", "max"]).sort_values("min")
-        return bool((ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all())
-    return bool(abs(values.rank().corr(y.astype(float).rank())) > _LEAKS)
-
-
-def _summands(numbers: pd.DataFrame, y: pd.Series) -> list[str]:
-    """The columns of which a numeric label is a weighted sum, if it is one."""
-    numbers = numbers.loc[:, numbers.isna().mean() < 0.1].dropna()
-    numbers, target = numbers.loc[:, numbers.std() > 0], as_floats(y[numbers.index])
-    if not 0 < numbers.shape[1] < len(numbers) / 3 or not target.std() > 0:
-        return []
-    units, target = ((numbers - numbers.mean()) / numbers.std()).to_numpy(), (target - target.mean()) / target.std()
-    weights = np.linalg.lstsq(units, target)[0]
-    return list(numbers.columns[np.abs(weights) > 0.01]) if np.var(target - units @ weights) < 1e-5 else []

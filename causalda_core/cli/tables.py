@@ -35,7 +35,7 @@ def inspect(
     except InputError as error:
         print("No audit:", error)
         return
-    for finding in audit(data):
+    for finding in audit(data, table.frame[list(roles.ignored)]):
         print("Audit:", finding.text, *(f"--ignore '{name}'" for name in finding.ignore))
     if not (gaps := gaps_by_domain(data)).empty:
         print(f"\nGaps by domain, in percent\n{(100 * gaps).round(1).to_string()}")

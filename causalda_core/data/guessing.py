@@ -1,20 +1,25 @@
 """A first guess at what each column is for."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from causalda_core.data.encoding import is_numeric
+from causalda_core.data.names import folded
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import (
+    MOST_DOMAINS,
     Roles,
     domain_candidates,
+    domain_names,
     guess_targets,
     image_roles,
     unlabelled_domains,
     unusable_columns,
 )
+from causalda_core.errors import InputError
 from causalda_core.settings import WIDE
 
 _DOMAIN_WORDS = [
@@ -47,13 +52,15 @@ _LABEL_WORDS = ["label", "target", "y", "class", "outcome", "diagnosis", "diseas
 def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     """A first guess for the user to correct, from the columns' names, kinds and gaps.
 
-    Choices made for ``earlier`` data are kept where their columns are still there.
+    Choices made for ``earlier`` data, which these replace, are kept where their columns and domains are still there.
     """
     frame, earlier = table.frame, earlier or Roles()
     if table.images is not None:
         # Where some labels are missing, those images are what the user wants predicted, and the rest should help.
         lacking = tuple(unlabelled_domains(frame["label"], frame["domain"]))
-        return image_roles(lacking if frame["label"].hasnans else guess_targets(frame, "label", "domain", False))
+        guessed = lacking if frame["label"].hasnans else guess_targets(frame, "label", "domain", False)
+        kept = same_domains(earlier.targets, frame["domain"].unique())
+        return image_roles(tuple(dict.fromkeys([*kept, *lacking])) if kept else guessed)
     if earlier == image_roles(earlier.targets):
         earlier = Roles()
     unusable = unusable_columns(frame)
@@ -68,7 +75,31 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(likely or candidates)
     unwanted = {*unusable, *earlier.ignored, table.file_column} - {label, domain}
     ignored = tuple(name for name in frame if name in unwanted)
-    return Roles(label, domain, guess_targets(frame, label, domain), ignored, earlier.task if kept_label else "auto")
+    merge = earlier.merge if kept_label else True
+    kept = same_domains(earlier.targets, domains_in(frame, domain, merge))
+    targets = kept or guess_targets(frame, label, domain, merge)
+    return Roles(label, domain, targets, ignored, earlier.task if kept_label else "auto", merge)
+
+
+def domains_in(frame: pd.DataFrame, column: str | None, merge: bool = True) -> list[str]:
+    """The names of a column's domains. Gaps are passed over, and a column with too many values has none."""
+    if column is None or frame[column].nunique() > 2 * MOST_DOMAINS:
+        return []
+    try:
+        return list(domain_names(frame[[column]].dropna(), column, merge).unique())
+    except InputError:
+        return []
+
+
+def same_domains(wanted: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
+    """Those of ``names`` that are ``wanted``, in its order. Failing an exact match, case and spaces may differ."""
+    names = list(names)
+    found = [
+        name
+        for one in wanted
+        for name in ([one] if one in names else [name for name in names if folded(name) == folded(one)])
+    ]
+    return tuple(dict.fromkeys(found))
 
 
 def _guess_domain(frame: pd.DataFrame) -> str | None:

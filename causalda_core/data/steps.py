@@ -1,4 +1,4 @@
-"""Changes to a table that the user asks for: new columns, codes read as gaps, and rows left out.
+"""Changes to a table that the user asks for: new columns, mended cells, and rows left out.
 
 A step is a dict that JSON can hold, so that a project can keep its steps, repeat them on new files, and undo them.
 """
@@ -14,8 +14,10 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.encoding import as_floats, is_numeric, spelling
+from causalda_core.data.names import folded, merged
 from causalda_core.data.reading import Table
-from causalda_core.data.roles import merged
+from causalda_core.data.roles import Roles
+from causalda_core.data.strays import as_numbers, respelled
 from causalda_core.errors import InputError, counted, quoted
 
 Step = dict[str, Any]
@@ -30,7 +32,7 @@ _A_YEAR = re.compile(r"\d{4}|\d[-./ ]\w+[-./ ]\d\d")
 def applied(table: Table, steps: Sequence[Step]) -> Table:
     """Each step adds a note that says what it did."""
     for step in steps:
-        if missing := [name for name in step.get("columns", [step.get("column")]) if name not in table.frame]:
+        if missing := missing_columns(step, table.frame):
             raise InputError(f"An earlier change needs the column {quoted(missing)}. Undo it, or add the column.")
         frame, note = _applied(table.frame, step)
         if frame.empty:
@@ -44,18 +46,115 @@ def changes_cells(step: Step) -> bool:
     return step["do"] not in ("drop", "unrepeat")
 
 
+def missing_columns(step: Step, frame: pd.DataFrame) -> list[str]:
+    """The columns that a step needs and a table lacks."""
+    needed = [*step.get("columns", [step.get("column")]), *filter(None, [step.get("domain")])]
+    return [name for name in needed if name not in frame]
+
+
+def described(step: Step) -> str:
+    """What a step does, in a few words that can follow "Undo:"."""
+    column = step.get("column")
+    match step:
+        case {"do": "gaps"}:
+            return f"read {_codes_text(step)} in '{column}' as a gap"
+        case {"do": "numbers"}:
+            return f"read '{column}' as numbers"
+        case {"do": "respell"}:
+            return f"merge spellings in '{column}'"
+        case {"do": "fill"}:
+            return f"fill '{column}' with file names"
+        case {"do": "drop", "values": values}:
+            return f"leave out rows whose '{column}' is {quoted(values, 3) if values else 'missing'}"
+        case {"do": "unrepeat"}:
+            return "leave out repeated rows"
+    return f"make '{step.get('name')}' from '{column}'"
+
+
+def origins(steps: Sequence[Step], column: str | None) -> list[str]:
+    """A column, the one that it was made from, and so on back to a column of the files."""
+    found = [] if column is None else [column]
+    for step in reversed(steps):
+        if found and step.get("name") == found[-1]:
+            found.append(step["column"])
+    return found
+
+
+def label_columns(steps: Sequence[Step], roles: Roles) -> list[str]:
+    """The label, and the columns that tell it because it was made from them, or they from it."""
+    found = origins(steps, roles.label)
+    for step in steps:
+        if "name" in step and step["column"] in found and step["name"] not in found:
+            found.append(step["name"])
+    return [name for name in found if name != roles.domain]
+
+
+def with_step(steps: Sequence[Step], step: Step) -> list[Step]:
+    """Add a step. One that mends cells goes before those that read its column, so that they see the mended cells."""
+    mends = changes_cells(step) and "name" not in step and "within" not in step
+    readers = [
+        at
+        for at, other in enumerate(steps)
+        if mends and other.get("column") == step["column"] and ("name" in other or step["do"] == "numbers")
+    ]
+    at = min(readers, default=len(steps))
+    return [*steps[:at], step, *steps[at:]]
+
+
+def sparing_targets(steps: Sequence[Step], roles: Roles) -> list[Step]:
+    """The steps under these roles, such that no row is dropped from a target or because of a held-out label."""
+    hidden, targets = label_columns(steps, roles), sorted(roles.targets)
+    in_place, postponed = list[Step](), list[Step]()
+    for at, step in enumerate(steps):
+        if step["do"] == "drop" and step["column"] != roles.domain and (step["column"] in hidden or "targets" in step):
+            too_early = roles.domain is not None and roles.domain in [
+                later.get("name", later.get("column")) for later in steps[at:] if changes_cells(later)
+            ]
+            (postponed if too_early else in_place).append(step | {"domain": roles.domain, "targets": targets})
+            continue
+        if step["do"] == "unrepeat":
+            unread = [name for name in step["columns"] if name in hidden]
+            step = {key: value for key, value in step.items() if key != "unread"}
+            step |= {"unread": unread} if unread else {}
+            step |= (
+                {"targets": targets} if step["domain"] == roles.domain and sorted(step["targets"]) != targets else {}
+            )
+        in_place.append(step)
+    return [*in_place, *postponed]
+
+
 def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
     match step:
-        case {"do": "gaps", "column": column, "value": value}:
-            coded = frame[column] == value
-            note = f"Read {spelling(value)} in '{column}' as a gap, {counted(int(coded.sum()), 'time')}."
+        case {"do": "gaps", "column": column}:
+            coded = frame[column].isin(_codes(step))
+            if "within" in step:  # new rows may lack the domain column
+                domain, name = step["within"]
+                coded &= in_domains(frame[domain], [name]) if domain in frame else False
+            note = f"Read {_codes_text(step)} in '{column}' as a gap, {counted(int(coded.sum()), 'time')}."
             return frame.assign(**{column: frame[column].mask(coded)}), note
+        case {"do": "numbers", "column": column, "decimal": decimal}:
+            numbers = frame[column] if is_numeric(frame[column]) else as_numbers(frame[column], decimal)
+            note = f"Read '{column}' as numbers: a limit such as <5 as its number, and other text as a gap."
+            return frame.assign(**{column: numbers}), note
+        case {"do": "respell", "column": column, "spellings": spellings}:
+            note = f"Read {quoted(spellings)} in '{column}' as {quoted(dict.fromkeys(spellings.values()))}."
+            return frame.assign(**{column: respelled(frame[column], spellings)}), note
+        case {"do": "fill", "column": column, "from": file_column, "files": stems}:
+            note = f"{quoted(stems)}: There is no '{column}', so the file's name stands in for it."
+            if file_column not in frame:  # new rows need not come from several files
+                return frame, note
+            filled = _spelt(frame[column]).mask(frame[file_column].isin(stems), _spelt(frame[file_column]))
+            return frame.assign(**{column: filled}), note
         case {"do": "drop", "column": column, "values": values}:
             gone = frame[column].isna() if not values else _spelt(frame[column]).str.casefold().isin(_folded(values))
             which = f"is {quoted(values)}" if values else "is missing"
+            if step.get("targets"):
+                gone &= ~in_domains(frame[step["domain"]], step["targets"])
+                which += ", in the sources only"
             return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} whose '{column}' {which}."
         case {"do": "unrepeat", "columns": columns, "domain": domain, "targets": targets}:
-            gone = repeats_of_other_domains(frame[columns], merged(_spelt(frame[domain])), targets)
+            compared = [name for name in columns if name not in step.get("unread", ())]
+            gone = repeats_of_other_domains(frame[compared], merged(_spelt(frame[domain])), targets)
             return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that another domain also has."
         case {"do": "date", "column": column, "part": part, "day_first": day_first}:
             made = date_part(frame[column], part, day_first)
@@ -138,3 +237,18 @@ def _spelt(values: pd.Series) -> pd.Series:
 
 def _folded(values: Sequence[str]) -> list[str]:
     return [value.casefold() for value in values]
+
+
+def in_domains(domain: pd.Series, names: Sequence[str]) -> pd.Series:
+    """Whether each row is in one of the named domains, whatever the case and spaces."""
+    spelt, wanted = _spelt(domain), set(map(folded, names))
+    return spelt.isin([name for name in spelt.dropna().unique() if folded(name) in wanted])
+
+
+def _codes(step: Step) -> list[Any]:
+    """A "gaps" step has one value or several."""
+    return step["values"] if "values" in step else [step["value"]]
+
+
+def _codes_text(step: Step) -> str:
+    return quoted(map(spelling, _codes(step)), 4).replace("'", "")

@@ -26,7 +26,9 @@ def column_maker(project: Project) -> None:
     if column is None:
         st.caption("Cut a date into years or seasons, a number into ranges, or gather values into groups.")
         return
-    values = frame[column].iloc[:: 1 + len(frame) // _PREVIEWED]
+    # Held-out labels must not steer the cuts or the groups.
+    visible = preparing.overview(project).visible(column, as_label=role == "label")
+    values = visible.iloc[:: 1 + len(visible) // _PREVIEWED]
     likely = (
         "ranges"
         if is_numeric(values)
@@ -37,7 +39,7 @@ def column_maker(project: Project) -> None:
     way = third.selectbox("How", _WAYS, list(_WAYS).index(likely), _WAYS.__getitem__, key=f"way-{column}")
     left, right = st.columns([2, 1])
     with left:
-        step = {"do": way, "column": column} | _details(way, values if way != "group" else frame[column])
+        step = {"do": way, "column": column} | _details(way, values if way != "group" else visible)
         name = f"{column} {step.get('part', 'group' if role == 'domain' else 'class')}"
         step["name"] = " ".join(st.text_input("Name of the new column", name).split()) or name
     made = steps.applied(Table(frame.loc[values.index], []), [step]).frame[step["name"]]
@@ -50,6 +52,8 @@ def column_maker(project: Project) -> None:
         height=min(210, 38 + 35 * len(shares)),
         alt="The new column's values",
     )
+    if len(visible) < len(frame):
+        right.caption("In the sources only: the targets' labels are held out.")
     if role == "domain" and made.hasnans:
         left.caption("Rows with a gap here have no domain, and will be left out.")
     if left.button(f"Make it the {role}", type="primary"):

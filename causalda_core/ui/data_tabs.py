@@ -26,6 +26,7 @@ def _tabs(project: Project) -> None:
     rows.dataframe(seen.shown.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
     size = f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."
     size += f" {WIDE} of the columns are shown." * (table.frame.shape[1] > WIDE)
+    size += " The targets' labels are held out, and not shown." * bool(seen.held_out_columns)
     rows.caption(plain(" ".join([size, *table.notes])))
     if columns.open:
         columns.dataframe(seen.columns, hide_index=True, alt="Each column's kind, gaps and values")

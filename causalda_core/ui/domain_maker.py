@@ -22,12 +22,15 @@ def domain_maker(project: Project | None) -> None:
     own = project and project.own_stock()
     stocks = ({own: "My images"} if own else {}) | BUNDLED
     earlier = [*made["amounts"], _NONE]
+    # The keys name the table, so that the form shows how the present images were made, also after Undo.
+    table = project.manifest().table if project else "new"
     form, preview = st.columns([2, 3], gap="medium")
     with form:
         start = list(stocks).index(made["stock"]) if made["stock"] in stocks else 0
-        key = st.selectbox("Start from", stocks, start, stocks.__getitem__)
-        first, first_text = _factor("They differ in", list(FACTORS), earlier[0], made)
-        second, second_text = _factor("and in", [_NONE, *(name for name in FACTORS if name != first)], earlier[1], made)
+        key = st.selectbox("Start from", stocks, start, stocks.__getitem__, key=f"stock-{table}")
+        first, first_text = _factor("They differ in", list(FACTORS), earlier[0], made, table)
+        others = [_NONE, *(name for name in FACTORS if name != first)]
+        second, second_text = _factor("and in", others, earlier[1], made, table)
     with form, messages():
         texts = {first: first_text, second: second_text}
         amounts = {name: parse_amounts(name, text) for name, text in texts.items() if name != _NONE}
@@ -44,15 +47,15 @@ def domain_maker(project: Project | None) -> None:
         st.caption("Each image goes to one domain. The model is never told the amounts.")
 
 
-def _factor(label: str, choices: list[str], earlier: str, made: dict[str, Any]) -> tuple[str, str]:
+def _factor(label: str, choices: list[str], earlier: str, made: dict[str, Any], table: str) -> tuple[str, str]:
     left, right = st.columns(2)
-    name = left.selectbox(label, choices, choices.index(earlier) if earlier in choices else 0)
+    name = left.selectbox(label, choices, choices.index(earlier) if earlier in choices else 0, key=f"{label}-{table}")
     if name == _NONE:
         return name, ""
     factor = FACTORS[name]
     usual = ", ".join(f"{amount:g}" for amount in made["amounts"].get(name) or factor.usual)
     hint = f"{factor.meaning}, from {factor.low:g} to {factor.high:g}. Give one amount for each domain."
-    return name, right.text_input(f"Amounts of {name}", usual, help=hint)
+    return name, right.text_input(f"Amounts of {name}", usual, help=hint, key=f"amounts-{name}-{table}")
 
 
 def _preview(stock: Stock, domains: dict[str, dict[str, float]]) -> None:

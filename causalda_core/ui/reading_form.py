@@ -4,9 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from causalda_core.data.grids import sheet_names
+from causalda_core.data.workbooks import sheet_names
 from causalda_core.settings import DELIMITERS, EVERY_SHEET, Reading
 from causalda_core.ui.text import bullets
+from causalda_core.ui.undo_bar import remark
+from causalda_core.workspace import project_files
 from causalda_core.workspace.project import Project
 
 _ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251", "mac-roman", "shift-jis", "gb18030"]
@@ -52,22 +54,27 @@ def reading_options(now: Reading, sheets: list[str], key: str) -> dict[str, Any]
     }
 
 
-def options_for_new_files(key: str) -> dict[str, Any]:
-    """The form is drawn even while it is folded, or folding it would forget the choices."""
+def options_for_new_files(start: Reading) -> dict[str, Any]:
+    """The form starts anew after each upload. It is drawn while folded too, or folding would forget the choices."""
     with st.expander("How to read new files"):
-        return reading_options(Reading(), [], key)
+        return reading_options(start, [], f"new-{st.session_state['upload_turn']}-{hash(start)}")
 
 
 def how_it_was_read(project: Project) -> None:
-    recipe = project.recipe()
     bullets(project.table().notes)
-    if recipe.steps and st.button("Undo the last change", icon=":material/undo:"):
-        project.set_steps(recipe.steps[:-1])
-        st.rerun()
     with st.expander("Read it another way", key="reading-form", on_change="rerun") as folded:
-        if folded.open:
-            sheets = [name for upload in project.uploads() for name in sheet_names(upload.content)]
-            options = reading_options(recipe.reading, sheets, f"reading-{project.manifest().table}")
-            if st.button("Read again", type="primary"):
-                project.set_uploads(project.uploads(), reading=Reading.of(**options), adding=True)
-                st.rerun()
+        if not folded.open:
+            return
+        uploads, now, name = project.uploads(), project.recipe().reading, None
+        if len(uploads) > 1:
+            name = st.selectbox("File", [upload.name for upload in uploads], None, placeholder="All files", width=360)
+        if name is not None:
+            uploads = [upload for upload in uploads if upload.name == name]
+            now = uploads[0].reading or now
+        sheets = [sheet for upload in uploads for sheet in sheet_names(upload.content)]
+        options = reading_options(now, sheets, f"reading-{project.manifest().table}-{name}")
+        if st.button("Read again", type="primary"):
+            wanted = vars(Reading.of(**options))
+            changes = {option: value for option, value in wanted.items() if value != getattr(now, option)}
+            remark(project_files.read_again(project, changes, name))
+            st.rerun()

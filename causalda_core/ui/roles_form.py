@@ -5,12 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from causalda_core.data.roles import Roles, with_choice
 from causalda_core.errors import InputError
 from causalda_core.glossary import meaning
 from causalda_core.settings import TASKS
 from causalda_core.ui.text import plain
-from causalda_core.workspace.preparing import overview
+from causalda_core.workspace.preparing import choose, overview
 from causalda_core.workspace.project import Project
 
 _TASK_TITLES = {"auto": "Decide for me", "classification": "A class", "regression": "A number"}
@@ -58,17 +57,13 @@ def targets_choice(project: Project, domains: list[str]) -> None:
 
 def _bound(project: Project, role: str) -> dict[str, Any]:
     """The widget shows what is stored, and stores what is chosen."""
-    key, value, table = f"role-{role}", getattr(project.manifest().roles, role), project.manifest().table
+    seen, key = overview(project), f"role-{role}"
+    value = getattr(seen.roles, role)
     st.session_state[key] = list(value) if isinstance(value, tuple) else value
-
-    def changed(roles: Roles) -> Roles:
-        if getattr(roles, role) != value or project.manifest().table != table:
-            raise InputError("That was changed in another tab, so your choice was not stored. This is how it stands.")
-        return with_choice(project.table(), roles, role, st.session_state[key])
 
     def store() -> None:
         try:
-            project.change_roles(changed)
+            choose(project, role, st.session_state[key], seen)
         except InputError as error:
             st.session_state["roles_refusal"] = str(error)
 

@@ -1,6 +1,6 @@
 """A project: one folder that holds a user's data, roles, graph and runs. The disk is the truth.
 
-project.json        the manifest
+project.json        the manifest, with the history of the data and roles
 editor.json         the graph, with its history
 tables/<id>/        each table or set of images ever uploaded, under a hash of its files
 jobs/<id>/          each discovery, training run and comparison
@@ -22,22 +22,25 @@ import pandas as pd
 from filelock import FileLock
 
 from causalda_core import files
+from causalda_core.data.carrying import roles_before, still_valid
 from causalda_core.data.dataset import prepare_domains
 from causalda_core.data.demos import DEMOS
 from causalda_core.data.domain_maker import BUNDLED, Amounts, Stock, bundled, make_domains
 from causalda_core.data.guessing import guess_roles
 from causalda_core.data.images import prepare_images
 from causalda_core.data.reading import File, Table
-from causalda_core.data.roles import Roles, Split, carried_over, split
+from causalda_core.data.roles import Roles, Split, split
 from causalda_core.data.sources import flattened, prepare_sources
-from causalda_core.data.steps import Step
+from causalda_core.data.steps import Step, described
 from causalda_core.data.writing import csv_bytes
-from causalda_core.errors import InputError
+from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.settings import WIDE, Reading
 from causalda_core.workspace import quotas, tables
 from causalda_core.workspace.caching import cached
+from causalda_core.workspace.file_names import named_apart
 from causalda_core.workspace.folders import home, project_folders
+from causalda_core.workspace.history import Change, State, last_action, role_change
 
 _ID = re.compile(r"[0-9a-f]{32}")
 
@@ -53,11 +56,42 @@ class Manifest:
     """On a shared server, its visitor."""
     handout: str | None = None
     """The token of the teacher's link that it is a copy from, and when that was last updated."""
+    absent_targets: tuple[str, ...] = ()
+    """Targets whose rows are gone for now, as when their file was removed. They are held out again if they return."""
+    history: tuple[Change, ...] = ()
+    """The changes that can be undone, the oldest first."""
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Manifest":
+        """Versions 1 and 2 have no "history" or "absent_targets"."""
+        typed = {
+            "name": str(stored["name"]),
+            "created": float(stored["created"]),
+            "roles": Roles.from_dict(stored["roles"]),
+            "true_graph": stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"]),
+            "absent_targets": tuple(stored.get("absent_targets", ())),
+            "history": tuple(Change(**change) for change in stored.get("history", ())),
+        }
+        return cls(**{**stored, **typed})
+
+    def to_dict(self) -> dict[str, Any]:
+        truth = self.true_graph and self.true_graph.to_dict()
+        return json.loads(json.dumps(asdict(replace(self, true_graph=None)) | {"true_graph": truth}))
+
+    def followed_by(self, after: "Manifest", action: str) -> "Manifest":
+        """The manifest ``after`` a change, with a history that leads back to this one."""
+        old, new = (replace(manifest, history=()).to_dict() for manifest in (self, after))
+        before = {field: value for field, value in old.items() if value != new[field]}
+        return replace(after, history=(*self.history, Change(secrets.token_hex(6), action, before)))
+
+    def undone(self) -> "Manifest":
+        """The manifest before the last change."""
+        with files.reading("project", "project.json"):
+            earlier = Manifest.from_dict(replace(self, history=()).to_dict() | self.history[-1].restored)
+        return replace(earlier, history=self.history[:-1])
 
     def to_bytes(self) -> bytes:
-        return files.document_bytes(
-            "project", asdict(self) | {"true_graph": self.true_graph and self.true_graph.to_dict()}
-        )
+        return files.document_bytes("project", self.to_dict())
 
     @property
     def fingerprint(self) -> str:
@@ -78,7 +112,7 @@ class Project:
     ) -> "Project":
         """Start a project from files. If they cannot be read, nothing is left behind."""
         project = cls(home() / "projects" / secrets.token_hex(16))
-        table = tables.store(project.folder, uploads, made, reading)
+        table = tables.store(project.folder, named_apart(uploads, reading), made, reading)
         name = Path(uploads[0].name).stem + (f" and {len(uploads) - 1} more" if len(uploads) > 1 else "")
         project._write(Manifest(name, time.time(), table, guess_roles(project.table(table))))
         return project
@@ -133,11 +167,7 @@ class Project:
     def manifest(self) -> Manifest:
         path = self.folder / "project.json"
         with files.reading("project", path):
-            stored = files.read_document(path, "project")
-            truth = stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"])
-            stored |= {"roles": Roles.from_dict(stored["roles"]), "true_graph": truth}
-            stored |= {"name": str(stored["name"]), "created": float(stored["created"])}
-            return Manifest(**stored)
+            return Manifest.from_dict(files.read_document(path, "project"))
 
     def table(self, id: str | None = None) -> Table:
         return tables.load(self.folder, id or self.manifest().table)
@@ -160,7 +190,10 @@ class Project:
 
     def make_domains(self, stock: str, amounts: Amounts) -> None:
         """Replace the data by domains made from bundled images, or from `own_stock`."""
-        self.set_uploads([make_domains(self.stock(stock), amounts)], made={"stock": stock, "amounts": amounts})
+        made = {"stock": stock, "amounts": amounts}
+        self.set_uploads(
+            [make_domains(self.stock(stock), amounts)], made, action=f"make domains by {' and '.join(amounts)}"
+        )
 
     def uploads(self) -> list[File]:
         return tables.originals(self.folder, self.manifest().table)
@@ -174,52 +207,112 @@ class Project:
         return tables.recipe(self.folder, self.manifest().table)
 
     def update(self, **changes: Any) -> None:
-        """Change some fields of the manifest, and leave the others as they are on the disk."""
+        """Change some fields of the manifest, such as the name, with no entry in the history."""
         with self.locked():
             self._write(replace(self.manifest(), **changes))
 
+    def state(self, manifest: Manifest | None = None) -> State:
+        """The choices that stand now, or in an earlier ``manifest``."""
+        manifest = manifest or self.manifest()
+        recipe = tables.recipe(self.folder, manifest.table)
+        return State(recipe.base, recipe.steps, manifest.roles, manifest.true_graph, manifest.absent_targets)
+
+    def change(self, action: str | None, changed: Callable[[State], State]) -> None:
+        """Make one change that `undo` takes back. Every change of files, steps, roles or true graph comes here.
+
+        Args:
+            action: What the user did, in words that can follow "Undo:". None describes the change of roles.
+            changed: Gives the new state from the present one. It runs under the lock, so no other tab comes between.
+        """
+        with self.locked():
+            before = self.manifest()
+            old = self.state(before)
+            new = changed(old).following_roles(old)
+            table = before.table
+            if (new.base, new.steps) != (old.base, old.steps):
+                table = tables.store_changed(self.folder, new.base, new.steps)
+            after = replace(
+                before, table=table, roles=new.roles, true_graph=new.true_graph, absent_targets=new.absent_targets
+            )
+            if after != before:
+                self._write(before.followed_by(after, action or role_change(old.roles, new.roles)))
+
+    def last_change(self) -> Change | None:
+        """What `undo` would take back. Before it kept a history, a project kept its steps, so those count too."""
+        manifest = self.manifest()
+        if manifest.history:
+            return manifest.history[-1]
+        steps = self.state(manifest).steps
+        return Change(manifest.table, described(steps[last_action(steps)]), {}) if steps else None
+
+    def undo(self, id: str | None = None) -> None:
+        """Restore the state before the last change. With an ``id``, only if that change is still the last."""
+        with self.locked():
+            manifest, last = self.manifest(), self.last_change()
+            if last is None or id not in (None, last.id):
+                raise InputError(
+                    "That is no longer the last change, perhaps because of another tab. Nothing was undone."
+                )
+            if manifest.history:
+                earlier = manifest.undone()
+                self.table(earlier.table)  # a damaged one must not become the present
+            else:
+                state = self.state(manifest)
+                at = last_action(state.steps)
+                table = tables.store_changed(self.folder, state.base, state.steps[:at])
+                roles = roles_before(state.steps[at], self.table(table), state.roles)
+                earlier = replace(manifest, table=table, roles=roles)
+            self._write(earlier)
+
     def set_roles(self, roles: Roles) -> None:
-        self.update(roles=roles)
+        self.change_roles(lambda _: roles)
 
     def change_roles(self, change: Callable[[Roles], Roles]) -> None:
-        with self.locked():
-            manifest = self.manifest()
-            self._write(replace(manifest, roles=change(manifest.roles)))
+        self.change(None, lambda state: replace(state, roles=change(state.roles)))
 
     def set_true_graph(self, graph: CausalGraph) -> None:
-        self.update(true_graph=replace(graph, evidence=None))
+        self.change("set the true graph", lambda state: replace(state, true_graph=replace(graph, evidence=None)))
 
     def set_uploads(
         self,
         uploads: Sequence[File],
-        adding: bool = False,
         made: Mapping[str, Any] | None = None,
         reading: Reading | None = None,
+        action: str | None = None,
     ) -> None:
-        """Take other files, or more. Roles stay where they still fit, and earlier runs keep their table.
+        """Replace the data. Roles stay where they still fit, and earlier runs keep their table."""
+        base = self.store_files(named_apart(uploads, reading), reading, made)
 
-        Added files are read and changed as the earlier ones were, unless ``reading`` says otherwise.
-        """
-        before, recipe = self.manifest(), self.recipe() if adding else None
-        if adding:  # a file of the same name is a corrected one
-            uploads = list({upload.name: upload for upload in (*self.uploads(), *uploads)}.values())
-        quotas.require_disk(before.owner, 2 * sum(len(upload.content) for upload in uploads))
-        base = tables.store(self.folder, uploads, made, reading or (recipe.reading if recipe else None))
-        id = tables.store_changed(self.folder, base, recipe.steps if recipe else [])
-        self._take(id, before.table, guess_roles, true_graph=None)
+        def replaced(state: State) -> State:
+            return state if base == state.base else State(base, [], guess_roles(self.table(base), state.roles))
+
+        self.change(action or f"replace the data by {quoted((upload.name for upload in uploads), 3)}", replaced)
+
+    def store_files(
+        self, uploads: Sequence[File], reading: Reading | None, made: Mapping[str, Any] | None = None
+    ) -> str:
+        """Read files and keep them, within the owner's quota. Gives the id of their table."""
+        quotas.require_disk(self.manifest().owner, 2 * sum(len(upload.content) for upload in uploads))
+        return tables.store(self.folder, uploads, made, reading)
 
     def set_steps(self, steps: Sequence[Step]) -> None:
-        before = self.manifest()
-        quotas.require_disk(before.owner)
-        self._take(tables.store_changed(self.folder, self.recipe().base, steps), before.table, carried_over)
+        self.change_steps(described(steps[-1]) if steps else "remove the changes", lambda _: list(steps))
 
-    def _take(self, id: str, before: str, roles_for: Callable[[Table, Roles], Roles], **changes: Any) -> None:
-        with self.locked():
-            manifest = self.manifest()
-            if manifest.table != before:
-                raise InputError("The data were just changed in another tab. Look at them, and try again.")
-            if id != before:
-                self._write(replace(manifest, table=id, roles=roles_for(self.table(id), manifest.roles), **changes))
+    def change_steps(
+        self,
+        action: str,
+        steps_for: Callable[[list[Step]], list[Step]],
+        roles_for: Callable[[Table, Roles], Roles] = lambda _, roles: roles,
+    ) -> None:
+        """Change the steps, and with them the roles, as one entry in the history."""
+        quotas.require_disk(self.manifest().owner)
+
+        def changed(state: State) -> State:
+            steps = steps_for(state.steps)
+            table = self.table(tables.store_changed(self.folder, state.base, steps))
+            return replace(state, steps=steps, roles=roles_for(table, still_valid(table, state.roles)))
+
+        self.change(action, changed)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ class Recipe:
     base: str
     """The table that was read from the files, and has them."""
     reading: Reading
+    """The options for every file that has none of its own."""
     steps: list[Step]
 
 
@@ -33,17 +34,22 @@ def store(
 ) -> str:
     """Read the files and keep them. Gives the table's id. ``made`` is how the domain maker made them."""
     reading = reading or Reading()
-    table = read_any(uploads, reading)
+    options = [upload.reading or reading for upload in uploads]
+    reading = options[0] if len(set(options)) == 1 else reading
+    own = [None if option == reading else option for option in options]
+    table = read_any([replace(upload, reading=option) for upload, option in zip(uploads, own, strict=True)], reading)
     digests: list[Any] = [(upload.name, hashlib.sha256(upload.content).hexdigest()) for upload in uploads]
-    id = _id(digests if reading == Reading() else [digests, reading])
-    return _write(project, id, table, uploads, {"made": made, "reading": asdict(reading)})
+    id = _id([digests, reading, own] if any(own) else digests if reading == Reading() else [digests, reading])
+    about = {"made": made, "reading": asdict(reading), "file_readings": [option and asdict(option) for option in own]}
+    return _write(project, id, table, uploads, about)
 
 
 def store_changed(project: Path, base: str, steps: Sequence[Step]) -> str:
-    if not steps:
-        return base
+    id = _id([base, list(steps)]) if steps else base
+    if (project / "tables" / id / "table.json").exists():
+        return id
     about = {"base": base, "steps": list(steps), "reading": asdict(recipe(project, base).reading)}
-    return _write(project, _id([base, list(steps)]), applied(load(project, base), steps), [], about)
+    return _write(project, id, applied(load(project, base), steps), [], about)
 
 
 def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
@@ -100,11 +106,20 @@ def file_names(project: Path, id: str) -> list[str]:
     return list(_about(project, recipe(project, id).base)["files"])
 
 
+def file_readings(project: Path, id: str) -> list[Reading | None]:
+    """Each file's own reading options, or None where it follows the recipe's."""
+    about = _about(project, recipe(project, id).base)
+    with files.reading("table", project / "tables" / id):
+        return [own and Reading.of(**own) for own in about.get("file_readings", [None] * len(about["files"]))]
+
+
 def originals(project: Path, id: str) -> list[File]:
+    """The files as they were uploaded. `read_any` makes the base table of them, given the recipe's reading."""
     folder = project / "tables" / recipe(project, id).base
-    return [File(name, files.read_bytes(folder / f"upload-{i}")) for i, name in enumerate(file_names(project, id))]
+    named = enumerate(zip(file_names(project, id), file_readings(project, id), strict=True))
+    return [File(name, files.read_bytes(folder / f"upload-{index}"), own) for index, (name, own) in named]
 
 
 def _about(project: Path, id: str) -> dict[str, Any]:
-    """Version 1 has no "images" or "made", and version 2 no "reading", "base" or "steps"."""
+    """Version 1 has no "images" or "made", version 2 no "reading", "base" or "steps", and 3 no "file_readings"."""
     return files.read_document(files.inside(project / "tables", id) / "table.json", "table")

@@ -8,6 +8,7 @@ from causalda_core.data.roles import Roles, split
 from causalda_core.data.writing import csv_bytes
 from causalda_core.workspace import preparing
 from causalda_core.workspace.project import Project
+from causalda_core.workspace.project_files import add_files
 
 ROLES = Roles("disease", "hospital", ("west",))
 EVERY_TENTH = np.arange(750) % 10 == 0
@@ -39,7 +40,7 @@ def test_a_clean_table_has_no_finding_and_held_out_labels_are_not_read(study):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_planted_fault_is_found_alone_and_its_remedy_mends_it(study, fault):
     project = Project.create([File("a.csv", csv_bytes(FAULTS[fault](study.frame)))])
-    project.set_roles(ROLES)
+    project.change_roles(lambda _: ROLES)
     (finding,) = preparing.overview(project).findings
     assert fault.startswith(finding.kind)
     preparing.mend(project, finding)
@@ -60,7 +61,7 @@ def test_made_columns_take_their_role_outlast_new_files_and_can_be_undone(study)
     project = Project.create(files[:2])
     before = project.manifest().table
     preparing.make_column(project, {"do": "ranges", "column": "fever", "cuts": [37.5], "name": "hot"}, "label")
-    project.set_uploads(files[2:], adding=True)
+    add_files(project, files[2:])
     data = project.data()
     assert "fever" not in data.X and data.all_labels.eq("over 37.5").sum() == (study.frame.fever > 37.5).sum()
     project.set_steps([])

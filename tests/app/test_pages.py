@@ -32,7 +32,7 @@ def said(elements):
 def test_a_page_reached_too_early_says_what_is_missing(name):
     assert "no data yet" in said(page(name).info)
     project = Project.from_demo("penguins")
-    project.set_roles(replace(project.manifest().roles, label=None))
+    project.change_roles(lambda roles: replace(roles, label=None))
     assert ("Choose the label" if name in ("graph", "train") else "needs a trained model") in said(
         page(name, project).info
     )

@@ -10,6 +10,7 @@ from causalda_core.data.writing import csv_bytes
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.milestones import milestones_of
 from causalda_core.workspace.project import Project
+from causalda_core.workspace.project_files import add_files
 
 
 def test_a_project_opens_again_by_its_id_alone():
@@ -36,7 +37,7 @@ def test_a_bad_upload_changes_nothing(home):
 def test_files_that_arrive_one_by_one_become_domains(study):
     north, west = (study.frame[study.frame.hospital == name].drop(columns="hospital") for name in ("north", "west"))
     project = Project.create([File("north.csv", csv_bytes(north))])
-    project.set_uploads([File("west.csv", csv_bytes(west.drop(columns="disease")))], adding=True)
+    add_files(project, [File("west.csv", csv_bytes(west.drop(columns="disease")))])
     assert (project.data().y.name, project.data().targets, len(project.data().X)) == ("disease", ("west",), 500)
 
 
@@ -49,7 +50,7 @@ def test_a_failed_write_leaves_the_old_state_whole(monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
-        project.set_roles(replace(before.roles, label="age"))
+        project.change_roles(lambda roles: replace(roles, label="age"))
     assert project.manifest() == before and not list(project.folder.glob(".*draft"))
 
 
@@ -59,7 +60,7 @@ def test_a_graph_goes_out_of_date_with_its_data_and_can_be_carried_over():
     with editing(project) as editor:
         editor.start(manifest.true_graph, manifest.fingerprint)
     assert milestones_of(project) == {"Data ready": "done", "Graph found": "done", "Model trained": "open"}
-    project.set_roles(replace(manifest.roles, ignored=("fever",)))
+    project.change_roles(lambda roles: replace(roles, ignored=("fever",)))
     assert milestones_of(project)["Graph found"] == "outdated"
     with editing(project) as editor:
         editor.carry_over(project.data(), project.manifest().fingerprint)
