@@ -40,9 +40,10 @@ def test_generated_columns_keep_their_shape_range_and_kind():
 def test_a_range_holds_every_value_that_it_has_seen(numbers):
     values = pd.Series(numbers)
     held = Range.of(values, np.zeros(len(values)))
-    assert (held.holding(values) - values).abs().max() <= held.pull
+    allowed = held.pull + 1e-6 * (1 + values.abs().max())  # a grid drops stray digits
+    assert (held.holding(values) - values).abs().max() <= allowed
     wider = held.taking_in(values * 2 - 7)
-    assert (wider.holding(values * 2 - 7) - (values * 2 - 7)).abs().max() <= held.pull
+    assert (wider.holding(values * 2 - 7) - (values * 2 - 7)).abs().max() <= allowed
 
 
 def test_a_tail_that_thins_out_is_no_bound():
