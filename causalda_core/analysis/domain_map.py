@@ -1,10 +1,12 @@
 """A flat map of the domains in θ space, and the θ of any spot on it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causalda_core.analysis.interpolation import prior_among
 from causalda_core.errors import InputError
 from causalda_core.models.estimator import DomainModel
 
@@ -34,6 +36,10 @@ class DomainMap:
     def theta_at(self, x: float, y: float = 0.0) -> pd.Series:
         """The θ of a spot, for the model's `sample`."""
         return self._centre + np.array([x, y]) @ self._axes
+
+    def label_prior_at(self, x: float, y: float = 0.0) -> dict[Any, float]:
+        """The ``label_prior`` of a spot, for the model's `sample`: most weight goes to the domains nearby."""
+        return prior_among(self.places, [x, y])
 
 
 def map_domains(model: DomainModel) -> DomainMap:

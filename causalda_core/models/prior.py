@@ -48,7 +48,10 @@ class LabelPrior(nn.Module):
         return self.levels[torch.searchsorted(shares.cumsum(0).float(), points).clamp_max(len(shares) - 1)]
 
     def draw(self, rows: int, domain: int | None, rng: torch.Generator) -> Tensor:
-        shares = self.pooled if domain is None else self.shares[domain]
+        return self.draw_from(self.pooled if domain is None else self.shares[domain], rows, rng)
+
+    def draw_from(self, shares: Tensor, rows: int, rng: torch.Generator) -> Tensor:
+        """Each row takes a random quantile, so with the same seed a small change in the shares changes few rows."""
         return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
 
     def weights(self, labels: Tensor, domain: int) -> Tensor:

@@ -1,5 +1,7 @@
 """Drawing rows from a fitted model, at the θ and with the labels that a caller asks for."""
 
+import math
+import numbers
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -42,16 +44,21 @@ def sample(
     index = about.index_of(domain) if theta is None else None
     at = fitted.theta[index] if index is not None else point(theta, theta_table)
     labels = None if y is None else encoded_labels(y, n, label)
+    if label_prior is not None and y is not None:
+        raise InputError("Give either y, which sets the labels, or label_prior, from which they are drawn; not both.")
+    shares = label_shares(label_prior, about, fitted, at)
     rng = torch.Generator().manual_seed(seed_from(random_state))
     if isinstance(fitted, FittedImages):
         if do is not None:
             raise InputError("This model reads images, and do= is for tables only.")
         with one_thread():
+            if shares is not None:
+                labels = _image_labels(fitted, shares, n, rng)
             images, labels = fitted.sample(n, at, index, labels, rng)
         return images.reshape(n, *about.image_shape or ()), label.decode(labels.double().numpy())
     held = {} if do is None else held_values(do, about.encoder, fitted, y is not None)
     with one_thread():
-        frame = about.decode(draw(fitted, n, at, index, labels, rng, held).numpy())
+        frame = about.decode(draw(fitted, n, at, index, labels, rng, held, shares).numpy())
     for name, value in (do if held and do is not None else {}).items():
         if not about.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
             frame[str(name)] = pd.to_numeric(value)
@@ -108,6 +115,52 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
+def label_shares(label_prior: Any, about: Description, fitted: Fitted | FittedImages, theta: Tensor) -> Tensor | None:
+    """The share of each label under a caller's ``label_prior``. None if there is none, or if θ sets the shares."""
+    if label_prior is None:
+        return None
+    weights = _domain_weights(label_prior, about)
+    if isinstance(fitted, FittedImages) or fitted.generator.structure.label_is_root:
+        return (weights @ fitted.shares[: len(weights)]).clamp_min(0)
+    structure = fitted.generator.structure
+    upstream = [
+        coordinate
+        for module, coordinates in zip(structure.modules, structure.coordinates(), strict=True)
+        if structure.label in structure.downstream(module.columns)
+        for coordinate in coordinates
+    ]
+    if not torch.allclose(theta[upstream], (weights @ fitted.theta)[upstream], atol=1e-4):
+        raise InputError(
+            f"In this model's graph the label '{about.encoder.names[-1]}' has causes, so its distribution follows from "
+            "θ, and this θ does not give the label_prior asked for. Leave label_prior out, and take the θ of the "
+            "label and of its causes from that domain with mix."
+        )
+    return None
+
+
+def _domain_weights(label_prior: Any, about: Description) -> Tensor:
+    """A weight for each domain, with a sum of 1."""
+    if not (isinstance(label_prior, Mapping | pd.Series) or about.is_one_name(label_prior)):
+        raise InputError(
+            f"label_prior must be a domain's name, or map domains to weights, such as {{{about.domains[0]!r}: 1}}."
+        )
+    weights = torch.zeros(len(about.domains), dtype=torch.float64)
+    for name, weight in label_prior.items() if isinstance(label_prior, Mapping | pd.Series) else [(label_prior, 1)]:
+        if not isinstance(weight, numbers.Real) or not math.isfinite(weight):
+            raise InputError(f"In label_prior, the weight of '{name}' must be a finite number, but it is {weight!r}.")
+        weights[about.index_of(name)] += float(weight)
+    if weights.sum() < 1e-9:
+        raise InputError("The weights in label_prior must add up to more than 0. Make them add up to 1.")
+    return (weights / weights.sum()).float()
+
+
+def _image_labels(fitted: FittedImages, shares: Tensor, count: int, rng: torch.Generator) -> Tensor:
+    """The classes that `FittedImages.sample` would draw after its noise, from these shares. ``rng`` is unchanged."""
+    ahead = torch.Generator().set_state(rng.get_state())
+    fitted.generator.noise(count, ahead)
+    return torch.multinomial(shares, count, replacement=True, generator=ahead)
+
+
 def held_values(do: Any, encoder: Encoder, fitted: Fitted, has_labels: bool) -> dict[int, float]:
     """A caller's intervention, as encoded values by column."""
     if not isinstance(do, Mapping | pd.Series):
@@ -144,7 +197,9 @@ def draw(
     labels: Tensor | None,
     rng: torch.Generator,
     held: Mapping[int, float] | None = None,
+    shares: Tensor | None = None,
 ) -> Tensor:
+    """Encoded rows. Their labels are the ``labels`` given, or else follow ``shares``, or else the domain's prior."""
     structure = fitted.generator.structure
     if labels is not None and not structure.label_is_root:
         return _matching(fitted, theta, labels, rng, held)
@@ -152,7 +207,7 @@ def draw(
     if held and structure.label in held:
         labels = torch.full((rows,), held[structure.label])
     elif labels is None:
-        labels = fitted.prior.draw(rows, domain, rng)
+        labels = fitted.prior.draw(rows, domain, rng) if shares is None else fitted.prior.draw_from(shares, rows, rng)
     return fitted.generate(labels, fitted.noise.shaped(noise, labels), theta, held)
 
 
