@@ -8,9 +8,10 @@ from causalda_core.data.roles import Split
 from causalda_core.errors import InputError
 from causalda_core.ui import navigation
 from causalda_core.ui.remarks import caveats
+from causalda_core.workspace.chosen_run import choose_run, chosen_run, finished_runs
 from causalda_core.workspace.jobs import active_job
 from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run, runs_of
+from causalda_core.workspace.runs import Run
 
 
 def require_data(project: Project) -> Split:
@@ -22,15 +23,24 @@ def require_data(project: Project) -> Split:
 
 def require_run(project: Project, title: str, meanwhile: Callable[[], None] | None = None) -> Run:
     """Write the page's title, with the choice of a finished run beside it. ``meanwhile`` is shown if there is none."""
-    runs = {run.title: run for run in runs_of(project) if run.finished}
+    runs, chosen = {run.job.id: run for run in finished_runs(project)}, chosen_run(project)
     heading, choice = st.columns([2, 1], vertical_alignment="center")
     heading.title(title)
-    if not runs:
+    if chosen is None:
         waiting = "A job is still running. " if active_job(project) else ""
         navigation.missing(f"{waiting}This page needs a trained model.", "train", meanwhile)
-    # The key changes with each new run, which makes that run the choice.
-    key = f"run-{project.id}-{len(runs)}"
-    run = runs[choice.selectbox("Run", list(runs), key=key, persist_state="session", label_visibility="collapsed")]
+    # The box keeps its run whatever another tab chooses. A new or renamed run gives it a new key, and so a new start.
+    titles = {run.title: run for run in runs.values()}
+    key = f"run-{title}-{hash((*runs, *titles))}"
+    shown = choice.selectbox(
+        "Run",
+        list(titles),
+        list(runs).index(chosen.job.id),
+        key=key,
+        on_change=lambda: choose_run(titles[st.session_state[key]]),
+        label_visibility="collapsed",
+    )
+    run = titles[shown]
     if changed := run.outdated_by():
         st.warning(
             f"Out of date: the {changed} changed after this run, which still shows the earlier version. "
