@@ -61,6 +61,9 @@ def main() -> None:
         print(f"With ten files joined, each with its header: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
         titled.write_bytes(large.read_bytes().replace(b",,", b",NA,").replace(b",", b"  "))
         print(f"With runs of spaces between cells: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
+        for encoding in ("utf-8", "cp1252"):
+            titled.write_bytes(large.read_bytes() + ("1.5," * 11 + "30,2,Logroño,no\n").encode(encoding))
+            print(f"With one late letter in {encoding}: {measured(titled, tries=2)[0] / plain[0]:.1f} of pandas")
         excessive = {
             "rows.csv": b"a,b\n" + b"1,2\n" * 6_000_000,
             "columns.csv": (b"1," * 200_000 + b"1\n") * 3,

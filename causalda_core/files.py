@@ -1,16 +1,14 @@
 """Reading and writing files: atomic writes, format versions, and errors that name the file."""
 
-import codecs
 import json
 import os
 import re
 import secrets
+import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-
-import charset_normalizer
 
 from causalda_core.errors import InputError
 
@@ -26,17 +24,11 @@ FORMAT_VERSIONS = {
     "run": 2,
     "job": 3,
     "sweep": 1,
-    "trust": 1,
+    "trust": 2,
     "trial": 1,
-    "comparison": 1,
+    "comparison": 2,
 }
 """What this release writes. Raise a number only together with a migration and a fixture in tests/stored."""
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def app_folder() -> Path:
@@ -54,45 +46,67 @@ def read_bytes(path: PathLike) -> bytes:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Choose a readable file.") from None
 
 
-def encoding_of(content: bytes) -> str:
-    """The likeliest encoding of a text file."""
-    if marked := next((found for mark, found in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None):
-        return marked
-    start = content[:2000]
-    if start.count(0) > len(start) / 4:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Lone accented letters are too little for a detector, and nearly always mean Western Windows.
-        other_script = re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", content)
-        best = charset_normalizer.from_bytes(content).best() if other_script else None
-        return best.encoding if best else "windows-1252"
-    return "utf-8"
-
-
 def write_bytes(path: PathLike, content: bytes) -> None:
-    """Replace a file in one step, so that a reader or a crash meets the old content or the new."""
-    path = Path(path)
-    draft = path.parent / f".{secrets.token_hex(6)}.draft"
+    """Replace a file in one step, so that a reader or a crash meets the old content or the new.
+
+    A symbolic link is followed, and a file that exists keeps its permissions. A device or a pipe is written into.
+    """
     with writing(path):
+        if is_stream(path):
+            # Opening /dev/stdout anew would not share its position with what the program prints.
+            descriptor = _descriptor(path)
+            with Path(path).open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
+                stream.write(content)
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.parent / f".{secrets.token_hex(6)}.draft"
         try:
             with draft.open("wb") as file:
+                _copy_permissions(target, draft)  # before the content, which may be private
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            draft.replace(target)
         finally:
             with suppress(OSError):
                 draft.unlink()
 
 
+def is_stream(path: PathLike) -> bool:
+    """Whether it is a device, a pipe, or an open file's name such as /dev/stdout, none of which can be replaced."""
+    return _descriptor(path) is not None or Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def _descriptor(path: PathLike) -> int | None:
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,6})", name := os.fspath(path))
+    return int(numbered[1]) if numbered else {"/dev/stdout": 1, "/dev/stderr": 2}.get(name)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    try:
+        found = old.stat()
+    except FileNotFoundError:
+        return
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, found.st_gid), (found.st_uid, -1)):
+            with suppress(OSError):  # only an administrator may give a file away
+                os.chown(new, owner, group)
+    with suppress(OSError):  # some file systems have no permissions
+        new.chmod(stat.S_IMODE(found.st_mode))
+
+
 def require_writable(path: Path, inputs: Iterable[Path]) -> None:
     """Check an output before the long work that fills it."""
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write '{path}'. Name a file in a folder that exists and is writable.")
-    if path.resolve() in [other.resolve() for other in inputs]:
-        raise InputError(f"'{path}' is also an input, and would be lost. Choose another name for the output.")
+    with writing(path):
+        if is_stream(path):
+            return
+        target = Path(os.path.realpath(path))
+        if target.is_dir() or target.is_symlink() or not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+            raise InputError(f"Cannot write '{path}'. Name a file in a folder that exists and is writable.")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise InputError(f"'{path}' is read-only. Make it writable, or choose another name for the output.")
+        if target.exists() and any(other.exists() and target.samefile(other) for other in inputs):
+            raise InputError(f"'{path}' is also an input, and would be lost. Choose another name for the output.")
 
 
 def inside(folder: Path, id: object) -> Path:

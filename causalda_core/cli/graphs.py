@@ -52,8 +52,10 @@ def discover(
     bootstrap: Annotated[int, typer.Option(help="Resamples that show how often each edge comes back.")] = 0,
 ) -> None:
     """Find the causal graph: by CD-NOD if there are domains, and else by PC."""
+    from causalda_core.graph.exchange import format_of
     from causalda_core.graph.formats import notation
 
+    format_of(output)
     files.require_writable(output, paths)
     knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
     data = read_data(paths, reading_options(sheet, read), label, domain, target, ignore, task, domain_kind)
@@ -73,8 +75,10 @@ def discover(
             random_state=seed,
             progress=progress,
         )
-    graph.save(output)
+    graph.export(output)
     print_notes(graph.notes)
+    if files.is_stream(output):  # the summary would run into the graph
+        return
     for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
         for a, b in edges:
             print(a, sign, b, *([f" # came back in {graph.support.of_edge(a, b):.0%}"] if graph.support else []))
@@ -125,4 +129,5 @@ def export(
     """Write a graph in another format, or as a picture."""
     files.require_writable(output, [graph])
     cda.CausalGraph.load(graph).export(output)
-    print(f"Wrote {output}")
+    if not files.is_stream(output):
+        print(f"Wrote {output}")

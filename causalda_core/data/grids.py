@@ -43,12 +43,6 @@ class Grid:
     """If asked for, the same rows with their spaces, and with a workbook's numbers and dates as they are."""
 
 
-def sheet_names(content: bytes) -> list[str]:
-    from causalda_core.data import workbooks
-
-    return workbooks.sheet_names(content)
-
-
 def text_grid(name: str, source: Text, delimiter: str | None = None, as_given: bool = False) -> Grid:
     """Without a ``delimiter``, it is found from the first rows."""
     text, skipped = source.utf8.decode(), 0

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 
-from causalda_core import files
+from causalda_core.decoding import encoding_of
 from causalda_core.errors import InputError, quoted
 
 _NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook, Parquet, ARFF, .mat or .npz."
@@ -23,7 +23,7 @@ class Text:
 
 def read_text(name: str, content: bytes, stated: str | None = None) -> Text:
     """``stated`` is the encoding that the user named, if any."""
-    encoding = stated or files.encoding_of(content)
+    encoding = stated or encoding_of(content)
     if encoding is None:
         raise InputError(_NOT_A_TABLE.format(name))
     try:

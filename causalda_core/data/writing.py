@@ -83,4 +83,6 @@ def _of_one_type(values: pd.Series) -> pd.Series:
     if values.dtype != object:
         return values
     kinds = {type(value) for value in values.dropna()}
+    if kinds == {int}:
+        return values.convert_dtypes()
     return values if len(kinds) < 2 or kinds == {int, float} else values.astype("str")

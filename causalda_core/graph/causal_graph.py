@@ -241,8 +241,8 @@ class CausalGraph:
         return json.dumps(self.to_dict(), indent=1, ensure_ascii=False)
 
     def save(self, path: files.PathLike) -> None:
-        """Write the graph with its evidence as JSON, whatever the file's name. `export` writes the other formats."""
-        files.write_bytes(path, self.to_json().encode())
+        """Write the graph with its evidence as JSON. A name such as "graph.dot" gets its own format, as in `export`."""
+        self.export(path, _exchange().format_to_save(path))
 
     @classmethod
     def load(cls, path: files.PathLike) -> "CausalGraph":

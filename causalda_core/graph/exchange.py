@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from causalda_core import files
+from causalda_core.decoding import encoding_of
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.formats import adjacency, dagitty, dot, graphml, notation, tetrad
@@ -50,12 +51,22 @@ _LOOKS = {
 
 
 def format_of(path: files.PathLike) -> str:
-    """By the file's name."""
+    """The format that a file's name stands for. A name without an ending, such as /dev/stdout, gets JSON."""
+    if not Path(path).suffix:
+        return "json"
     endings = {suffix: name for name, found in FORMATS.items() for suffix in found.suffixes}
     if matches := [suffix for suffix in endings if Path(path).name.lower().endswith(suffix)]:
         return endings[max(matches, key=len)]
     known = quoted((found.suffixes[0] for found in FORMATS.values()), 12)
     raise InputError(f"The name '{path}' does not tell a format. End it in one of {known}.")
+
+
+def format_to_save(path: files.PathLike) -> str:
+    """JSON, which keeps all of a graph, unless the name stands for a format that JSON is not. JSON is text."""
+    try:
+        return "json" if (format := format_of(path)) == "text" else format
+    except InputError:
+        return "json"
 
 
 def to_text(graph: CausalGraph, format: str) -> str:
@@ -97,8 +108,8 @@ def from_text(text: str, format: str | None = None, name: object = "the text") -
 def from_file(name: object, content: bytes) -> CausalGraph:
     """The content decides the format, since the endings of graph files vary."""
     try:
-        text = content.decode(files.encoding_of(content))
-    except UnicodeDecodeError:
+        text = content.decode(encoding_of(content) or "undefined")
+    except UnicodeError:
         raise InputError(f"'{name}' is no text, so it is not a causalda graph file. Choose a graph.") from None
     return from_text(text, name=name)
 
