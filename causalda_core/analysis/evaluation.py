@@ -1,5 +1,6 @@
 """Did the model help? Its score on the held-out labels."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,16 @@ import pandas as pd
 from causalda_core.analysis.baselines import source_only
 from causalda_core.analysis.comparison.catalogue import BASELINES, METHODS
 from causalda_core.analysis.comparison.methods import Case, answer
+from causalda_core.analysis.held_out import as_classes, on_unknown_classes, on_wild_labels
 from causalda_core.analysis.image_baseline import same_network
-from causalda_core.analysis.scores import TargetScore, score_against
-from causalda_core.data.dataset import as_frame, as_series, beside, with_gaps
+from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore, score_against
+from causalda_core.data.dataset import as_series, beside, domain_codes, with_gaps
+from causalda_core.data.encoding import as_floats
 from causalda_core.data.images import is_images
+from causalda_core.data.names import merged
 from causalda_core.data.roles import Split
 from causalda_core.data.sources import rows_of
-from causalda_core.errors import InputError
+from causalda_core.errors import InputError, counted
 from causalda_core.models.cae.estimator import CAE
 from causalda_core.models.loading import Model
 from causalda_core.settings import MODEL_TITLES, SEED
@@ -27,22 +31,25 @@ def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict
 
     ``X``, ``y`` and ``domain`` are what `fit` was given. ``truth`` has a label for each row, and is read only where
     ``y`` has none. Each result has ``scores``, which maps the methods to their metrics, and a ``verdict()``.
+    A row for which the model gives no prediction is scored for no method.
     """
     images = np.asarray(X) if is_images(X) else None
-    names = list(getattr(model, "feature_names_in_", ())) or None
-    frame = (
-        as_frame(X.toarray() if hasattr(X, "toarray") else X, names)
-        if images is None
-        else pd.DataFrame(index=range(len(images)))
-    )
+    if images is None:
+        frame = model.row_reader.prepared(X.toarray() if hasattr(X, "toarray") else X)
+        frame = frame[[name for name in model.row_reader.features if name in frame]]
+    else:
+        frame = pd.DataFrame(index=range(len(images)))
     given = beside(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
     y, domain, truth = (
         as_series(name, part, frame) for name, part in zip(("y", "domain", "truth"), given, strict=True)
     )
-    y, truth = with_gaps(y), with_gaps(truth)
+    domain, codes = merged(domain), domain_codes(domain, frame)[0]
+    y, truth = with_gaps(y, codes), with_gaps(truth, codes)
     if (held_out := truth.where(y.isna())).isna().all():
         raise InputError("There is nothing to score. truth needs labels for some of the rows whose y is missing.")
-    return evaluate(model, Split(frame, y, domain, (), held_out, model.task_, images))
+    if not (found := evaluate(model, Split(frame, y, domain, (), held_out, model.task_, images))):
+        raise InputError("There is nothing to score: no row has both a prediction and a usable label in truth.")
+    return found
 
 
 def baselines_ahead(kind: str, data: Split) -> Baselines | None:
@@ -57,20 +64,40 @@ def baselines_ahead(kind: str, data: Split) -> Baselines | None:
 
 def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> dict[str, TargetScore]:
     """The model beside the source-only baselines, for each target that has held-out labels."""
-    if data.held_out is None or data.domain is None or data.held_out.isna().all():
+    if data.y is None or data.held_out is None or data.domain is None or data.held_out.isna().all():
         return {}
     scored = data.held_out.notna().to_numpy()
     X, domain, truth = data.inputs[scored], data.domain[scored], data.held_out[scored]
     if (baselines := baselines or baselines_ahead(model.kind, data)) is None:
         assert not isinstance(model, CAE)
         baselines = same_network(model, data, X, SEED)
-    predictions = {MODEL_TITLES[model.kind]: model.predict(X, domain)} | baselines
+    predictions, classes = _own_predictions(model, X, domain) | baselines, data.task == "classification"
+    answered = model.unreadable_rows(X, domain).isna().to_numpy()
+    truth = as_classes(truth, list(model.classes_)) if classes else truth
+    usable = np.full(len(truth), True) if classes else np.isfinite(as_floats(truth))
+    left_out = {"without a prediction": ~answered, "whose label is no number": answered & ~usable}
     comparisons = {}
     for target in domain.unique():
-        rows = (domain == target).to_numpy()
-        in_target = {method: predicted[rows] for method, predicted in predictions.items()}
-        comparisons[target] = score_against(truth[rows], in_target, data.task == "classification")
+        own = (domain == target).to_numpy()
+        if not (rows := own & answered & usable).any():
+            continue
+        found = score_against(truth[rows], {method: guess[rows] for method, guess in predictions.items()}, classes)
+        odd = on_unknown_classes(truth[rows], list(model.classes_)) if classes else on_wild_labels(truth[rows], data.y)
+        omitted = [
+            f"Every score leaves out {counted(int(count), 'row')} {why}."
+            for why, which in left_out.items()
+            if (count := (own & which).sum())
+        ]
+        comparisons[target] = replace(found, warnings=found.warnings + odd, notes=found.notes + omitted)
     return comparisons
+
+
+def _own_predictions(model: Model, X: Any, domain: pd.Series) -> dict[str, np.ndarray]:
+    """The model's predictions and, if it has them, its source-only ones."""
+    found = {MODEL_TITLES[model.kind]: model.predict(X, domain, unreadable="guess")}
+    if not isinstance(model, CAE) and model.image_shape_ is None and model._table("scoring").source_only is not None:
+        found[SOURCE_ONLY] = model.predict(X, adapted=False, unreadable="guess")
+    return found
 
 
 def _on_the_same_features(data: Split, X: Any) -> Baselines:

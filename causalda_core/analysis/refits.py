@@ -52,8 +52,8 @@ class Refits:
             model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0)
             scored = (self.domain == source) & self.y.notna().to_numpy()
             guesses = {
-                ADAPTED: model.predict(self.X[scored], source),
-                SOURCE_ONLY: model.predict(self.X[scored], adapted=False),
+                ADAPTED: model.predict(self.X[scored], source, unreadable="guess"),
+                SOURCE_ONLY: model.predict(self.X[scored], adapted=False, unreadable="guess"),
             }
             found[str(about.domains[source])] = score_against(self.y[scored], guesses, model.task_ == "classification")
         return found

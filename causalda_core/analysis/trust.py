@@ -13,8 +13,9 @@ from causalda_core.analysis.metrics import NEARLY_ALWAYS, is_share, percent
 from causalda_core.analysis.refits import ADAPTED, Refits
 from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore
 from causalda_core.analysis.verdicts import Check, Trust
-from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, beside, with_gaps
-from causalda_core.data.encoding import Encoder, spelling
+from causalda_core.data import cleaning
+from causalda_core.data.dataset import SMALL_DOMAIN, as_series, beside, read_labels
+from causalda_core.data.encoding import Encoder, require_columns, spelling
 from causalda_core.data.seeds import seed_from
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models.estimator import DomainModel
@@ -66,12 +67,9 @@ def check_trust(
     fitted, about, seed = model._table("check_trust"), model._description, seed_from(random_state)
     require_whole("seeds", seeds, least=0)
     y, domain = beside(X, y, domain)
-    frame = as_frame(X, about.features, by_position=not about.named)
-    labels = with_gaps(as_series("y", y, frame)).rename(model.label_)
-    if model.task_ == "classification":
-        labels = as_classes(labels, list(model.classes_))
+    frame = model.row_reader.prepared(X)
     index = model._domain_indices(as_series("domain", domain, frame), frame)
-    values = Encoder(about.encoder.columns[:-1]).encode(frame, quiet=True)
+    labels, values, encoded_labels = _as_in_training(model, frame, y, index)
     targets = [target for target in about.given_order if about.is_target[target] and target in index]
     sources = [source for source in np.argsort(-np.bincount(index), kind="stable") if source in index]
     sources = [source for source in sources if not about.is_target[source]] or targets
@@ -80,14 +78,15 @@ def check_trust(
     references = [likeness(model, values[index == source], source, seed) for source in sources[:_REFERENCES]]
     refits = Refits(model, frame[about.encoder.names[:-1]], labels, index, seeds, leave_out, seed, progress)
     others, left_out = list(refits.other_seeds()), refits.left_out()
-    encoded_labels, found = model._label.encode(labels, quiet=True), {}
+    found = {}
     for target in targets:
         rows, name = frame[index == target], about.domains[target]
-        like, own = likeness(model, values[index == target], target, seed), model.predict(rows, name)
-        agreement = (
-            float(np.mean([_agree(model, own, other.predict(rows, target)) for other in others])) if others else None
-        )
-        changed = 1 - _agree(model, own, model.predict(rows, adapted=False)) if fitted.source_only else None
+        like = likeness(model, values[index == target], target, seed)
+        own = model.predict(rows, name, unreadable="guess")
+        agreements = [_agree(model, own, other.predict(rows, target, unreadable="guess")) for other in others]
+        agreement, changed = float(np.mean(agreements)) if others else None, None
+        if fitted.source_only:
+            changed = 1 - _agree(model, own, model.predict(rows, adapted=False, unreadable="guess"))
         misfits, outside = _misfits(model, like, references), _outside(model, target)
         checks = [
             _looks(like, references),
@@ -102,6 +101,20 @@ def check_trust(
         figures = (like.separability, like.columns, misfits, outside, agreement, left_out, changed)
         found[name] = Trust(str(name), verdict, summary, checks, *figures)
     return found
+
+
+def _as_in_training(
+    model: DomainModel, frame: pd.DataFrame, y: Any, domain: np.ndarray
+) -> tuple[pd.Series, np.ndarray, np.ndarray]:
+    """The labels, the encoded features and the encoded labels, without the wild values that training left out."""
+    encoder = Encoder(model._description.encoder.columns[:-1])
+    require_columns(frame, encoder.names)
+    labels = read_labels(y, frame, domain, model.task_)[0].rename(model.label_)
+    if model.task_ == "classification":
+        labels = as_classes(labels, list(model.classes_))
+    encoded = model._label.encode(labels, quiet=True)
+    tame = cleaning.without_wild_cells(cleaning.with_numbers_of_text(frame[encoder.names]), domain, encoded)[0]
+    return labels, encoder.encode(tame, quiet=True), encoded
 
 
 def _agree(model: DomainModel, first: np.ndarray, second: np.ndarray) -> float:

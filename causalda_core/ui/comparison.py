@@ -89,7 +89,7 @@ def _results(results: Results) -> None:
     if figure := plots.sensitivity(results):
         chart(figure, "sensitivity", "CAE's score against each of its settings")
     for note in results.notes:
-        st.info(plain(note), icon=":material/balance:")
+        st.info(plain(note))
     table = results.table()
     st.dataframe(table, column_order=["Saw", "Mean", *table.columns[1:-1]], height="content", alt="The scores")
     with st.container(horizontal=True, vertical_alignment="center"):

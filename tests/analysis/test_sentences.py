@@ -123,9 +123,14 @@ def test_the_score_is_that_of_the_predictions_whatever_the_spelling_of_the_label
         right = model.predict(X.loc[rows], adapted=adapted) == truth[rows]
         assert found.scores[method]["Accuracy"] == pytest.approx(right.mean())
     assert cda.score_targets(model, X, y, site, truth.str.upper() + " ")["q"] == found
-    assert cda.score_targets(model, X, y, site, truth.sample(frac=1, random_state=0))["q"] == found
-    with pytest.raises(cda.InputError, match="truth"):
-        cda.score_targets(model, X, y, site, truth.set_axis(truth.index + 100))
+    named = [part.set_axis(X.index + 1000) for part in (X, y, pd.Series(site), truth)]
+    assert cda.score_targets(model, *named[:3], named[3].sample(frac=1, random_state=0))["q"] == found
+    with pytest.raises(cda.InputError, match="truth has another index"):
+        cda.score_targets(model, X, y, site, named[3])
+    with pytest.raises(cda.InputError, match="y has another index"):
+        cda.check_trust(model, X, named[1], site)
+    with pytest.raises(cda.InputError, match="domain has another index"):
+        cda.compare(X, truth, named[2])
     odd = cda.score_targets(model, X, y, site, truth.mask(truth.index == 200, "dead"))["q"]
     assert "Training never saw 'dead', so every method is wrong on 1 row." in odd.verdict()
 
@@ -136,7 +141,10 @@ def test_a_wild_held_out_number_stays_in_the_score_and_is_named(hasty):
     y = truth.mask(site == "q").rename("dose")
     model = fit(X, y, site)
     assert not cda.score_targets(model, X, y, site, truth)["q"].warnings
-    truth = truth.astype(object).mask(truth.index == 200, -9999).mask(truth.index == 201, "lost")
+    truth = truth.mask(truth.index == 200, -9999).rename("dose")
+    (note,) = cda.compare(X, truth, site, methods="linear", seeds=1).notes
+    assert "In 'q'" in note and "'-9999'" in note
+    truth = truth.astype(object).mask(truth.index == 201, "lost")
     found = cda.score_targets(model, X, y, site, truth)["q"]
     assert found.rows == 149 and found.scores["GDAN"][ABSOLUTE_ERROR] > 9999 / 149
     assert "'-9999'" in found.verdict() and "1 row whose label is no number" in found.verdict()

@@ -31,7 +31,7 @@ Answer = tuple[np.ndarray, np.ndarray | None]
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The labelled source rows, and the target's rows. X is a frame or images."""
+    """The labelled source rows, and the target's rows. X is a frame with a default index, or images."""
 
     X: Any
     y: pd.Series
@@ -44,7 +44,7 @@ class Case:
     @cached_property
     def sources(self) -> Sources:
         """The features that CAE reads, for every method that is not ours."""
-        return prepare_sources(flattened(self.X), self.y, None, self.task)
+        return prepare_sources(flattened(self.X), self.y.reset_index(drop=True), None, self.task)
 
     @cached_property
     def training(self) -> tuple[np.ndarray, np.ndarray]:
@@ -124,8 +124,8 @@ def _ours(method: Method, case: Case) -> Answer:
     if model.stopped_:
         raise Stopped
     if case.task == "regression":
-        return model.predict(case.X_target), None
-    chances = model.predict_proba(case.X_target)
+        return model.predict(case.X_target, unreadable="guess"), None
+    chances = model.predict_proba(case.X_target, unreadable="guess")
     return model.classes_[chances.argmax(axis=1)], chances.max(axis=1)
 
 

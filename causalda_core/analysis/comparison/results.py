@@ -1,6 +1,6 @@
 """What a comparison found: its table, and the mistakes behind each score."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,7 @@ class Results:
     task: str
     outcomes: list[Outcome]
     """One for each planned run. One that has neither a score nor an error was not reached."""
+    label_notes: list[str] = field(default_factory=list)
 
     @property
     def metric(self) -> str:
@@ -38,7 +39,7 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """Sentences on how to read the scores."""
-        said = []
+        said = list(self.label_notes)
         if self._imbalanced:
             said.append(
                 "The score is balanced accuracy, which weighs each class equally, because one class is far commoner "
@@ -133,13 +134,14 @@ class Results:
         files.write_bytes(path, typeset(self, str(path)))
 
     def store(self, path: files.PathLike) -> None:
-        files.write_document(path, "comparison", {"task": self.task, "outcomes": list(map(asdict, self.outcomes))})
+        files.write_document(path, "comparison", asdict(self))
 
     @classmethod
     def stored(cls, path: files.PathLike) -> "Results":
         with files.reading("comparison", path):
             stored = files.read_document(path, "comparison")
-            return cls(stored["task"], [Outcome.from_dict(outcome) for outcome in stored["outcomes"]])
+            outcomes = [Outcome.from_dict(outcome) for outcome in stored["outcomes"]]
+            return cls(stored["task"], outcomes, stored.get("label_notes", []))
 
     @cached_property
     def _most_accurate(self) -> dict[str, Outcome]:

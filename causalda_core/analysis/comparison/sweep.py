@@ -77,7 +77,7 @@ def compare(
                     files.write_document(paths[outcome.trial], "trial", asdict(outcome))
                 if not wanted():
                     break
-    return Results(study.task, [found.get(trial, Outcome(trial)) for trial in trials])
+    return Results(study.task, [found.get(trial, Outcome(trial)) for trial in trials], study.label_notes)
 
 
 def _expanded(methods: Iterable[str]) -> list[str]:

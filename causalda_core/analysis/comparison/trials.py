@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.analysis.comparison.catalogue import method_named
+from causalda_core.analysis.held_out import on_wild_labels
 from causalda_core.analysis.metrics import row_losses
 from causalda_core.data.dataset import as_series, beside, domain_codes, is_classification, label_column, with_gaps
 from causalda_core.data.encoding import as_floats, spelling
@@ -82,7 +83,8 @@ class Study:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
         y, domain = beside(X, y, domain)
         frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
-        labels, (codes, names) = merged(with_gaps(as_series("y", y, frame))), domain_codes(domain, frame)
+        codes, names = domain_codes(domain, frame)
+        labels = merged(with_gaps(as_series("y", y, frame), codes))
         label_column(labels, task, frame)
         task = "classification" if is_classification(labels, task) else "regression"
         rows = as_pixels(X) if is_images(X) else frame.reset_index(drop=True)
@@ -91,6 +93,16 @@ class Study:
     @property
     def labelled_domains(self) -> list[str]:
         return [str(name) for name in pd.unique(self.domain[self.y.notna()])]
+
+    @property
+    def label_notes(self) -> list[str]:
+        """A sentence for each domain whose scores include a wild label."""
+        if self.task == "classification":
+            return []
+        found = {name: self.domain == name for name in self.labelled_domains}
+        return [
+            f"In '{name}': {note}" for name, own in found.items() for note in on_wild_labels(self.y[own], self.y[~own])
+        ]
 
     def tasks(self, kind: str) -> list[tuple[tuple[str, ...], str]]:
         """Each one's sources and target."""
