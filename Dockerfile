@@ -9,4 +9,5 @@ RUN pip install --no-cache-dir --no-deps . && useradd --create-home causalda && 
 USER causalda
 ENV CAUSALDA_HOME=/data STREAMLIT_SERVER_HEADLESS=true
 EXPOSE 8501
-CMD ["causalda", "app", "--host", "0.0.0.0", "--port", "8501", "--shared"]
+# Visitors are kept apart. `docker logs` shows the owner's link.
+CMD ["causalda", "app", "--host", "0.0.0.0", "--port", "8501"]

@@ -8,8 +8,9 @@ from causalda_core.data.demos import DEMOS
 from causalda_core.files import app_folder
 from causalda_core.ui import navigation, shell
 from causalda_core.ui.sweep_view import sweep_view
-from causalda_core.ui.text import plain
-from causalda_core.ui.visitors import visitor
+from causalda_core.ui.text import messages, plain
+from causalda_core.ui.visitors import viewer, who_sees_what
+from causalda_core.workspace.access import recent_projects
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.ready import CREDIT, READY
 
@@ -56,7 +57,7 @@ with own.container(border=True, height="stretch"):
     st.markdown("Bring a table or images from several domains, or make domains of digits.")
     st.caption("CSV, a workbook, or a zip of images. It stays on the computer that runs this app.")
 
-if recent := Project.recent(None, visitor()):
+if recent := recent_projects(viewer()):
     st.subheader("Recent projects", anchor=False)
     older = len(recent) > 8 and st.toggle(f"Show all {len(recent)}")
     for project in recent if older else recent[:8]:
@@ -64,3 +65,5 @@ if recent := Project.recent(None, visitor()):
         label = f"**{plain(manifest.name)}** · {time.strftime('%d %b %Y, %H:%M', time.localtime(manifest.created))}"
         if st.button(label, key=f"open-{project.id}", type="tertiary", icon=":material/folder_open:"):
             navigation.open_project(project, "data")
+with messages():
+    who_sees_what()

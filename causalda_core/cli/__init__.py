@@ -27,15 +27,23 @@ def _without_a_command(context: typer.Context) -> None:
 @command.command()
 def app(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "localhost",
+    host: Annotated[
+        str,
+        typer.Option(
+            help="The address to listen on. If others can reach it, each visitor sees only their own projects."
+        ),
+    ] = "localhost",
     shared: Annotated[
-        bool, typer.Option("--shared", help="For a class: visitors see only their own projects.")
+        bool, typer.Option("--shared", help="Keep visitors apart on localhost too, as behind a reverse proxy.")
+    ] = False,
+    open_to_all: Annotated[
+        bool, typer.Option("--open-to-all", help="Let every visitor open, change and delete your projects.")
     ] = False,
 ) -> None:
     """Start the app."""
     from causalda_core.workspace.server import serve
 
-    serve(host, port, shared)
+    serve(host, port, shared, open_to_all)
 
 
 command.command()(tables.inspect)

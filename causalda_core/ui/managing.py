@@ -6,8 +6,9 @@ from urllib.parse import urljoin, urlparse
 import streamlit as st
 
 from causalda_core.ui import navigation
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.text import messages, plain
-from causalda_core.workspace import classroom, housekeeping, quotas
+from causalda_core.workspace import classroom, housekeeping, quotas, sharing
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run
 
@@ -26,13 +27,12 @@ def project_menu(project: Project) -> None:
                 quotas.require_disk(manifest.owner, quotas.size_of(project.folder))
                 navigation.open_project(housekeeping.copied(project), "data")
             file = "".join(sign if sign.isalnum() else "_" for sign in manifest.name) + housekeeping.SUFFIX
-            st.download_button(
-                "Export", lambda: housekeeping.exported(project), file, on_click="ignore", icon=":material/download:"
-            )
+            download_button("Export", lambda: housekeeping.exported(project), file)
         if _deleted(manifest.name, "Its data, graph and runs", project.id, lambda: housekeeping.delete(project)):
             navigation.open_project(None, "home")
-        if manifest.owner:
+        if sharing.is_reachable():
             _sharing(project)
+        if quotas.apply_to(manifest.owner):
             st.caption(f"You use {quotas.used_by(manifest.owner) / 1e6:,.0f} of {quotas.disk_bytes() / 1e6:,.0f} MB.")
 
 
@@ -94,5 +94,6 @@ def _sharing(project: Project) -> None:
     if token:
         st.code(urljoin(st.context.url or "/", f"data?copy={token}"), None, wrap_lines=True)
         st.caption("Whoever opens this gets a copy of their own, with the data, graph and runs as they were then.")
+        st.caption("The copy also holds files that you have since removed or replaced in this project.")
         if urlparse(st.context.url or "").hostname in ("localhost", "127.0.0.1"):
             st.caption("For other devices, put this computer's network name in place of *localhost*.")

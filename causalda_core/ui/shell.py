@@ -9,8 +9,8 @@ from causalda_core.files import app_folder
 from causalda_core.ui import job_panel, managing
 from causalda_core.ui.navigation import PAGES, current_project, page_of
 from causalda_core.ui.text import messages, plain
-from causalda_core.ui.visitors import greet, visitor
-from causalda_core.workspace import classroom, warming
+from causalda_core.ui.visitors import greet, viewer, visitor
+from causalda_core.workspace import access, classroom, quotas, warming
 from causalda_core.workspace.jobs import active_job
 from causalda_core.workspace.milestones import milestones_of
 from causalda_core.workspace.project import Project
@@ -39,6 +39,7 @@ def run() -> None:
             warming.wait_for(warming.MODELS)
         with messages():
             greet()
+        with messages():
             _follow_link(for_anyone=page.url_path == "learn")
         with st.sidebar, messages():
             _sidebar()
@@ -68,7 +69,9 @@ def _follow_link(for_anyone: bool) -> None:
     project = current_project()
     if id := st.query_params.get("project") or (project and project.id):
         st.session_state["project"] = None
-        st.session_state["project"] = Project.open(id, visitor())
+        st.session_state["project"] = project = access.open_project(id, viewer())
+        if visitor() is None:
+            quotas.lift(project.manifest().owner)
         if not for_anyone:
             st.query_params["project"] = id
 

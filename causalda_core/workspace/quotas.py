@@ -1,8 +1,12 @@
-"""What each visitor of a shared server may use. A project without an owner has no quota."""
+"""What each visitor of a server may use. The server's owner has no limits.
+
+``owner`` is a manifest's here: the id of the visitor who made a project, or None for the server's owner.
+"""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeGuard
 
 from causalda_core.errors import InputError
 from causalda_core.workspace.folders import project_folders
@@ -10,9 +14,16 @@ from causalda_core.workspace.folders import project_folders
 MEGABYTES = 500
 JOB_MINUTES = 15
 
+_lifted: set[str | None] = {None}
 
-def is_shared() -> bool:
-    return os.environ.get("CAUSALDA_SHARED") == "1"
+
+def lift(owner: str | None) -> None:
+    """End the limits on these projects for as long as the server runs, because its own owner works on them."""
+    _lifted.add(owner)
+
+
+def apply_to(owner: str | None) -> TypeGuard[str]:
+    return owner not in _lifted
 
 
 def disk_bytes() -> int:
@@ -36,7 +47,7 @@ def used_by(owner: str) -> int:
 
 
 def require_disk(owner: str | None, more: int = 0) -> None:
-    if owner is not None and (used := used_by(owner)) + more > disk_bytes():
+    if apply_to(owner) and (used := used_by(owner)) + more > disk_bytes():
         raise InputError(
             f"That does not fit your {disk_bytes() / 1e6:,.0f} MB on this server, of which {used / 1e6:,.0f} MB are "
             "in use. Export and delete a project or a run, or use smaller files."

@@ -4,24 +4,21 @@ import os
 import sys
 
 from causalda_core import files
+from causalda_core.errors import InputError
+from causalda_core.workspace import sharing
 
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
-
-def serve(host: str, port: int | None, shared: bool = False) -> None:
+def serve(host: str, port: int | None, shared: bool = False, open_to_all: bool = False) -> None:
     """Become the Streamlit process. It takes its other settings from the ``.streamlit`` beside ``app.py``."""
-    arguments = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        str(files.app_folder() / "app.py"),
-        f"--server.address={host}",
-    ]
+    if shared and open_to_all:
+        raise InputError("--shared keeps visitors apart, and --open-to-all does the opposite. Give only one of them.")
+    app = files.app_folder() / "app.py"
+    arguments = [sys.executable, "-m", "causalda_core.ui.launch", "run", str(app), f"--server.address={host}"]
     if port is not None:
         arguments.append(f"--server.port={port}")
-    if host not in _THIS_MACHINE:
-        if not shared:
-            print("Anyone who can reach this address can open every project here. Add --shared.", file=sys.stderr)
+    if shared or not sharing.is_loopback(host):
         arguments.append("--server.allowedHosts=*")
-    os.execve(sys.executable, arguments, os.environ | {"CAUSALDA_SHARED": "1"} if shared else os.environ)
+    elif host not in ("localhost", "127.0.0.1", "::1"):
+        arguments.append(f"--server.allowedHosts={host}")
+    chosen = {sharing.SHARED: str(int(shared)), sharing.OPEN_TO_ALL: str(int(open_to_all))}
+    os.execve(sys.executable, arguments, os.environ | chosen if shared or open_to_all else os.environ)

@@ -14,6 +14,12 @@ def executable():
     (pytest.fail if os.environ.get("CI") else pytest.skip)(chromium.MISSING)
 
 
+@pytest.fixture
+def no_lookups(monkeypatch):
+    """A server that listens on every address would ask the internet for its own, to print it in its welcome."""
+    monkeypatch.setenv("STREAMLIT_LOGGER_HIDE_WELCOME_MESSAGE", "true")
+
+
 @pytest.fixture(scope="session")
 def served(executable, tmp_path_factory):
     home = tmp_path_factory.mktemp("served")
