@@ -54,6 +54,8 @@ if running == latest.job:
 elif latest.finished:
     if not latest.result().stopped:
         st.markdown(":green[:material/check_circle:] Training finished.")
+    if latest.job.status().state == "failed":  # while it was scored or checked
+        job_panel.ending(latest.job)
     caveats(latest)
     for trust in latest.trust().values():
         if trust.warns:
@@ -64,6 +66,8 @@ elif latest.finished:
 else:
     job_panel.ending(latest.job)
     go_on_button(latest)
+    if latest.can_go_on:
+        job_panel.learning(latest.job, latest.job.status())
 
 st.header("All runs", anchor=False)
 st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")

@@ -10,6 +10,7 @@ from causalda_core.ui.image_sheets import captioned
 from causalda_core.ui.text import messages, plain
 from causalda_core.workspace import previews
 from causalda_core.workspace.jobs import Job, Status
+from causalda_core.workspace.runs import Run
 
 _EVERY_SECONDS = 1.0
 
@@ -40,7 +41,7 @@ def live(job: Job) -> None:
 def _bar(job: Job) -> None:
     with messages():
         status = job.status()
-        st.progress(status.fraction, "Stopping…" if job.stop_asked else _headline(status))
+        st.progress(status.fraction, _stopping(job) if job.stop_asked else _headline(status))
 
 
 @st.fragment(run_every=2 * _EVERY_SECONDS)  # charts are dear, and the worker needs the processor
@@ -94,6 +95,12 @@ def ending(job: Job) -> None:
             plain(status.error or "Stopped before there was a result. Nothing was changed."),
             icon=":material/stop_circle:",
         )
+
+
+def _stopping(job: Job) -> str:
+    if job.request.kind == "train" and Run(job).finished:
+        return "Stopped. The model is stored and can be used. Scoring it now…"
+    return "Stopping…"
 
 
 def _headline(status: Status) -> str:

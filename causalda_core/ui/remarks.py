@@ -21,6 +21,13 @@ def caveats(run: Run) -> None:
     if result.stopped:
         why = plain(run.job.status().error or "Stopped early.")
         st.warning(f"{why} The model can be used, but it is only as good as it had become.")
+    if not result.scored:
+        st.info(
+            "The model is stored and can be used. Its scores will follow."
+            if run.job.status().active
+            else "The model is stored and can be used, but its job ended before it was scored."
+        )
+    if result.stopped or not result.scored:
         go_on_button(run)
     if result.unmarked_changes and not run.outdated_by() and not run.parent:
         names = plain(quoted(result.unmarked_changes))

@@ -27,6 +27,10 @@ from causalda_core.workspace.caching import cached
 from causalda_core.workspace.project import Project
 
 SEARCHES = ("discover", "bootstrap")
+FOR_A_VISITOR = "--for-a-visitor"
+"""The worker's flag for a job that has a time limit."""
+CHECKING_TRUST = "Checking whether it can be trusted"
+"""The last stage of training. The model and its scores are stored by then, so a stop may cut it short."""
 _STARTING_SECONDS = 60
 
 
@@ -84,6 +88,10 @@ class Job:
             graph = stored["graph"] and CausalGraph.from_dict(stored["graph"])
             stored |= {"roles": Roles.from_dict(stored["roles"]), "graph": graph}
             return Request(**stored)
+
+    @property
+    def checkpoint_file(self) -> Path:
+        return self.folder / "checkpoint.safetensors"
 
     def sibling(self, id: str) -> "Job":
         return Job(files.inside(self.folder.parent, id))
@@ -158,7 +166,7 @@ def _file(project: Project, request: Request) -> Job:
         if active_job(project):
             raise InputError("This project already has a job running. Wait for it, or stop it.")
         # With one place each in the queue, no visitor can crowd out the others.
-        if busy := next(filter(active_job, Project.recent(None, owner) if owner else ()), None):
+        if busy := next(filter(active_job, Project.recent(None, owner) if quotas.apply_to(owner) else ()), None):
             raise InputError(f"You have a job running in '{busy.manifest().name}'. Wait for it, or stop it.")
         number = 1 + max((job.request.number for job in jobs_of(project, request.kind)), default=0)
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
@@ -177,9 +185,10 @@ def launch(job: Job) -> Job:
     """Start the worker, in a session of its own so that it outlives the server."""
     package_parent = str(Path(files.__file__).resolve().parent.parent)
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
+    limited = [FOR_A_VISITOR] if quotas.apply_to(job.project.manifest().owner) else []
     with files.writing(job.folder), (job.folder / "worker.log").open("wb") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "causalda_core.workspace.worker", str(job.folder)],
+            [sys.executable, "-m", "causalda_core.workspace.worker", str(job.folder), *limited],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

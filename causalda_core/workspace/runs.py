@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,16 @@ import causalda_core as cda
 from causalda_core import files
 from causalda_core.analysis.scores import TargetScore
 from causalda_core.analysis.verdicts import Trust
+from causalda_core.data.given import GivenRows
 from causalda_core.data.preparation import Preparation
+from causalda_core.data.sources import rows_of
+from causalda_core.errors import InputError
 from causalda_core.settings import MODEL_TITLES
-from causalda_core.workspace import tables
+from causalda_core.workspace import own_rows, tables
 from causalda_core.workspace.caching import cached
 from causalda_core.workspace.editor import editing, load_editor
-from causalda_core.workspace.exports import with_predictions
-from causalda_core.workspace.jobs import Job, create, create_from, jobs_of
+from causalda_core.workspace.jobs import Job, Status, create, create_from, jobs_of
+from causalda_core.workspace.prediction_tables import predictions_beside
 from causalda_core.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -34,6 +37,8 @@ class Result:
     notes: list[str]
     unmarked_changes: list[str]
     stopped: bool
+    scored: bool = True
+    """False while only the model is stored. ``comparisons`` is then empty, whatever labels there are."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ class Run:
 
     @property
     def checkpoint_file(self) -> Path:
-        return self.job.folder / "checkpoint.safetensors"
+        return self.job.checkpoint_file
 
     @property
     def can_go_on(self) -> bool:
@@ -88,12 +93,15 @@ class Run:
         return self.checkpoint_file.exists() and not self.job.status().active
 
     def going_on(self) -> Job:
-        """Make the job that trains on from this run's checkpoint."""
-        return create_from(self.job, "train", self.job.request.settings | {"resumes": self.job.id})
+        """Make the job that trains on from this run's checkpoint.
 
-    def take_over_checkpoint(self) -> None:
-        if id := self.job.request.settings.get("resumes"):
-            files.write_bytes(self.checkpoint_file, files.read_bytes(Run(self.job.sibling(id)).checkpoint_file))
+        It gets copies of the checkpoint and the losses at once, so it can go on even if it ends before its first step.
+        """
+        checkpoint, losses = files.read_bytes(self.checkpoint_file), self.job.status().history
+        job = create_from(self.job, "train", self.job.request.settings | {"resumes": self.job.id})
+        files.write_bytes(job.checkpoint_file, checkpoint)
+        job.report(Status(history=losses))
+        return job
 
     @property
     def model_file(self) -> Path:
@@ -111,15 +119,34 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return (self.job.folder / "run.json").exists()
+        """Whether its model can be used. After a stop or an interruption, the scores and checks are not awaited."""
+        ended_early = self._early_file.exists() and (self.job.stop_asked or not self.job.status().active)
+        return ended_early or self._result_file.exists()
 
-    def store(self, model: "Model", comparisons: dict[str, TargetScore]) -> None:
-        """The result is written last, so a run that has one is whole."""
+    def store_model(self, model: "Model") -> None:
+        """The first of three steps, before `store_scores` and `complete`. From here on, the training is not lost."""
         model.save(self.model_file)
-        result = Result(comparisons, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_)
-        files.write_document(self.job.folder / "run.json", "run", asdict(result))
-        if not model.stopped_:
+        result = Result({}, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_, scored=False)
+        files.write_document(self._early_file, "run", asdict(result))
+
+    def store_scores(self, comparisons: dict[str, TargetScore]) -> None:
+        result = replace(self.result(), comparisons=comparisons, scored=True)
+        files.write_document(self._early_file, "run", asdict(result))
+        if not result.stopped:
             self.checkpoint_file.unlink(missing_ok=True)
+
+    def complete(self) -> None:
+        with files.writing(self._result_file):
+            self._early_file.replace(self._result_file)
+
+    @property
+    def _result_file(self) -> Path:
+        return self.job.folder / "run.json"
+
+    @property
+    def _early_file(self) -> Path:
+        """The result so far, until the job has done all that it will."""
+        return self.job.folder / "early.json"
 
     def store_trust(self, found: Mapping[str, Trust]) -> None:
         targets = [asdict(trust) for trust in found.values()]
@@ -138,10 +165,15 @@ class Run:
         return checks[-1] if checks else None
 
     def result(self) -> Result:
-        path = self.job.folder / "run.json"
+        try:  # in this order, since the worker may rename the one to the other at any moment
+            stored = files.read_document(path := self._early_file, "run")
+        except InputError:
+            stored = files.read_document(path := self._result_file, "run")
         with files.reading("run", path):
-            stored = files.read_document(path, "run")
-            comparisons = {target: TargetScore(**found) for target, found in stored["comparisons"].items()}
+            comparisons = {
+                target: TargetScore.from_dict(found, target, stored["notes"])
+                for target, found in stored["comparisons"].items()
+            }
             stored |= {"comparisons": comparisons}
             return Result(**stored)
 
@@ -156,6 +188,13 @@ class Run:
     ) -> tuple[pd.DataFrame, list[str]]:
         """The user's own rows, or the first ``most``, with a prediction for each; and the added columns' names."""
         return _predictions(self, with_sources, adapted, most)
+
+    def own_rows(self, with_sources: bool) -> GivenRows:
+        """The rows that the predictions stand beside, as the user gave them."""
+        given, column = own_rows.own_rows(self.job), self.job.request.roles.domain
+        if with_sources or column is None:
+            return given
+        return own_rows.in_domains(given, self.predicted_rows(with_sources), column, self.targets)
 
     def predicted_rows(self, with_sources: bool) -> np.ndarray:
         data = self.job.data()
@@ -205,23 +244,21 @@ def _summary(run: Run) -> dict[str, str]:
         result = run.result()
         changed = run.outdated_by()
         state = ("stopped early" if result.stopped else "done") + (f", but the {changed} changed" if changed else "")
-        scores = "; ".join(
-            f"{target}: {found.metric.lower()} {found.shown(found.model)} "
-            f"(source only {found.shown(found.best_baseline)})"
-            for target, found in result.comparisons.items()
-        )
+        scores = "; ".join(f"{target}: {found.summary()}" for target, found in result.comparisons.items())
+        scores = scores if result.scored else "being scored" if status.active else "not scored"
     started = time.strftime("%d %b, %H:%M", time.localtime(run.job.request.created))
     return {"run": run.title, "started": started, "state": state, "score": scores}
 
 
 @cached(2)
 def _predictions(run: Run, with_sources: bool, adapted: bool, most: int | None) -> tuple[pd.DataFrame, list[str]]:
-    data, frame = run.job.data(), run.job.project.table(run.job.request.table).frame
-    domain = pd.Series(None, frame.index) if data.domain is None else data.domain
-    rows = run.predicted_rows(with_sources)[:most]
-    images = None if data.images is None else data.images[rows]
-    predictions = with_predictions(run.model(), frame.iloc[rows], domain.iloc[rows], images, adapted)
-    return predictions, list(predictions.columns[frame.shape[1] :])
+    data, given = run.job.data(), own_rows.first_rows(run.own_rows(with_sources), most)
+    rows = run.predicted_rows(with_sources)[: len(given.rows)]
+    domain = None if data.domain is None else data.domain.to_numpy()[rows]
+    answers = run.model().answer(rows_of(data.inputs, rows), domain, adapted=adapted)
+    predictions = predictions_beside(given, answers, run.model().label_)
+    table = predictions.table if data.images is None else predictions.table.set_axis(rows)
+    return table, predictions.added
 
 
 @cached(4)

@@ -8,7 +8,7 @@ from causalda_core.progress import Progress
 from causalda_core.workspace import warming
 from causalda_core.workspace.comparisons import Comparing
 from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.jobs import Job
+from causalda_core.workspace.jobs import CHECKING_TRUST, Job
 from causalda_core.workspace.runs import Run
 
 Announce = Callable[[str], None]
@@ -42,14 +42,15 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
         )
     else:
         model = new_model(request.method, request.graph, task=data.task, **run.settings)
-        run.take_over_checkpoint()
         checkpoint = run.checkpoint_file if data.images is None else None
         model.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
-    if data.images is None and not run.is_cae and model.targets_ and not model.stopped_:
-        announce("Checking whether it can be trusted")
-        run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
+    run.store_model(model)
     announce("Scoring beside the baselines")
-    run.store(model, evaluate(model, data, baselines))
+    run.store_scores(evaluate(model, data, baselines))
+    if data.images is None and not run.is_cae and model.targets_ and not model.stopped_ and not job.stop_asked:
+        announce(CHECKING_TRUST)
+        run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
+    run.complete()
 
 
 def check(job: Job, progress: Progress, announce: Announce) -> None:

@@ -1,4 +1,4 @@
-"""The worker process: ``python -m causalda_core.workspace.worker JOB_FOLDER``."""
+"""The worker process: ``python -m causalda_core.workspace.worker JOB_FOLDER [--for-a-visitor]``."""
 
 import math
 import os
@@ -17,10 +17,10 @@ from filelock import FileLock
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
 from causalda_core.workspace import previews, queue, quotas, warming
-from causalda_core.workspace.jobs import Job, Status
+from causalda_core.workspace.jobs import CHECKING_TRUST, FOR_A_VISITOR, Job, Status
 
 _BEAT_SECONDS = 0.4
-_BEHIND_THE_PAGES, _BEHIND_ALL = 10, 19
+_FAIR_SHARE, _BEHIND_THE_PAGES = 0, 10
 _GRACE_SECONDS = 0.7
 _PREVIEW_SECONDS = 1.5
 _STEPS_PER_POINT = 12
@@ -33,22 +33,26 @@ class Monitor:
         self._own_process, self._deadline = own_process, math.inf
         self._ticket: Path | None = None
         self._stopped_at: float | None = None
-        self.job, self.status = job, Status("running", "Getting ready")
+        self.job, self.status = job, Status("running", "Getting ready", history=job.status().history)
         self._lock = threading.Lock()
         self._first: tuple[float, float] | None = None
         self._recent: defaultdict[str, list[float]] = defaultdict(list)
-        self._previewed = -math.inf
+        self._previewed, self._checkpointed = -math.inf, 0
 
     def __call__(self, step: Step) -> bool:
         now, fraction = time.monotonic(), step.done / step.total
+        is_first = self._first is None
         since, start = self._first = self._first or (now, fraction)
         with self._lock:
             status = self.status
+            if is_first:
+                self._forget_repeated_steps(step)
             status.stage, status.fraction, status.figures = step.stage, fraction, dict(step.figures)
             if now - since > 1 and fraction > start:
                 status.seconds_left = (now - since) * (1 - fraction) / (fraction - start)
             if self.job.request.kind == "train":
                 self._chart(step)
+                self._keep_up_with_checkpoint()
         if step.preview and (now - self._previewed > _PREVIEW_SECONDS or step.done == step.total):
             previews.write(self.job, step.preview())
             self._previewed = time.monotonic()
@@ -63,21 +67,24 @@ class Monitor:
         if self.job.stop_asked:
             raise Stopped
 
-    def admitted(self, ticket: Path) -> None:
+    def admitted(self, ticket: Path, limited: bool) -> None:
         self._ticket = ticket
-        if self.job.project.manifest().owner is not None:
+        if limited:
             self._deadline = time.monotonic() + quotas.job_seconds()
-            self._give_way(_BEHIND_THE_PAGES)
+            self._set_priority(_BEHIND_THE_PAGES)
         self.say("running", "Getting ready")
 
-    def _give_way(self, niceness: int) -> None:
+    def _set_priority(self, niceness: int) -> None:
+        """Set the niceness of the worker's session, on Linux. Unlike a process's own, it can be lowered again."""
         if self._own_process:
-            with suppress(OSError, AttributeError):  # not every system has both
-                os.setpriority(os.PRIO_PROCESS, os.getpid(), niceness)
-                Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares the cores out by session first
+            with suppress(OSError):
+                Path("/proc/self/autogroup").write_text(str(niceness))
 
     def _heed_stop(self) -> None:
-        """A stopped job gives up its place at once. Training still rounds off its model, and all else is cut short."""
+        """A stopped job gives up its place at once. Training still stores and scores its model; all else is cut short.
+
+        Somebody is waiting for that model, so the job no longer gives way to other programs.
+        """
         if (now := time.monotonic()) > self._deadline and not self.job.stop_asked:
             self.status.error = f"Stopped after {quotas.job_seconds() // 60} minutes, this server's limit for a job."
             self.job.stop()
@@ -86,9 +93,10 @@ class Monitor:
         if self._stopped_at is None:
             self._stopped_at = now
             self._ticket.unlink(missing_ok=True)
-            self._give_way(_BEHIND_ALL)
-        has_model = self.job.request.kind == "train" and self._first is not None
-        if self._own_process and not has_model and now - self._stopped_at > _GRACE_SECONDS:
+            self._set_priority(_FAIR_SHARE)
+        trained = self.job.request.kind == "train" and self._first is not None
+        must_finish = trained and self.status.stage != CHECKING_TRUST
+        if self._own_process and not must_finish and now - self._stopped_at > _GRACE_SECONDS:
             self.job.report(replace(self.status, state="stopped"))
             os._exit(0)  # every write is atomic, so nothing is left half done
 
@@ -111,6 +119,19 @@ class Monitor:
             finished.set()
             thread.join()
 
+    def _forget_repeated_steps(self, first: Step) -> None:
+        """An interrupted run's losses can reach past its last checkpoint, and those steps are now taken again."""
+        last = first.done - 1 if first.figures else first.done
+        kept = {name: [point for point in points if point[0] <= last] for name, points in self.status.history.items()}
+        self.status.history = {name: points for name, points in kept.items() if points}
+
+    def _keep_up_with_checkpoint(self) -> None:
+        """Write the losses after each new checkpoint, or going on after a crash could leave a gap in the chart."""
+        with suppress(OSError, InputError):  # there may be none
+            if (written := self.job.checkpoint_file.stat().st_mtime_ns) != self._checkpointed:
+                self._checkpointed = written
+                self.job.report(self.status)
+
     def _chart(self, step: Step) -> None:
         """One batch's loss is noisy, so each point of the chart is the mean of a few steps. CAE's are rounds."""
         if "round" in step.figures:
@@ -125,13 +146,14 @@ class Monitor:
             self._recent.clear()
 
 
-def work(job: Job, own_process: bool = False) -> None:
+def work(job: Job, own_process: bool = False, for_a_visitor: bool = True) -> None:
+    """Do a job, and report how it ends. Without ``for_a_visitor``, it has no time limit even in a visitor's project."""
     monitor = Monitor(job, own_process)
     status = monitor.status
     with FileLock(job.folder / "worker.lock"):
         try:
             with monitor.beating(), queue.turn(monitor.waiting) as ticket:
-                monitor.admitted(ticket)
+                monitor.admitted(ticket, for_a_visitor and quotas.apply_to(job.project.manifest().owner))
                 with warming.loading():  # only now, so that a waiting worker does not hold torch in memory
                     from causalda_core.workspace.tasks import TASKS
 
@@ -155,5 +177,5 @@ def work(job: Job, own_process: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    work(Job(Path(sys.argv[1])), own_process=True)
+    work(Job(Path(sys.argv[1])), own_process=True, for_a_visitor=FOR_A_VISITOR in sys.argv)
     os._exit(0)  # all is stored, and unloading torch would take a second

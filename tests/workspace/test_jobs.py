@@ -1,16 +1,19 @@
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.kills import worker_of
 from causalda_core import InputError
-from causalda_core.workspace import jobs, queue, worker
+from causalda_core.analysis.evaluation import evaluate
+from causalda_core.workspace import housekeeping, jobs, queue, worker
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run, describe_runs
@@ -103,3 +106,67 @@ for turn in range(10**6):
             child.kill()
         assert child.returncode == -signal.SIGKILL
         assert all(len(Project.open(folder.name).data().X) == 344 for folder in (home / "projects").iterdir())
+
+
+def worked_until(job, last_step, monkeypatch, ending=jobs.Job.stop):
+    """Do a job in this process, and call ``ending`` on it at a step."""
+    report = worker.Monitor.__call__
+
+    def watching(monitor, step):
+        if step.done == last_step:
+            ending(job)
+        return report(monitor, step)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(worker.Monitor, "__call__", watching)
+        worker.work(job)
+    return Run(job)
+
+
+def test_the_losses_reach_back_to_the_start_after_stops_and_a_crash(project, monkeypatch):
+    def crash(job):
+        raise MemoryError
+
+    def new_job():
+        return jobs.create(project, "train", "gdan", {"steps": 120, "random_state": 0})
+
+    unbroken = worked_until(new_job(), None, monkeypatch).job.status().history
+    first = worked_until(new_job(), 24, monkeypatch)
+    never_began = first.going_on()
+    never_began.report(replace(never_began.status(), state="interrupted"))
+    second = worked_until(Run(never_began).going_on(), 48, monkeypatch)
+    monkeypatch.setattr("causalda_core.models.checkpoints._EVERY_SECONDS", math.inf)
+    crashed = worked_until(second.going_on(), 90, monkeypatch, crash)
+    assert crashed.job.status().history["likelihood"][-1][0] == 84  # past its checkpoint, which is at 48
+    housekeeping.delete_run(first)
+    worker.work(last := crashed.going_on())
+    assert last.status().history == unbroken and unbroken["likelihood"][0][0] == 12
+
+
+def test_a_stopped_model_can_be_used_before_it_is_scored(project, monkeypatch):
+    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 500, "random_state": 0})), []
+
+    def scoring(*arguments):
+        seen.append((run.finished, run.result().scored, run.model().steps_, describe_runs([run]).score.item()))
+        return evaluate(*arguments)
+
+    monkeypatch.setattr("causalda_core.analysis.evaluation.evaluate", scoring)
+    worked_until(run.job, 24, monkeypatch)
+    assert seen == [(True, False, 24, "being scored")]
+    assert run.result().scored and run.result().stopped and run.result().comparisons["Chinstrap"].rows == 68
+
+
+def test_a_crash_while_scoring_keeps_the_model_and_going_on_scores_it(project, monkeypatch):
+    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 24, "random_state": 0})), []
+
+    def scoring(*arguments):
+        seen.append(run.finished)
+        raise MemoryError
+
+    with monkeypatch.context() as patched:
+        patched.setattr("causalda_core.analysis.evaluation.evaluate", scoring)
+        worker.work(run.job)
+    assert seen == [False] and run.finished and describe_runs([run]).score.item() == "not scored"
+    worker.work(again := run.going_on())
+    assert Run(again).result().comparisons and Run(again).model().theta_.equals(run.model().theta_)
+    assert again.status().history == run.job.status().history

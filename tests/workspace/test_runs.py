@@ -59,6 +59,7 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     assert sorted(map(sorted, curves["frames"].values())) == [
         ["fever", "heart_rate"],
         ["fever", "heart_rate", "marker"],
+        ["fever", "heart_rate", "marker"],
         ["marker"],
     ]
     assert sum(curves["now"]["smoker"]) == pytest.approx(1, abs=1e-3)
