@@ -4,7 +4,7 @@ import streamlit as st
 
 from causalda_core.ui import navigation, new_rows, shell
 from causalda_core.ui.prediction_table import download_button, first_rows
-from causalda_core.ui.text import messages
+from causalda_core.ui.text import messages, plain
 
 shell.ensure()
 
@@ -16,7 +16,10 @@ with left, messages():
     model = new_rows.model_box(navigation.current_project())
 with right, messages():
     rows = new_rows.rows_box(model)
-if rows is not None and (predictions := new_rows.predictions_for(rows)) is not None:
-    st.subheader("Predictions", anchor=False)
-    download_button(lambda: predictions, "predictions.csv")
-    first_rows(predictions, list(predictions.columns[rows.table.frame.shape[1] :]), rows.table.images, len(predictions))
+with messages():
+    if rows is not None and (predictions := new_rows.predictions_for(rows)) is not None:
+        st.subheader("Predictions", anchor=False)
+        for remark in predictions.remarks:
+            st.warning(plain(remark))
+        download_button(lambda: predictions.table, "predictions.csv")
+        first_rows(predictions.table, predictions.added, rows.table.images, len(predictions.table))

@@ -7,6 +7,7 @@ import causalda_core as cda
 from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, image_roles, split
 from causalda_core.data.simulation import hospital_study
+from tests.clinic import training_data
 from tests.shapes import two_domains
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -64,3 +65,13 @@ def pictures():
 @pytest.fixture(scope="session")
 def image_gdan(pictures):
     return cda.GDAN(steps=100, random_state=0).fit(pictures.images, pictures.y, pictures.domain)
+
+
+@pytest.fixture(scope="session")
+def clinic_gdan():
+    return cda.GDAN(steps=150, random_state=0).fit(*training_data())
+
+
+@pytest.fixture(scope="session")
+def clinic_cae():
+    return cda.CAE(steps=30, random_state=0).fit(*training_data())

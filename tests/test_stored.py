@@ -1,10 +1,12 @@
 """What each release stored must still open, and give the answers that it gave then."""
 
+import io
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -110,11 +112,14 @@ def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
 
 def test_a_stored_model_reads_new_rows_as_its_own_were_read():
     answers, content = json.loads((STORED / "v6/answers.json").read_text()), (STORED / "v6/model.cda").read_bytes()
-    new = NewRows.read(*from_bytes("model.cda", content), [File("new.csv", answers["file"].encode())], Reading())
-    rows = new.predictions()
-    assert rows.fever.isna().tolist() == [True, False] and rows.marker.isna().tolist() == [False, True]
-    assert rows["old age"].tolist() == ["up to 60", "over 60"]
+    new = NewRows.read(from_bytes("model.cda", content), [File("new.csv", answers["file"].encode())], Reading())
+    rows = new.predictions().table
+    read = new.inputs
+    assert read.fever.isna().tolist() == [True, False] and read.marker.isna().tolist() == [False, True]
+    assert read["old age"].tolist() == ["up to 60", "over 60"]
     np.testing.assert_allclose(rows.probability_ill, answers["probabilities"], atol=2e-4)
+    raw = pd.read_csv(io.StringIO(answers["file"]))
+    np.testing.assert_allclose(new.model.predict_proba(raw)[:, 1], answers["probabilities"], atol=2e-4)
 
 
 @given(

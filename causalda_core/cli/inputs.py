@@ -28,13 +28,21 @@ def read_data(
     domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
     from causalda_core.data.image_reading import read_any
+    from causalda_core.data.names import positions_in
     from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
 
     table = read_any(paths, options)
     if table.images is not None:
         print_notes(table.notes)
         return split(table, image_roles(tuple(targets or ())))
-    domain, ignored = domain or table.file_column, ignored or []
+    columns = list(table.frame.columns)
+
+    def column(name: str) -> str:
+        position = positions_in(columns, [name])[0]
+        return columns[position] if position >= 0 else name
+
+    label, domain = label and column(label), column(domain) if domain else table.file_column
+    ignored = [column(name) for name in ignored or ()]
     unusable = {
         name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
     }

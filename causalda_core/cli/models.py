@@ -25,7 +25,7 @@ from causalda_core.cli.options import (
     Task,
 )
 from causalda_core.cli.terminal import print_notes, progress_bar
-from causalda_core.errors import InputError, counted
+from causalda_core.errors import InputError, counted, quoted
 from causalda_core.settings import COMPARED_SEEDS, SEED, TrainingSettings
 
 
@@ -68,7 +68,7 @@ def fit(
 
     from causalda_core.analysis.evaluation import evaluate
     from causalda_core.data.preparation import Preparation
-    from causalda_core.models.loading import new_model, with_preparation
+    from causalda_core.models.loading import new_model
 
     model = model or ("cgdan" if data.images is None else "gdan")
     settings, options = (
@@ -78,9 +78,7 @@ def fit(
     with progress_bar() as progress, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "θ has")  # it is among the notes
         estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
-    estimator.save(output)
-    if gaps := reading_options(sheet, read).gaps:
-        files.write_bytes(output, with_preparation(output, Preparation(gaps)))
+    estimator.with_preparation(Preparation(reading_options(sheet, read).gaps)).save(output)
     print_notes(estimator.notes_)
     if model == "cae":
         print(f"The label's blanket has {len(estimator.blanket_)} of {counted(len(estimator.codes_), 'code')}.")
@@ -106,17 +104,19 @@ def predict(
     source_only: Annotated[bool, typer.Option("--source-only", help="Predict without adapting.")] = False,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
-    from causalda_core.data.writing import csv_bytes
-    from causalda_core.models.loading import from_bytes
+    from causalda_core.data.writing import require_table_name, write_table
     from causalda_core.workspace.predicting import NewRows
 
     files.require_writable(output, [model, *paths])
-    new = NewRows.read(*from_bytes(model, files.read_bytes(model)), paths, reading_options(sheet, read))
+    require_table_name(output)
+    new = NewRows.read(cda.load(model), paths, reading_options(sheet, read))
     print_notes(note for note in new.table.notes if new.table.images is not None or " gap" in note)
-    rows = new.predictions(domain or None, not source_only)
-    print_notes(() if source_only else new.doubts(domain or None))
-    files.write_bytes(output, csv_bytes(rows))
-    print(f"Wrote {counted(len(rows), 'prediction')} to {output}")
+    predictions = new.predictions(domain or None, not source_only)
+    if not (domain or source_only or new.model.kind == "cae") and new.named_domain is None:
+        print_notes([f"The files name no domain, so the rows are taken to be from {quoted(new.model.targets_)}."])
+    print_notes(predictions.remarks)
+    write_table(output, predictions.table)
+    print(f"Wrote {counted(predictions.table[predictions.added[0]].count(), 'prediction')} to {output}")
 
 
 def sample(
@@ -136,7 +136,7 @@ def sample(
         raise InputError("Give either --domain T, or --between A B with --at.")
 
     from causalda_core.analysis import interpolation
-    from causalda_core.data.writing import csv_bytes
+    from causalda_core.data.writing import require_table_name, write_table
     from causalda_core.workspace.exports import generated_images, generated_rows, generated_sheet
 
     estimator = cda.load(model)
@@ -148,12 +148,18 @@ def sample(
     if images and output.suffix.lower() not in writers:
         raise InputError(f"Name the output '{output.stem}.npz' for arrays, or '{output.stem}.png' for a sheet.")
     files.require_writable(output, [model])
-    theta = interpolation.between(estimator, *between, 0.5 if at is None else at) if between else None
-    where = {"domain": domain, "theta": theta, "random_state": seed}
+    if not images:
+        require_table_name(output)
+    place = (
+        interpolation.sample_arguments(estimator, *between, 0.5 if at is None else at)
+        if between
+        else {"domain": domain}
+    )
+    where = {**place, "random_state": seed}
     if images:
         files.write_bytes(output, writers[output.suffix.lower()](estimator, rows, **where))
     else:
-        files.write_bytes(output, csv_bytes(generated_rows(estimator, rows, **where)))
+        write_table(output, generated_rows(estimator, rows, **where))
     print(f"Wrote {counted(rows, 'image' if images else 'row')} to {output}")
 
 
@@ -207,7 +213,7 @@ def compare(
             scheduler=scheduler,
             progress=progress,
         )
-    print_notes(results.failures)
+    print_notes([*results.failures, *results.notes])
     if results.runs["score"].isna().all():
         raise InputError("Every run failed. Mend the cause above, and run this again.")
     print(

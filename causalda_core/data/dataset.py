@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.data import cleaning
 from causalda_core.data.encoding import MOST_CATEGORIES, Column, Encoder, as_floats, is_numeric
+from causalda_core.data.names import column_name, merged, spelling, with_names
+from causalda_core.data.seen import SeenRanges
+from causalda_core.data.unlabelled import placeholder
+from causalda_core.data.unlabelled import with_gaps as with_gaps
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.settings import TASKS, require_choice
 
@@ -34,6 +39,9 @@ class Dataset:
     """The indices of the domains, in the order in which the caller's rows first name them."""
     rows: np.ndarray
     """Where each row stood in the caller's data."""
+    seen: SeenRanges
+    cleaning_notes: list[str]
+    """Sentences on what was mended or left out."""
 
     @property
     def features(self) -> list[str]:
@@ -59,9 +67,10 @@ class Dataset:
         lacking = np.bincount(self.domain, ~self.labelled) / np.bincount(self.domain)
         return lacking > (0.5 if lacking.max() == 1 else 0.1 if lacking.max() > 0.5 else 0)
 
-    def small_domain_notes(self) -> list[str]:
+    @property
+    def notes(self) -> list[str]:
         sizes = np.bincount(self.domain)
-        return [
+        return self.cleaning_notes + [
             f"The domain '{self.domains[index]}' has only {counted(sizes[index], 'row')}: "
             "too few to tell how it differs from the others."
             for index in self.given_order
@@ -75,15 +84,19 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     if frame.empty:
         raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)
-    labels = None if y is None else with_gaps(as_series("y", y, frame))
+    labels, wild, notes = (None, np.full(len(frame), False), []) if y is None else read_labels(y, frame, codes, task)
     labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
-    label_columns = [] if labels is None else [label_column(labels, task, frame)]
+    label = None if labels is None else label_column(labels, task, frame)
     _require_shared_columns(frame, labelled, codes, names)
+    encoded_labels = None if label is None else label.encode(labels)
+    frame, seen, said = cleaning.without_wild_cells(cleaning.with_numbers_of_text(frame), codes, encoded_labels)
 
-    columns = [_feature_column(frame[name], labelled, codes) for name in frame]
-    encoder = Encoder((*columns, *label_columns))
-    label = label_columns[0].name if label_columns else None
-    values = encoder.encode(frame if labels is None else pd.concat([frame, labels.rename(label)], axis=1))
+    features = Encoder(tuple(_feature_column(frame[name], labelled, codes) for name in frame))
+    notes += [*said, *cleaning.merging_notes(frame, features.columns)]
+    notes += [] if domain is None else cleaning.merging_note("the domains", as_series("domain", domain, frame))
+    encoder, values = features, features.encode(frame)
+    if label is not None:
+        encoder, values = Encoder((*features.columns, label)), np.column_stack([values, encoded_labels])
 
     row_keys = content_keys(values).sum(axis=1)
     domain_keys = np.zeros(len(names), dtype=np.uint64)
@@ -91,7 +104,23 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     order = np.argsort(domain_keys, kind="stable")
     rank = np.argsort(order)
     rows = np.lexsort((row_keys, rank[codes]))
-    return Dataset(encoder, values[rows], label, rank[codes][rows], [names[i] for i in order], rank.tolist(), rows)
+    rows = rows[~wild[rows]]
+    seen = seen.of_domains(order).of_columns([column.name for column in features.columns if not column.size])
+    domains, label_name = [names[index] for index in order], None if label is None else label.name
+    return Dataset(encoder, values[rows], label_name, rank[codes][rows], domains, rank.tolist(), rows, seen, notes)
+
+
+def read_labels(y: Any, frame: pd.DataFrame, codes: np.ndarray, task: str) -> tuple[pd.Series, np.ndarray, list[str]]:
+    """The labels, missing where they are unknown or wild; which rows' are wild; and notes on both."""
+    given = as_series("y", y, frame)
+    given = given.rename("y" if given.name is None else column_name(given.name))
+    labels, notes = with_gaps(given, codes), cleaning.merging_note(given.name, given)
+    if (value := placeholder(with_gaps(given), codes)) is not None:
+        notes.append(f"The label '{spelling(value)}' fills a domain and occurs in no other, so it means unlabelled.")
+    if is_classification(labels, task):
+        return labels, np.full(len(labels), False), notes
+    wild, said = cleaning.wild_labels(labels, codes)
+    return labels.mask(wild), wild, [*notes, *said]
 
 
 def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
@@ -115,10 +144,10 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
     ``by_position`` is for a model that was fitted on an array, and so knows no names to match.
     """
     if isinstance(X, pd.DataFrame) and not (by_position and set(X.columns) != set(names or ())):
-        frame = X.rename(columns=str)
+        frame = X.set_axis([column_name(name) for name in X.columns], axis=1)
         if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
             raise InputError(f"More than one column is named {quoted(repeated)}. Give each its own name.")
-        return frame
+        return with_names(frame, names or ())
     array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
     if array.ndim != 2:
         raise InputError(
@@ -132,11 +161,12 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
         )
     if names is not None and array.shape[1] != len(names):
         raise InputError(f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}.")
-    return pd.DataFrame(array, columns=names or [f"x{i}" for i in range(array.shape[1])]).infer_objects()
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(array, index, names or [f"x{i}" for i in range(array.shape[1])]).infer_objects()
 
 
 def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
-    """One value for each row of the frame, matched by position."""
+    """One value for each row of the frame. A pandas input is paired by its index, and any other by position."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if hasattr(values, "__array__") and not hasattr(values, "ndim"):
@@ -150,23 +180,40 @@ def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
         raise InputError(
             f"{argument} has {counted(len(series), 'value')} for {counted(len(frame), 'row')}. Give one a row."
         )
-    reordered = not series.index.equals(frame.index) and set(series.index) == set(frame.index)
-    if isinstance(values, pd.Series) and reordered and not isinstance(series.index, pd.RangeIndex):
-        raise InputError(f"{argument} has the rows of X in another order. Align it first, with .loc[X.index].")
-    return series.set_axis(frame.index)
+    return _aligned(argument, series, frame.index) if isinstance(values, pd.Series) else series.set_axis(frame.index)
+
+
+def _aligned(argument: str, series: pd.Series, index: pd.Index) -> pd.Series:
+    """The series in the order of ``index``. A default index may also mean "by position", so it is never reordered."""
+    if series.index.equals(index):
+        return series
+    same_rows = index.is_unique and set(series.index) == set(index)
+    if same_rows and not any(each.equals(pd.RangeIndex(len(index))) for each in (index, series.index)):
+        return series.reindex(index)
+    cause = "the rows of X in another order" if same_rows else "another index than X"
+    by_index = f" To pair them by index, pass {argument}.loc[X.index]." * same_rows
+    raise InputError(f"{argument} has {cause}.{by_index} To pair them by position, pass {argument}.to_numpy().")
 
 
 def beside(X: Any, *parts: Any) -> list[Any]:
-    """y and the domain. Unless X is a DataFrame it has no index, and a Series can only be matched by position."""
-    by_position = not isinstance(X, pd.DataFrame)
-    return [part.reset_index(drop=True) if by_position and isinstance(part, pd.Series) else part for part in parts]
+    """y and the domain, ready for `as_series`. Where X has no index, they must still agree with each other."""
+    if isinstance(X, pd.DataFrame):
+        return list(parts)
+    parts = tuple(p.iloc[:, 0] if isinstance(p, pd.DataFrame) and p.shape[1] == 1 else p for p in parts)
+    indexed = [part for part in parts if isinstance(part, pd.Series)]
+    if any(len(part) == len(indexed[0]) and not part.index.equals(indexed[0].index) for part in indexed):
+        raise InputError(
+            "The labels and the domains differ in their index or its order, and X has none to go by. "
+            "Put them in the order of X, and pass each with .to_numpy()."
+        )
+    return [part.reset_index(drop=True) if isinstance(part, pd.Series) else part for part in parts]
 
 
 def domain_codes(domain: Any, frame: pd.DataFrame) -> tuple[np.ndarray, list[Any]]:
     """Each row's domain as a code, and the domains' names in order of appearance."""
     if domain is None:
         return np.zeros(len(frame), dtype=int), ["all"]
-    codes, names = pd.factorize(as_series("domain", domain, frame))
+    codes, names = pd.factorize(merged(as_series("domain", domain, frame)))
     if (codes < 0).any():
         raise InputError(
             f"The domain is missing in {counted(int((codes < 0).sum()), 'row')}, first in row "
@@ -183,12 +230,6 @@ def is_classification(labels: pd.Series, task: str = "auto") -> bool:
         return True
     distinct = np.unique(as_floats(labels.dropna()))
     return len(distinct) <= MOST_WHOLE_CLASSES and bool((distinct == np.round(distinct)).all())
-
-
-def with_gaps(labels: pd.Series) -> pd.Series:
-    """An array of text cannot hold a gap: numpy writes "nan" for one, and people write nothing."""
-    blank = labels.isin(["", "nan"])
-    return labels.mask(blank) if blank.any() else labels
 
 
 def _feature_column(values: pd.Series, labelled: np.ndarray, codes: np.ndarray) -> Column:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from causalda_core.data.names import merged, positions_in
 from causalda_core.data.names import plain as plain
 from causalda_core.data.names import spelling as spelling
 from causalda_core.errors import InputError, quoted
@@ -20,7 +21,6 @@ from causalda_core.errors import InputError, quoted
 MOST_CATEGORIES = 100
 _MOST_LEVELS = 10
 _MOST_UNITS = 6
-_WILD_WIDTHS = 30
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
@@ -37,6 +37,13 @@ def as_floats(values: pd.Series) -> np.ndarray:
     return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
         dtype=float, na_value=np.nan
     )
+
+
+def as_table_of_floats(frame: pd.DataFrame) -> np.ndarray:
+    """All columns at once, with NaN for a cell that is no number."""
+    if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return frame.to_numpy(dtype=float, na_value=np.nan)
+    return np.column_stack([as_floats(values) for _, values in frame.items()])
 
 
 def unusable_because(values: pd.Series) -> str | None:
@@ -75,7 +82,7 @@ class Column:
 
     @classmethod
     def of_categories(cls, name: str, values: pd.Series) -> "Column":
-        found = {plain(value) for value in values.dropna().unique()}
+        found = {plain(value) for value in merged(values).dropna().unique()}
         ordered = sorted(found, key=lambda value: (isinstance(value, str), value))
         return cls(name, categories=tuple(ordered), dtype=str(values.dtype))
 
@@ -90,7 +97,6 @@ class Column:
         # Sorted, so that the sums do not depend on the order of the rows.
         typical = np.sort(numbers[present & reference])
         typical = typical if len(typical) and np.ptp(typical) > 0 else np.sort(seen)
-        typical = _without_wild_values(typical)
         whole = bool((seen == np.round(seen)).all())
         bounded = np.ptp(seen) == 0 or (whole and len(np.unique(seen)) <= _MOST_LEVELS)
         return cls(
@@ -143,9 +149,8 @@ class Column:
                 )
             return (numbers - self.centre) / self.scale
         codes, found = pd.factorize(values)
-        known: dict[Any, float] = {spelling(value): code for code, value in enumerate(self.categories)}
-        known |= {value: code for code, value in enumerate(self.categories)}
-        table = np.array([known.get(plain(value), known.get(spelling(value), np.nan)) for value in found])
+        positions = positions_in(self.categories, map(plain, found))
+        table = np.where(positions < 0, np.nan, positions)
         if not quiet and np.isnan(table).any():
             warnings.warn(self.on_unseen(values), stacklevel=2)
         return np.append(table, np.nan)[codes]
@@ -176,14 +181,6 @@ class Column:
         if "int" in self.dtype.lower() and (values.abs() < 2**62).all():
             return values.astype("int64")
         return values
-
-
-def _without_wild_values(ordered: np.ndarray) -> np.ndarray:
-    """A typing error or a code such as -9999 must not set a column's scale."""
-    edge = 1 + len(ordered) // 100
-    if len(ordered) < 20 or (width := ordered[-edge - 1] - ordered[edge]) == 0:
-        return ordered
-    return ordered[np.abs(ordered - np.median(ordered)) < _WILD_WIDTHS * width]
 
 
 def as_people_sort(text: str) -> str:

@@ -14,7 +14,6 @@ from causalda_core.errors import InputError, quoted
 
 _FEWEST_COUNT_COLUMNS = 30
 _LARGEST_COUNT_SHARE = 0.25
-_WILD_WIDTHS = 30
 _FARTHEST = 50
 
 
@@ -125,10 +124,6 @@ class Matrix:
     def _scaled_for(self, slots: np.ndarray) -> "Matrix":
         count = len(self.low)
         slots[:, np.isnan(slots).all(axis=0)] = 0
-        if self.scaling == "standard" and count:  # a code such as -9999 must not set a column's scale
-            first, middle, last = np.nanquantile(slots[:, :count], [0.02, 0.5, 0.98], axis=0, method="nearest")
-            wild = (np.abs(slots[:, :count] - middle) > _WILD_WIDTHS * (last - first)) & (last > first)
-            slots[:, :count][wild] = np.nan
         mean, spread, varies = np.nanmean(slots, 0), np.nanstd(slots, 0), np.nanmax(slots, 0) > np.nanmin(slots, 0)
         centre, scale = mean.copy(), np.where(np.arange(len(mean)) < count, spread, 0.5)
         if self.scaling == "range":

@@ -4,55 +4,73 @@ A value is *wild* if it is among the outermost tenth of its column, and an empty
 is several times as wide as the range of that rest. The longer the column's own tail, the wider the stretch must be,
 so the extremes of a skewed column are not wild. Each domain is first centred and scaled by its own median and
 quartiles, so a shift between domains is never wild.
+
+Errors strike rows at random. Where several different far values sit in rows that also stand out in the label or in
+another column, as with a marker that soars in a rare disease, they are measurements, and are not wild.
 """
 
+import re
 import warnings
+from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 _FEWEST_VALUES = 20
 _OUTERMOST = 0.1
 _NARROWEST_STRETCH, _WIDEST_STRETCH = 4, 1000
 _CELLS_AT_ONCE = 2_000_000
-_FEWEST_TELLING_VALUES = 5
+_FEWEST_MEASUREMENTS = 5
+_MOST_COMPARED_COLUMNS = 300
 _CHANCE = 0.001
+_CODE = re.compile(r"-[19]|-?(\d)\1*\.?\1+")
 
 
 def wild_cells(
     numbers: np.ndarray, domain_codes: np.ndarray | None = None, labels: np.ndarray | None = None
 ) -> np.ndarray:
-    """Whether each number is wild, in one column of shape (rows,) or in several of shape (rows, columns)."""
-    table = np.asarray(numbers, dtype=float).reshape(len(numbers), -1 if len(numbers) else 1)
+    """Whether each number is wild, in one column of shape (rows,) or, better, in a whole table's."""
+    table = np.asarray(numbers, dtype=float)
+    table = table[:, None] if table.ndim == 1 else table
     codes = np.zeros(len(table), dtype=int) if domain_codes is None else np.asarray(domain_codes)
     floor, ceiling = tame_limits(table, codes, labels)
     return ((table < floor[codes]) | (table > ceiling[codes])).reshape(np.shape(numbers))
 
 
-def tame_limits(
-    table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The floor and the ceiling past which a value is wild, each of shape (domains, columns).
+def looks_like_a_code(numbers: np.ndarray) -> np.ndarray:
+    """Whether each number is written as codes for a gap are: -1, -9, or one digit repeated, as in -333 or 99.9."""
+    return np.array([bool(_CODE.fullmatch(f"{number:.12g}")) for number in numbers], dtype=bool)
+
+
+def tame_limits(table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+    """The floor and the ceiling past which a value is wild, as an array of shape (2, domains, columns).
 
     Args:
         table: Numbers of shape (rows, columns), with NaN for a missing value.
         codes: Each row's domain, counted from 0.
-        labels: Each row's label as a number or a class's code, with NaN where it is unknown. Far values that go with
-            the label, as a marker does that soars in a rare disease, are measurements and not wild.
+        labels: Each row's label as a number or a class's code, with NaN where it is unknown.
     """
     domains = [np.flatnonzero(codes == code) for code in range(codes.max(initial=0) + 1)]
-    floor, ceiling = (np.full((len(domains), table.shape[1]), end) for end in (-np.inf, np.inf))
+    crossed = np.zeros((2, table.shape[1]), dtype=int)  # for each end of each column, the stretches found harmless
+    limits = np.empty((2, len(domains), table.shape[1]))
     width = max(_CELLS_AT_ONCE // max(len(table), 1), 1)
-    for start in range(0, table.shape[1] if len(table) >= _FEWEST_VALUES else 0, width):
-        part = np.s_[:, start : start + width]
-        floor[part], ceiling[part] = _limits(
-            np.where(np.isfinite(table[part]), table[part], np.nan), domains, codes, labels
-        )
-    return floor, ceiling
+    for part in (slice(start, start + width) for start in range(0, table.shape[1], width)):
+        limits[:, :, part] = _limits(table[:, part], domains, codes, crossed[:, part])
+
+    far = np.stack([table < limits[0][codes], table > limits[1][codes]])
+    groups = np.argwhere(far.sum(axis=1) >= _FEWEST_MEASUREMENTS)
+    ranks = _ranks(np.where(far.any(axis=0), np.nan, table), codes, labels) if len(groups) else table
+    for end, column in groups:
+        rows, values = far[end, :, column], table[:, column]
+        while len(np.unique(values[rows])) >= _FEWEST_MEASUREMENTS and _stand_out(ranks, rows):
+            crossed[end, column] += 1
+            limits[:, :, [column]] = _limits(table[:, [column]], domains, codes, crossed[:, [column]])
+            rows = values > limits[1, codes, column] if end else values < limits[0, codes, column]
+    return limits
 
 
-def _limits(
-    table: np.ndarray, domains: list[np.ndarray], codes: np.ndarray, labels: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def _limits(table: np.ndarray, domains: list[np.ndarray], codes: np.ndarray, crossed: np.ndarray) -> np.ndarray:
+    table = np.where(np.isfinite(table), table, np.nan)
     quartiles = np.stack([_quantiles(np.sort(table[rows], axis=0), [0.25, 0.5, 0.75]) for rows in domains], axis=1)
     centre, spread = quartiles[1], quartiles[2] - quartiles[0]
     varies = (spread > 0).any(axis=0)
@@ -60,43 +78,43 @@ def _limits(
         usual_spread = np.nan_to_num(np.nanmedian(np.where(spread > 0, spread, np.nan), axis=0), nan=1.0)
     scale = np.fmax(spread, usual_spread)
     scores = (table - centre[codes]) / scale[codes]
-    floor = centre - scale * _ceiling(-scores, varies, labels)
-    ceiling = centre + scale * _ceiling(scores, varies, labels)
+    floor = centre - scale * _reach(-scores, varies, crossed[0])
+    ceiling = centre + scale * _reach(scores, varies, crossed[1])
     # A domain that lacks a column allows what any other does.
     floor = np.where(np.isnan(floor), np.fmin.reduce(floor), floor)
     ceiling = np.where(np.isnan(ceiling), np.fmax.reduce(ceiling), ceiling)
-    return np.where(np.isnan(floor), -np.inf, floor), np.where(np.isnan(ceiling), np.inf, ceiling)
+    return np.stack([np.where(np.isnan(floor), -np.inf, floor), np.where(np.isnan(ceiling), np.inf, ceiling)])
 
 
-def _ceiling(scores: np.ndarray, varies: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
-    """Walk up each column from its top tenth, and stop at the first value from which the next is out of reach."""
+def _reach(scores: np.ndarray, varies: np.ndarray, crossed: np.ndarray) -> np.ndarray:
+    """Walk up each column from its top tenth, until the next value is out of reach. Gives how far that reach goes."""
+    if len(scores) < _FEWEST_VALUES:
+        return np.full(scores.shape[1], np.inf)
     ordered = np.sort(scores, axis=0)
-    count, columns = np.isfinite(ordered).sum(axis=0), np.arange(scores.shape[1])
+    count, place = np.isfinite(ordered).sum(axis=0), np.arange(len(ordered))[:, None]
     width = ordered - _quantiles(ordered, [_OUTERMOST])
     # The scores are in interquartile ranges, so the width also tells how long the tail is.
     stretch = np.where(varies, width.clip(_NARROWEST_STRETCH, _WIDEST_STRETCH), _WIDEST_STRETCH)
     reach = np.where(width > 0, ordered + stretch * np.maximum(width, varies), np.inf)
-    place = np.arange(len(ordered))[:, None]
     stops = place == count - 1
     stops[:-1] |= (ordered[1:] > reach[:-1]) & (place[:-1] >= (1 - _OUTERMOST) * count - 1)
-    ceiling = reach[stops.argmax(axis=0), columns]
-    for column in np.flatnonzero(stops.sum(axis=0) > 1) if labels is not None else ():
-        for limit in reach[stops[:, column], column]:
-            ceiling[column] = limit
-            if not _goes_with(labels, scores[:, column], limit):
-                break
-    return np.where(count >= _FEWEST_VALUES, ceiling, np.inf)
+    last = (stops.cumsum(axis=0) > crossed).argmax(axis=0)
+    return np.where(count >= _FEWEST_VALUES, reach[last, np.arange(scores.shape[1])], np.inf)
 
 
-def _goes_with(labels: np.ndarray | None, scores: np.ndarray, limit: float) -> bool:
-    """Whether many different values lie past the limit, in rows whose labels differ from the other rows'."""
-    from scipy.stats import ks_2samp
+def _ranks(table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
+    """Each cell's rank within its domain, centred and scaled."""
+    compared = pd.DataFrame(table[:, :_MOST_COMPARED_COLUMNS]).assign(label=np.nan if labels is None else labels)
+    ranks = compared.groupby(codes).rank(pct=True)
+    ranks -= ranks.groupby(codes).transform("mean")
+    return (ranks / ranks.std()).to_numpy()
 
-    assert labels is not None
-    far, near = (scores > limit) & ~np.isnan(labels), (scores <= limit) & ~np.isnan(labels)
-    if len(np.unique(scores[far])) < _FEWEST_TELLING_VALUES or not near.any():
-        return False
-    return bool(ks_2samp(labels[far], labels[near]).pvalue < _CHANCE)
+
+def _stand_out(ranks: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether the rows rank higher or lower than chance allows in some column: a rank-sum test of each."""
+    chosen = ranks[rows]
+    scores = np.nansum(chosen, axis=0) / np.sqrt(np.isfinite(chosen).sum(axis=0).clip(1))
+    return bool(np.abs(scores).max() > -NormalDist().inv_cdf(_CHANCE / 2 / len(scores)))
 
 
 def _quantiles(ordered: np.ndarray, levels: list[float]) -> np.ndarray:

@@ -1,12 +1,12 @@
 """What was done to a table before training, and so must be done to new rows too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
 from causalda_core.data.reading import Table
-from causalda_core.data.steps import Step, applied
+from causalda_core.data.steps import Step, applied, changes_cells
 from causalda_core.errors import InputError
 
 
@@ -19,22 +19,46 @@ class Preparation:
     @classmethod
     def of(cls, gaps: Sequence[str], steps: Sequence[Step]) -> "Preparation":
         """Steps that left rows out are no part of it: every new row needs its prediction."""
-        return cls(list(gaps), [step for step in steps if step["do"] == "gaps" or "name" in step])
+        return cls(list(gaps), [step for step in steps if changes_cells(step)])
 
-    def repeated_on(self, table: Table, names: Sequence[str], unwanted: str | None = None) -> Table:
-        """As far as the table has what the steps need. Columns that differ from ``names`` in case alone take those."""
-        table = replace(table, frame=_renamed(table.frame, [*names, *(step["column"] for step in self.steps)]))
-        for step in self.steps:
-            if step["column"] in table.frame and ("name" not in step or step["name"] not in (unwanted, *table.frame)):
-                try:
-                    table = applied(table, [step])
-                except InputError:  # a few dates may not tell day from month, and a domain can be named otherwise
-                    if step.get("name", step["column"]) in names:
-                        raise
-        return table
+    @property
+    def columns(self) -> list[str]:
+        """Those that the steps read or make."""
+        return [step[key] for step in self.steps for key in ("column", "name") if key in step]
+
+    def applied_to(self, frame: pd.DataFrame, features: Sequence[str], domain: str | None = None) -> pd.DataFrame:
+        """Read the gap codes, and repeat the steps that lead to the ``features`` or the ``domain`` column.
+
+        A made column that the frame has already is left alone, so that preparing twice does no harm. So is the
+        domain if it cannot be made, since it can be named in other ways.
+        """
+        if self.gaps:
+            codes = [*self.gaps, *pd.to_numeric(pd.Series(self.gaps, dtype=object), errors="coerce").dropna()]
+            frame = frame.mask(frame.isin(codes) & (frame.dtypes != "bool"))
+        needed = self._leading_to(features)
+        for step in self._leading_to([*features, *filter(None, [domain])]):
+            try:
+                frame = _after(step, frame)
+            except InputError:
+                if step in needed:
+                    raise
+        return frame
+
+    def require_made(self, frame: pd.DataFrame, column: str) -> None:
+        """Refuse rows that have what a column is made from, but from which it cannot be made."""
+        for step in self._leading_to([column]) if column not in frame else ():
+            frame = _after(step, frame)
+
+    def _leading_to(self, columns: Sequence[str]) -> list[Step]:
+        wanted, steps = set(columns), []
+        for step in reversed(self.steps):
+            if step.get("name", step["column"]) in wanted:
+                wanted.add(step["column"])
+                steps.append(step)
+        return steps[::-1]
 
 
-def _renamed(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    spelt = {name.casefold(): name for name in names}
-    found = {name: spelt[name.casefold()] for name in frame if name.casefold() in spelt and name not in names}
-    return frame.rename(columns={name: other for name, other in found.items() if other not in frame})
+def _after(step: Step, frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty or step["column"] not in frame or step.get("name") in frame:
+        return frame
+    return applied(Table(frame.reset_index(drop=True), []), [step]).frame.set_axis(frame.index)

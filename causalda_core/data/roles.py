@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.data.cleaning import merging_note
 from causalda_core.data.dataset import domain_codes, is_classification
 from causalda_core.data.encoding import as_floats, is_numeric, spelling, unusable_because
+from causalda_core.data.names import merged, positions_in, variants
 from causalda_core.data.reading import Table
+from causalda_core.data.unlabelled import with_gaps
 from causalda_core.errors import InputError, quoted
 
 MOST_DOMAINS = 50
-_MOST_MERGED = 1000
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Roles:
     ignored: tuple[str, ...] = ()
     task: str = "auto"
     merge: bool = True
-    """Whether labels or domains that differ only in case or spaces are one. Earlier releases kept them apart."""
+    """Whether categories, classes or domains that differ only in case or spaces are one."""
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
@@ -79,15 +81,19 @@ def split(table: Table, roles: Roles) -> Split:
         raise InputError(f"'{roles.label}' cannot be both the label and the domain. Choose two different columns.")
     X = frame.drop(columns=list({name for _, name in named} - {None}))
     table.require_everywhere(X.columns)
+    X = X.assign(**{name: _as_chosen(X[name], roles.merge) for name, dtype in X.dtypes.items() if dtype.kind == "O"})
     domain = None if roles.domain is None else domain_names(frame, roles.domain, roles.merge)
-    labels = None if roles.label is None else merged(frame[roles.label]) if roles.merge else frame[roles.label]
+    labels = None if roles.label is None else _as_chosen(frame[roles.label], roles.merge)
     names = [] if domain is None else list(domain.unique())
-    if unknown := [name for name in roles.targets if name not in names]:
+    chosen = positions_in(names, roles.targets)
+    if unknown := [name for name, position in zip(roles.targets, chosen, strict=True) if position < 0]:
         raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
+    roles = replace(roles, targets=tuple(names[position] for position in chosen))
     if labels is None or domain is None:
         task = roles.task if labels is None else _task(labels, roles.task)
         return Split(X, labels, domain, roles.targets, None, task, table.images)
 
+    labels = with_gaps(labels, domain)
     targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
     if len(targets) == len(names) and labels.notna().any():
         raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
@@ -97,46 +103,29 @@ def split(table: Table, roles: Roles) -> Split:
 
 
 def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Series:
-    codes, names = domain_codes(merged(frame[column]) if merge else frame[column], frame)
+    codes, names = domain_codes(_as_chosen(frame[column], merge), frame)
     if len(names) > MOST_DOMAINS:
         raise InputError(
             f"The domain column '{column}' has {len(names):,} different values, and at most {MOST_DOMAINS} work. "
             "Choose a column that names a few sites, devices or periods."
         )
-    return pd.Series(pd.array([spelling(name) for name in names], "str").take(codes), frame.index, name=column)
+    spelt = pd.Series(pd.array([spelling(name) for name in names], "str").take(codes), frame.index, name=column)
+    return spelt.astype("category") if variants(pd.Series(map(spelling, names))) else spelt
 
 
-def folded(text: str) -> str:
-    """Without case or spaces."""
-    return "".join(text.casefold().split())
-
-
-def variants(values: pd.Series) -> dict[str, str]:
-    """Each text that differs only in case or spaces from a commoner one, and that one."""
-    counts, usual = values.value_counts(), dict[str, str]()
-    texts = [text for text in counts.index if isinstance(text, str)] if len(counts) <= _MOST_MERGED else []
-    found = {text: usual.setdefault(folded(text), text) for text in texts}
-    return {text: other for text, other in found.items() if text != other}
-
-
-def merged(values: pd.Series) -> pd.Series:
-    return values.replace(found) if not is_numeric(values) and (found := variants(values)) else values
+def _as_chosen(values: pd.Series, merge: bool) -> pd.Series:
+    """Spellings that differ in case or spaces, merged, or else declared as categories so that they stay apart."""
+    return merged(values) if merge else values.astype("category") if variants(values) else values
 
 
 def merging_notes(frame: pd.DataFrame, roles: Roles) -> list[str]:
     """What `Roles.merge` does, or would do."""
-    found = {
-        name: variants(frame[name]) for name in (roles.label, roles.domain) if name and not is_numeric(frame[name])
-    }
-    return [
-        f"In '{name}', {quoted(texts)} counts as {quoted(dict.fromkeys(texts.values()))}: only case or spaces differ."
-        for name, texts in found.items()
-        if texts
-    ]
+    texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O" and name not in roles.ignored]
+    return [note for name in texts for note in merging_note(name, frame[name])]
 
 
 def unlabelled_domains(labels: pd.Series, domain: pd.Series) -> list[str]:
-    has_labels = labels.notna().groupby(domain, sort=False).any()
+    has_labels = with_gaps(labels, domain).notna().groupby(domain, sort=False).any()
     return list(has_labels.index[~has_labels])
 
 
@@ -145,17 +134,6 @@ def unusable_columns(frame: pd.DataFrame) -> dict[str, str]:
     with np.errstate(invalid="ignore"):
         reasons = {name: unusable_because(values) or _counts_rows(values) for name, values in frame.items()}
     return {name: reason for name, reason in reasons.items() if reason}
-
-
-def carried_over(table: Table, roles: Roles) -> Roles:
-    """The roles for a table that has gained or lost some columns or rows."""
-    frame = table.frame
-    label, domain = (name if name in frame.columns else None for name in (roles.label, roles.domain))
-    ignored = tuple(name for name in roles.ignored if name in frame.columns)
-    known = set(domain_names(frame, domain, roles.merge)) if domain and domain_candidates(frame[[domain]]) else set()
-    return replace(
-        roles, label=label, domain=domain, ignored=ignored, targets=tuple(filter(known.__contains__, roles.targets))
-    )
 
 
 def image_roles(targets: tuple[str, ...]) -> Roles:

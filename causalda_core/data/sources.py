@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import as_frame, as_series, domain_codes, label_column, with_gaps
-from causalda_core.data.encoding import Column
+from causalda_core.data import cleaning
+from causalda_core.data.dataset import as_frame, domain_codes, label_column, read_labels
+from causalda_core.data.encoding import Column, as_table_of_floats
 from causalda_core.data.images import as_pixels, is_images, size_text
 from causalda_core.data.limits import require_room
 from causalda_core.data.matrix import Matrix
+from causalda_core.data.seen import SeenRanges
 from causalda_core.errors import InputError
 
 
@@ -31,24 +33,44 @@ class Sources:
     domain: np.ndarray
     unlabelled: int
     """How many rows were left out."""
+    seen: SeenRanges
+    """Of all rows, so that a target which training was shown is known to be real. No prediction rests on it."""
+    notes: list[str]
 
 
-def prepare_sources(frame: pd.DataFrame, y: Any, domain: Any, task: str, scaling: str = "auto") -> Sources:
+def prepare_sources(
+    frame: pd.DataFrame, y: Any, domain: Any, task: str, scaling: str = "auto", images: bool = False
+) -> Sources:
+    """Check and encode the labelled rows. Neither ``images`` nor counts have wild cells."""
     if y is None:
         raise InputError("Training requires y to be passed, but the target y is None. Pass the label of each row.")
     if not frame.shape[1]:
         raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Give a column.")
     if len(frame) < 2:
         raise InputError(f"X has {len(frame)} sample(s), which is too few to learn from. Give more rows.")
-    labels = with_gaps(as_series("y", y, frame))
+    codes = domain_codes(domain, frame)[0]
+    labels, wild, notes = read_labels(y, frame, codes, task)
     known, label = labels.notna().to_numpy(), label_column(labels, task, frame)
-    matrix = Matrix.of(frame[known], scaling)
+    frame, encoded = cleaning.with_numbers_of_text(frame), label.encode(labels)
+    matrix, seen = Matrix.of(frame[known], scaling), SeenRanges.unlimited()
+    sources = frame[known]
+    if not images and matrix.scaling == "counts":
+        seen = SeenRanges.of_counts(matrix.numeric)
+    elif not images:
+        sources, seen, said = cleaning.without_wild_cells(sources, pd.factorize(codes[known])[0], encoded[known])
+        matrix, notes = Matrix.of(sources, matrix.scaling) if said else matrix, [*notes, *said]
+        if not known.all():
+            others = as_table_of_floats(frame.loc[~known, seen.names])
+            seen = seen.followed_by(SeenRanges.of(seen.names, others, pd.factorize(codes[~known])[0], None))
+        seen = seen.of_columns(matrix.numeric).pooled()
+    notes += cleaning.merging_notes(sources, matrix.categories.columns)
     if not matrix.scale.any():
         raise InputError("No feature column varies among the labelled rows. Check how the data were read.")
-    rows, codes = matrix.encode(frame[known]), domain_codes(domain, frame)[0][known]
+    rows = matrix.encode(sources)
     salt = np.random.default_rng(0).integers(1, 2**31, rows.shape[1], dtype=np.uint32)
     order = np.argsort(((rows.round(3) + 0).view(np.uint32) * salt).sum(axis=1), kind="stable")
-    return Sources(matrix, label, rows[order], label.encode(labels[known])[order], codes[order], int((~known).sum()))
+    unlabelled = int((~known & ~wild).sum())
+    return Sources(matrix, label, rows[order], encoded[known][order], codes[known][order], unlabelled, seen, notes)
 
 
 def flattened(X: Any) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from causalda_core.data.dataset import Dataset, as_frame, as_series, content_keys, prepare
+from causalda_core.data.dataset import Dataset, as_frame, as_series, beside, content_keys, prepare
 from causalda_core.data.encoding import as_floats
 from causalda_core.discovery.independence import FEWEST_ROWS, IndependenceTest
 from causalda_core.discovery.kernel_test import KernelTest
@@ -37,7 +37,7 @@ class Columns:
         if domain is None:
             raise InputError("A continuous domain needs a number for each row, such as its time. Pass it as domain=.")
         data = prepare(X, y, None, task)
-        return cls.of(data, name, _index(as_series("domain", domain, as_frame(X)))[data.rows])
+        return cls.of(data, name, _index(as_series("domain", beside(X, y, domain)[1], as_frame(X)))[data.rows])
 
     @classmethod
     def of(cls, data: Dataset, domain_name: Any = None, index: np.ndarray | None = None) -> "Columns":

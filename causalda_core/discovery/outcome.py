@@ -65,7 +65,7 @@ def with_screened(
 def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
     """What limits the conclusions."""
     data, values = columns.data, columns.values[:, : len(columns.nodes)]
-    notes = data.small_domain_notes()
+    notes = data.notes
     if columns.domain is None and (len(data.domains) > 1 or settings.domain_kind == "continuous"):
         notes.append("Only one domain has labels, so which modules change is unknown.")
     if len(values) < max(values.shape[1], 50):

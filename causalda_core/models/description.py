@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.dataset import Dataset
-from causalda_core.data.encoding import Encoder, spelling
+from causalda_core.data.encoding import Encoder
+from causalda_core.data.names import column_name
+from causalda_core.data.new_rows import KnownDomains
 from causalda_core.data.ranges import Range
-from causalda_core.errors import InputError, counted, quoted
+from causalda_core.data.seen import SeenRanges
+from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
 
 
@@ -37,11 +40,13 @@ class Description:
     ranges: list[Range] = field(default_factory=list)
     """For each of ``features``."""
     steps: int | None = None
+    label_range: Range = field(default_factory=Range)
+    seen: SeenRanges = field(default_factory=SeenRanges.unlimited)
 
     @classmethod
     def of(cls, data: Dataset, named: bool, domain: Any) -> "Description":
-        domain_column = None if getattr(domain, "name", None) is None else str(domain.name)
-        notes = data.small_domain_notes()
+        domain_column = None if getattr(domain, "name", None) is None else column_name(domain.name)
+        notes = data.notes
         if not data.is_target.any():
             notes.append("Every domain has labels, so none is a target. The model can still generate them all.")
         if gaps := int(np.isnan(data.values[:, :-1]).sum()):
@@ -51,38 +56,24 @@ class Description:
             )
         is_target = data.is_target.tolist()
         about = cls(data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column)
-        about.sizes = np.bincount(data.domain).tolist()
+        about.sizes, about.seen = np.bincount(data.domain).tolist(), data.seen
         return about
 
     def decode(self, values: np.ndarray, only: Sequence[str] | None = None) -> pd.DataFrame:
         """Generated values as the user's columns, with the label last."""
         names = self.encoder.names
-        frame = self.encoder.select(only or names).decode(values[:, [names.index(name) for name in only or names]])
-        for name, held in zip(self.features, self.ranges, strict=False):
-            if name in frame and held != Range():
-                frame[name] = held.holding(frame[name])
-        return frame
+        ranges = dict(zip(self.features, self.ranges, strict=False)) | {names[-1]: self.label_range}
+        columns = self.encoder.select(only or names).columns
+        return pd.DataFrame(
+            {c.name: ranges.get(c.name, Range()).decode(c, values[:, names.index(c.name)]) for c in columns}
+        )
+
+    @property
+    def known_domains(self) -> KnownDomains:
+        return KnownDomains(self.domains, self.is_target, self.given_order, self.domain_column)
 
     def is_one_name(self, domain: Any) -> bool:
-        """Whether ``domain`` names a single domain, as a tuple may, and not one for each row."""
-        if isinstance(domain, tuple):
-            return any(isinstance(name, tuple) and name == domain for name in self.domains)
-        return not pd.api.types.is_list_like(domain)
+        return self.known_domains.is_one_name(domain)
 
     def index_of(self, name: Any) -> int:
-        """Find a domain by its name, or by how a file would spell it. None stands for the lone target."""
-        known = quoted((self.domains[index] for index in self.given_order), 12)
-        if name is None:
-            if sum(self.is_target) != 1:
-                raise InputError(f"Say which domain you mean: the model has no single target. It knows {known}.")
-            return self.is_target.index(True)
-        if not self.is_one_name(name):
-            raise InputError(f"The domain must be one of {known}, but it is {name!r}.")
-        matches = [index for index, other in enumerate(self.domains) if type(other) is type(name) and other == name]
-        matches += [index for index, other in enumerate(self.domains) if spelling(other) == spelling(name)]
-        if not matches:
-            raise InputError(
-                f"The model does not know the domain '{name}'. It knows {known}. "
-                "Add a new domain with adapt, or train again with its rows included."
-            )
-        return matches[0]
+        return self.known_domains.index_of(name)

@@ -14,7 +14,10 @@ from sklearn.exceptions import NotFittedError
 
 from causalda_core.data.dataset import Dataset, as_frame, beside, domain_codes, prepare_domains
 from causalda_core.data.encoding import Column, Encoder
+from causalda_core.data.new_rows import RowReader
+from causalda_core.data.preparation import Preparation
 from causalda_core.data.ranges import Range
+from causalda_core.data.screening import ANYWHERE, Screened
 from causalda_core.data.seeds import seed_from
 from causalda_core.discovery.columns import one_blas_thread
 from causalda_core.errors import InputError
@@ -27,6 +30,7 @@ from causalda_core.models.fitted import Fitted
 from causalda_core.models.fitting import Fit
 from causalda_core.models.images.fitted import FittedImages
 from causalda_core.models.images.learning import pixels_for
+from causalda_core.models.predicting import ReadsNewRows
 from causalda_core.models.reporter import Reporter
 from causalda_core.models.structure import Structure
 from causalda_core.models.threads import one_thread
@@ -38,7 +42,7 @@ class NotFitted(InputError, NotFittedError):
     pass
 
 
-class DomainModel(BaseEstimator):
+class DomainModel(ReadsNewRows, BaseEstimator):
     """A generator with one θ for each domain, and a predictor for each domain.
 
     Attributes:
@@ -85,6 +89,7 @@ class DomainModel(BaseEstimator):
             about.notes.append(excess)
             warnings.warn(excess, stacklevel=2)
         self._adopt(about, fitted)
+        self.preparation = Preparation()
         return self
 
     def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
@@ -94,29 +99,35 @@ class DomainModel(BaseEstimator):
         Every prediction for an earlier domain stays as it was, and this model is left unchanged.
         """
         seed, (y,) = seed_from(self.random_state), beside(X, y)
+        X = X if self._description.image_shape else self.row_reader.prepared(X)
         with one_thread(), one_blas_thread():
             about, fitted = newcomer.add(self._description, self._fitted, X, y, domain, seed, progress)
         model = type(self)(**self.get_params(deep=False))
         model._adopt(about, fitted)
-        return model
+        return model.with_preparation(self.preparation)
 
-    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True) -> np.ndarray:
-        """The label of each row. ``domain`` is one name or one for each row; a lone target needs none.
+    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
+        """The label of each row.
 
-        With ``adapted=False`` a model of tables gives its source-only prediction, which ignores the domain.
+        Args:
+            domain: One name, or one for each row. By default the domain column of X, or else the lone target.
+            adapted: With False, a model of tables gives its source-only prediction, the same in every domain.
+            unreadable: With "empty", a row that the model cannot read gets a missing value, and `unreadable_rows`
+                says why. A column that is wrong as a whole, as in other units, raises `InputError`. With "guess",
+                every row is answered as it is.
         """
-        answers = self._answers(X, domain, adapted)
-        return self._label.predictions(answers.argmax(axis=1) if self._label.size else answers[:, 0])
+        return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().predictions
 
-    def predict_proba(self, X: Any, domain: Any = None, *, adapted: bool = True) -> np.ndarray:
-        """The probability of each of `classes_`, as an array of shape (rows, classes)."""
-        answers = self._answers(X, domain, adapted)
-        if self.task_ != "classification":
+    def predict_proba(
+        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
+    ) -> np.ndarray:
+        """The probability of each of `classes_`, of shape (rows, classes). The arguments are those of `predict`."""
+        if not self._label.size:
             raise InputError(
                 f"The label '{self._label.name}' is a number, so it has no class probabilities. "
                 "Use predict, or fit with task='classification'."
             )
-        return answers / answers.sum(axis=1, keepdims=True)
+        return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().values
 
     def sample(
         self,
@@ -139,7 +150,8 @@ class DomainModel(BaseEstimator):
             do: An intervention on a table: columns, or the label, and the values to hold them at. Their effects
                 follow, and their causes stay as they were.
             label_prior: Whose distribution the labels follow: a domain's name, or a weight for each of several
-                domains, such as ``{"Ashford": 0.3, "Brook": 0.7}``.
+                domains, such as ``{"Ashford": 0.3, "Brook": 0.7}``. Weights may pass 0 and 1. A label with causes
+                follows θ instead, and a label_prior that θ does not give is refused.
             random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
         """
         where = {"domain": domain, "theta": theta, "y": y, "do": do, "label_prior": label_prior}
@@ -160,7 +172,15 @@ class DomainModel(BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
-        storage.write(path, self.kind, self.get_params(deep=False), self._description, self._fitted)
+        storage.write(path, self.kind, self.get_params(deep=False), self._description, self._fitted, self.preparation)
+
+    @property
+    def row_reader(self) -> RowReader:
+        about = self._description
+        used = [about.encoder.columns[column] for column in self._table("reading rows").inputs]
+        numeric, categorical = [c.name for c in used if not c.size], [c for c in used if c.size]
+        seen = about.seen.of_columns(numeric)
+        return RowReader(about.features, about.named, numeric, categorical, seen, about.known_domains, self.preparation)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
@@ -179,7 +199,11 @@ class DomainModel(BaseEstimator):
     ) -> tuple[Description, Fitted | FittedImages]:
         data = prepare_domains(X, y, domain, self.task)
         about, frame = Description.of(data, isinstance(X, pd.DataFrame), domain), as_frame(X).iloc[data.rows]
-        about.ranges = [Range() if c.size else Range.of(frame[c.name], data.domain) for c in data.encoder.columns[:-1]]
+        about.ranges = [
+            Range() if column.size else Range.of(frame[column.name].mask(np.isnan(values)), data.domain)
+            for column, values in zip(data.encoder.columns[:-1], data.values.T, strict=False)
+        ]
+        about.label_range = Range.of_label(data.encoder.columns[-1], data.values[:, -1])
         reporter = Reporter(progress, settings.steps, len(data.domains))
         with one_thread(), one_blas_thread():
             data, structure, inputs = self._plan(data, about, settings, seed, reporter)
@@ -259,29 +283,33 @@ class DomainModel(BaseEstimator):
         assert isinstance(self._fitted, Fitted)
         return self._fitted
 
-    def _answers(self, X: Any, domain: Any, adapted: bool) -> np.ndarray:
-        about, fitted, (domain,) = self._description, self._fitted, beside(X, domain)
+    def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
         if not adapted and self._table("adapted=False").source_only is None:
             raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
-        if isinstance(fitted, FittedImages):
-            pixels = pixels_for(about, X)
-            indices = self._domain_indices(domain, pd.DataFrame(index=range(len(pixels))))
-            with one_thread():
-                return fitted.predictor.probabilities(pixels, torch.from_numpy(indices)).double().numpy()
-        frame = as_frame(X, about.features, by_position=not about.named)
-        encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
-        slots = fitted.slots(torch.from_numpy(encoder.encode(frame)))
-        if not adapted and fitted.source_only is not None:
-            with one_thread():
-                return fitted.source_only(slots).numpy()
-        indices = self._domain_indices(domain, frame)
-        answers = np.empty((len(frame), self._label.size or 1))
+        if self._description.image_shape is None:
+            return super()._read(X, domain, adapted, unreadable)
+        frame = pd.DataFrame(index=range(len(pixels_for(self._description, X))))
+        return Screened(frame, np.full(len(frame), None), []), self._domain_indices(beside(X, domain)[0], frame)
+
+    def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
+        about, fitted = self._description, self._fitted
         with one_thread():
-            for index in np.unique(indices):
-                answers[indices == index] = fitted.answers(slots[indices == index], index).numpy()
-        return answers
+            if isinstance(fitted, FittedImages):
+                outputs = (
+                    fitted.predictor.probabilities(pixels_for(about, X), torch.from_numpy(indices)).double().numpy()
+                )
+            else:
+                encoder = Encoder(tuple(about.encoder.columns[column] for column in fitted.inputs))
+                slots = fitted.slots(torch.from_numpy(encoder.encode(frame, quiet=True)))
+                outputs = np.full((len(slots), self._label.size or 1), np.nan)
+                if not adapted and fitted.source_only is not None:
+                    outputs = fitted.source_only(slots).numpy()
+                for index in np.unique(indices[indices != ANYWHERE]) if adapted else ():
+                    outputs[indices == index] = fitted.answers(slots[indices == index], index).numpy()
+        return outputs / outputs.sum(axis=1, keepdims=True) if self._label.size else self._label.predictions(outputs)
 
     def _domain_indices(self, domain: Any, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's domain, where every row must have one."""
         about = self._description
         if about.is_one_name(domain):
             return np.full(len(frame), about.index_of(domain))

@@ -29,23 +29,23 @@ def new_model(kind: str, graph: CausalGraph | None, **settings: Any) -> Any:
 
 def load(path: files.PathLike) -> Any:
     """Read a GDAN, CGDAN or CAE that `save` wrote. Loading runs no code from the file."""
-    return from_bytes(path, files.read_bytes(path))[0]
+    return from_bytes(path, files.read_bytes(path))
 
 
-def from_bytes(name: object, content: bytes) -> tuple[Any, Preparation]:
-    """The model, and what its table went through before training. Before version 4, no file says that."""
+def from_bytes(name: object, content: bytes) -> Any:
+    """Read a model from a file's content. ``name`` is for messages."""
     header, tensors = tensor_files.parse(name, content, "model")
     with files.reading("model", name):
-        preparation = Preparation.of(**header.get("preparation", {"gaps": (), "steps": ()}))
         if header["kind"] == CAE.kind:
-            return CAE(**header["parameters"])._adopt(Learned.unpack(header, tensors)), preparation
-        parameters, about, fitted = storage.unpack(header, tensors)
-        model = MODELS[header["kind"]](**parameters)
-        model._adopt(about, fitted)
-    return model, preparation
+            model = CAE(**header["parameters"])._adopt(Learned.unpack(header, tensors))
+        else:
+            parameters, about, fitted = storage.unpack(header, tensors)
+            model = MODELS[header["kind"]](**parameters)
+            model._adopt(about, fitted)
+        return model.with_preparation(Preparation.of(**header.get("preparation", {"gaps": (), "steps": ()})))
 
 
 def with_preparation(path: files.PathLike, preparation: Preparation) -> bytes:
-    """A saved model's file, which also tells the app and the command how to prepare new rows."""
+    """A saved model's file, which also tells how to prepare new rows."""
     header, tensors = tensor_files.read(path, "model")
     return tensor_files.to_bytes("model", header | {"preparation": asdict(preparation)}, tensors)

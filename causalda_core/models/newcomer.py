@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from causalda_core.data.dataset import SMALL_DOMAIN, as_frame, as_series, with_gaps
-from causalda_core.data.encoding import Encoder, spelling
+from causalda_core.data import cleaning
+from causalda_core.data.dataset import SMALL_DOMAIN, as_series, with_gaps
+from causalda_core.data.encoding import Encoder, as_table_of_floats
+from causalda_core.data.names import positions_in
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models import adaptation, notes
 from causalda_core.models.description import Description
@@ -27,6 +29,7 @@ _FEWEST_ROWS = 5
 def add(
     about: Description, fitted: Fitted | FittedImages, X: Any, y: Any, domain: Any, seed: int, progress: Progress | None
 ) -> tuple[Description, Fitted | FittedImages]:
+    """``X`` is images, or a table that the model's reader has prepared."""
     name, rng, reporter = (
         _name(about, domain),
         torch.Generator().manual_seed(seed),
@@ -43,18 +46,27 @@ def add(
         codes = torch.from_numpy(np.nan_to_num(labels, nan=UNLABELLED)).long()
         return _described(about, name, labels, []), image_adaptation.with_domain(fitted, pixels, codes, rng)
 
-    frame = as_frame(X, about.features, by_position=not about.named)
-    values = np.column_stack([Encoder(about.encoder.columns[:-1]).encode(frame), _labels(about, frame, y)])
+    features = Encoder(about.encoder.columns[:-1])
+    features.encode(X, quiet=True)  # refuses a missing column, and text among numbers
+    codes, labels = np.zeros(len(X), dtype=int), _labels(about, X, y)
+    remarks: list[str] = []
+    if not about.encoder.columns[-1].size and y is not None:
+        wild, remarks = cleaning.wild_labels(as_series("y", y, X).rename(about.encoder.names[-1]), codes)
+        labels[wild] = np.nan
+    numbers = pd.DataFrame(as_table_of_floats(X.reindex(columns=about.seen.names)), X.index, about.seen.names)
+    numbers, seen, said = cleaning.without_wild_cells(numbers, codes, labels)
+    frame = X.assign(**numbers)
+    values = np.column_stack([features.encode(frame), labels])
     _require_rows(name, int(np.isfinite(values[:, :-1]).any(axis=1).sum()))
     ordered = values[np.lexsort(values.T)]  # the order of the rows changes nothing
     fitted, shift = adaptation.with_domain(fitted, as_tensor(ordered), rng, reporter)
-    remarks = [notes.on_prior([name])] if shift and shift.prior_changed else []
+    remarks += [*said, *([notes.on_prior([name])] if shift and shift.prior_changed else [])]
     if (weight := fitted.panels[-1].reliance) < 1:
         remarks.append(notes.on_reliance(name, weight, fitted.rehearsed))
     about = _described(about, name, values[:, -1], remarks)
     ranges = zip(about.features, about.ranges, strict=False)
     about.ranges = [held.taking_in(frame[column]) if column in frame else held for column, held in ranges]
-    about.stopped = about.stopped or reporter.stopped
+    about.seen, about.stopped = about.seen.followed_by(seen), about.stopped or reporter.stopped
     return about, fitted
 
 
@@ -95,6 +107,6 @@ def _name(about: Description, domain: Any) -> Any:
         domain = pd.Series(domain).tolist()[0]
     if not isinstance(domain, tuple) and (pd.isna(domain) or not str(domain).strip()):
         raise InputError("The new domain needs a name.")
-    if spelling(domain) in map(spelling, about.domains):
+    if positions_in(about.domains, [domain])[0] >= 0:
         raise InputError(f"The model already knows the domain '{domain}'. Give the new one another name.")
     return domain

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 
 from causalda_core import files
 from causalda_core.data.encoding import Encoder, plain
+from causalda_core.data.preparation import Preparation
 from causalda_core.data.ranges import Range
+from causalda_core.data.seen import SeenRanges
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models import tensor_files
 from causalda_core.models.committee import Committee
@@ -25,7 +28,12 @@ from causalda_core.models.structure import Structure
 
 
 def write(
-    path: files.PathLike, kind: str, parameters: Mapping[str, Any], about: Description, fitted: Fitted | FittedImages
+    path: files.PathLike,
+    kind: str,
+    parameters: Mapping[str, Any],
+    about: Description,
+    fitted: Fitted | FittedImages,
+    preparation: Preparation,
 ) -> None:
     tensors = dict(fitted.state_dict())
     layout: dict[str, Any]
@@ -49,6 +57,7 @@ def write(
         "kind": kind,
         "parameters": packed_parameters(parameters),
         "description": _packed({field.name: getattr(about, field.name) for field in fields(about)}),
+        "preparation": asdict(preparation),
         **layout,
     }
     tensor_files.write(path, "model", header, tensors)
@@ -60,9 +69,14 @@ def unpack(
     """The constructor's arguments, and what the model learned.
 
     Earlier versions only lack parts, whose defaults describe them: version 1 the preset and the image shape, and
-    version 2 the committees, the noise's shapes, the columns' ranges and the domains' sizes.
+    version 2 the committees, the noise's shapes, the columns' ranges and the domains' sizes. Before version 5 the
+    ranges that training saw are not recorded, and are guessed generously.
     """
     about = Description(**_unpacked(header["description"]))
+    if "seen" not in header["description"]:
+        numeric = [column for column in about.encoder.columns[:-1] if not column.size]
+        centre, scale = np.array([(column.centre, column.scale) for column in numeric]).reshape(-1, 2).T
+        about.seen = SeenRanges.around([column.name for column in numeric], centre, scale, len(about.domains))
     fitted = _of_images(header, tensors) if "images" in header else _of_tables(header, tensors, about)
     return _unpacked(header["parameters"]), about, fitted
 
@@ -132,6 +146,8 @@ def _pack(value: Any) -> Any:
             return {"encoder": value.to_list()}
         case Range():
             return {"range": _packed(asdict(value))}
+        case SeenRanges():
+            return {"seen": value.to_dict()}
         case datetime.datetime():
             return {"time": value.isoformat()}
         case datetime.date():
@@ -151,6 +167,8 @@ def _unpack(value: Any) -> Any:
             return Encoder.from_list(columns)
         case {"range": parts}:
             return Range(**_unpacked(parts))
+        case {"seen": parts}:
+            return SeenRanges.from_dict(parts)
         case {"time": text}:
             return pd.Timestamp(text)
         case {"date": text}:

@@ -1,24 +1,23 @@
-"""The Predict page's parts. Uploads stay in the visitor's session, and nothing is stored."""
+"""The Predict page's parts. Uploads stay in the visitor's session, also on other pages, and nothing is stored."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-import pandas as pd
 import streamlit as st
 
-from causalda_core.data.preparation import Preparation
 from causalda_core.data.reading import File
-from causalda_core.errors import quoted
+from causalda_core.errors import InputError, quoted
 from causalda_core.glossary import meaning
 from causalda_core.models import loading
 from causalda_core.settings import Reading
 from causalda_core.ui import navigation
-from causalda_core.ui.reading_form import options_for_new_files
+from causalda_core.ui.reading_form import reading_options
 from causalda_core.ui.text import plain
+from causalda_core.workspace.chosen_run import choose_run, chosen_run, finished_runs
 from causalda_core.workspace.exports import has_source_only
 from causalda_core.workspace.predicting import NewRows, describe_model
+from causalda_core.workspace.prediction_tables import Predictions
 from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import runs_of
 
 T = TypeVar("T")
 _ADVICE = "Choose the domain above. For a site, device or period that the model has not met, choose 'A new domain'."
@@ -26,70 +25,99 @@ _NAMED, _NEW, _SOURCE_ONLY = -1, -2, -3
 """The choices that are no domain's number."""
 
 
-def model_box(project: Project | None) -> tuple[Any, Preparation] | None:
-    """An upload, or else a run of the open project."""
-    upload = st.file_uploader("1. A model that causalda saved (model.cda)", key="predict-model")
-    runs = [run for run in runs_of(project) if run.finished] if project else []
-    if upload is not None:
-        chosen = _kept("model", upload.file_id, lambda: loading.from_bytes(upload.name, upload.getvalue()))
-    elif runs:
-        run = st.selectbox("Or one of this project's", runs, format_func=lambda run: run.title)
-        chosen = run.model(), run.preparation
+def model_box(project: Project | None) -> Any:
+    """An uploaded model, or else a run of the open project, or None."""
+    uploads = _lasting_uploads("1. A model that causalda saved (model.cda)", "predict-model", several=False)
+    if uploads:
+        model = _kept("model", uploads, lambda: loading.from_bytes(uploads[0].name, uploads[0].content))
+    elif project and (run := chosen_run(project)):
+        runs = finished_runs(project)
+        key = f"predict-run-{run.job.id}-{[other.title for other in runs]}"
+        st.selectbox(
+            "Or one of this project's",
+            runs,
+            runs.index(run),
+            lambda run: run.title,
+            key=key,
+            on_change=lambda: choose_run(st.session_state[key]),
+        )
+        model = _kept("model", run, lambda: run.model().with_preparation(run.preparation))
     else:
         navigation.link("train" if project else "home", "No model yet? Train one")
         return None
-    st.caption(plain(describe_model(chosen[0])))
-    return chosen
+    st.caption(plain(describe_model(model)))
+    return model
 
 
-def rows_box(chosen: tuple[Any, Preparation] | None) -> NewRows | None:
-    uploads = st.file_uploader("2. The rows or images to predict for", accept_multiple_files=True, key="predict-rows")
-    options = Reading.of(**options_for_new_files("predict"))
-    if chosen is None or not uploads:
+def rows_box(model: Any) -> NewRows | None:
+    uploads = _lasting_uploads("2. The rows or images to predict for", "predict-rows", several=True)
+    with st.expander("How to read these files"):
+        options = Reading.of(**reading_options(st.session_state.get("predict-reading", Reading()), [], "predict"))
+    st.session_state["predict-reading"] = options
+    if model is None or not uploads:
         return None
 
     def read() -> NewRows:
-        rows = NewRows.read(*chosen, [File(upload.name, upload.getvalue()) for upload in uploads], options)
+        rows = NewRows.read(model, uploads, options)
         rows.require_columns()
         return rows
 
-    rows = _kept("rows", (chosen[0], options, *(upload.file_id for upload in uploads)), read)
+    rows = _kept("rows", (model, options, uploads), read)
     st.caption(plain(" ".join(rows.table.notes)))
-    for sentence in rows.unseen_categories:
-        st.warning(plain(sentence))
     return rows
 
 
-def predictions_for(rows: NewRows) -> pd.DataFrame | None:
+def predictions_for(rows: NewRows) -> Predictions | None:
     """None until the user has said where the rows are from, if the files and the model leave that open."""
     model = rows.model
     if model.kind == "cae":
         return _kept("predictions", rows, rows.predictions)
-    is_named = rows.named_domain is not None and not rows.unknown_domains
+    try:
+        is_named, unknown = rows.named_domain is not None and not rows.unknown_domains, rows.unknown_domains
+        why_not = f"The model has not met {quoted(unknown)}." if unknown else "The files do not say."
+    except InputError as error:
+        is_named, why_not = False, f"The domain cannot be made from the files. {error}"
     titles = {_NAMED: "As the files say"} if is_named else {}
     titles |= {number: str(name) for number, name in enumerate(model.domains_)}
     titles |= {_NEW: "A new domain: find its θ first"}
     titles |= {_SOURCE_ONLY: "Anywhere: do not adapt"} if has_source_only(model) else {}
+    answered, choice = st.session_state.get("predict-domain", (None, None))
+    choice = choice if answered is rows else _NAMED if is_named else None
     choice = st.selectbox(
         "3. Which domain are they from?",
         titles,
-        0 if is_named else None,
+        None if choice is None else list(titles).index(choice),
         titles.__getitem__,
+        key=f"predict-domain-{id(rows)}",
         help=meaning("domain", "θ", "source only"),
         width=420,
     )
+    st.session_state["predict-domain"] = rows, choice
     if choice is None:
-        unknown = f"The model has not met {quoted(rows.unknown_domains)}." if rows.unknown_domains else ""
-        st.info(plain(f"{unknown or 'The files do not say.'} {_ADVICE}"))
+        st.info(plain(f"{why_not} {_ADVICE}"))
         return None
     if choice == _NEW:
         st.caption("Nothing here checks whether adapting helps. *Add a domain*, on Evaluate, does.")
         return _kept("predictions", (rows, choice), rows.predictions_as_new)
     domain = model.domains_[choice] if choice >= 0 else None
-    predictions = _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
-    for sentence in _kept("doubts", (rows, choice), lambda: rows.doubts(domain)) if choice != _SOURCE_ONLY else ():
-        st.warning(plain(sentence))
-    return predictions
+    return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+
+
+def _lasting_uploads(title: str, key: str, several: bool) -> tuple[File, ...]:
+    """An upload box empties when its page is left, so its files are kept until they are replaced or removed."""
+    kept = f"{key}-files"
+
+    def keep() -> None:
+        uploads = st.session_state[key] if several else filter(None, [st.session_state[key]])
+        st.session_state[kept] = tuple(File(upload.name, upload.getvalue()) for upload in uploads or ())
+
+    in_the_box = st.file_uploader(title, accept_multiple_files=several, key=key, on_change=keep)
+    uploads: tuple[File, ...] = st.session_state.get(kept, ())
+    if uploads and not in_the_box:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(f"Using {quoted(upload.name for upload in uploads)}."), width="content")
+            st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=lambda: st.session_state.pop(kept))
+    return uploads
 
 
 def _kept(name: str, inputs: Hashable, work: Callable[[], T]) -> T:

@@ -5,10 +5,13 @@ from dataclasses import replace
 import pandas as pd
 
 from causalda_core.data.encoding import is_numeric
-from causalda_core.data.reading import File, Table, read_table
-from causalda_core.data.roles import domain_names, folded, split
+from causalda_core.data.names import folded, merged, with_names
+from causalda_core.data.reading import File, Table, read_files
+from causalda_core.data.roles import domain_names, split
 from causalda_core.errors import InputError, quoted
+from causalda_core.settings import Reading
 from causalda_core.workspace import jobs, quotas, tables
+from causalda_core.workspace.predicting import for_model
 from causalda_core.workspace.runs import Run
 
 
@@ -16,20 +19,22 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
     request, project, name = run.job.request, run.job.project, name.strip()
     old, roles = project.table(request.table), request.roles
-    new = run.preparation.repeated_on(read_table(upload, gaps=run.preparation.gaps), list(old.frame), roles.domain)
+    model = run.model().with_preparation(run.preparation)
+    new = for_model(read_files([upload], Reading.of(model.preparation.gaps), as_given=True), model)
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
     if not name or folded(name) in map(folded, domains.unique()):
         raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
-    rows = new.frame
-    if roles.domain in rows and rows[roles.domain].nunique() > 1:
+    rows = with_names(new.frame, [*old.frame, *model.preparation.columns])
+    rows = model.preparation.applied_to(rows, [column for column in old.frame if column != roles.domain])
+    if roles.domain in rows and merged(rows[roles.domain]).nunique() > 1:
         raise InputError(
             f"'{upload.name}' has rows of {quoted(rows[roles.domain].unique())}. Add one domain at a time."
         )
     if missing := [column for column in run.job.data().X if column not in rows]:
         raise InputError(f"'{upload.name}' lacks the column {quoted(missing)}, which this run needs. Add or rename it.")
-    run.model().predict(rows, run.model().domains_[0])  # refuses text in a column of numbers
+    model.predict(rows, model.domains_[0], unreadable="guess")  # refuses text in a column of numbers
     for column in rows.columns.intersection(old.frame.columns).drop(roles.domain, errors="ignore"):
         if is_numeric(old.frame[column]) != is_numeric(rows[column]) and rows[column].notna().any():
             if column not in roles.ignored:

@@ -6,33 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
 from causalda_core.plots import sheets
 
 if TYPE_CHECKING:
     from causalda_core.models.estimator import DomainModel
     from causalda_core.models.loading import Model
-
-
-def with_predictions(
-    model: "Model", frame: pd.DataFrame, domain: Any, images: np.ndarray | None = None, adapted: bool = True
-) -> pd.DataFrame:
-    """The user's own rows and columns, then the prediction and, for classes, each one's probability."""
-    X, name = frame if images is None else images, f"predicted_{model.label_}"
-    options = {} if model.kind == "cae" else {"adapted": adapted}
-    if model.task_ == "classification":
-        shares = model.predict_proba(X, domain, **options)
-        added = {name: model.classes_[shares.argmax(axis=1)]}
-        added |= {f"probability_{spelling(c)}": shares[:, index].round(4) for index, c in enumerate(model.classes_)}
-    else:
-        added = {name: model.predict(X, domain, **options)}
-    result = frame.copy()
-    for name, values in added.items():
-        while name in result.columns:
-            name += "_new"
-        result[name] = values
-    return result
 
 
 def has_source_only(model: "Model") -> bool:

@@ -40,11 +40,15 @@ def test_a_saved_model_predicts_for_the_domain_that_is_named_chosen_or_found(giv
     )
 
 
-def test_rows_in_other_units_draw_a_warning_and_a_domains_own_do_not(given, study):
+def test_a_column_in_other_units_is_refused_and_a_stray_row_is_left_empty(given, study):
     assert not given(study.frame).warning
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.hospital == "west", lambda c: c * 1.8 + 32))
-    (warning,) = given(frame).warning
-    assert "In 'west' the model expects 'fever' to be about" in said([warning]) and "Also" not in said([warning])
+    app = given(frame)
+    assert "In these rows of 'west', 'fever' is about" in said(app.error) and not app.dataframe
+    app = given(study.frame.assign(fever=study.frame.fever.mask(study.frame.index == 2, -999)))
+    shown = app.dataframe[0].value
+    assert list(shown.index[shown.predicted_disease.isna()]) == [2] and "-999" in shown.no_prediction_because[2]
+    assert "No prediction for 1 row" in said(app.warning)
 
 
 def test_a_wrong_model_or_file_is_named(given, study):

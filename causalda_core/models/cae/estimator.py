@@ -1,5 +1,6 @@
 """`CAE`: everything that a user calls, in the user's own names and units."""
 
+from dataclasses import asdict
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -12,6 +13,10 @@ from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
 from causalda_core.data.dataset import as_series, beside, with_gaps
+from causalda_core.data.images import is_images
+from causalda_core.data.new_rows import RowReader
+from causalda_core.data.preparation import Preparation
+from causalda_core.data.screening import Screened
 from causalda_core.data.seeds import seed_from
 from causalda_core.data.sources import flattened, image_shape, prepare_sources
 from causalda_core.discovery.columns import one_blas_thread
@@ -21,6 +26,7 @@ from causalda_core.models import storage, tensor_files
 from causalda_core.models.cae.learned import Learned
 from causalda_core.models.cae.training import Training
 from causalda_core.models.estimator import NotFitted
+from causalda_core.models.predicting import ReadsNewRows
 from causalda_core.models.threads import one_thread
 from causalda_core.progress import Progress
 from causalda_core.settings import CAESettings
@@ -28,7 +34,7 @@ from causalda_core.settings import CAESettings
 _CHUNK = 2048
 
 
-class CAE(TransformerMixin, BaseEstimator):
+class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
     """The Causal AutoEncoder, for when there are no data from the target at all.
 
     It squeezes each row into a few *codes*, finds a graph over those and the label, and predicts from the label's
@@ -93,16 +99,17 @@ class CAE(TransformerMixin, BaseEstimator):
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
         y, domain = beside(X, y, domain)
+        self.preparation = Preparation()
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
-            data = prepare_sources(flattened(X), y, domain, self.task, settings.scaling)
+            data = prepare_sources(flattened(X), y, domain, self.task, settings.scaling, is_images(X))
             training = Training(data, settings, seed).run(progress)
             return self._adopt(Learned.of(data, training, isinstance(X, pd.DataFrame), image_shape(X)))
 
     def transform(self, X: Any) -> np.ndarray:
         """All codes of each row, as an array with a column for each of `codes_`."""
-        return self._codes(X).numpy()
+        return self._codes(self._slots(X)).numpy()
 
     def inverse_transform(self, X: Any) -> Any:
         """The rows or images that these codes stand for, in the form and units of those that `fit` was given."""
@@ -114,22 +121,22 @@ class CAE(TransformerMixin, BaseEstimator):
             return rows.to_numpy().reshape(-1, *learned.image_shape)
         return rows if learned.named else rows.to_numpy()
 
-    def predict(self, X: Any, domain: Any = None) -> np.ndarray:
-        """The label of each row. ``domain`` is taken as the other models take it, and changes nothing."""
-        answers, label = self._answers(X).numpy(), self._checked.label
-        return self.classes_[answers.argmax(axis=1)] if label.size else label.predictions(answers[:, 0])
+    def predict(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> np.ndarray:
+        """The label of each row. ``unreadable`` is as in `GDAN.predict`; ``domain`` changes nothing."""
+        return self.answer(X, unreadable=unreadable).after_warning().predictions
 
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
-    def predict_proba(self, X: Any, domain: Any = None) -> np.ndarray:
+    def predict_proba(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> np.ndarray:
         """The probability of each of `classes_`, as an array of shape (rows, classes)."""
-        return self._answers(X).softmax(1).numpy()
+        return self.answer(X, unreadable=unreadable).after_warning().values
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, or R² for a number, on the rows that have a label."""
-        predicted, label = self.predict(X), self._checked.label
-        y = y.to_numpy() if isinstance(y, pd.Series) else y
-        truth = with_gaps(as_series("y", y, pd.DataFrame(predicted)))
-        weights = None if sample_weight is None else np.asarray(sample_weight)[truth.notna()]
+        """Accuracy, or R² for a number, on the rows that have a label. Every such row is answered."""
+        predicted, label = self.predict(X, unreadable="guess"), self._checked.label
+        rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(predicted)
+        y, sample_weight = beside(X, y, sample_weight)
+        truth = with_gaps(as_series("y", y, rows))
+        weights = None if sample_weight is None else as_series("sample_weight", sample_weight, rows)[truth.notna()]
         truth, predicted = truth.dropna(), predicted[truth.notna()]
         if label.size:
             right = label.encode(truth, quiet=True) == label.encode(pd.Series(predicted))
@@ -143,7 +150,14 @@ class CAE(TransformerMixin, BaseEstimator):
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
         header, tensors = self._checked.pack()
         header |= {"kind": self.kind, "parameters": storage.packed_parameters(self.get_params())}
-        tensor_files.write(path, "model", header, tensors)
+        tensor_files.write(path, "model", header | {"preparation": asdict(self.preparation)}, tensors)
+
+    @property
+    def row_reader(self) -> RowReader:
+        learned, matrix = self._checked, self._checked.matrix
+        return RowReader(
+            matrix.names, learned.named, matrix.numeric, matrix.categories.columns, learned.seen, None, self.preparation
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learned")
@@ -192,23 +206,27 @@ class CAE(TransformerMixin, BaseEstimator):
         """The questions about domains start by asking for a generator."""
         raise InputError(f"{wanted} needs a GDAN or CGDAN, since a CAE has no model of the domains. Try compare.")
 
-    def _slots(self, X: Any) -> np.ndarray:
-        learned = self._checked
-        image_shape(X, learned.image_shape)
+    def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
+        image_shape(X, self._checked.image_shape)
         frame, count = flattened(X), self.n_features_in_
-        if isinstance(X, pd.DataFrame) and (learned.named or set(frame.columns) == set(learned.matrix.names)):
-            return learned.matrix.encode(frame)
-        if frame.shape[1] != count:
+        by_name = isinstance(X, pd.DataFrame) and self._checked.named
+        if not by_name and frame.shape[1] != count:
             raise InputError(
                 f"X has {frame.shape[1]} features, but CAE is expecting {count} features as input. "
                 "Give the columns that it was fitted on."
             )
-        return learned.matrix.encode(frame.set_axis(learned.matrix.names, axis=1))
+        frame = frame if isinstance(X, pd.DataFrame) else frame.set_axis(self._checked.matrix.names, axis=1)
+        return super()._read(frame, None, False, unreadable)
 
-    def _codes(self, X: Any) -> Tensor:
-        rows = torch.from_numpy(self._slots(X))
+    def _slots(self, X: Any) -> np.ndarray:
+        return self._checked.matrix.encode(self._read(X, None, False, "guess")[0].frame)
+
+    def _codes(self, slots: np.ndarray) -> Tensor:
+        parts = torch.from_numpy(slots).split(_CHUNK)
         with one_thread():
-            return torch.cat([self._learned.network.encode(part.double()) for part in rows.split(_CHUNK)])
+            return torch.cat([self._learned.network.encode(part.double()) for part in parts])
 
-    def _answers(self, X: Any) -> Tensor:
-        return self._checked.network.answer(self._codes(X))
+    def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
+        learned = self._checked
+        scores = learned.network.answer(self._codes(learned.matrix.encode(frame, quiet=True)))
+        return scores.softmax(1).numpy() if learned.label.size else learned.label.predictions(scores.numpy())

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.matrix import Matrix
+from causalda_core.data.seen import SeenRanges
 from causalda_core.data.sources import Sources
 from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
@@ -31,6 +32,7 @@ class Learned:
     unstable: list[str]
     notes: list[str]
     stopped: bool
+    seen: SeenRanges
 
     @classmethod
     def of(cls, data: Sources, training: Training, named: bool, image_shape: tuple[int, ...] | None) -> "Learned":
@@ -45,12 +47,14 @@ class Learned:
         notes = _notes(data, training, unstable, image_shape is not None)
         network = training.network.requires_grad_(False).double()
         history, stopped = training.history, training.stopped
-        return cls(data.matrix, data.label, network, graph, named, image_shape, history, unstable, notes, stopped)
+        return cls(
+            data.matrix, data.label, network, graph, named, image_shape, history, unstable, notes, stopped, data.seen
+        )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         header = {name: getattr(self, name) for name in _AS_THEY_ARE}
         header |= {"matrix": self.matrix.to_dict(), "label": Encoder((self.label,)).to_list()}
-        header |= {"graph": self.graph.to_dict(), "image_shape": self.image_shape}
+        header |= {"graph": self.graph.to_dict(), "image_shape": self.image_shape, "seen": self.seen.to_dict()}
         header |= {"layers": len(self.network.encoder), "paper": self.network.paper}
         tensors = {f"network.{name}": tensor.float() for name, tensor in self.network.state_dict().items()}
         return header, tensors | {name: torch.tensor(array) for name, array in self.matrix.arrays().items()}
@@ -68,11 +72,22 @@ class Learned:
             network.requires_grad_(False).double(),
             CausalGraph.from_dict(header["graph"]),
             image_shape=tuple(header["image_shape"] or ()) or None,
+            seen=SeenRanges.from_dict(header["seen"]) if "seen" in header else _guessed_ranges(matrix, header),
             **{name: header[name] for name in _AS_THEY_ARE},
         )
 
 
 _AS_THEY_ARE = ("named", "history", "unstable", "notes", "stopped")
+
+
+def _guessed_ranges(matrix: Matrix, header: Mapping[str, Any]) -> SeenRanges:
+    """For a file from before version 5, which does not record the ranges that training saw."""
+    if header["image_shape"]:
+        return SeenRanges.unlimited()
+    if matrix.scaling == "counts":
+        return SeenRanges.of_counts(matrix.numeric)
+    count = len(matrix.numeric)
+    return SeenRanges.around(matrix.numeric, matrix.mean[:count], matrix.scale[:count], 1)
 
 
 def _notes(data: Sources, training: Training, unstable: list[str], images: bool) -> list[str]:
@@ -93,4 +108,4 @@ def _notes(data: Sources, training: Training, unstable: list[str], images: bool)
         f"The link between the label and {quoted(unstable)} differs between the sources, so it may differ again "
         "elsewhere. CAE does not correct for that: try leaving those columns out.": unstable,
     }
-    return [sentence for sentence, holds in said.items() if holds]
+    return data.notes + [sentence for sentence, holds in said.items() if holds]
