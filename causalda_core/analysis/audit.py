@@ -94,10 +94,22 @@ class _Look:
         return features | label | {name: self.ignored[name] for name in self.label_origins if name in self.ignored}
 
     @cached_property
+    def label_numbers(self) -> np.ndarray | None:
+        """Each row's label as a number or a class's code, and NaN where there is none to read."""
+        if (y := self.data.y) is None:
+            return None
+        return as_floats(y) if is_numeric(y) else np.where(y.isna(), np.nan, pd.factorize(y)[0])
+
+    @cached_property
     def coded(self) -> dict[str, list[float]]:
         """For each column of numbers, its gap codes."""
-        numeric = {name: values for name, values in self.used.items() if is_numeric(values)}
-        return {name: gap_codes(as_floats(values), self.domain_codes) for name, values in numeric.items()}
+        return {
+            name: gap_codes(
+                as_floats(values), self.domain_codes, None if name in self.label_columns else self.label_numbers
+            )
+            for name, values in self.used.items()
+            if is_numeric(values)
+        }
 
     @cached_property
     def stray_text(self) -> dict[str, tuple[pd.Series, str]]:
@@ -197,33 +209,34 @@ class _Look:
         return f"in {counted(int((known == code).sum()), 'row')}"
 
     def wild_values(self) -> Iterator[Finding]:
-        y, classes = self.data.y, self.data.task == "classification"
-        labels = None
-        if y is not None:
-            labels = np.where(y.isna(), np.nan, pd.factorize(y, sort=True)[0]) if classes else as_floats(y)
-        for name, codes in self.coded.items():
-            if name in self.unusable or (name == self.label and classes):
-                continue
+        names = [name for name in self.coded if name not in (*self.unusable, *self.label_columns)]
+        columns = [as_floats(self.used[name]) for name in names]
+        found = wild_cells(np.column_stack(columns), self.domain_codes, self.label_numbers).T if names else []
+        by_column = dict(zip(names, found, strict=True))
+        for name in self.label_columns:
+            if name in self.coded and (name != self.label or self.data.task == "regression"):
+                by_column[name] = wild_cells(as_floats(self.used[name]), self.domain_codes)
+        for name, wild in by_column.items():
             values = as_floats(self.used[name])
-            wild = wild_cells(values, self.domain_codes, None if name in self.label_columns else labels)
-            wild &= ~np.isin(values, codes) & np.isfinite(values)
-            if wild.any():
-                found, rest = np.unique(values[wild]).tolist(), values[~wild & ~np.isin(values, codes)]
+            uncoded = np.isfinite(values) & ~np.isin(values, self.coded[name])
+            if (wild := wild & uncoded).any():
+                rest = values[uncoded & ~wild]
                 text = f"{'The label ' * (name == self.label)}'{name}' has {counted(int(wild.sum()), 'wild value')}: "
-                text += f"{_listed(found)}, first in row {1 + np.argmax(wild):,}. "
-                text += f"The others run from {np.nanmin(rest):.6g} to {np.nanmax(rest):.6g}."
+                text += f"{_listed(np.unique(values[wild]).tolist())}, first in row {1 + np.argmax(wild):,}. "
+                text += f"The others run from {rest.min():.6g} to {rest.max():.6g}."
                 text += " Training reads wild values as gaps." * (name not in self.ignored)
-                # A value that is wild in one domain may be usual in another, so the step names the domains.
-                step: Step = {"do": "gaps", "column": name, "values": found}
-                if self.data.domain is not None and np.isin(rest, found).any():
-                    domains = self.data.domain[wild]
-                    within = {one: np.unique(values[wild][domains == one]).tolist() for one in domains.unique()}
-                    steps = tuple(
-                        step | {"values": own, "within": [self.data.domain.name, one]} for one, own in within.items()
-                    )
-                else:
-                    steps = (step,)
-                yield Finding("wild", text, "Read them as gaps", steps=steps)
+                remedy = "Read it as a gap" if wild.sum() == 1 else "Read them as gaps"
+                yield Finding("wild", text, remedy, steps=self._as_gaps(name, values, wild))
+
+    def _as_gaps(self, name: str, values: np.ndarray, cells: np.ndarray) -> tuple[Step, ...]:
+        """The steps that empty these cells. A value that is usual in another domain is emptied in its own alone."""
+        step, domain = {"do": "gaps", "column": name}, self.data.domain
+        if domain is None or not np.isin(values[~cells], values[cells]).any():
+            return (step | {"values": np.unique(values[cells]).tolist()},)
+        return tuple(
+            step | {"values": np.unique(values[cells & (domain == one)]).tolist(), "within": [domain.name, one]}
+            for one in domain[cells].unique()
+        )
 
     def spellings(self) -> Iterator[Finding]:
         domain = {} if self.data.domain is None else {str(self.data.domain.name): self.data.domain}
@@ -318,8 +331,9 @@ class _Look:
     def tiny_domains(self) -> Iterator[Finding]:
         if self.data.domain is None or not self.data.can_adapt:
             return
+        misspelt = stray_spellings(self.data.domain).keys() - set(self.data.targets)
         for name, size in self.data.domain.value_counts().items():
-            if size < SMALL_DOMAIN:
+            if size < SMALL_DOMAIN and name not in misspelt:
                 text = f"'{name}' has only {counted(size, 'row')}: too few to tell how it differs from the others."
                 yield Finding("tiny", text, "Leave the domain out", steps=(self._without(name),))
 

@@ -4,7 +4,6 @@ import re
 from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from causalda_core.data.encoding import spelling
 
@@ -12,18 +11,22 @@ _MOST_AT_AN_END, _FEW_VALUES = 4, 10
 _REPEATED_DIGIT = re.compile(r"-?(?:([1-9])\1*(?:\.\1+|\1+)|9{2,}\d)|-10{2,}")
 
 
-def gap_codes(values: np.ndarray, domain: np.ndarray) -> list[float]:
+def gap_codes(values: np.ndarray, domain: np.ndarray, labels: np.ndarray | None = None) -> list[float]:
     """The values that look like codes: heaps at either end of a column, with an empty stretch before the rest.
 
     A heap that adjoins the other values, as zeros or a censoring cap do, is a real one.
+
+    Args:
+        domain: Each row's domain, counted from 0.
+        labels: Each row's label as a number or a class's code, with NaN where it is unknown or held out.
     """
     present = np.isfinite(values)
     distinct, counts = np.unique(values[present], return_counts=True)
     if len(distinct) < 3:
         return []
-    ends = pd.Series(values[present]).groupby(domain[present]).agg(["min", "max"])
-    fill_a_domain = set(ends["min"][ends["min"] == ends["max"]])
-    if (ends["min"] == ends["max"]).all():  # a property of each domain, such as its altitude
+    by_domain = [own for code in range(domain.max() + 1) if len(own := values[present & (domain == code)])]
+    fill_a_domain = [own[0] for own in by_domain if own.min() == own.max()]
+    if len(fill_a_domain) == len(by_domain):  # a property of each domain, such as its altitude
         return []
     found = _negative_codes(distinct, counts)
     for low, high in product(range(_MOST_AT_AN_END + 1), repeat=2):
@@ -31,14 +34,26 @@ def gap_codes(values: np.ndarray, domain: np.ndarray) -> list[float]:
         if len(rest) < max(2, low + high):
             continue
         outer = [*range(low), *range(len(distinct) - high, len(distinct))]
+        width = rest[-1] - rest[0]
         # The stretch between the rest and the nearest outer value on each side, in ranges of the rest.
-        below = (rest[0] - distinct[low - 1]) / np.ptp(rest) if low else np.inf
-        above = (distinct[-high] - rest[-1]) / np.ptp(rest) if high else np.inf
+        below = (rest[0] - distinct[low - 1]) / width if low else np.inf
+        above = (distinct[-high] - rest[-1]) / width if high else np.inf
         for at in outer:
             needed = _stretch_needed(distinct[at], counts[at], rest, distinct[at] in fill_a_domain)
             if (below if at < low else above) > needed and (above if at < low else below) > min(needed, 1):
                 found.append(distinct[at])
-    return sorted({float(value) for value in found})
+    return sorted({float(value) for value in found if not _is_top_code(value, values, labels)})
+
+
+def _is_top_code(value: float, values: np.ndarray, labels: np.ndarray | None) -> bool:
+    """Whether a heap stands for "this much or more": it continues a long tail, and its rows' labels differ."""
+    from scipy.stats import ks_2samp, skew
+
+    rest = values[values < value]
+    if labels is None or not len(rest) or value > 5 * rest.max() or not skew(rest) > 2:
+        return False
+    heap, others = (labels[rows & ~np.isnan(labels)] for rows in (values == value, values < value))
+    return bool(len(heap) and len(others) and ks_2samp(heap, others).pvalue < 0.01)
 
 
 def _stretch_needed(value: float, count: int, rest: np.ndarray, fills_a_domain: bool) -> float:
@@ -65,4 +80,5 @@ def _negative_codes(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
     step = np.median(np.diff(distinct[below : below + _FEW_VALUES]))
     apart = distinct[below] - distinct[below - 1] > 3 * step
     heaped = counts[:below].max() > 3 * counts[below : below + 3].max()
-    return list(distinct[:below]) if counts[:below].max() > 1 and (apart or heaped) else []
+    lopsided = below == 1 and distinct[-1] > 100 * -distinct[0]  # a signed quantity would reach further below 0
+    return list(distinct[:below]) if counts[:below].max() > 1 and (apart or heaped or lopsided) else []

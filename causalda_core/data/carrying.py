@@ -50,7 +50,7 @@ def carried(
     roles = replace(roles, targets=tuple(dict.fromkeys([*roles.targets, *_unlabelled(before.frame, roles)])))
     columns = _renamed_columns(old, new)
     domains = _renamed_domains(old.frame, new.frame, roles, columns, offset)
-    steps = [_renamed_step(step, columns, roles.domain, domains) for step in steps if step["do"] != "fill"]
+    steps = [_renamed_step(step, columns, roles.domain, domains) for step in steps]
     chosen = _renamed_roles(roles, columns, domains)
     earlier = before.frame.rename(columns=columns)
 
@@ -96,11 +96,7 @@ def roles_before(step: Step, table: Table, roles: Roles) -> Roles:
 
 def _repeated(table: Table, steps: list[Step], roles: Roles) -> tuple[Table, list[Step], list[str]]:
     """The table after the steps that still have their columns, those steps, and a sentence on each of the others."""
-    lacking = table.absent.get(origins(steps, roles.domain)[-1]) if roles.domain else None
-    if lacking:
-        at = 1 + max((at for at, step in enumerate(steps) if step.get("name") == roles.domain), default=-1)
-        fill = {"do": "fill", "column": roles.domain, "from": table.file_column, "files": lacking}
-        steps = [*steps[:at], fill, *steps[at:]]
+    steps = _with_fills(table, steps, roles.domain)
     if roles.domain is not None and origins(steps, roles.domain)[-1] not in table.frame:
         roles = replace(roles, domain=None, targets=())
     kept, losses = [], []
@@ -114,6 +110,17 @@ def _repeated(table: Table, steps: list[Step], roles: Roles) -> tuple[Table, lis
             raise InputError(f"An earlier change ({described(step)}) fails on these files. {error}") from None
         kept.append(step)
     return table, kept, losses
+
+
+def _with_fills(table: Table, steps: list[Step], domain: str | None) -> list[Step]:
+    """The steps, with those that make a file without the domain column a domain of its own."""
+    columns = [*(step["column"] for step in steps if step["do"] == "fill"), *filter(None, [domain])]
+    steps = [step for step in steps if step["do"] != "fill"]
+    for column in dict.fromkeys(columns):
+        if lacking := table.absent.get(origins(steps, column)[-1]):
+            at = 1 + max((at for at, step in enumerate(steps) if step.get("name") == column), default=-1)
+            steps.insert(at, {"do": "fill", "column": column, "from": table.file_column, "files": lacking})
+    return steps
 
 
 def _with_columns(table: Table, roles: Roles, earlier: pd.DataFrame, steps: Sequence[Step]) -> Roles:
@@ -145,7 +152,7 @@ def _unlabelled(frame: pd.DataFrame, roles: Roles) -> list[str]:
     """The domains without any label, which are targets whether chosen or not."""
     if roles.label is None or roles.domain is None or not domains_in(frame, roles.domain, roles.merge):
         return []
-    rows = frame.loc[frame[roles.domain].notna(), [roles.label, roles.domain]]
+    rows = frame.loc[frame[roles.domain].notna(), list({roles.label, roles.domain})]
     domain = domain_names(rows, roles.domain, roles.merge)
     return unlabelled_domains(rows[roles.label], domain) if rows[roles.label].count() else []
 

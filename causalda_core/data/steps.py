@@ -37,7 +37,9 @@ def applied(table: Table, steps: Sequence[Step]) -> Table:
         frame, note = _applied(table.frame, step)
         if frame.empty:
             raise InputError("That would leave no rows.")
-        table = replace(table, frame=frame.reset_index(drop=True), notes=[*table.notes, note])
+        filled = step["column"] if step["do"] == "fill" else None
+        absent = {name: stems for name, stems in table.absent.items() if name != filled}
+        table = replace(table, frame=frame.reset_index(drop=True), notes=[*table.notes, note], absent=absent)
     return table
 
 

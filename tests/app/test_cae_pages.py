@@ -28,7 +28,7 @@ def explored(project):
 @pytest.mark.parametrize("label", ["disease", "fever"])
 def test_a_table_without_domains_goes_from_upload_to_predictions(study, label):
     project = Project.create([File("one.csv", csv_bytes(study.frame.drop(columns="hospital")[:200]))])
-    project.set_roles(replace(project.manifest().roles, label=label, domain=None, targets=()))
+    project.change_roles(lambda roles: replace(roles, label=label, domain=None, targets=()))
     assert "enough for CAE" in said(page("data", project).info) and not page("graph", project).error
     train = page("train", project)
     assert train.radio[0].value == "cae" and "two domains" in said(train.radio[0].set_value("gdan").run().info)
@@ -62,7 +62,7 @@ def test_a_comparison_needs_no_run_survives_a_stop_and_goes_out_of_date():
     worker.work(comparisons_of(project)[0].going_on())
     means = comparisons_of(project)[0].results().means
     assert means.Mean["CORAL"] > 85 > means.Mean["Linear model"] and "Adelie → Chinstrap" in means
-    project.set_roles(replace(project.manifest().roles, targets=("Gentoo",)))
+    project.change_roles(lambda roles: replace(roles, targets=("Gentoo",)))
     assert not page("evaluate", project).warning
-    project.set_roles(replace(project.manifest().roles, ignored=("island",)))
+    project.change_roles(lambda roles: replace(roles, ignored=("island",)))
     assert "Out of date" in said(page("evaluate", project).warning)

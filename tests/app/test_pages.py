@@ -7,7 +7,7 @@ from causalda_core import Knowledge
 from causalda_core.data.reading import File
 from causalda_core.data.writing import csv_bytes
 from causalda_core.files import app_folder
-from causalda_core.workspace import jobs, worker
+from causalda_core.workspace import housekeeping, jobs, worker
 from causalda_core.workspace.editor import editing, load_editor
 from causalda_core.workspace.project import Project
 
@@ -139,6 +139,34 @@ def test_a_stale_tab_does_not_overwrite_another_tabs_choice():
     page("data", project).multiselect(key="role-ignored").select("body_mass_g").run()
     stale.multiselect(key="role-ignored").select("bill_depth_mm").run()
     assert "another tab" in said(stale.warning) and project.manifest().roles.ignored[2:] == ("body_mass_g",)
+
+
+def undo_button(app):
+    return next(button for button in app.button if "undo" in button.label.lower())
+
+
+def test_undo_says_what_it_undoes_and_the_widgets_show_what_it_restored(study):
+    project = Project.create([File("study.csv", csv_bytes(study.frame.assign(unit="mg")))])
+    app = page("data", project)
+    assert undo_button(app).disabled
+    app.multiselect(key="role-targets").set_value(["north"]).run()
+    next(button for button in app.button if button.label == "Ignore it").click().run()
+    assert undo_button(app).label.replace("\\", "") == "Undo: ignore 'unit'"
+    undo_button(app).click().run()
+    assert app.multiselect(key="role-ignored").value == [] and app.multiselect(key="role-targets").value == ["north"]
+    stale = page("data", project)
+    undo_button(app).click().run()
+    assert app.multiselect(key="role-targets").value == ["west"]
+    app.selectbox(key="role-label").select("age").run()
+    undo_button(stale).click().run()
+    assert "Nothing was undone" in said(stale.warning) and project.manifest().roles.label == "age"
+
+
+def test_an_exported_project_in_the_upload_box_opens_as_a_project():
+    project, penguins = Project.from_demo("hospitals"), Project.from_demo("penguins")
+    before, app = project.manifest(), page("data", project)
+    app.file_uploader[0].upload("penguins.causalda", housekeeping.exported(penguins)).run()
+    assert app.session_state["project"].manifest().table == penguins.manifest().table and project.manifest() == before
 
 
 def test_domains_are_made_from_a_date_and_the_audit_mends_a_code():

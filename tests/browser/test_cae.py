@@ -11,7 +11,7 @@ def test_from_a_file_without_a_target_to_codes_and_a_comparison(app, study, tmp_
     app.upload(tmp_path / "sites.csv")
     expect(app.text("What is each column for?")).to_be_visible(timeout=JOB_MS)
     app.settle()
-    app.project.set_roles(replace(app.project.manifest().roles, targets=()))
+    app.project.change_roles(lambda roles: replace(roles, targets=()))
     app.go("Train")
     expect(app.page.get_by_role("radio", name="CAE")).to_be_checked()
     app.click("Train")
