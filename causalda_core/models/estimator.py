@@ -89,7 +89,7 @@ class DomainModel(ReadsNewRows, BaseEstimator):
             about.notes.append(excess)
             warnings.warn(excess, stacklevel=2)
         self._adopt(about, fitted)
-        self.preparation = Preparation()
+        self.preparation_ = Preparation()
         return self
 
     def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
@@ -104,7 +104,7 @@ class DomainModel(ReadsNewRows, BaseEstimator):
             about, fitted = newcomer.add(self._description, self._fitted, X, y, domain, seed, progress)
         model = type(self)(**self.get_params(deep=False))
         model._adopt(about, fitted)
-        return model.with_preparation(self.preparation)
+        return model.with_preparation(self.preparation_)
 
     def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
         """The label of each row.
@@ -172,7 +172,7 @@ class DomainModel(ReadsNewRows, BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
-        storage.write(path, self.kind, self.get_params(deep=False), self._description, self._fitted, self.preparation)
+        storage.write(path, self.kind, self.get_params(deep=False), self._description, self._fitted, self.preparation_)
 
     @property
     def row_reader(self) -> RowReader:
@@ -180,7 +180,9 @@ class DomainModel(ReadsNewRows, BaseEstimator):
         used = [about.encoder.columns[column] for column in self._table("reading rows").inputs]
         numeric, categorical = [c.name for c in used if not c.size], [c for c in used if c.size]
         seen = about.seen.of_columns(numeric)
-        return RowReader(about.features, about.named, numeric, categorical, seen, about.known_domains, self.preparation)
+        return RowReader(
+            about.features, about.named, numeric, categorical, seen, about.known_domains, self.preparation_
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

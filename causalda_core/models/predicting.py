@@ -62,7 +62,7 @@ class ReadsNewRows:
     """A mixin for fitted models."""
 
     image_shape_: tuple[int, ...] | None
-    preparation: Preparation = Preparation()
+    preparation_: Preparation = Preparation()
     """The gap codes and made columns of the table that the model was trained on, in the app or the command."""
 
     @property
@@ -72,7 +72,7 @@ class ReadsNewRows:
     def with_preparation(self, preparation: Preparation) -> Self:
         """The same fitted model, for rows that have yet to go through ``preparation``."""
         model = copy.copy(self)
-        model.preparation = preparation
+        model.preparation_ = preparation
         return model
 
     def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> Answers:

@@ -20,14 +20,14 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> jobs.Job:
     request, project, name = run.job.request, run.job.project, name.strip()
     old, roles = project.table(request.table), request.roles
     model = run.model().with_preparation(run.preparation)
-    new = for_model(read_files([upload], Reading.of(model.preparation.gaps), as_given=True), model)
+    new = for_model(read_files([upload], Reading.of(model.preparation_.gaps), as_given=True), model)
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
     if not name or folded(name) in map(folded, domains.unique()):
         raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
-    rows = with_names(new.frame, [*old.frame, *model.preparation.columns])
-    rows = model.preparation.applied_to(rows, [column for column in old.frame if column != roles.domain])
+    rows = with_names(new.frame, [*old.frame, *model.preparation_.columns])
+    rows = model.preparation_.applied_to(rows, [column for column in old.frame if column != roles.domain])
     if roles.domain in rows and merged(rows[roles.domain]).nunique() > 1:
         raise InputError(
             f"'{upload.name}' has rows of {quoted(rows[roles.domain].unique())}. Add one domain at a time."

@@ -13,6 +13,7 @@ from causalda_core import files
 from causalda_core.data.image_reading import read_any
 from causalda_core.data.names import folded, merged, positions_in, spelling, with_names
 from causalda_core.data.reading import Source, Table
+from causalda_core.data.steps import described
 from causalda_core.data.strays import as_numbers, text_among_numbers
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.settings import MODEL_TITLES, Reading
@@ -33,7 +34,7 @@ class NewRows:
 
     @classmethod
     def read(cls, model: Any, sources: Sequence[Source], options: Reading) -> "NewRows":
-        options = replace(options, gaps=tuple(dict.fromkeys([*options.gaps, *model.preparation.gaps])))
+        options = replace(options, gaps=tuple(dict.fromkeys([*options.gaps, *model.preparation_.gaps])))
         table = read_any(sources, options, model.image_shape_, as_given=True)
         first = PurePath(PurePath(getattr(sources[0], "name", "file")).name.removesuffix(".gz"))
         if (table.images is None) != (model.image_shape_ is None):
@@ -170,4 +171,6 @@ def describe_model(model: Any) -> str:
     names = getattr(model, "feature_names_in_", ())
     said = f"A {MODEL_TITLES[model.kind]} that predicts '{model.label_}' from {reads}"
     said += f": {quoted(names, 8)}." if len(names) and not shape else "."
+    if steps := model.preparation_.steps:
+        said += f" As in training, it will {'; '.join(map(described, steps))}."
     return said if model.kind == "cae" else f"{said} It knows the domains {quoted(model.domains_, 8)}."

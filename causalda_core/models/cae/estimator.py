@@ -99,7 +99,7 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
         y, domain = beside(X, y, domain)
-        self.preparation = Preparation()
+        self.preparation_ = Preparation()
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
@@ -150,13 +150,19 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
         header, tensors = self._checked.pack()
         header |= {"kind": self.kind, "parameters": storage.packed_parameters(self.get_params())}
-        tensor_files.write(path, "model", header | {"preparation": asdict(self.preparation)}, tensors)
+        tensor_files.write(path, "model", header | {"preparation": asdict(self.preparation_)}, tensors)
 
     @property
     def row_reader(self) -> RowReader:
         learned, matrix = self._checked, self._checked.matrix
         return RowReader(
-            matrix.names, learned.named, matrix.numeric, matrix.categories.columns, learned.seen, None, self.preparation
+            matrix.names,
+            learned.named,
+            matrix.numeric,
+            matrix.categories.columns,
+            learned.seen,
+            None,
+            self.preparation_,
         )
 
     def __sklearn_is_fitted__(self) -> bool:
