@@ -1,10 +1,14 @@
 """Real files, as their makers saved them, from upload to prediction with only what the Data page offers."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.tasks import DATA
+from causalda_core.data.dataset import prepare
 from causalda_core.data.reading import File
 from causalda_core.data.roles import with_choice
+from causalda_core.data.screening import screen
 from causalda_core.workspace import jobs, preparing, worker
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.runs import Run
@@ -34,3 +38,17 @@ def test_from_upload_to_prediction(pattern):
     worker.work(run.job)
     predictions, added = run.predictions(False)
     assert len(predictions) == rows and predictions[added[0]].nunique() > 1 and run.result().comparisons
+
+
+def test_every_real_target_that_training_saw_can_be_read():
+    if not (listing := DATA / "shifts" / "tasks.csv").exists():
+        pytest.skip("The benchmarks' data are absent.")
+    for task in pd.read_csv(listing).itertuples():
+        table = pd.read_csv(listing.with_stem(task.set))
+        table = table[table.domain.isin([*task.sources.split("|"), task.target])]
+        X, target = table.drop(columns=["label", "domain"]), table.domain == task.target
+        data = prepare(X, table.label.mask(target), table.domain, task.task)
+        categorical = [column for column in data.encoder.columns[:-1] if column.size]
+        indices = np.full(target.sum(), data.domains.index(task.target))
+        rows = screen(X[target], data.seen.names, categorical, data.seen, indices, data.domains)
+        assert pd.isna(rows.reasons).all() and len(data.rows) == len(table), task
