@@ -29,10 +29,10 @@ class Curves {
   }
 
   build() {
-    const { columns, real, colour, graph } = this.data;
+    const { columns, real, now, colour, graph } = this.data;
     this.root.style.setProperty('--lit', colour);
     this.root.style.setProperty('--across', columns.length === 4 ? 2 : Math.min(columns.length, 3));
-    this.panels = columns.map((column) => new Panel(column, real, colour));
+    this.panels = columns.map((column) => new Panel(column, real, now[column.name], colour));
     this.root.querySelector('.panels').replaceChildren(...this.panels.map(({ element }) => element));
     const entries = [...real, { name: 'Generated at this θ', colour }].map(({ name, colour }) => {
       const entry = document.createElement('span');
@@ -52,25 +52,26 @@ class Curves {
     this.light(lit);
     const caption = lit ? `This slider moves ${listed(lit)}, and nothing else.` : 'Point at a slider to see what it moves.';
     this.root.querySelector('.graph figcaption').textContent = caption;
-    const place = ((at - steps[0]) / (steps.at(-1) - steps[0])) * (steps.length - 1);
-    const below = Math.max(0, Math.min(Math.floor(place), steps.length - 2));
+    const below = Math.max(0, steps.slice(0, -1).findLastIndex((step) => step <= at));
+    const share = (at - steps[below]) / (steps[below + 1] - steps[below]);
     for (const panel of this.panels) {
       panel.element.classList.toggle('lit', Boolean(lit?.includes(panel.name)));
       if (at === undefined || !Object.hasOwn(frames[slider] ?? {}, panel.name)) continue;
       const [from, to] = frames[slider][panel.name].slice(below);
-      panel.draw(from.map((value, index) => value + (place - below) * (to[index] - value)));
+      panel.draw(from.map((value, index) => value + share * (to[index] - value)));
     }
   }
 }
 
 class Panel {
-  constructor({ name, levels }, real, colour) {
+  constructor({ name, levels }, real, generated, colour) {
     Object.assign(this, { name, levels, groups: real.length + 1 });
     const summaries = real.map(({ columns }) => columns[name]);
-    const values = summaries.flat();
+    const framing = summaries.flat().length ? summaries : [generated]; // two targets have no real labels
+    const values = framing.flat();
     const margin = 0.15 * (Math.max(...values) - Math.min(...values)) || 1;
     [this.low, this.high] = [Math.min(...values) - margin, Math.max(...values) + margin];
-    this.top = levels.length ? 1 : 1.2 * Math.max(...summaries.flatMap((summary) => this.density(summary)), 1e-30);
+    this.top = levels.length ? 1 : 1.2 * Math.max(...framing.flatMap((summary) => this.density(summary)), 1e-30);
 
     const look = (colour, width) => ({ stroke: colour, 'stroke-width': width, 'vector-effect': 'non-scaling-stroke' });
     const outlines = real.map(({ colour }, index) =>
@@ -94,6 +95,7 @@ class Panel {
   }
 
   path(summary, group) {
+    if (!summary.length) return '';
     const y = (height) => (99 - (98 * Math.min(height, this.top)) / this.top).toFixed(1);
     if (!this.levels.length) {
       const points = this.density(summary).map((height, index) => `${((100 * index) / (POINTS - 1)).toFixed(1)},${y(height)}`);

@@ -44,10 +44,14 @@ class Editor {
     this.canvas.addEventListener('wheel', (event) => this.wheeled(event), { capture: true, passive: false });
     this.search.oninput = () => this.searched();
     this.resender = setInterval(() => (this.flush(), this.draw()), 2000); // drawing again follows a change of theme
+    this.promised = [];
+    this.report = ({ detail }) => this.pending.length && detail.push(new Promise((resolve) => this.promised.push(resolve)));
+    window.addEventListener('causalda-report', this.report); // a download waits for the edits on their way
   }
 
   destroy() {
     clearInterval(this.resender);
+    window.removeEventListener('causalda-report', this.report);
     this.network.destroy();
     this.root.editor = undefined;
   }
@@ -59,6 +63,7 @@ class Editor {
     Object.assign(this, { data, trigger, setState });
     this.root.classList.toggle('alone', data.alone);
     this.pending = this.pending.filter(({ number }) => number > (data.applied[this.browser] ?? 0));
+    if (!this.pending.length) for (const resolve of this.promised.splice(0)) resolve();
     this.refusal = data.refusal ?? this.refusal;
     if (asked && data.asked) this.chosen = data.asked.nodes;
     this.draw();

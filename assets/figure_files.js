@@ -11,18 +11,20 @@ const PRINT = {
   plot_bgcolor: 'white',
 };
 
-export default function ({ data, parentElement }) {
+export default function (component) {
+  const { data, parentElement } = component;
+  const start = whenUpToDate(component, async (format) => {
+    const shown = parentElement.host.closest('[data-testid="stVerticalBlock"]').querySelector('.js-plotly-plot');
+    parentElement.querySelector('span').textContent = shown?.data ? '' : 'The chart is still being drawn.';
+    if (!shown?.data) return;
+    const figure = { data: shown.data, layout: { ...shown.layout, ...PRINT } };
+    const size = { width: Math.max(shown.offsetWidth, NARROWEST), height: shown.offsetHeight };
+    const scale = format === 'png' ? PIXELS_PER_POINT : 1;
+    await window.Plotly.downloadImage(figure, { format, filename: data.stem, scale, ...size });
+  });
   for (const button of parentElement.querySelectorAll('button')) {
     const { format } = button.dataset;
     button.ariaLabel = `Download as ${format.toUpperCase()}: ${data.alt}`;
-    button.onclick = async () => {
-      const shown = parentElement.host.closest('[data-testid="stVerticalBlock"]').querySelector('.js-plotly-plot');
-      parentElement.querySelector('span').textContent = shown?.data ? '' : 'The chart is still being drawn.';
-      if (!shown?.data) return;
-      const figure = { data: shown.data, layout: { ...shown.layout, ...PRINT } };
-      const size = { width: Math.max(shown.offsetWidth, NARROWEST), height: shown.offsetHeight };
-      const scale = format === 'png' ? PIXELS_PER_POINT : 1;
-      await window.Plotly.downloadImage(figure, { format, filename: data.name, scale, ...size });
-    };
+    button.onclick = () => start(format);
   }
 }

@@ -1,7 +1,9 @@
-// The θ sliders. A position is 0 at the first domain and 1 at the second. The first slider moves every
-// module, and each of the others moves one, or takes it from any domain. The curves hear of each move by an event.
+// Explore's sliders. A position is 0 at the first domain and 1 at the second. The first slider moves every module
+// and the label's distribution. Each of the others moves one of these, or takes it from any domain. The curves hear
+// of each move by an event.
 
-const PATIENCE_MS = 1500;
+const POINTER_REACH = 0.015; // a mark catches a dragged thumb from this far
+const KEY_REACH = 0.005; // half a step, so that the arrow keys can leave a mark
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector('.sliders');
@@ -15,61 +17,50 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
 class Sliders {
   constructor(root, data) {
-    this.root = root;
     this.data = data;
+    this.courier = root.courier ??= new Courier(root, () => root.sliders.view);
+    this.template = root.querySelector('template');
     this.adopt(data.view);
-    this.whole = this.build('whole', data.sliders.length ? 'θ, all changing modules' : 'θ', data.marks);
+    this.whole = this.build('whole', data.title, data.marks);
     arrangeNames(this.whole.querySelector('.track'));
-    this.parts = data.sliders.map(({ title, marks }, index) => this.build(index, `θ of ${title}`, marks));
+    this.parts = data.sliders.map(({ key, title, marks }) => this.build(key, title, marks));
     root.querySelector('.whole').replaceChildren(this.whole);
     root.querySelector('.modules').replaceChildren(...this.parts);
     this.show();
   }
 
-  adopt({ at, modules, spot }) {
-    Object.assign(this, { at, modules: { ...modules }, spot });
+  adopt({ at, modules = {}, spot = null, domain = null }) {
+    this.view = { at, modules: { ...modules }, spot, domain };
   }
 
-  // A module's place is a position, or the name of a domain.
-  set(key, place) {
-    if (key === 'whole') this.adopt({ at: place, modules: {}, spot: null });
-    else this.modules[key] = place;
+  // `domain` names the domain on whose mark the slider rests, or that it is taken from.
+  set(key, at, domain) {
+    if (key === 'whole') this.adopt({ at, domain });
+    else this.view.modules[key] = domain ?? at;
     this.show();
   }
 
-  // One move is on its way at a time, so the plots follow a drag as fast as the server can draw them.
   update(view, drawnLive, trigger) {
-    Object.assign(this, { trigger, drawnLive });
-    if (view.move === this.move) this.answered();
-    else if (!view.move && !this.timer && !this.dragging) {
+    this.drawnLive = drawnLive;
+    this.courier.hear(view.move, trigger);
+    if (!view.move && !this.courier.busy && !this.dragging) {
       this.adopt(view); // θ was set elsewhere, on the map
       this.show();
     }
   }
 
-  send() {
-    this.unsent = Boolean(this.timer);
-    if (this.timer) return;
-    this.move = Math.random().toString(36).slice(2);
-    this.timer = setTimeout(() => {
-      this.unsent = true;
-      this.answered();
-    }, (this.patience = (this.patience ?? PATIENCE_MS / 2) * 2));
-    this.root.setAttribute('aria-busy', true);
-    this.trigger('moved', { at: this.at, modules: this.modules, spot: this.spot, move: this.move });
-  }
-
-  answered() {
-    if (!this.unsent) this.patience = undefined;
-    this.timer = clearTimeout(this.timer);
-    this.root.setAttribute('aria-busy', false);
-    if (this.unsent && this.whole.isConnected) this.send();
+  // The position and the domain that a thumb stands for. The two ends go by their positions.
+  caught(value, marks, reach) {
+    const distance = ({ at }) => Math.abs(at - value);
+    const near = marks.filter((mark) => distance(mark) <= reach).sort((a, b) => distance(a) - distance(b));
+    const end = near.find(({ name }) => name === this.data.first || name === this.data.second);
+    return end ? [end.at, null] : [near[0]?.at ?? value, near[0]?.name ?? null];
   }
 
   build(key, title, marks) {
     const { low, high } = this.data;
     const share = (at) => (at - low) / (high - low);
-    const slider = this.root.querySelector('template').content.firstElementChild.cloneNode(true);
+    const slider = this.template.content.firstElementChild.cloneNode(true);
     slider.querySelector('b').textContent = slider.querySelector('b').title = title;
     Object.assign(slider.querySelector('.between').style, { left: `${100 * share(0)}%`, width: `${100 / (high - low)}%` });
     for (const { name, at, colour } of marks.filter(({ at }) => at >= low && at <= high).sort((a, b) => a.at - b.at)) {
@@ -79,16 +70,16 @@ class Sliders {
       slider.querySelector('.track').append(mark);
     }
     const input = Object.assign(slider.querySelector('input'), { min: low, max: high, ariaLabel: title });
-    const announce = (at) => window.dispatchEvent(new CustomEvent('causalda-slide', { detail: { slider: String(key), at } }));
+    const announce = (at) => window.dispatchEvent(new CustomEvent('causalda-slide', { detail: { slider: key, at } }));
     input.oninput = () => {
       this.dragging = true;
-      this.set(key, input.valueAsNumber);
+      this.set(key, ...this.caught(input.valueAsNumber, marks, input.matches(':active') ? POINTER_REACH : KEY_REACH));
       announce(input.valueAsNumber);
-      if (!this.drawnLive) this.send();
+      if (!this.drawnLive) this.courier.send();
     };
     input.onpointerenter = input.onfocus = () => this.dragging || announce();
     input.onchange = input.onpointerup = () => {
-      if (this.dragging) this.send();
+      if (this.dragging) this.courier.send();
       this.dragging = false;
       announce();
     };
@@ -96,27 +87,31 @@ class Sliders {
     select.append(new Option('take from…', ''), ...marks.map(({ name }) => new Option(name, name)));
     select.options[0].hidden = true;
     select.onchange = () => {
-      this.set(key, select.value);
+      this.set(key, null, select.value);
       announce();
-      this.send();
+      this.courier.send();
     };
-    slider.marks = marks;
-    return slider;
+    return Object.assign(slider, { key, marks });
   }
 
   show() {
-    [this.whole, ...this.parts].forEach((slider, index) => {
-      const own = this.modules[index - 1];
-      const taken = typeof own === 'string';
-      const at = taken ? slider.marks.find(({ name }) => name === own).at : (own ?? this.at);
-      const mixed = index === 0 && Object.keys(this.modules).length > 0;
-      const mapped = Boolean(this.spot) && own === undefined;
-      const plain = index ? `${Math.round(100 * at)}%` : this.describe(at);
-      const words = mixed ? 'set for each module' : mapped ? 'set on the map' : taken ? '' : plain;
-      Object.assign(slider.querySelector('input'), { value: at, ariaValueText: words || own, className: mapped ? 'idle' : '' });
-      Object.assign(slider.querySelector('output'), { textContent: words, className: words === plain && (at < 0 || at > 1) ? 'past' : '' });
-      slider.querySelector('select').value = taken ? own : '';
-    });
+    const { at, modules, spot, domain } = this.view;
+    const mixed = Object.keys(modules).some((key) => key !== 'label');
+    const words = mixed ? 'set for each module' : spot ? 'set on the map' : domain === null ? null : `at ${shortened(domain)}`;
+    this.place(this.whole, at, words ?? this.describe(at), { idle: Boolean(spot), positioned: words === null });
+    for (const slider of this.parts) {
+      const where = modules[slider.key] ?? domain ?? (spot ? null : at);
+      const taken = typeof where === 'string';
+      const position = (taken ? slider.marks.find(({ name }) => name === where)?.at : where) ?? at;
+      const said = taken ? '' : where === null ? 'set on the map' : `${Math.round(100 * where)}%`;
+      this.place(slider, position, said, { idle: where === null, positioned: typeof where === 'number', spoken: said || where });
+      slider.querySelector('select').value = taken ? where : '';
+    }
+  }
+
+  place(slider, at, words, { idle, positioned, spoken = words }) {
+    Object.assign(slider.querySelector('input'), { value: at, ariaValueText: spoken, className: idle ? 'idle' : '' });
+    Object.assign(slider.querySelector('output'), { textContent: words, className: positioned && (at < 0 || at > 1) ? 'past' : '' });
   }
 
   describe(at) {

@@ -19,7 +19,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     // New noise goes on from where the old was. Other domains start afresh.
     root.sweep = new Sweep(root, scene, String(before?.ends) === String(scene.ends) ? before : view);
   }
-  root.sweep.tell = view.stored ? setTriggerValue : () => {};
+  if (!view.stored) return;
+  root.courier ??= new Courier(root, () => root.sweep.report(), () => root.sweep.pause());
+  root.courier.hear(view.move, setTriggerValue);
 }
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -138,7 +140,20 @@ class Sweep {
   // The server hears of a move only when it is over.
   settle() {
     clearTimeout(this.telling);
-    this.telling = setTimeout(() => this.tell('moved', { at: this.at, place: this.free, fade: this.fading }), 200);
+    this.telling = setTimeout(() => this.root.courier?.send(), 200);
+  }
+
+  report() {
+    return { at: this.at, place: this.free, domain: this.here?.name ?? null, fade: this.fading };
+  }
+
+  // The real domain at which θ stands, if any.
+  get here() {
+    const { hull, oneCoordinate, domains } = this.scene;
+    const { place } = this;
+    const distance = (domain) => Math.hypot(...domain.place.map((value, axis) => value - place[axis]));
+    const near = (hull || oneCoordinate ? domains : this.ends).filter((domain) => distance(domain) < NEAR * place.length);
+    return near.sort((a, b) => distance(a) - distance(b))[0];
   }
 
   play() {
@@ -185,11 +200,9 @@ class Sweep {
 
   // Where θ stands in words, and whether that is outside all that the model saw.
   describe() {
-    const { hull, slider, domains } = this.scene;
-    const { at, place } = this;
+    const { hull, slider } = this.scene;
+    const { at, place, here } = this;
     const [first, second] = this.ends.map((domain) => shortened(domain.name));
-    const candidates = hull || this.scene.oneCoordinate ? domains : this.ends;
-    const here = candidates.find((domain) => Math.hypot(...domain.place.map((value, axis) => value - place[axis])) < NEAR * place.length);
     if (here) return [`At ${here.name}, a real domain`, false];
     const past = this.free ? !inside(hull, place) : at < slider.seen[0] || at > slider.seen[1];
     const ending = past ? ': an extrapolation' : ': an unseen domain';

@@ -22,8 +22,10 @@ def only_compare() -> None:
 def score() -> None:
     score_panel.scores(run)
     st.subheader("Predictions", anchor=False)
-    prediction_table(run, bool(trust) and all(found.verdict == "against" for found in trust.values()))
+    advised_against = bool(trust) and all(found.verdict == "against" for found in trust.values())
+    with_sources, adapted = prediction_table(run, advised_against)
     score_panel.take_away(run)
+    script_box("predictions", lambda: scripts.of_evaluation(run, with_sources, adapted))
 
 
 def checks() -> None:

@@ -8,6 +8,7 @@ from causalda_core.plots.style import domain_colours
 from causalda_core.settings import SEED
 from causalda_core.ui import gates, navigation, shell, table_explorer
 from causalda_core.ui.code_explorer import code_explorer
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.image_explorer import image_explorer, new_noise_button
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.script_box import script_box
@@ -16,12 +17,11 @@ from causalda_core.ui.theta_sliders import theta_sliders
 from causalda_core.workspace import scripts
 from causalda_core.workspace.answers import ranked_columns
 from causalda_core.workspace.exploring import Setting
-from causalda_core.workspace.exports import generated_rows
 
 shell.ensure()
 
 TABS = ["Each column", "Two columns together", "Map of the domains", "Intervene", "What changed?"]
-RESET: dict[str, object] = {"at": 0.5, "modules": {}, "place": None, "spot": None}
+RESET: dict[str, object] = {"at": 0.5, "modules": {}, "place": None, "spot": None, "domain": None, "move": None}
 
 run = gates.require_run(navigation.require_project(), "Explore")
 if run.is_cae:
@@ -55,10 +55,7 @@ setting, ranked, colours = Setting.of(run, first, second), ranked_columns(run), 
 sliders = st.container()
 columns, pair, places, holding, changes = st.tabs(TABS, key="explore-tab", on_change="rerun")
 with sliders:
-    if model.theta_.shape[1]:
-        theta_sliders(setting, colours, drawn_live=not pair.open)
-    else:
-        st.info("No module of this run's graph is marked as changing, so all domains are generated alike.")
+    theta_sliders(setting, colours, drawn_live=not pair.open)
 held = None
 if columns.open:
     with columns:
@@ -78,16 +75,11 @@ if changes.open:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     count = st.number_input("Rows to generate", 10, 100_000, 1000, 500, width=200)
-    st.download_button(
-        "Download generated rows",
-        lambda: csv_bytes(generated_rows(model, count, theta=setting.theta, do=held, random_state=SEED)),
-        "generated.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
+    download_button(
+        "Download generated rows", lambda: csv_bytes(setting.rows(count, held)), "generated.csv", "text/csv"
     )
 if changes.open:
     script_box("explore", lambda: scripts.of_changes(run, first, second))
 else:
-    script_box("explore", lambda: scripts.of_samples(run, setting.theta, count, SEED, held))
+    script_box("explore", lambda: scripts.of_samples(run, setting.arguments, count, SEED, held))
 navigation.next_step("evaluate", "see whether it helped, and get predictions")

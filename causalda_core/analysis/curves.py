@@ -34,11 +34,13 @@ class Axis:
         return [float(f"{value:.7g}") for value in np.quantile(numbers, _QUANTILES)] if len(numbers) else []
 
 
-def summaries(model: DomainModel, theta: pd.Series, axes: Sequence[Axis], seed: int) -> dict[str, list[float]]:
-    """The same seed gives the same noise at every θ."""
-    about, rng = model._description, torch.Generator().manual_seed(seed)
+def summaries(model: DomainModel, where: Mapping[str, Any], axes: Sequence[Axis], seed: int) -> dict[str, list[float]]:
+    """``where`` holds `sample`'s ``theta`` and ``label_prior``. The same seed gives the same noise everywhere."""
+    about, fitted, rng = model._description, model._table("curves"), torch.Generator().manual_seed(seed)
+    theta = sampling.point(where["theta"], model.theta_)
+    shares = sampling.label_shares(where["label_prior"], about, fitted, theta)
     with one_thread():
-        values = sampling.draw(model._table("curves"), _ROWS, sampling.point(theta, model.theta_), None, None, rng)
+        values = sampling.draw(fitted, _ROWS, theta, None, None, rng, shares=shares)
     frame = about.decode(values.numpy(), [axis.name for axis in axes])
     return {axis.name: axis.summary(frame[axis.name]) for axis in axes}
 
@@ -49,7 +51,9 @@ def moved_by(model: DomainModel, module: Sequence[str]) -> list[str]:
     return [names[column] for column in sorted(structure.downstream(map(names.index, module)))]
 
 
-def frames(model: DomainModel, thetas: Sequence[pd.Series], axes: Sequence[Axis], seed: int) -> Mapping[str, list[Any]]:
-    """For each column, its summary at each of these θs."""
-    found = [summaries(model, theta, axes, seed) for theta in thetas]
+def frames(
+    model: DomainModel, places: Sequence[Mapping[str, Any]], axes: Sequence[Axis], seed: int
+) -> Mapping[str, list[Any]]:
+    """For each column, its summary at each of these places."""
+    found = [summaries(model, where, axes, seed) for where in places]
     return {axis.name: [step[axis.name] for step in found] for axis in axes}

@@ -1,6 +1,7 @@
 """Bringing a graph in from another tool, and taking one away."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from causalda_core.graph import exchange
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.layout import Position
 from causalda_core.graph.matching import matched
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.graph_editor import edit
 from causalda_core.ui.text import messages
 from causalda_core.workspace.discoveries import Discovery
@@ -59,10 +61,5 @@ def export_box(graph: CausalGraph, places: dict[str, Position], discovery: Disco
     st.caption("Pictures and the page keep the nodes where they stand. Only the JSON and the page keep the evidence.")
     with st.container(horizontal=True):
         for name, format in exchange.FORMATS.items():
-            st.download_button(
-                format.title,
-                lambda name=name: exchange.to_bytes(graph, name, places),  # type: ignore[misc]
-                f"graph{format.suffixes[0]}",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+            content = partial(exchange.to_bytes, graph, name, places)
+            download_button(format.title, content, f"graph{format.suffixes[0]}")

@@ -5,6 +5,7 @@ import streamlit as st
 from causalda_core.analysis.sweeps import COLUMNS
 from causalda_core.data.encoding import spelling
 from causalda_core.settings import SEED
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.script_box import script_box
 from causalda_core.ui.sweep_view import sweep_view
@@ -35,9 +36,10 @@ def image_explorer(run: Run, first: str, second: str) -> None:
     sweep = Sweep(model, run.job.data(), first, second, tuple(classes[name] for name in shown), view.get("noise", SEED))
     with stage:
         sweep_view(f"sweep-{run.job.id}", sweep.for_the_browser(), view, run.update_view)
+    where = sweep.arguments_at(view)
 
     def at_this_theta() -> bytes:
-        return generated_images(model, _DOWNLOADED, theta=sweep.theta_at(run.view()), random_state=sweep.seed)
+        return generated_images(model, _DOWNLOADED, **where, random_state=sweep.seed)
 
     downloads = {
         "Animated GIF": (sweep.gif, "sweep.gif", "image/gif"),
@@ -47,8 +49,8 @@ def image_explorer(run: Run, first: str, second: str) -> None:
     }
     with st.container(horizontal=True):
         for label, (content, name, mime) in downloads.items():
-            st.download_button(label, content, name, mime, on_click="ignore", icon=":material/download:")
+            download_button(label, content, name, mime)
     with st.expander("θ of each domain"):
         st.dataframe(model.theta_.round(2), alt="Each domain's θ")
         st.caption("θ has no unit. It only says where the domains lie in relation to each other.")
-    script_box("explore", lambda: scripts.of_samples(run, sweep.theta_at(view), _DOWNLOADED, sweep.seed))
+    script_box("explore", lambda: scripts.of_samples(run, where, _DOWNLOADED, sweep.seed))

@@ -10,6 +10,7 @@ from causalda_core.data.writing import csv_bytes
 from causalda_core.errors import counted
 from causalda_core.glossary import meaning
 from causalda_core.settings import WIDE
+from causalda_core.ui import downloads
 from causalda_core.ui.image_sheets import with_thumbnails
 from causalda_core.workspace.exports import has_source_only
 from causalda_core.workspace.runs import Run
@@ -17,7 +18,8 @@ from causalda_core.workspace.runs import Run
 _SHOWN_ROWS = 500
 
 
-def prediction_table(run: Run, prefer_source_only: bool) -> None:
+def prediction_table(run: Run, prefer_source_only: bool) -> tuple[bool, bool]:
+    """Gives the toggles' states: whether the sources' rows are included, and whether the predictions are adapted."""
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         has_targets = bool(run.targets)
@@ -29,18 +31,13 @@ def prediction_table(run: Run, prefer_source_only: bool) -> None:
     with button:
         file = "predictions_source_only.csv" if source_only else "predictions.csv"
         download_button(lambda: run.predictions(everything, not source_only)[0], file)
-    first_rows(first, added, run.job.data().images, len(run.predicted_rows(everything)))
+    first_rows(first, added, run.job.data().images, len(run.own_rows(everything).cells))
+    return everything, not source_only
 
 
 def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:
-    st.download_button(
-        "Download predictions",
-        lambda: csv_bytes(predictions()),
-        file,
-        "text/csv",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
+    downloads.download_button(
+        "Download predictions", lambda: csv_bytes(predictions()), file, "text/csv", type="primary"
     )
 
 

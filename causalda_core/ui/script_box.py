@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from causalda_core.ui.downloads import download_button
 from causalda_core.ui.text import messages
 from causalda_core.workspace.scripts import NAME, Script
 
@@ -18,13 +19,7 @@ def script_box(key: str, make: Callable[[], Script]) -> None:
         script = make()
         st.code(script.code, "python", height=520 if script.code.count("\n") > _TALLEST_LINES else "content")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.download_button(
-                "Download it with its data",
-                script.zipped,
-                "reproduce.zip",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+            download_button("Download it with its data", script.zipped, "reproduce.zip", key=f"script-{key}")
             st.caption(
                 f"It holds all your rows. Unpack it, and run `python {NAME}`. Last digits can differ by computer."
             )

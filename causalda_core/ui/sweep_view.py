@@ -7,7 +7,7 @@ import streamlit as st
 
 from causalda_core.ui.components import component
 
-_START = {"at": 0.5, "place": None, "fade": False, "play": False}
+_START = {"at": 0.5, "place": None, "fade": False, "play": False, "move": None}
 
 
 def sweep_view(
@@ -20,4 +20,4 @@ def sweep_view(
             store(where)
 
     start = {name: view.get(name, default) for name, default in _START.items()} | {"stored": store is not None}
-    component("sweep", "track_names")(key=key, data={**scene, "view": start}, on_moved_change=moved)
+    component("sweep", "track_names", "courier")(key=key, data={**scene, "view": start}, on_moved_change=moved)

@@ -1,10 +1,9 @@
-"""The tabs of Explore for a table. Each shows generated rows at the θ that the user has set."""
+"""The tabs of Explore for a table. Each shows generated rows where the user has set the sliders."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from causalda_core.analysis.domain_map import map_domains
@@ -13,23 +12,20 @@ from causalda_core.graph.drawing import NEUTRAL
 from causalda_core.plots import questions
 from causalda_core.plots.distributions import Group, by_domain, is_smooth, marginals, scatter
 from causalda_core.plots.style import GENERATED
-from causalda_core.settings import SEED
 from causalda_core.ui.charts import chart
 from causalda_core.ui.components import component
 from causalda_core.ui.remembered import remembered
 from causalda_core.ui.text import plain
 from causalda_core.workspace import answers
-from causalda_core.workspace.exploring import Setting, live_curves
-from causalda_core.workspace.exports import generated_rows
+from causalda_core.workspace.exploring import Setting, live_curves, real_rows
 
 _SHOWN_ROWS = 1500
 
 
 def each_column(setting: Setting, ranked: Sequence[str]) -> None:
-    run, curves = setting.run, st.container()
-    shown = st.multiselect(
-        "Columns to show", ranked, max_selections=12, **remembered(run, "columns", ranked[:6], ranked)
-    )
+    run, label, curves = setting.run, setting.run.model().label_, st.container()
+    names, usual = [*ranked, label], [*ranked[:5], label]
+    shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
     if shown:
         with curves:
             component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(setting, shown))
@@ -40,8 +36,9 @@ def each_column(setting: Setting, ranked: Sequence[str]) -> None:
 
 def two_columns(setting: Setting, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
-    x = controls.selectbox("Across", ranked, **remembered(setting.run, "x", ranked[0], ranked))
-    y = controls.selectbox("Up", ranked, **remembered(setting.run, "y", ranked[:2][-1], ranked))
+    names = [*ranked, setting.run.model().label_]
+    x = controls.selectbox("Across", names, **remembered(setting.run, "x", names[0], names))
+    y = controls.selectbox("Up", names, **remembered(setting.run, "y", names[1], names))
     chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
@@ -51,13 +48,17 @@ def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, st
 
     def go_there() -> None:
         for point in st.session_state[key].selection.points[-1:]:
-            run.update_view({"spot": [point["x"], point["y"] * (not found.is_line)], "modules": {}, "move": None})
+            spot = [point["x"], point["y"] * (not found.is_line)]
+            domain = next(iter(found.places.index[np.isclose(found.places, spot, atol=1e-6).all(axis=1)]), None)
+            run.update_view({"spot": spot, "domain": domain, "modules": {}, "move": None})
 
     left, right = st.columns(2)
     figure = questions.domain_map(found, colours, found.place_of(setting.theta))
     chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
     groups = _groups(setting)
-    figure = marginals(groups, ranked[:4] if len(ranked) > 3 else ranked[:2], [group.rows for group in groups[:-1]])
+    real = [group.rows for group in groups[:-1]]
+    label = [model.label_] * any(rows[model.label_].notna().any() for rows in real)
+    figure = marginals(groups, [*ranked[: (4 if len(ranked) > 3 else 2) - len(label)], *label], real)
     chart(figure, "at-spot", "Rows generated at this spot", right)
     st.caption(
         "Click anywhere to generate that domain. Domains that lie close together are alike."
@@ -72,13 +73,13 @@ def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, st
 def intervene(setting: Setting) -> dict[str, Any]:
     """Gives the intervention, for the download."""
     run, model = setting.run, setting.run.model()
-    before = generated_rows(model, _SHOWN_ROWS, theta=setting.theta, random_state=SEED)
+    before = setting.rows(_SHOWN_ROWS)
     choices = answers.holdable(run)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Hold", choices, width=260, **remembered(run, "held", choices[0], choices))
         value = _value_for(setting, name)
     do = {name: value}
-    after = generated_rows(model, _SHOWN_ROWS, theta=setting.theta, do=do, random_state=SEED)
+    after = setting.rows(_SHOWN_ROWS, do)
     moved = answers.effects_of(run, name, before, after)
     st.markdown(plain(answers.describe_effects(name, moved, before, after)))
     if moved:
@@ -114,15 +115,13 @@ def what_changed(setting: Setting) -> None:
 def _groups(setting: Setting) -> list[Group]:
     data = setting.run.job.data()
     assert data.domain is not None
-    generated = generated_rows(setting.run.model(), _SHOWN_ROWS, theta=setting.theta, random_state=SEED)
-    real = by_domain(data.X, data.domain, [setting.first, setting.second], suffix=", real")
-    return [*real, Group(f"Generated, {setting.place}", generated, GENERATED, stressed=True)]
+    real = by_domain(real_rows(setting.run), data.domain, [setting.first, setting.second], suffix=", real")
+    return [*real, Group(f"Generated, {setting.place}", setting.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
 
 
 def _value_for(setting: Setting, name: str) -> Any:
-    run, data = setting.run, setting.run.job.data()
-    values = pd.concat([data.X, data.y], axis=1)[name].dropna()
-    stored = f"held at {name}"
+    run, stored = setting.run, f"held at {name}"
+    values = real_rows(run)[name].dropna()
     if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):
         levels = values.drop_duplicates().sort_values().tolist()
         return st.selectbox("at", levels, width=260, **remembered(run, stored, levels[-1], levels))

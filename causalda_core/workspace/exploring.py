@@ -1,10 +1,9 @@
-"""Where the user has set θ on the Explore page, and all that its live curves need."""
+"""Where the user has set θ and the label prior on the Explore page, and all that its live curves need."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causalda_core.analysis import curves, interpolation
@@ -16,17 +15,19 @@ from causalda_core.plots.distributions import is_smooth, shown_levels
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
 from causalda_core.workspace.caching import cached
+from causalda_core.workspace.exports import generated_rows
 from causalda_core.workspace.model_cache import once
 from causalda_core.workspace.runs import Run
 
-WHOLE = "whole"
-_FRAMES = 7
+WHOLE, LABEL = "whole", "label"
+"""The keys of the main slider and of the label's. A module's slider has the module's number, as text."""
+_INNER_STEPS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _MOST_LIVE_SLIDERS = 10
 
 
 @dataclass(frozen=True)
 class Setting:
-    """A position is 0 at the first domain and 1 at the second. Modules are given by their number, as text."""
+    """The places of Explore's sliders. A position is 0 at the first domain and 1 at the second."""
 
     run: Run
     first: str
@@ -35,27 +36,57 @@ class Setting:
     spot: Sequence[float] | None = None
     """A place on the map, which then stands in for ``at``."""
     modules: dict[str, float | str] = field(default_factory=dict)
-    """A module's own position, or the domain that it is taken from."""
+    """For each slider that was moved by itself, its position, or the domain that it is taken from."""
+    domain: str | None = None
+    """The domain on whose mark the main slider or the spot rests. It may lie off the line and off the map's plane."""
 
     @classmethod
     def of(cls, run: Run, first: str, second: str) -> "Setting":
         view = run.view()
-        return cls(run, first, second, view.get("at", 0.5), view.get("spot"), view.get("modules", {}))
+        return cls(
+            run, first, second, view.get("at", 0.5), view.get("spot"), view.get("modules", {}), view.get("domain")
+        )
 
     @property
     def theta(self) -> pd.Series:
         model = self.run.model()
-        modules, theta = interpolation.changing_modules(model), self._along(self.at)
-        theta = map_domains(model).theta_at(*self.spot) if self.spot else theta
-        for number, where in self.modules.items():
-            own = [name for name, nodes in model.theta_modules_.items() if nodes == modules[int(number)]]
-            theta[own] = (model.theta_of(where) if isinstance(where, str) else self._along(where))[own]
+        if self.spot and self.domain is None:
+            theta = map_domains(model).theta_at(*self.spot)
+        else:
+            theta = self._theta_at(self.at if self.domain is None else self.domain).copy()
+        for number, module in enumerate(interpolation.changing_modules(model)):
+            if (where := self.modules.get(str(number))) is not None:
+                own = [nodes == module for nodes in model.theta_modules_.values()]
+                theta = theta.mask(own, self._theta_at(where))
         return theta
+
+    @property
+    def label_prior(self) -> str | dict[str, float] | None:
+        """None for a label with causes, which follows θ."""
+        model, where = self.run.model(), self.modules.get(LABEL, self.domain)
+        if not interpolation.has_label_prior(model):
+            return None
+        if isinstance(where, str):
+            return where
+        if where is None and self.spot:
+            return map_domains(model).label_prior_at(*self.spot)
+        return interpolation.prior_between(self.first, self.second, self.at if where is None else where)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For the model's `sample`. Every picture, download and script of the page starts from these."""
+        return {"theta": self.theta, "label_prior": self.label_prior}
+
+    def rows(self, count: int, do: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Rows generated here, with the label as the last column."""
+        return generated_rows(self.run.model(), count, **self.arguments, do=do, random_state=SEED)
 
     @property
     def place(self) -> str:
         """In words, for a figure that leaves the sliders behind."""
-        return "at a chosen θ" if self.spot or self.modules else f"{self.at:.0%} of the way"
+        if self.modules or (self.spot and self.domain is None):
+            return "at a chosen θ"
+        return f"{self.at:.0%} of the way" if self.domain is None else f"at {self.domain}"
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -67,66 +98,89 @@ class Setting:
 
     def sliding(self, slider: str, at: float) -> "Setting":
         if slider == WHOLE:
-            return replace(self, at=at, spot=None, modules={})
+            return Setting(self.run, self.first, self.second, at)
         return replace(self, modules=self.modules | {slider: at})
 
-    def _along(self, at: float) -> pd.Series:
-        return interpolation.between(self.run.model(), self.first, self.second, at)
+    def _theta_at(self, where: float | str) -> pd.Series:
+        model = self.run.model()
+        if isinstance(where, str):
+            return model.theta_of(where)
+        return interpolation.between(model, self.first, self.second, where)
 
 
-def own_sliders(run: Run) -> list[interpolation.Module]:
-    return interpolation.changing_modules(run.model()) if run.model().kind == "cgdan" else []
+def own_sliders(run: Run) -> dict[str, interpolation.Module]:
+    """The sliders under the main one, by key, with the nodes that each drives."""
+    model = run.model()
+    modules = interpolation.changing_modules(model) if model.kind == "cgdan" else []
+    label = {LABEL: (model.label_,)} if interpolation.has_label_prior(model) else {}
+    return label | {str(number): module for number, module in enumerate(modules)}
+
+
+def real_rows(run: Run) -> pd.DataFrame:
+    """The rows that training saw, with the label last. A target's held-out labels are gaps."""
+    data = run.job.data()
+    return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
 
 
 def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
     run = setting.run
     axes, real = _real(run, (setting.first, setting.second), tuple(columns))
-    question = repr(("curves", setting.first, setting.second, setting.at, setting.spot, setting.modules, axes))
-    return once(run, question, lambda: _generated(setting, axes)) | {"real": real, "graph": _graph(run, tuple(columns))}
+    generated = once(run, _question("curves", setting, axes), lambda: _generated(setting, axes))
+    return generated | {"real": real, "graph": _graph(run, tuple(columns))}
+
+
+def _question(kind: str, setting: Setting, axes: list[curves.Axis]) -> str:
+    return repr((kind, setting.first, setting.second, setting.at, setting.spot, setting.modules, setting.domain, axes))
 
 
 def _generated(setting: Setting, axes: list[curves.Axis]) -> dict[str, Any]:
-    run, model, columns = setting.run, setting.run.model(), [axis.name for axis in axes]
-    moves = {str(number): curves.moved_by(model, module) for number, module in enumerate(own_sliders(run))}
-    moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes} or columns)} | moves
-    steps = np.linspace(*setting.reach, _FRAMES).tolist()
-    visible = [slider for slider, nodes in moves.items() if set(nodes) & set(columns) and model.theta_.shape[1]]
-    frames = {
-        slider: curves.frames(
-            model,
-            [setting.sliding(slider, at).theta for at in steps],
-            [axis for axis in axes if axis.name in moves[slider]],
-            SEED,
-        )
-        for slider in sorted(visible, key=lambda slider: -len(set(moves[slider]) & set(columns)))[:_MOST_LIVE_SLIDERS]
-    }
+    run, model, columns = setting.run, setting.run.model(), {axis.name for axis in axes}
+    moves = {slider: curves.moved_by(model, nodes) for slider, nodes in own_sliders(run).items()}
+    moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes})} | moves
+    low, high = setting.reach
+    steps = [low, *_INNER_STEPS, high]  # the domains are among them, so that a drag shows each as it is
+
+    def frames_of(slider: str) -> Any:
+        places = [setting.sliding(slider, at).arguments for at in steps]
+        return curves.frames(model, places, [axis for axis in axes if axis.name in moves[slider]], SEED)
+
+    def kept_frames_of(slider: str) -> Any:
+        """The main slider overrides the others, so its frames are the same wherever they stand."""
+        question = _question("frames", setting.sliding(WHOLE, 0), axes)
+        return once(run, question, lambda: frames_of(slider)) if slider == WHOLE else frames_of(slider)
+
+    visible = [slider for slider, nodes in moves.items() if columns.intersection(nodes)]
+    live = sorted(visible, key=lambda slider: -len(columns.intersection(moves[slider])))[:_MOST_LIVE_SLIDERS]
     return {
         "columns": [{"name": axis.name, "levels": axis.levels} for axis in axes],
-        "now": curves.summaries(model, setting.theta, axes, SEED),
+        "now": curves.summaries(model, setting.arguments, axes, SEED),
         "colour": GENERATED,
         "steps": steps,
-        "frames": frames,
+        "frames": {slider: kept_frames_of(slider) for slider in live},
         "moves": moves,
     }
 
 
 @cached(4)
 def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple[list[curves.Axis], list[Any]]:
-    data = run.job.data()
-    assert data.domain is not None
-    both, colours = data.X[data.domain.isin(domains)], domain_colours(data.domain.unique())
-    axes = [
-        curves.Axis(name, () if is_smooth(both[name]) else tuple(map(spelling, shown_levels(data.X[name]))))
-        for name in columns
-    ]
+    rows, domain = real_rows(run), run.job.data().domain
+    assert domain is not None
+    colours = domain_colours(domain.unique())
+
+    def axis_of(values: pd.Series) -> curves.Axis:
+        ours = values[domain.isin(domains)].dropna()
+        smooth = is_smooth(ours if len(ours) else values)
+        return curves.Axis(str(values.name), () if smooth else tuple(map(spelling, shown_levels(values))))
+
+    axes = [axis_of(rows[name]) for name in columns]
     real = [
         {
-            "name": f"{domain}, real",
-            "colour": colours[domain],
-            "columns": {axis.name: axis.summary(data.X[axis.name][data.domain == domain]) for axis in axes},
+            "name": f"{name}, real",
+            "colour": colours[name],
+            "columns": {axis.name: axis.summary(rows[axis.name][domain == name]) for axis in axes},
         }
-        for domain in domains
+        for name in domains
     ]
     return axes, real
 

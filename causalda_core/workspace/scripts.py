@@ -84,11 +84,12 @@ def of_model(run: Run) -> Script:
     return script.then(*graph, made, "model.fit(X, y, domain)")
 
 
-def of_evaluation(run: Run) -> Script:
-    script = of_model(run)
-    rows = [_call("rows = domain.isin", _literal(run.targets))] if run.targets else []
-    chosen = "X[rows], domain[rows]" if run.targets else "X, domain"
-    script = script.then(*rows, f"predictions = model.predict({chosen})", "print(predictions)")
+def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) -> Script:
+    """The predictions, of the same rows and kind as `Run.predictions`; then the scores and the checks."""
+    only_targets = bool(run.targets) and not with_sources
+    rows = [_call("rows = domain.isin", _literal(run.targets))] if only_targets else []
+    chosen = ("X[rows], domain[rows]" if only_targets else "X, domain") + ("" if adapted else ", adapted=False")
+    script = of_model(run).then(*rows, f"predictions = model.predict({chosen})", "print(predictions)")
     if run.result().comparisons:
         script = script.then(
             "scores = cda.score_targets(model, X, y, domain, truth=labels)",
@@ -108,10 +109,14 @@ def of_stress(run: Run, first: str, second: str) -> Script:
     return of_model(run).then(asked, "print(stress)")
 
 
-def of_samples(run: Run, theta: Any, count: int, seed: int, do: Mapping[str, Any] | None = None) -> Script:
-    held = {"do": {name: plain(value) for name, value in do.items()}} if do else {}
-    sample = _call("generated, generated_labels = model.sample", str(count), "theta=theta", **held, random_state=seed)
-    named = dict(zip(run.model().theta_.columns, map(float, theta), strict=True))
+def of_samples(
+    run: Run, where: Mapping[str, Any], count: int, seed: int, do: Mapping[str, Any] | None = None
+) -> Script:
+    """``where`` holds `sample`'s ``theta`` and ``label_prior``."""
+    given = {} if where["label_prior"] is None else {"label_prior": where["label_prior"]}
+    given |= {"do": {name: plain(value) for name, value in do.items()}} if do else {}
+    sample = _call("generated, generated_labels = model.sample", str(count), "theta=theta", **given, random_state=seed)
+    named = dict(zip(run.model().theta_.columns, map(float, where["theta"]), strict=True))
     return of_model(run).then(f"theta = {_literal(named)}", sample)
 
 
@@ -154,7 +159,8 @@ def _from_uploads(job: Job) -> Script | None:
     respelt = data.domain is not None and not frame[request.roles.domain].astype(str).equals(data.domain)
     merged = request.roles.merge and merging_notes(frame, request.roles)
     joined = "adapts" in request.settings
-    if recipe.steps or respelt or merged or joined or len({*names, NAME, "", ".."}) < len(names) + 3:
+    own_options = any(tables.file_readings(project.folder, request.table))
+    if recipe.steps or own_options or respelt or merged or joined or len({*names, NAME, "", ".."}) < len(names) + 3:
         return None
 
     def content(index: int) -> bytes:

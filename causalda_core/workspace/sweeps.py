@@ -14,7 +14,13 @@ import pandas as pd
 from scipy.spatial import ConvexHull
 
 from causalda_core.analysis.examples import examples
-from causalda_core.analysis.interpolation import FARTHEST, PAST_THE_ENDS, between, domain_positions
+from causalda_core.analysis.interpolation import (
+    FARTHEST,
+    PAST_THE_ENDS,
+    domain_positions,
+    prior_among,
+    sample_arguments,
+)
 from causalda_core.analysis.sweeps import STYLES, Sheet
 from causalda_core.data.encoding import spelling
 from causalda_core.data.image_arrays import npz_bytes, plain_array
@@ -44,9 +50,14 @@ class Sweep:
     def for_the_browser(self) -> dict[str, Any]:
         return _for_the_browser(self)
 
-    def theta_at(self, view: Mapping[str, Any]) -> Any:
-        """θ where the user left the slider or the pad."""
-        return view.get("place") or between(self.model, self.first, self.second, view.get("at", 0.5))
+    def arguments_at(self, view: Mapping[str, Any]) -> dict[str, Any]:
+        """`sample`'s ``theta`` and ``label_prior`` where the user left the slider or the pad."""
+        model = self.model
+        if (domain := view.get("domain")) is not None:
+            return {"theta": model.theta_of(domain), "label_prior": domain}
+        if place := view.get("place"):
+            return {"theta": place, "label_prior": prior_among(model.theta_, place)}
+        return sample_arguments(model, self.first, self.second, view.get("at", 0.5))
 
     def gif(self) -> bytes:
         positions = (1 - np.cos(np.linspace(0, np.pi, _GIF_FRAMES))) / 2

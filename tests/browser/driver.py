@@ -208,6 +208,18 @@ class App:
         share = ((now if at is None else at) - low) / (high - low)
         return box["x"] + 12 + (box["width"] - 24) * share, box["y"] + box["height"] / 2
 
+    def click_on_the_map(self, domain: int) -> None:
+        point = self.page.locator(".scatterlayer .trace").nth(2).locator(".point").nth(domain)
+        point.evaluate(_TO_THE_MIDDLE)
+        box = point.bounding_box()
+        assert box is not None
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        self.page.wait_for_timeout(200)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        expect(self.text("set on the map")).to_be_visible()
+        self.settle()
+
     def canvas(self, selector: str) -> Image.Image:
         url = self.page.locator(selector).evaluate("canvas => canvas.toDataURL()")
         return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")

@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import causalda_core as cda
-from causalda_core.analysis.interpolation import between
+from causalda_core.analysis.interpolation import between, prior_among
 from causalda_core.analysis.sweeps import Sheet
 from causalda_core.plots.sheets import tiled
 from causalda_core.workspace.ready import READY
@@ -65,7 +65,8 @@ def test_home_plays_and_the_sheet_follows_a_drag(app):
     theta, noise = run.view()["place"], READY["thickness"].noise + 1
     assert_shows(app, Sheet(run.model(), model.classes_, noise).at(theta))
     made = np.load(app.download_file("1,000 images at this θ"))["X"]
-    np.testing.assert_allclose(made, run.model().sample(1000, theta=theta, random_state=noise)[0], atol=1e-4)
+    where = {"theta": theta, "label_prior": prior_among(run.model().theta_, theta)}
+    np.testing.assert_allclose(made, run.model().sample(1000, **where, random_state=noise)[0], atol=1e-4)
 
 
 def test_from_a_zip_through_the_maker_to_predictions(app, tmp_path):

@@ -21,8 +21,9 @@ def test_long_names_stay_apart_and_inside_the_card(executable, tmp_path):
     names = {f"University Teaching Hospital and Trauma Centre of {town}": at for town, at in PLACES.items()}
     marks = [{"name": name, "at": at, "colour": "red"} for name, at in names.items()]
     ends = {"first": marks[1]["name"], "second": marks[4]["name"], "low": -0.5, "high": 1.5}
-    data = ends | {"marks": marks, "sliders": [], "view": {"at": 0.4, "modules": {}}}
-    script = _asset("track_names.js") + _asset("sliders.js").replace("export default function", "function draw")
+    data = ends | {"title": "θ", "marks": marks, "sliders": [], "view": {"at": 0.4, "modules": {}}}
+    script = "".join(_asset(f"{name}.js") for name in ("track_names", "courier", "sliders"))
+    script = script.replace("export default function", "function draw")
     with visitor(executable, "", tmp_path) as app:
         page = app.page
         page.set_content(

@@ -20,6 +20,7 @@ from causalda_core.workspace.additions import add_domain
 from causalda_core.workspace.comparisons import Comparing
 from causalda_core.workspace.discoveries import Discovery
 from causalda_core.workspace.editor import editing
+from causalda_core.workspace.exploring import Setting
 from causalda_core.workspace.exports import generated_rows
 from causalda_core.workspace.project import Project
 from causalda_core.workspace.report import report
@@ -69,11 +70,11 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert ran(scripts.of_graph(graph, search))["graph"] == graph == ran(scripts.of_graph(graph, None))["graph"]
 
     run = worked(jobs.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
-    theta, do = run.model().theta_.mean(), {"smoker": np.True_}
+    where, do = Setting(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
     script, start = scripts.of_evaluation(run), scripts.of_model(run).code
     others = [
-        scripts.of_samples(run, theta, 50, 0, do),
+        scripts.of_samples(run, where, 50, 0, do),
         *(ask(run, "north", DOMAIN) for ask in (scripts.of_changes, scripts.of_stress)),
     ]
     found = ran(script.then(*(other.code.removeprefix(start) for other in others)))
@@ -82,9 +83,12 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert found["predictions"].tolist() == run.predictions(False)[0].predicted_disease.tolist()
     assert found["stress"].scores.equals(answers.stress(run, "north", DOMAIN).scores)
     assert found["changes"].table.equals(answers.changes(run, "north", DOMAIN).table)
-    assert found["generated"].equals(generated_rows(run.model(), 50, theta=theta, do=do, random_state=0).iloc[:, :-1])
+    assert found["generated"].equals(generated_rows(run.model(), 50, **where, do=do, random_state=0).iloc[:, :-1])
 
-    project.set_roles(replace(project.manifest().roles, ignored=("twice",)))
+    source_only = ran(scripts.of_evaluation(run, with_sources=True, adapted=False))["predictions"]
+    assert source_only.tolist() == run.predictions(True, adapted=False)[0].predicted_disease.tolist()
+
+    project.change_roles(lambda roles: replace(roles, ignored=("twice",)))
     page = Page(report(run))
     said = [COLUMN, DOMAIN, "data changed after this run", run.result().comparisons[DOMAIN].verdict(), "'twice'"]
     said += [str(found["changes"]), "Extra: smoker → heart_rate", "random_state3", f"pandas{pd.__version__}"]
@@ -101,7 +105,7 @@ def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     frame = hospital_study(rows=60).frame.drop(columns="hospital")
     project = Project.create([file_of(frame.assign(disease=(frame.disease == "ill").astype(int)))])
     project.set_steps([{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
-    project.set_roles(replace(project.manifest().roles, label="disease", domain="group", targets=("over 58",)))
+    project.change_roles(lambda roles: replace(roles, label="disease", domain="group", targets=("over 58",)))
     run = worked(jobs.create(project, "train", "cae", {"steps": 5, "random_state": 1}))
     found = ran(scripts.of_evaluation(run))
     assert found["scores"] == run.result().comparisons and found["predictions"].dtype.kind == "i"
