@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.analysis.generated import row_scores
-from causalda_core.analysis.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, class_metric
+from causalda_core.analysis.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, IMBALANCED, class_metric
 from causalda_core.models.estimator import DomainModel
 from causalda_core.models.fitted import Fitted
 
@@ -22,7 +22,7 @@ def rows_at(fitted: Fitted, theta: Tensor, shares: Tensor, noise: Tensor) -> Ten
     return fitted.on_levels(fitted.generate(labels, fitted.noise.shaped(noise, labels), theta))
 
 
-def leading_metric(model: DomainModel, domains: Iterable[int], seed: int) -> str:
+def leading_metric(model: DomainModel, domains: Iterable[int], seed: int, imbalanced: float = IMBALANCED) -> str:
     """Balanced accuracy if any of these domains needs it, by the rule for held-out labels."""
     if model.task_ != "classification":
         return ABSOLUTE_ERROR
@@ -33,7 +33,7 @@ def leading_metric(model: DomainModel, domains: Iterable[int], seed: int) -> str
         rows = rows_at(fitted, fitted.theta[domain], shares, noise)
         predicted = fitted.answers(fitted.slots(rows[:, fitted.inputs]), domain).argmax(1)
         true = pd.Series((shares * (shares > _ABSENT)).numpy())
-        if class_metric(true, pd.Series(predicted.numpy()).value_counts()) == BALANCED_ACCURACY:
+        if class_metric(true, pd.Series(predicted.numpy()).value_counts(), imbalanced) == BALANCED_ACCURACY:
             return BALANCED_ACCURACY
     return ACCURACY
 

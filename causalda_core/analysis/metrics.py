@@ -24,7 +24,9 @@ def is_share(metric: str) -> bool:
     return metric in (ACCURACY, BALANCED_ACCURACY)
 
 
-def class_metric(true_counts: pd.Series, predicted_counts: pd.Series | None = None) -> str:
+def class_metric(
+    true_counts: pd.Series, predicted_counts: pd.Series | None = None, imbalanced: float = IMBALANCED
+) -> str:
     """Accuracy, or balanced accuracy where accuracy would hide the rare classes. Both counts are by class."""
     shares = true_counts[true_counts > 0] / true_counts.sum()
     if len(shares) < 2:
@@ -33,7 +35,7 @@ def class_metric(true_counts: pd.Series, predicted_counts: pd.Series | None = No
         predicted_counts is not None
         and predicted_counts.get(shares.idxmax(), 0) >= NEARLY_ALWAYS * predicted_counts.sum()
     )
-    return BALANCED_ACCURACY if shares.max() >= (_FLATTERING if constant else IMBALANCED) else ACCURACY
+    return BALANCED_ACCURACY if shares.max() >= (_FLATTERING if constant else imbalanced) else ACCURACY
 
 
 def class_names(labels: pd.Series | np.ndarray) -> pd.Series:

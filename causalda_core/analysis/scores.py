@@ -20,6 +20,7 @@ SOURCE_ONLY = "Source only"
 """The name of a model's own prediction with ``adapted=False``."""
 _ROUNDING = 1e-6
 """A smaller relative difference between two scores is rounding error."""
+_FEW_ROWS = 30
 _ADAPTING = {"better": "helped", "level": "made no clear difference", "worse": "did harm"}
 _AGAINST = {"better": "better than", "level": "not clearly different from", "worse": "worse than"}
 
@@ -78,7 +79,7 @@ class TargetScore:
     def table(self) -> pd.DataFrame:
         """Every score of every method, as text."""
         cells = {method: {name: self.shown(method, name) for name in found} for method, found in self.scores.items()}
-        return pd.DataFrame(cells).T.rename_axis("Method")
+        return pd.DataFrame(cells).T.rename(index={SOURCE_ONLY: f"{self.model}, source only"}).rename_axis("Method")
 
     def summary(self) -> str:
         """The figures in one short line, for a list of runs."""
@@ -194,10 +195,13 @@ def _class_notes(found: TargetScore, true: pd.Series, given: pd.Series) -> list[
     said = []
     if found.metric == BALANCED_ACCURACY:
         said.append(
-            f"Balanced accuracy leads, which weighs each class equally, because {true.iloc[0]:,} of the "
+            f"The score is balanced accuracy, which weighs each class equally, because {true.iloc[0]:,} of the "
             f"{found.rows:,} rows are '{true.index[0]}': always answering that has a plain accuracy of "
             f"{metrics.written(true.iloc[0] / found.rows, ACCURACY)}."
         )
+        if true.iloc[-1] < _FEW_ROWS and "level" in (found.outcome, found.adapting):
+            rare = f"{counted(int(true.iloc[-1]), 'row')} of '{true.index[-1]}'"
+            said.append(f"With only {rare}, even a large difference can be chance.")
     if len(given) > 1 and (never := [name for name in true.index if name not in given.index]):
         said.append(f"The model never predicts {quoted(never)} here.")
     return said

@@ -25,6 +25,8 @@ HOMES = {"source": 0.0, "adapted": 1.0}
 GUESSES = {"source": "guess", "adapted": "adapted_guess"}
 """For each predictor, the column that holds the score of guessing in its own domain."""
 _ROWS = 2000
+_IMBALANCED = 0.75
+"""Balanced accuracy starts earlier here: a lead over so common a class is too few points of accuracy to halve."""
 _KEPT_LEAD = 0.5
 _LEAST_LEAD = 0.05
 """A predictor that removes a smaller share of the errors of guessing has no lead worth testing."""
@@ -62,7 +64,7 @@ class Stress:
             own, guess = (
                 written(self.scores.at[HOMES[column], name], self.metric) for name in (column, GUESSES[column])
             )
-            return f"{subject} is not clearly better than guessing in its own domain: {own}, against {guess}."
+            return f"{subject} has no clear lead over guessing in its own domain: {own}, against {guess}."
         breaks = ["below"] * bool(span[0] > self.scores.index[0]) + ["above"] * bool(span[1] < self.scores.index[-1])
         if not breaks:
             return f"{subject} holds all along."
@@ -84,7 +86,7 @@ def stress_test(model: DomainModel, first: Any, second: Any = None, *, random_st
         raise InputError("Name two different domains to test between.")
     scores = pd.DataFrame(index=pd.Index(POSITIONS, name="position"), columns=[*HOMES, *GUESSES.values()], dtype=float)
     with one_thread():
-        metric = leading_metric(model, (start, end), seed)
+        metric = leading_metric(model, (start, end), seed, _IMBALANCED)
         noise = fitted.noise.draw(_ROWS, torch.Generator().manual_seed(seed))
         for name, domain in zip(HOMES, (start, end), strict=True):
             shares = scoring_shares(fitted.shares[domain], metric)

@@ -257,12 +257,15 @@ def _sum_up(checks: list[Check], left_out: dict[str, TargetScore], changed: floa
     reasons += [f"the target has only {counted(rows, 'row')}"] * (rows < SMALL_DOMAIN)
     gain = np.mean([_gain(found) for found in left_out.values()]) if left_out else 0.0
     against = (_SOURCES in failed and gain < 0) or (_SEEDS in failed and len(failed - set(faults)) > 1 and gain <= 0)
+    plain_faults = [words for question, words in faults.items() if question in failed]
     if against and changed:
+        besides = f" Besides, {' and '.join(plain_faults)}." * bool(plain_faults)
         return (
             "against",
-            f"The evidence is against adapting, so prefer the source-only prediction: {' and '.join(reasons[:2])}.",
+            f"The evidence is against adapting, so prefer the source-only prediction: {' and '.join(reasons[:2])}."
+            + besides,
         )
-    if reasons := [words for question, words in faults.items() if question in failed] + reasons:
+    if reasons := plain_faults + reasons:
         return (
             "doubtful",
             f"Treat these predictions with care, and check some against true labels: {' and '.join(reasons[:2])}.",

@@ -159,7 +159,7 @@ def _changes(run: Run) -> dict[str, Any]:
     model, data = run.model(), run.job.data()
     if run.is_cae:
         return {"cae": run.cae()}
-    found: dict[str, Any] = {"theta": model.theta_.round(2).reset_index() if model.theta_.shape[1] else None}
+    found: dict[str, Any] = {"theta": (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None}
     if data.images is not None:
         sweep = Sweep(model, data, *run.pair, tuple(model.classes_[:_SHOWN_CLASSES]), run.view().get("noise", SEED))
         return found | {"strip": _inline(sweep.strip(), "png")}

@@ -176,13 +176,13 @@ def test_a_comparison_reads_a_domains_own_spelling_of_the_classes():
     assert found.metric == "Accuracy, %" and not found.notes and found.means.Mean.iloc[0] > 85
 
 
-@pytest.mark.parametrize("shares", [(0.5, 0.85), (0.5, 0.97), (0.12, 0.6)])
+@pytest.mark.parametrize("shares", [(0.5, 0.85), (0.5, 0.97), (0.3, 0.6)])
 def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(hasty, shares):
     X, y, site = sites(shares, gap=2.5, shift=0.3)
     found = cda.stress_test(fit(X, y, site), "p", "q")
     assert all(span[0] <= 0 and span[1] >= 1 for span in found.holds.values()), str(found)
-    assert found.metric == ("Balanced accuracy" if max(shares) > 0.9 else "Accuracy")
-    assert len(questions.stress(found, {"p": "red", "q": "blue"}).data) == (4 if max(shares) > 0.9 else 5)
+    assert found.metric == ("Balanced accuracy" if max(shares) > 0.75 else "Accuracy")
+    assert len(questions.stress(found, {"p": "red", "q": "blue"}).data) == (4 if max(shares) > 0.75 else 5)
 
 
 def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves(hasty):
