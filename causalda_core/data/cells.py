@@ -1,6 +1,7 @@
 """From text cells to numbers, booleans, categories and gaps."""
 
 import re
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -31,16 +32,19 @@ def as_text(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.isin(GAPS))
 
 
-def typed(cells: pd.DataFrame, delimiter: str | None, decimal: str | None = None) -> tuple[pd.DataFrame, list[str]]:
+def typed(
+    cells: pd.DataFrame, delimiter: str | None, decimal: str | None = None, with_point: Collection[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
     """Give each column its kind. The notes name every reading that is not the obvious one.
 
-    A column that is numbers already stays so, and votes for the decimal point.
+    A column that is numbers already stays so, and votes for the decimal point. In the columns ``with_point``, such as
+    a workbook's own numbers, a point is the decimal mark whatever the others have.
     """
     if len(cells) > _FEW_ROWS and decimal != "," and (quick := _quickly_typed(cells, delimiter, decimal)):
         return quick
     ready = {name: column for name, column in cells.items() if column.dtype.kind == "f"}
     stand_ins = dict.fromkeys(ready, pd.Series([_A_FRACTION], dtype="str"))
-    columns, notes, _ = _typed(dict(cells.items()) | stand_ins, delimiter, decimal)
+    columns, notes, _ = _typed(dict(cells.items()) | stand_ins, delimiter, decimal, with_point)
     return pd.DataFrame(columns | ready), notes
 
 
@@ -97,7 +101,7 @@ def _plain_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
 
 
 def _typed(
-    cells: dict[str, pd.Series], delimiter: str | None, decimal: str | None
+    cells: dict[str, pd.Series], delimiter: str | None, decimal: str | None, with_point: Collection[str] = ()
 ) -> tuple[dict[str, pd.Series], list[str], str]:
     """Also gives the decimal mark that most columns have."""
     gaps = {name: cells[name].isin(GAPS) | cells[name].str.lower().isin(_GAPS_AMONG_NUMBERS) for name in cells}
@@ -107,6 +111,8 @@ def _typed(
     votes = [marks[0] for marks in fitting.values() if len(marks) == 1]
     has_comma = any(len(marks) == 2 and present[name].str.contains(",").any() for name, marks in fitting.items())
     usual = max(_MARKS, key=votes.count) if votes else "," if delimiter == ";" and has_comma else "."
+
+    fitting |= {name: ["."] for name in with_point if _all_numbers(present[name], ".")}
 
     columns, with_comma, grouped, with_unit, spellings = {}, [], [], [], set()
     for name, marks in fitting.items():

@@ -37,6 +37,8 @@ class Grid:
     delimiter: str | None = None
     sheet: str | None = None
     merges: list[Merge] = field(default_factory=list)
+    fraction_columns: set[int] = field(default_factory=set)
+    """The columns with a workbook's own fractions, which have a decimal point whatever its texts have."""
     quoted_starts: bool = False
     """Whether nearly every line starts with a quotation mark, as R writes row names."""
     given: list[list[Any]] | None = None

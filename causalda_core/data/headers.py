@@ -24,6 +24,8 @@ class Found:
     """The first column, if it has no title and names each row, as R and pandas write it."""
     totals: list[list[str]]
     """The rows that were passed over as totals."""
+    with_point: list[str]
+    """The columns that are known to have a decimal point."""
     given: GivenRows | None
 
 
@@ -53,6 +55,7 @@ def find_table(name: str, grid: Grid, header_line: int | None = None, whole: boo
         notes,
         names[0] if has_row_names else None,
         [grid.rows[index] for index in layout.totals],
+        [names[place] for place in names if place in grid.fraction_columns],
         _given(grid.given, grid.delimiter, layout, names, table) if grid.given else None,
     )
 

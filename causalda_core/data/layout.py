@@ -47,8 +47,8 @@ def find_layout(name: str, grid: Grid, header_line: int | None, whole: bool) -> 
 
     if _is_header(header, rows[top + 1 : top + _LOOKED_AT]) if header_line is None else header_line:
         height = _header_height(grid, top, last)
-        header = _joined_titles(rows[top : top + height]) if height > 1 else list(map(str, (grid.given or rows)[top]))
-        notes = [f"Joined the {height} rows of the header into one name for each column."] * (height > 1)
+        header = _joined_titles(grid, top, height) if height > 1 else list(map(str, (grid.given or rows)[top]))
+        notes = [f"The header has {height} rows, which give one name to each column."] * (height > 1)
         titles, passed = _sections(rows, top, last, used)
     else:
         header, height, titles, passed = [], 0, {}, set()
@@ -134,8 +134,18 @@ def _header_height(grid: Grid, top: int, last: int) -> int:
     return index - top + 1
 
 
-def _joined_titles(rows: list[list[str]]) -> list[str]:
-    return [" ".join(dict.fromkeys(filter(None, map(str.strip, cells)))) for cells in zip(*rows, strict=True)]
+def _joined_titles(grid: Grid, top: int, height: int) -> list[str]:
+    """Each column's titles as one. A title over a group of columns is left out if their own tell them apart."""
+    lines = grid.lines[top : top + height]
+    columns = [[cell.strip() for cell in cells] for cells in zip(*grid.rows[top : top + height], strict=True)]
+    uses = Counter(titles[-1] for titles in columns)
+    for merge in grid.merges:
+        group = columns[merge.first_column : merge.last_column + 1]
+        telling = all(titles[-1] and uses[titles[-1]] == 1 and not _NUMBER.fullmatch(titles[-1]) for titles in group)
+        if len(group) > 1 and telling and merge.first_line in lines[:-1]:
+            for titles in group:
+                titles[lines.index(merge.first_line)] = ""
+    return [" ".join(dict.fromkeys(filter(None, titles))) for titles in columns]
 
 
 def _lacks_title_of_row_names(header: list[str], rows: list[list[str]], grid: Grid) -> bool:

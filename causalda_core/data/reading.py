@@ -178,12 +178,17 @@ def _of_wide(name: str, wide: Wide, options: Reading, as_given: bool) -> _Part:
 
 def _of_cells(name: str, found: Found, grid: Grid, options: Reading) -> _Part:
     text = found.cells.mask(found.cells.isin(options.gaps), "") if options.gaps else found.cells
-    frame, notes = typed(text := text.reset_index(drop=True), grid.delimiter, options.decimal)
-    if found.row_names and frame[found.row_names].dtype.kind != "f":
-        frame[found.row_names] = text[found.row_names].mask(frame[found.row_names].isna())
+    frame, notes = typed(text := text.reset_index(drop=True), grid.delimiter, options.decimal, found.with_point)
+    if found.row_names and _could_pass_for_a_feature(frame[found.row_names]):
+        frame[found.row_names] = text[found.row_names]
         notes.append(f"The first column has no title and names each row, so it is text, as '{found.row_names}'.")
     notes = [*grid.notes, *found.notes, *notes]
     return _Part(name, text, _without_codes(frame, options.gaps), notes, given=found.given)
+
+
+def _could_pass_for_a_feature(row_names: pd.Series) -> bool:
+    """Whole numbers that count up are known later as an index. Those of sorted or sampled rows would not be."""
+    return row_names.dtype.kind == "i" and np.count_nonzero(np.diff(row_names) == 1) < 0.9 * (len(row_names) - 1)
 
 
 def _without_codes(frame: pd.DataFrame, gaps: tuple[str, ...]) -> pd.DataFrame:

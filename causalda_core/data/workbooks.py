@@ -82,7 +82,16 @@ def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool) -> 
     rows = [[_whole(cell) for cell in row] for row, used in zip(values, filled, strict=True) if used]
     lines = [line for line, used in enumerate(filled, top + 1) if used]
     texts = [list(map(_text, row)) for row in rows]
-    return Grid(texts, lines, notes, sheet=sheet.name, merges=merges, given=rows if as_given else None)
+    fractions = {place for row in rows for place, cell in enumerate(row) if isinstance(cell, float)}
+    return Grid(
+        texts,
+        lines,
+        notes,
+        sheet=sheet.name,
+        merges=merges,
+        fraction_columns=fractions,
+        given=rows if as_given else None,
+    )
 
 
 def _spread(values: list[list[Any]], filled: list[bool], rows: range, merge: Merge) -> bool:

@@ -35,10 +35,9 @@ def csv_bytes(frame: pd.DataFrame, delimiter: str = ",") -> bytes:
     """CSV that a spreadsheet opens rightly: whole numbers stay whole, and text never runs as a formula."""
     safe = pd.DataFrame({index: _cells(values) for index, (_, values) in enumerate(frame.items())})
     header = [_guarded(name) for name in frame.columns]
-    # The csv module quotes a carriage return in a cell only if lines end with one.
-    texts = [*header, *(cell for _, values in safe.select_dtypes(exclude="number").items() for cell in values)]
-    ending = "\r\n" if any(isinstance(cell, str) and "\r" in cell for cell in texts) else "\n"
-    text = safe.to_csv(index=False, sep=delimiter, header=header, lineterminator=ending)
+    write = partial(safe.to_csv, index=False, sep=delimiter, header=header)
+    if "\r" in (text := write(lineterminator="\n")):  # which is quoted only if lines end with one
+        text = write(lineterminator="\r\n")
     # Without a byte order mark, Excel takes UTF-8 for another encoding.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
@@ -58,6 +57,9 @@ def _writer(name: files.PathLike) -> Callable[[pd.DataFrame], bytes]:
 
 def _cells(values: pd.Series) -> pd.Series:
     values = values.reset_index(drop=True)
+    if isinstance(values.dtype, pd.StringDtype):
+        suspects = values[values.str.contains("[-+=@]", na=False)]
+        return values.mask(values.index.isin(suspects.index), suspects.map(guarded)) if len(suspects) else values
     if not is_numeric(values):
         return pd.Series([_guarded(value) for value in values.astype(object)], dtype=object)
     if values.dtype.kind != "f":

@@ -70,6 +70,16 @@ def test_a_merged_title_over_data_takes_no_row_from_it():
     assert columns(workbook(rows, ["A1:B1"]))["name_2"] == ["Lee", "Wu", "Ng"]
 
 
+def test_a_workbooks_own_numbers_keep_their_point_beside_text_with_decimal_commas():
+    found = columns(workbook([["a", "b", "c"], [1.234, "0,5", "1.234"], [2.125, "1,25", "2.125"]]))
+    assert found == {"a": [1.234, 2.125], "b": [0.5, 1.25], "c": [1234, 2125]}
+
+
+def test_a_groups_title_is_left_out_where_the_columns_own_are_enough():
+    rows = [["Details", None, "Blood"], ["id", "site", "iron", "zinc"], ["p", "a", 1, 2], ["q", "b", 3, 4]]
+    assert list(columns(workbook(rows, ["A1:B1", "C1:D1"]))) == ["id", "site", "iron", "zinc"]
+
+
 def test_a_case_that_is_two_rows_high_counts_once():
     content = workbook([["site", "x"], ["a", 1], [], ["b", 2]], ["A2:A3", "B2:B3", "A4:A5", "B4:B5"])
     assert columns(content) == {"site": ["a", "b"], "x": [1, 2]}
@@ -147,7 +157,7 @@ def test_r_row_names_are_a_text_column_of_their_own(header, line, rows):
 
 
 def test_r_row_names_beside_a_single_column():
-    assert columns('"age"\n"1" 50\n"2" 60\n"3" 50\n') == {"column_1": ["1", "2", "3"], "age": [50, 60, 50]}
+    assert columns('"age"\n"1" 50\n"2" 60\n"3" 50\n') == {"column_1": [1, 2, 3], "age": [50, 60, 50]}
 
 
 def test_unquoted_decimal_commas_are_not_taken_for_row_names():
