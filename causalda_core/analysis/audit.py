@@ -2,37 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from causalda_core.analysis.gap_codes import gap_codes
+from causalda_core.analysis.cell_checks import CellChecks
+from causalda_core.analysis.findings import Finding
 from causalda_core.analysis.leaks import gives_away, summands
 from causalda_core.data.dataset import SMALL_DOMAIN
-from causalda_core.data.encoding import as_floats, is_numeric, plain, spelling
-from causalda_core.data.outliers import wild_cells
-from causalda_core.data.roles import Roles, Split, unusable_columns
-from causalda_core.data.steps import DATE, Step, label_columns, origins, repeats_of_other_domains
-from causalda_core.data.strays import LIMIT, stray_spellings, text_among_numbers
+from causalda_core.data.encoding import as_floats, is_numeric
+from causalda_core.data.names import spelling
+from causalda_core.data.roles import Split, unusable_columns
+from causalda_core.data.steps import DATE, Step, repeats_of_other_domains
+from causalda_core.data.strays import stray_spellings
 from causalda_core.errors import counted, quoted
 from causalda_core.settings import WIDE
 
 _MOST_CELLS = 1_000_000
 _ID_WORDS = {"id", "identifier", "uuid", "key", "index", "number", "no", "nr"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The remedy ignores some columns, or takes some steps and perhaps makes ignored columns features again."""
-
-    kind: str
-    text: str
-    remedy: str
-    ignore: tuple[str, ...] = ()
-    steps: tuple[Step, ...] = ()
-    restore: tuple[str, ...] = ()
 
 
 def audit(data: Split, ignored: pd.DataFrame | None = None, steps: Sequence[Step] = ()) -> list[Finding]:
@@ -42,11 +30,11 @@ def audit(data: Split, ignored: pd.DataFrame | None = None, steps: Sequence[Step
         ignored: The table's ignored columns, with a row for each of ``data``.
         steps: The steps that made the table. They tell what the label was made from.
     """
-    look = _Look(data, data.X.iloc[:, :0] if ignored is None else ignored, steps)
-    narrow = data.X.shape[1] <= WIDE
+    cells = CellChecks(data, data.X.iloc[:, :0] if ignored is None else ignored, steps)
+    look, narrow = _Look(data, cells), data.X.shape[1] <= WIDE
     checks = [
         *[look.leaks] * narrow,
-        *[look.text_in_numbers, look.codes, look.wild_values, look.spellings],
+        *[cells.text_in_numbers, cells.codes, cells.wild_values, cells.spellings],
         *[look.identifiers, look.constants, look.copies, look.gaps, look.categories] * narrow,
         *[look.repeats, look.tiny_domains, look.classes],
     ]
@@ -65,63 +53,15 @@ def _ignoring(kind: str, text: str, *columns: str) -> Finding:
     return Finding(kind, text, "Ignore it" if len(columns) == 1 else "Ignore them", columns)
 
 
-def _listed(numbers: Sequence[float]) -> str:
-    return quoted((f"{number:.12g}" for number in numbers), 4).replace("'", "")
-
-
 class _Look:
-    def __init__(self, data: Split, ignored: pd.DataFrame, steps: Sequence[Step]) -> None:
+    """The checks of whole columns, rows and domains."""
+
+    def __init__(self, data: Split, cells: CellChecks) -> None:
         self.data, most = data, max(_MOST_CELLS // max(data.X.shape[1], 1), 2000)
         rows = np.sort(np.random.default_rng(0).permutation(len(data.X))[:most])
         self.X, self.y = data.X.iloc[rows], None if data.y is None else data.y.iloc[rows]
         self.domain = pd.Series("all rows", self.X.index) if data.domain is None else data.domain.iloc[rows]
-        self.rows, self.label = rows, None if data.y is None else str(data.y.name)
-        self.domain_codes = np.zeros(len(data.X), int) if data.domain is None else pd.factorize(data.domain)[0]
-        roles = Roles(self.label, None if data.domain is None else str(data.domain.name))
-        self.label_origins = origins(steps, self.label)[1:]
-        self.made_from = [step["column"] for step in steps if "name" in step]
-        self.label_columns = label_columns(steps, roles)
-        # What the label was made from is held out with it.
-        in_source = pd.Series(True, data.X.index) if data.domain is None else ~data.domain.isin(data.targets)
-        hidden = {name: ignored[name].where(in_source) for name in self.label_columns if name in ignored}
-        self.ignored = ignored.assign(**hidden)
-
-    @cached_property
-    def used(self) -> dict[str, pd.Series]:
-        """All rows of the columns whose cells reach a model: the features, the label, and what that was made from."""
-        features = dict(self.data.X.items()) if self.data.X.shape[1] <= WIDE else {}
-        label = {} if self.data.y is None else {str(self.label): self.data.y}
-        return features | label | {name: self.ignored[name] for name in self.label_origins if name in self.ignored}
-
-    @cached_property
-    def label_numbers(self) -> np.ndarray | None:
-        """Each row's label as a number or a class's code, and NaN where there is none to read."""
-        if (y := self.data.y) is None:
-            return None
-        return as_floats(y) if is_numeric(y) else np.where(y.isna(), np.nan, pd.factorize(y)[0])
-
-    @cached_property
-    def coded(self) -> dict[str, list[float]]:
-        """For each column of numbers, its gap codes."""
-        return {
-            name: gap_codes(
-                as_floats(values), self.domain_codes, None if name in self.label_columns else self.label_numbers
-            )
-            for name, values in self.used.items()
-            if is_numeric(values)
-        }
-
-    @cached_property
-    def stray_text(self) -> dict[str, tuple[pd.Series, str]]:
-        """The columns that are numbers but for some text, each with that text's counts and its decimal mark."""
-        columns = dict(self.ignored.iloc[:, :WIDE].items()) | self.used
-        found = {
-            name: text_among_numbers(values)
-            for name, values in columns.items()
-            if values.dtype.kind == "O" and not is_numeric(values)
-        }
-        # A label's stray text may be among the held-out cells alone.
-        return {name: text for name, text in found.items() if text and (len(text[0]) or name == self.label)}
+        self.rows, self.cells, self.label = rows, cells, cells.label
 
     @cached_property
     def unusable(self) -> dict[str, str]:
@@ -142,21 +82,23 @@ class _Look:
     def leaks(self) -> Iterator[Finding]:
         if self.y is None or self.y.count() < SMALL_DOMAIN or self.y.nunique() < 2:
             return
-        y, classes = self.y.dropna(), self.data.task == "classification"
+        y, classes = self.y.dropna(), self.data.task == "classification" or not is_numeric(self.y)
         features = self.X.loc[y.index].drop(columns=list(self.unusable))
-        alone = [name for name in features if name in self.label_columns or gives_away(features[name], y, classes)]
-        found = {(name,): str(self.label) for name in alone}
+        alone = [
+            name for name in features if name in self.cells.label_columns or gives_away(features[name], y, classes)
+        ]
+        found: dict[tuple[str, ...], str] = {(name,): str(self.label) for name in alone}
         # What gives away a column that the label follows from, such as the number behind its classes, gives it away.
-        ignored = self.ignored.iloc[self.rows, :WIDE].loc[y.index]
+        ignored = self.cells.ignored.iloc[self.rows, :WIDE].loc[y.index]
         behind = [
             values
             for name, values in ignored.items()
-            if name in self.label_origins or (is_numeric(values) and gives_away(values, y, classes))
+            if name in self.cells.label_origins or (is_numeric(values) and gives_away(values, y, classes))
         ]
         for values in (y, *behind, *(features[name] for name in alone if is_numeric(features[name]))):
             values = values.dropna()
             others = features.loc[values.index].drop(columns=alone)
-            if values.name in self.label_origins:
+            if values.name in self.cells.label_origins:
                 more = [name for name in others if gives_away(others[name], values, not is_numeric(values))]
                 found |= {(name,): values.name for name in more}
                 alone += more
@@ -168,95 +110,9 @@ class _Look:
             says += f"'{what}', and so " * (what != self.label) + f"the label '{self.label}'."
             yield _ignoring("leak", f"{says} If that is not known when predicting, every score is too good.", *columns)
 
-    def text_in_numbers(self) -> Iterator[Finding]:
-        for name, (strays, decimal) in self.stray_text.items():
-            if len(strays):
-                first = 1 + np.argmax((self.used | dict(self.ignored.items()))[name].isin(strays.index))
-                cells = f"{quoted(strays.index, 4)} in {counted(int(strays.sum()), 'cell')}, first in row {first:,}"
-            else:
-                cells = "some text among the held-out labels"
-            text = f"'{name}' holds numbers, but for {cells}. So all of it is read as text"
-            text += ", and set aside." if name in self.ignored else "."
-            limits = [bool(LIMIT.search(str(cell).strip())) for cell in strays.index]
-            text += " As numbers, a limit such as <5 counts as 5." * any(limits)
-            text += " As numbers, other text is a gap." * (not all(limits))
-            restore = (name,) * (name in self.ignored and name not in (*self.made_from, *self.label_columns))
-            step = {"do": "numbers", "column": name, "decimal": decimal}
-            yield Finding("text", text, "Read it as numbers", steps=(step,), restore=restore)
-
-    def codes(self) -> Iterator[Finding]:
-        """One finding for each code, with all the columns that have it."""
-        for code in sorted({code for codes in self.coded.values() for code in codes}):
-            names = [name for name, codes in self.coded.items() if code in codes]
-            if len(names) == 1:
-                values = pd.Series(as_floats(self.used[names[0]]), self.data.X.index)
-                rest = values[~values.isin(self.coded[names[0]])]
-                says = f"'{names[0]}' is {spelling(code)} {self._where(values, code)}, and otherwise "
-                says += f"{rest.min():.6g} to {rest.max():.6g}."
-            else:
-                cells = counted(sum(int((self.used[name] == code).sum()) for name in names), "cell")
-                says = f"{quoted(names, 12)} are {spelling(code)} in {cells}, far from their other values."
-            steps = tuple({"do": "gaps", "column": name, "value": plain(code)} for name in names)
-            yield Finding("code", f"{says} That looks like a code for a gap.", "Read it as a gap", steps=steps)
-
-    def _where(self, values: pd.Series, code: float) -> str:
-        known = values.dropna()
-        whole = (
-            pd.Series([], dtype=bool) if self.data.domain is None else (known == code).groupby(self.data.domain).all()
-        )
-        if whole.any():
-            return f"in every row of {quoted(whole.index[whole])}"
-        return f"in {counted(int((known == code).sum()), 'row')}"
-
-    def wild_values(self) -> Iterator[Finding]:
-        names = [name for name in self.coded if name not in (*self.unusable, *self.label_columns)]
-        columns = [as_floats(self.used[name]) for name in names]
-        found = wild_cells(np.column_stack(columns), self.domain_codes, self.label_numbers).T if names else []
-        by_column = dict(zip(names, found, strict=True))
-        for name in self.label_columns:
-            if name in self.coded and (name != self.label or self.data.task == "regression"):
-                by_column[name] = wild_cells(as_floats(self.used[name]), self.domain_codes)
-        for name, wild in by_column.items():
-            values = as_floats(self.used[name])
-            uncoded = np.isfinite(values) & ~np.isin(values, self.coded[name])
-            if (wild := wild & uncoded).any():
-                rest = values[uncoded & ~wild]
-                text = f"{'The label ' * (name == self.label)}'{name}' has {counted(int(wild.sum()), 'wild value')}: "
-                text += f"{_listed(np.unique(values[wild]).tolist())}, first in row {1 + np.argmax(wild):,}. "
-                text += f"The others run from {rest.min():.6g} to {rest.max():.6g}."
-                text += " Training reads wild values as gaps." * (name not in self.ignored)
-                remedy = "Read it as a gap" if wild.sum() == 1 else "Read them as gaps"
-                yield Finding("wild", text, remedy, steps=self._as_gaps(name, values, wild))
-
-    def _as_gaps(self, name: str, values: np.ndarray, cells: np.ndarray) -> tuple[Step, ...]:
-        """The steps that empty these cells. A value that is usual in another domain is emptied in its own alone."""
-        step, domain = {"do": "gaps", "column": name}, self.data.domain
-        if domain is None or not np.isin(values[~cells], values[cells]).any():
-            return (step | {"values": np.unique(values[cells]).tolist()},)
-        return tuple(
-            step | {"values": np.unique(values[cells & (domain == one)]).tolist(), "within": [domain.name, one]}
-            for one in domain[cells].unique()
-        )
-
-    def spellings(self) -> Iterator[Finding]:
-        domain = {} if self.data.domain is None else {str(self.data.domain.name): self.data.domain}
-        for name, values in (self.used | domain).items():
-            if is_numeric(values) or name in (*self.unusable, *self.stray_text, *self.dates):
-                continue
-            found = stray_spellings(values)
-            if name in domain:  # a larger domain is one in its own right, and a target's rows must stay held out
-                sizes = values.value_counts()
-                found = {a: b for a, b in found.items() if sizes[a] < SMALL_DOMAIN and a not in self.data.targets}
-            if found:
-                rows = counted(int(values.isin(found).sum()), "row")
-                text = f"'{name}' has {quoted(found)} in {rows}, beside the commoner "
-                text += f"{quoted(dict.fromkeys(found.values()))}. That looks like a slip in spelling."
-                step = {"do": "respell", "column": name, "spellings": found}
-                yield Finding("spelling", text, "Merge them", steps=(step,))
-
     def identifiers(self) -> Iterator[Finding]:
         for name, reason in self.unusable.items():
-            if name not in self.stray_text:
+            if name not in self.cells.stray_text:
                 yield _ignoring("identifier", f"'{name}' {reason}.", name)
         for name in self.dates:
             yield _ignoring("identifier", f"'{name}' holds dates, each of which would count as a category.", name)
@@ -291,7 +147,7 @@ class _Look:
         for name in self.X if self.data.can_adapt else ():
             values = self.data.X[name]
             if (
-                name not in (*self.unusable, *self.dates, *self.stray_text)
+                name not in (*self.unusable, *self.dates, *self.cells.stray_text)
                 and not is_numeric(values)
                 and (lacking := self._lacking(values))
             ):
@@ -304,7 +160,7 @@ class _Look:
         y = self.data.y
         if y is None or self.data.task != "classification" or self.data.domain is None or not self.data.can_adapt:
             return
-        for domain, levels in self._lacking(y).items():
+        for domain, levels in () if self.label in self.cells.stray_text else self._lacking(y).items():
             if y[self.data.domain == domain].nunique() == 1 or y.nunique() - len(levels) < 2:
                 text = f"'{domain}' has one class only, so the domain gives the label away."
                 yield Finding("class", text, "Leave the domain out", steps=(self._without(domain),))

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from causalda_core.data.encoding import spelling
+from causalda_core.data.names import spelling
 
 _MOST_AT_AN_END, _FEW_VALUES = 4, 10
 _REPEATED_DIGIT = re.compile(r"-?(?:([1-9])\1*(?:\.\1+|\1+)|9{2,}\d)|-10{2,}")

@@ -18,6 +18,8 @@ def gives_away(values: pd.Series, y: pd.Series, classes: bool) -> bool:
     if not is_numeric(values):
         return False
     if classes:
+        if y.nunique() > len(y) / 2:  # classes of one row each never overlap
+            return False
         ends = values.groupby(y).agg(["min", "max"]).sort_values("min")
         return bool((ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all())
     return bool(abs(values.rank().corr(y.astype(float).rank())) > _LEAKS)

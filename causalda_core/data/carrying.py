@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.encoding import is_numeric
 from causalda_core.data.guessing import domains_in, guess_roles, same_domains
+from causalda_core.data.names import spelling
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import (
     Roles,

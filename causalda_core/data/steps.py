@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import as_floats, is_numeric, spelling
-from causalda_core.data.names import folded, merged
+from causalda_core.data.encoding import as_floats, is_numeric
+from causalda_core.data.names import folded, merged, positions_in, spelling
 from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles
 from causalda_core.data.strays import as_numbers, respelled
@@ -163,7 +163,7 @@ def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
         case {"do": "ranges", "column": column, "cuts": cuts}:
             made = ranges(frame[column], cuts)
         case {"do": "group", "column": column, "groups": groups}:
-            made = grouped(frame[column], groups)
+            made = grouped(frame[column], groups, step.get("others"))
         case _:
             raise InputError("This project has a change that this release does not know. Upgrade causalda.")
     if (name := step["name"]) in frame:
@@ -226,9 +226,16 @@ def cuts_in(text: str) -> list[float]:
     return cuts
 
 
-def grouped(values: pd.Series, groups: Mapping[str, str]) -> pd.Series:
-    """A value that is in no group is one of its own."""
+def grouped(values: pd.Series, groups: Mapping[str, str], others: Sequence[str] | None = None) -> pd.Series:
+    """A value that is in no group is one of its own.
+
+    Given those ``others`` too, a value that is neither is matched to one of them whatever its case and spaces.
+    """
     spelt = _spelt(values)
+    if others is not None:
+        known, found = [*groups, *others], spelt.dropna().unique()
+        meant = {text: known[at] for text, at in zip(found, positions_in(known, found), strict=True) if at >= 0}
+        spelt = spelt.map(meant).fillna(spelt)
     return spelt.map(groups).fillna(spelt).astype("str")
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.encoding import is_numeric
+from causalda_core.data.names import spelling
 from causalda_core.data.roles import Split, unusable_columns
 
 

@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from causalda_core.data import steps
-from causalda_core.data.encoding import is_numeric, spelling
+from causalda_core.data.encoding import is_numeric
+from causalda_core.data.names import merged, spelling
 from causalda_core.data.reading import Table
 from causalda_core.errors import InputError
 from causalda_core.workspace import preparing
@@ -28,6 +29,7 @@ def column_maker(project: Project) -> None:
         return
     # Held-out labels must not steer the cuts or the groups.
     visible = preparing.overview(project).visible(column, as_label=role == "label")
+    visible = merged(visible) if project.manifest().roles.merge else visible
     values = visible.iloc[:: 1 + len(visible) // _PREVIEWED]
     likely = (
         "ranges"
@@ -83,4 +85,4 @@ def _details(way: str, values: pd.Series) -> dict[str, Any]:
         if not members:
             break
         groups |= dict.fromkeys(members, title or " + ".join(members))
-    return {"groups": groups}
+    return {"groups": groups, "others": [name for name in names if name not in groups]}

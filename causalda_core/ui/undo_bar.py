@@ -11,7 +11,7 @@ from causalda_core.workspace.project import Project
 _LONGEST = 70
 # The audit's buttons lie far down the page, so Undo stays in the page's header.
 _STYLE = """<style>
-.st-key-undo_bar { position: fixed; top: 0.6rem; right: 4rem; z-index: 999991; width: auto; max-width: 60vw; }
+.st-key-undo_bar { position: fixed; top: 0.6rem; right: 6.5rem; z-index: 999991; width: auto; max-width: 60vw; }
 .st-key-undo_bar p { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
 </style>"""
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from causalda_core.analysis.audit import Finding, audit, gaps_by_domain
+from causalda_core.analysis.audit import audit, gaps_by_domain
+from causalda_core.analysis.findings import Finding
 from causalda_core.analysis.shifts import most_shifted
 from causalda_core.data.guessing import domains_in, same_domains
 from causalda_core.data.reading import Table

@@ -55,7 +55,8 @@ def store_changed(project: Path, base: str, steps: Sequence[Step]) -> str:
 def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
     """Keep a table that is an ``earlier`` one with an upload's rows as one more domain."""
     id, made = _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), recipe(project, earlier)
-    return _write(project, id, table, [upload], {"reading": asdict(made.reading), "steps": made.steps})
+    reading = replace(made.reading, gaps=gaps_for_new_rows(project, earlier))
+    return _write(project, id, table, [upload], {"reading": asdict(reading), "steps": made.steps})
 
 
 def _id(parts: list[Any]) -> str:
@@ -111,6 +112,17 @@ def file_readings(project: Path, id: str) -> list[Reading | None]:
     about = _about(project, recipe(project, id).base)
     with files.reading("table", project / "tables" / id):
         return [own and Reading.of(**own) for own in about.get("file_readings", [None] * len(about["files"]))]
+
+
+def gaps_for_new_rows(project: Path, id: str) -> tuple[str, ...]:
+    """The values that the files' options read as gaps, less any that another of the files has as a real value."""
+    made, own = recipe(project, id), file_readings(project, id)
+    if not any(own):
+        return made.reading.gaps
+    frame = load(project, made.base).frame
+    codes = dict.fromkeys(code for reading in own for code in (reading or made.reading).gaps)
+    numbers = pd.to_numeric(pd.Series(list(codes), list(codes), dtype=object), errors="coerce").dropna()
+    return tuple(code for code in codes if not frame.isin([code, numbers.get(code, code)]).any(axis=None))
 
 
 def originals(project: Path, id: str) -> list[File]:

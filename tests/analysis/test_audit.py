@@ -247,3 +247,13 @@ def test_repeated_rows_are_not_matched_by_a_column_that_has_become_the_label(stu
         preparing.choose(project, "label", "fever")
         kept.append(project.data().X)
     pd.testing.assert_frame_equal(*kept)
+
+
+@pytest.mark.parametrize("row", [0, 749])
+def test_a_stray_cell_in_a_numeric_label_is_the_only_finding_even_if_it_is_held_out(study, row):
+    marker = study.frame.marker.astype(str).mask(study.frame.index == row, "<0.1")
+    project = project_of(study.frame.assign(marker=marker), Roles("marker", "hospital", ("west",)))
+    (finding,) = preparing.overview(project).findings
+    assert ("'<0.1'" in finding.text) == (row == 0)
+    preparing.mend(project, finding)
+    assert project.data().task == "regression"

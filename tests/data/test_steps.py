@@ -73,3 +73,10 @@ def test_labels_and_domains_that_differ_in_case_or_spaces_are_merged_unless_refu
     assert set(data.y) == {"ill", "well"} and set(data.domain) == {"St Ann", "Kew"}
     assert "'Ill' counts as 'ill'" in merging_notes(table.frame, Roles("y", "site"))[0]
     assert split(table, Roles("y", "site", merge=False)).y.nunique() == 3
+
+
+def test_groups_take_new_rows_whatever_their_case_but_an_old_step_stays_exact():
+    values = pd.Series(["AA", "Aa", " north", "SOUTH", "isle"])
+    groups = {"AA": "one", "North": "one"}
+    assert steps.grouped(values, groups, ["Aa", "South"]).tolist() == ["one", "Aa", "one", "South", "isle"]
+    assert steps.grouped(values, groups).tolist() == ["one", *values[1:]]

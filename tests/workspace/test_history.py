@@ -238,13 +238,14 @@ def test_a_file_of_the_same_name_is_another_site_and_the_same_content_is_refused
 
 def test_options_for_a_new_file_change_that_file_alone():
     project = Project.create([csv("a.csv", rows(0).assign(wind=0))])
-    upload = replace(csv("b.csv", rows(1).assign(wind=0), sep="|"), reading=Reading(delimiter="|", gaps=("0",)))
+    upload = replace(csv("b.csv", rows(1).assign(wind=0), sep="|"), reading=Reading(delimiter="|", gaps=("0", "-999")))
     add_files(project, [upload])
     read_again(project, {"encoding": "utf-8"})
     frame = project.table().frame
     assert frame.wind.isna().groupby(frame.domain).mean().to_dict() == {"a": 0, "b": 1}
     again = read_any(tables.originals(project.folder, project.manifest().table), project.recipe().reading)
     pd.testing.assert_frame_equal(again.frame, frame)
+    assert tables.gaps_for_new_rows(project.folder, project.manifest().table) == ("-999",)
 
 
 def test_a_domain_that_was_left_out_does_not_take_a_later_file_with_it():
