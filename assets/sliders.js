@@ -18,7 +18,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
 class Sliders {
   constructor(root, data) {
     this.data = data;
-    this.courier = root.courier ??= new Courier(root, () => root.sliders.view);
+    this.courier = root.courier ??= new Courier(root, () => ({ ...root.sliders.view, repeated: !root.sliders.moved }));
     this.template = root.querySelector('template');
     this.adopt(data.view);
     this.whole = this.build('whole', data.title, data.marks);
@@ -37,14 +37,17 @@ class Sliders {
   set(key, at, domain) {
     if (key === 'whole') this.adopt({ at, domain });
     else this.view.modules[key] = domain ?? at;
+    this.moved = true;
     this.show();
   }
 
   update(view, drawnLive, trigger) {
     this.drawnLive = drawnLive;
     this.courier.hear(view.move, trigger);
-    if (!view.move && !this.courier.busy && !this.dragging) {
-      this.adopt(view); // θ was set elsewhere, on the map
+    // The server's place counts if it answers our last move, or if it was set elsewhere, as on the map.
+    if ((!view.move || view.move === this.courier.move) && !this.courier.busy && !this.dragging) {
+      this.adopt(view);
+      this.moved = false;
       this.show();
     }
   }

@@ -1,5 +1,6 @@
 """Generated columns in brief, at one θ and along each slider, so that a browser can draw them as it is dragged."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from causalda_core.data.encoding import as_floats, spelling
 from causalda_core.models import sampling
@@ -27,22 +29,21 @@ class Axis:
     def summary(self, values: pd.Series) -> list[float]:
         """Quantiles, which move in step with θ, or else each level's share."""
         if self.levels:
-            shares = values.value_counts(normalize=True).groupby(spelling).sum()
-            return [round(float(shares.get(level, 0)), 4) for level in self.levels]
+            shares = Counter[str]()
+            for level, count in values.value_counts(sort=False).items():
+                shares[spelling(level)] += count
+            return [round(shares[level] / max(shares.total(), 1), 4) for level in self.levels]
         numbers = as_floats(values)
-        numbers = numbers[np.isfinite(numbers)]
-        return [float(f"{value:.7g}") for value in np.quantile(numbers, _QUANTILES)] if len(numbers) else []
+        numbers = np.sort(numbers[np.isfinite(numbers)])  # several times quicker than np.quantile at this many points
+        if not len(numbers):
+            return []
+        quantiles = np.interp(_QUANTILES * (len(numbers) - 1), np.arange(len(numbers)), numbers)
+        return [float(f"{value:.7g}") for value in quantiles.tolist()]
 
 
 def summaries(model: DomainModel, where: Mapping[str, Any], axes: Sequence[Axis], seed: int) -> dict[str, list[float]]:
-    """``where`` holds `sample`'s ``theta`` and ``label_prior``. The same seed gives the same noise everywhere."""
-    about, fitted, rng = model._description, model._table("curves"), torch.Generator().manual_seed(seed)
-    theta = sampling.point(where["theta"], model.theta_)
-    shares = sampling.label_shares(where["label_prior"], about, fitted, theta)
-    with one_thread():
-        values = sampling.draw(fitted, _ROWS, theta, None, None, rng, shares=shares)
-    frame = about.decode(values.numpy(), [axis.name for axis in axes])
-    return {axis.name: axis.summary(frame[axis.name]) for axis in axes}
+    """Each column's summary at one place."""
+    return {name: found[0] for name, found in frames(model, [where], axes, seed).items()}
 
 
 def moved_by(model: DomainModel, module: Sequence[str]) -> list[str]:
@@ -54,6 +55,19 @@ def moved_by(model: DomainModel, module: Sequence[str]) -> list[str]:
 def frames(
     model: DomainModel, places: Sequence[Mapping[str, Any]], axes: Sequence[Axis], seed: int
 ) -> Mapping[str, list[Any]]:
-    """For each column, its summary at each of these places."""
-    found = [summaries(model, where, axes, seed) for where in places]
-    return {axis.name: [step[axis.name] for step in found] for axis in axes}
+    """For each column, its summary at each place, which is `sample`'s ``theta`` and ``label_prior``.
+
+    The same seed gives the same noise at every place.
+    """
+    about, fitted = model._description, model._table("curves")
+
+    def drawn(where: Mapping[str, Any]) -> Tensor:
+        theta = sampling.point(where["theta"], model.theta_)
+        shares = sampling.label_shares(where["label_prior"], about, fitted, theta)
+        return sampling.draw(fitted, _ROWS, theta, None, None, torch.Generator().manual_seed(seed), shares=shares)
+
+    with one_thread():
+        values = torch.cat([drawn(where) for where in places])
+    frame = about.decode(values.numpy(), [axis.name for axis in axes])  # all at once, since a call is costly
+    columns, starts = dict(frame.items()), range(0, len(frame), _ROWS)
+    return {axis.name: [axis.summary(columns[axis.name].iloc[at : at + _ROWS]) for at in starts] for axis in axes}

@@ -26,8 +26,8 @@ def between(model: DomainModel, first: object, second: object, at: float) -> pd.
     """θ at a position on the line through two domains."""
     if not math.isfinite(at):
         raise InputError(f"The position between two domains must be a number, such as 0.5, but it is {at}.")
-    start, end = model.theta_of(first), model.theta_of(second)
-    return (1 - at) * start + at * end  # in this form both ends are exact
+    start, end = model.theta_of(first).to_numpy(), model.theta_of(second).to_numpy()
+    return pd.Series((1 - at) * start + at * end, model.theta_.columns)  # in this form both ends are exact
 
 
 def has_label_prior(model: DomainModel) -> bool:

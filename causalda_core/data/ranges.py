@@ -88,24 +88,26 @@ class Range:
 
     def holding(self, values: pd.Series) -> pd.Series:
         """Each value, moved to the nearest that the column can take."""
-        if not self.levels:
+        numbers = values.to_numpy(dtype=float)
+        if self.levels:
+            levels = np.array(self.levels)
+            numbers = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, numbers)]
+        else:
             for heap in self.heaps:
-                values = values.mask((values - heap).abs() < self.pull, heap)
-            return self._on_grid(values.clip(self.low, self.high)).astype(values.dtype)
-        levels = np.array(self.levels)
-        nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values.to_numpy(dtype=float))]
-        return pd.Series(nearest, values.index, name=values.name).astype(values.dtype)
+                numbers = np.where(np.abs(numbers - heap) < self.pull, heap, numbers)
+            numbers = self._on_grid(np.clip(numbers, self.low, self.high))
+        return pd.Series(numbers, values.index, name=values.name).astype(values.dtype)
 
-    def _on_grid(self, values: pd.Series) -> pd.Series:
+    def _on_grid(self, numbers: np.ndarray) -> np.ndarray:
         if self.grid is None:
-            return values
+            return numbers
         decimals, lowest, step = self.grid
         # Rounding must not pass an end, nor turn a column negative that never was.
         low = self.low if self.low is not None else 0 if lowest >= 0 else -np.inf
         ends = np.round(np.array([low, np.inf if self.high is None else self.high]) * 10**decimals)
-        steps = np.round((values.to_numpy(dtype=float) * 10**decimals - lowest) / step)
+        steps = np.round((numbers * 10**decimals - lowest) / step)
         steps = steps.clip(np.ceil((ends[0] - lowest) / step), np.floor((ends[1] - lowest) / step))
-        return pd.Series((lowest + steps * step) / 10**decimals, values.index, name=values.name)
+        return np.asarray((lowest + steps * step) / 10**decimals)
 
 
 def _grid_of(distinct: np.ndarray) -> tuple[int, int, int] | None:

@@ -20,8 +20,10 @@ def theta_sliders(setting: Setting, colours: Mapping[str, str], drawn_live: bool
         return
 
     def store() -> None:
-        if moved := st.session_state[key].moved:
-            run.update_view(moved)
+        if moved := dict(st.session_state[key].moved or {}):
+            # Before a download the sliders repeat their place. That must not undo a click on the map just before.
+            outdated = moved.pop("repeated") and run.view().get("move") is None
+            run.update_view({"move": moved["move"]} if outdated else moved)
 
     def marks(positions: Mapping[object, float]) -> list[dict[str, Any]]:
         return [{"name": name, "at": at, "colour": colours[str(name)]} for name, at in positions.items()]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.analysis import curves, interpolation
@@ -53,11 +54,11 @@ class Setting:
         if self.spot and self.domain is None:
             theta = map_domains(model).theta_at(*self.spot)
         else:
-            theta = self._theta_at(self.at if self.domain is None else self.domain).copy()
+            theta = self._theta_at(self.at if self.domain is None else self.domain)
         for number, module in enumerate(interpolation.changing_modules(model)):
             if (where := self.modules.get(str(number))) is not None:
                 own = [nodes == module for nodes in model.theta_modules_.values()]
-                theta = theta.mask(own, self._theta_at(where))
+                theta = pd.Series(np.where(own, self._theta_at(where), theta), theta.index)
         return theta
 
     @property

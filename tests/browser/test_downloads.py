@@ -137,15 +137,16 @@ def test_the_predictions_and_their_script_follow_the_toggles(app, opened):
     run = opened("evaluate", targets=("summer",))
     app.page.get_by_text("Python that reproduces this").click()
     app.settle()
+    toggles = app.page.get_by_test_id("stCheckbox")
     was_source_only = app.page.get_by_role("switch", name="Source only").is_checked()
     for toggle, rows, adapted in (
         ("Source only", "X[rows], domain[rows]", was_source_only),
         ("Include the sources' rows", "X, domain", was_source_only),
         ("Source only", "X, domain", not was_source_only),
     ):
-        app.text(toggle).click()
+        toggles.get_by_text(toggle).click()
         assert f"model.predict({rows}{'' if adapted else ', adapted=False'})" in script(app)
-    app.text("Source only").click()
+    toggles.get_by_text("Source only").click()
     frame = seasons()
     expected = run.model().predict(frame, frame.season, adapted=was_source_only)
     np.testing.assert_allclose(app.download("Download predictions").predicted_sales, expected, rtol=1e-5)
