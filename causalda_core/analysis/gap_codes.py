@@ -47,13 +47,13 @@ def gap_codes(values: np.ndarray, domain: np.ndarray, labels: np.ndarray | None 
 
 def _is_top_code(value: float, values: np.ndarray, labels: np.ndarray | None) -> bool:
     """Whether a heap stands for "this much or more": it continues a long tail, and its rows' labels differ."""
-    from scipy.stats import ks_2samp, skew
-
     rest = values[values < value]
-    if labels is None or not len(rest) or value > 5 * rest.max() or not skew(rest) > 2:
+    if labels is None or not len(rest) or value > 5 * rest.max():
         return False
+    from scipy.stats import ks_2samp, skew  # slow to load, and seldom needed
+
     heap, others = (labels[rows & ~np.isnan(labels)] for rows in (values == value, values < value))
-    return bool(len(heap) and len(others) and ks_2samp(heap, others).pvalue < 0.01)
+    return bool(skew(rest) > 2 and len(heap) and len(others) and ks_2samp(heap, others).pvalue < 0.01)
 
 
 def _stretch_needed(value: float, count: int, rest: np.ndarray, fills_a_domain: bool) -> float:
