@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -89,6 +90,12 @@ def _with_body(ends: GivenRows, body: pd.DataFrame) -> GivenRows:
     above, below = ends.cells[: ends.rows[0]], ends.cells[ends.rows[-1] + 1 :]
     cells = pd.concat([above, body, below], ignore_index=True)
     return replace(ends, cells=cells, rows=len(above) + np.arange(len(body)))
+
+
+def _composed(texts: pd.Series) -> pd.Series:
+    """With each accented letter as one character. Few files need that, and the different cells show it quickly."""
+    accented = texts[~texts.str.isascii()].unique()
+    return texts if all(unicodedata.is_normalized("NFC", cell) for cell in accented) else texts.str.normalize("NFC")
 
 
 def _holds_fractions(cells: pd.Series) -> bool:
@@ -189,6 +196,5 @@ class _Body:
             if has_apostrophes and (guarded := texts.str.contains("^ *'")).any():
                 texts[guarded] = [unguarded(cell if as_given else cell.lstrip(" ")) for cell in texts[guarded]]
             texts = texts.str.strip() if padded and not as_given else texts
-            plain = as_given or self.plain_letters or texts.str.isascii().all()
-            columns[name] = texts if plain else texts.str.normalize("NFC")
+            columns[name] = texts if as_given or self.plain_letters else _composed(texts)
         return pd.DataFrame(columns, copy=False)

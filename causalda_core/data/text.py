@@ -1,5 +1,6 @@
 """The text of a table's file, checked and cleaned, with a note that shows how its letters were read."""
 
+import codecs
 import re
 from dataclasses import dataclass, field
 from itertools import islice
@@ -27,22 +28,30 @@ def read_text(name: str, content: bytes, stated: str | None = None) -> Text:
     if encoding is None:
         raise InputError(_NOT_A_TABLE.format(name))
     try:
-        text = content.decode(encoding)
+        utf8 = _as_utf8(content, encoding)
     except UnicodeError:
         if stated:
             raise InputError(f"'{name}' is not in the encoding {stated}. Choose another, or leave it open.") from None
         raise InputError(
             f"'{name}' starts as {encoding} text, but not all of it is. Save it again as UTF-8, or name its encoding."
         ) from None
-    text = text.rstrip("\x1a")  # the end mark of old DOS programs
-    text = re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text  # a terminal's colours
-    text = text.replace("\ufeff", "")
-    _require_table_text(name, text[:100_000])
+    utf8 = utf8.rstrip(b"\x1a")  # the end mark of old DOS programs
+    utf8 = re.sub(rb"\x1b\[[\d;]*m", b"", utf8) if b"\x1b" in utf8 else utf8  # a terminal's colours
+    utf8 = utf8.replace(codecs.BOM_UTF8, b"") if codecs.BOM_UTF8[:1] in utf8 else utf8  # also of joined files
+    _require_table_text(name, utf8[:100_000].decode(errors="ignore"))
     shown = encoding.upper().replace("_", "-").removesuffix("-SIG")
-    words = _words_beyond_ascii(text)
+    words = _words_beyond_ascii(utf8)
     notes = [f"In {shown} the letters read as in {quoted(words)}. If that looks wrong, choose another encoding."]
-    unchanged = text.isascii() and len(text) == len(content)  # which saves a copy of a large file
-    return Text(content if unchanged else text.encode(errors="replace"), shown, notes if words else [])
+    return Text(utf8, shown, notes if words else [])
+
+
+def _as_utf8(content: bytes, encoding: str) -> bytes:
+    """ASCII and UTF-8 are only checked, which saves copying a large file."""
+    codec = codecs.lookup(encoding).name
+    if codec == "ascii" and content.isascii():
+        return content
+    text = content.decode(codec)
+    return content if codec == "utf-8" else text.encode()
 
 
 def _require_table_text(name: str, start: str) -> None:
@@ -54,9 +63,11 @@ def _require_table_text(name: str, start: str) -> None:
         raise InputError(f"Line {line} of '{name}' has an invisible control character (code {code}). Remove it.")
 
 
-def _words_beyond_ascii(text: str) -> list[str]:
+def _words_beyond_ascii(utf8: bytes) -> list[str]:
     """The first few different words that another encoding would have read otherwise."""
-    starts = () if text.isascii() else range(0, len(text), _PIECE)
-    pieces = (piece for start in starts if not (piece := text[start : start + _PIECE]).isascii())
+    starts = range(0, len(utf8), _PIECE)
+    pieces = (
+        piece.decode(errors="ignore") for start in starts if not (piece := utf8[start : start + _PIECE]).isascii()
+    )
     words = (word for piece in islice(pieces, _SHOWN_WORDS) for word in _WORD.findall(piece) if not word.isascii())
     return list(dict.fromkeys(words))[:_SHOWN_WORDS]
