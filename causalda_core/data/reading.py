@@ -188,7 +188,7 @@ def _of_cells(name: str, found: Found, grid: Grid, options: Reading) -> _Part:
 
 def _could_pass_for_a_feature(row_names: pd.Series) -> bool:
     """Whole numbers that count up are known later as an index. Those of sorted or sampled rows would not be."""
-    return row_names.dtype.kind == "i" and np.count_nonzero(np.diff(row_names) == 1) < 0.9 * (len(row_names) - 1)
+    return row_names.dtype.kind == "i" and int((row_names.diff() == 1).sum()) < 0.9 * (len(row_names) - 1)
 
 
 def _without_codes(frame: pd.DataFrame, gaps: tuple[str, ...]) -> pd.DataFrame:
