@@ -21,5 +21,6 @@ with messages():
         st.subheader("Predictions", anchor=False)
         for remark in predictions.remarks:
             st.warning(plain(remark))
-        download_button(lambda: predictions.table, "predictions.csv")
-        first_rows(predictions.table, predictions.added, rows.table.images, len(predictions.table))
+        table = predictions.table
+        download_button(lambda: table, "predictions.csv")
+        first_rows(table, predictions.added, rows.table.images, len(table))

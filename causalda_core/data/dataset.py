@@ -95,7 +95,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     notes += [*said, *cleaning.merging_notes(frame, features.columns)]
     notes += [] if domain is None else cleaning.merging_note("the domains", as_series("domain", domain, frame))
     encoder, values = features, features.encode(frame)
-    if label is not None:
+    if label is not None and encoded_labels is not None:
         encoder, values = Encoder((*features.columns, label)), np.column_stack([values, encoded_labels])
 
     row_keys = content_keys(values).sum(axis=1)

@@ -11,7 +11,7 @@ from causalda_core.data.dataset import as_frame, as_series, beside
 from causalda_core.data.encoding import Column, require_columns
 from causalda_core.data.names import positions_in, spelling, with_names
 from causalda_core.data.preparation import Preparation
-from causalda_core.data.screening import ANYWHERE, Screened, screen
+from causalda_core.data.screening import ANYWHERE, Screened, Strictness, screen
 from causalda_core.data.seen import SeenRanges
 from causalda_core.errors import InputError, quoted
 
@@ -126,13 +126,12 @@ class RowReader:
             self.preparation.require_made(frame, self.domains.column)
         return self.domains.column_in(frame, self.features)
 
-    def read(self, X: Any, domain: Any, adapted: bool, screened: bool = True) -> tuple[Screened, np.ndarray]:
+    def read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
         """The rows, and the index of each one's domain.
 
         Args:
             domain: One name, or one for each row. By default the rows' own domain column, or else the lone target.
             adapted: Whether the prediction depends on the domain, which must then be known.
-            screened: Whether to look for rows that cannot be read.
         """
         frame, (domain,) = self.prepared(X), beside(X, domain)
         self.require_columns(frame)
@@ -141,8 +140,16 @@ class RowReader:
         names = self.domains.names if self.domains else ()
         if self.preparation.steps and self.domains:
             frame = self.prepared(X, np.array([*map(spelling, names), None])[indices])
-        if screened:
-            rows = screen(frame, self.numeric, self.categorical, self.seen, indices, names)
+        if strictness != Strictness.GUESS:
+            rows = screen(
+                frame,
+                self.numeric,
+                self.categorical,
+                self.seen,
+                indices,
+                names,
+                strictness == Strictness.REFUSE_COLUMNS,
+            )
         else:
             rows = Screened(frame, np.full(len(frame), None), [])
         if adapted and self.domains:

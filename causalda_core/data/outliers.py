@@ -3,7 +3,8 @@
 A value is *wild* if it is among the outermost tenth of its column, and an empty stretch parts it from the rest that
 is several times as wide as the range of that rest. The longer the column's own tail, the wider the stretch must be,
 so the extremes of a skewed column are not wild. Each domain is first centred and scaled by its own median and
-quartiles, so a shift between domains is never wild.
+quartiles, so a shift between domains is never wild. A value that looks like a code is judged by the other values
+alone, so it is wild even where it fills most of a domain.
 
 Errors strike rows at random. Where several different far values sit in rows that also stand out in the label or in
 another column, as with a marker that soars in a rare disease, they are measurements, and are not wild.
@@ -71,6 +72,9 @@ def tame_limits(table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None 
 
 def _limits(table: np.ndarray, domains: list[np.ndarray], codes: np.ndarray, crossed: np.ndarray) -> np.ndarray:
     table = np.where(np.isfinite(table), table, np.nan)
+    for end in (np.fmin, np.fmax):
+        extremes = end.reduce(table, axis=0, initial=np.nan)
+        table[(table == extremes) & looks_like_a_code(extremes) & ((table == extremes).sum(axis=0) > 1)] = np.nan
     quartiles = np.stack([_quantiles(np.sort(table[rows], axis=0), [0.25, 0.5, 0.75]) for rows in domains], axis=1)
     centre, spread = quartiles[1], quartiles[2] - quartiles[0]
     varies = (spread > 0).any(axis=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,15 @@ _MARGIN_IN_A_KNOWN_DOMAIN, _MARGIN_ANYWHERE = 0.25, 1.0
 """How far a column's median may lie past all training values, as a share of their range."""
 
 
+class Strictness(Enum):
+    GUESS = auto()
+    """Every row is answered as it is."""
+    LEAVE_EMPTY = auto()
+    """A row that cannot be read gets no prediction. This is for a run's own rows, which the user cannot send again."""
+    REFUSE_COLUMNS = auto()
+    """Also, a column that is wrong as a whole raises `InputError`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Screened:
     frame: pd.DataFrame
@@ -38,6 +48,7 @@ def screen(
     seen: SeenRanges,
     indices: np.ndarray,
     domains: Sequence[Any],
+    refuse: bool = True,
 ) -> Screened:
     """Judge each row by what training saw in its domain.
 
@@ -45,38 +56,42 @@ def screen(
         numeric, categorical: The columns that the model reads.
         seen: The ranges of the ``numeric`` columns, in their order. If it has no columns, any number passes.
         indices: Each row's index into ``domains``, or `ANYWHERE`.
+        refuse: Whether to raise for a column that is wrong as a whole, or else to leave its rows empty.
     """
     numbers, given = as_table_of_floats(frame[numeric]), frame[numeric].notna().to_numpy()
     text, wild, doubts = given & ~np.isfinite(numbers), np.zeros(numbers.shape, dtype=bool), []
     numbers = np.where(text, np.nan, numbers)
-    for column in np.flatnonzero(_mostly(text, given)):
+    for place in np.flatnonzero(_mostly(text, given) & refuse):
         raise InputError(
-            f"The column '{numeric[column]}' must hold numbers, but it has "
-            f"{quoted(frame[numeric[column]][text[:, column]].unique(), 3)}. Correct those cells, or empty them."
+            f"The column '{numeric[place]}' must hold numbers, but it has "
+            f"{quoted(frame[numeric[place]][text[:, place]].unique(), 3)}. Correct those cells, or empty them."
         )
     for index in np.unique(indices) if seen.names else ():
         rows = indices == index
-        wild[rows], said = _far_cells(numbers[rows], seen, index, None if index == ANYWHERE else domains[index])
+        wild[rows], said = _far_cells(numbers[rows], seen, index, None if index == ANYWHERE else domains[index], refuse)
         doubts += said
     known = {column.name: ~np.isnan(column.encode(frame[column.name], quiet=True)) for column in categorical}
     for column in categorical:
-        _require_known_categories(column, frame[column.name], known[column.name])
+        if refuse:
+            _require_known_categories(column, frame[column.name], known[column.name])
         doubts += filter(None, [column.on_unseen(frame[column.name])])
 
     reasons = np.full(len(frame), None, dtype=object)
     if numeric or categorical:
         reasons[~np.column_stack([given, *known.values()]).any(axis=1)] = "It has no value that the model can use."
     for row in np.flatnonzero((text | wild).any(axis=1)):
-        column = int((text[row] | wild[row]).argmax())
+        place = int((text[row] | wild[row]).argmax())
         what = (
-            "which is no number" if text[row, column] else f"but the model expects {_range(seen, indices[row], column)}"
+            "which is no number" if text[row, place] else f"but the model expects {_range(seen, indices[row], place)}"
         )
-        reasons[row] = f"Its '{numeric[column]}' is {spelling(frame[numeric[column]].iloc[row])}, {what}."
+        reasons[row] = f"Its '{numeric[place]}' is {spelling(frame[numeric[place]].iloc[row])}, {what}."
     cleaned = pd.DataFrame(np.where(wild, np.nan, numbers), frame.index, numeric)
     return Screened(pd.concat([cleaned, frame[list(known)]], axis=1), reasons, doubts)
 
 
-def _far_cells(numbers: np.ndarray, seen: SeenRanges, index: int, domain: Any) -> tuple[np.ndarray, list[str]]:
+def _far_cells(
+    numbers: np.ndarray, seen: SeenRanges, index: int, domain: Any, refuse: bool
+) -> tuple[np.ndarray, list[str]]:
     """The wild values and codes in one domain's rows, and any doubts. Refuses a column that is far as a whole."""
     own = seen.pooled() if index == ANYWHERE else seen.of_domains(np.array([index]))
     far, present = own.is_wild(numbers, 0) | seen.is_code(numbers), ~np.isnan(numbers)
@@ -91,7 +106,10 @@ def _far_cells(numbers: np.ndarray, seen: SeenRanges, index: int, domain: Any) -
             f"{_range(seen, index, first)}." + f" Also far off: {quoted(others)}." * bool(others)
         )
 
-    if len(wrong := np.flatnonzero(~np.isnan(medians) & (_mostly(far, present) | seen.is_elsewhere(medians, margin)))):
+    wrong = np.flatnonzero(~np.isnan(medians) & (_mostly(far, present) | seen.is_elsewhere(medians, margin)))
+    if len(wrong) and not refuse:
+        far[:, wrong] |= (numbers[:, wrong] < own.low[0, wrong]) | (numbers[:, wrong] > own.high[0, wrong])
+    elif len(wrong):
         way_out = (
             "If that is a code for a gap, empty those cells."
             if looks_like_a_code(medians[wrong[:1]])[0]

@@ -1,6 +1,6 @@
 """The ranges of the numbers that training saw in each domain, by which new rows are judged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ class SeenRanges:
         return cls(names, *(np.full((1, len(names)), end) for end in (0.0, np.inf) * 2))
 
     def of_domains(self, order: np.ndarray) -> "SeenRanges":
-        return replace(self, **{name: getattr(self, name)[order] for name in _ARRAYS})
+        return SeenRanges(self.names, *(getattr(self, name)[order] for name in _ARRAYS))
 
     def of_columns(self, names: list[str]) -> "SeenRanges":
         places = {name: place for place, name in enumerate(self.names)}
@@ -68,12 +68,12 @@ class SeenRanges:
 
     def followed_by(self, other: "SeenRanges") -> "SeenRanges":
         """With the domains of ``other``, which has the same columns."""
-        return replace(self, **{name: np.vstack([getattr(self, name), getattr(other, name)]) for name in _ARRAYS})
+        return SeenRanges(self.names, *(np.vstack([getattr(self, name), getattr(other, name)]) for name in _ARRAYS))
 
     def pooled(self) -> "SeenRanges":
         """One domain that spans all."""
         ends = zip(_ARRAYS, (np.fmin, np.fmax) * 2, strict=True)
-        return replace(self, **{name: end.reduce(getattr(self, name), axis=0, keepdims=True) for name, end in ends})
+        return SeenRanges(self.names, *(end.reduce(getattr(self, name), axis=0, keepdims=True) for name, end in ends))
 
     def is_wild(self, numbers: np.ndarray, codes: np.ndarray | int) -> np.ndarray:
         return (numbers < self.floor[codes]) | (numbers > self.ceiling[codes])

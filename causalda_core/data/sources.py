@@ -59,9 +59,10 @@ def prepare_sources(
     elif not images:
         sources, seen, said = cleaning.without_wild_cells(sources, pd.factorize(codes[known])[0], encoded[known])
         matrix, notes = Matrix.of(sources, matrix.scaling) if said else matrix, [*notes, *said]
-        if not known.all():
-            others = as_table_of_floats(frame.loc[~known, seen.names])
-            seen = seen.followed_by(SeenRanges.of(seen.names, others, pd.factorize(codes[~known])[0], None))
+        if not known.all():  # each domain's unlabelled rows count as a domain of their own
+            seen = SeenRanges.of(
+                seen.names, as_table_of_floats(frame[seen.names]), pd.factorize(2 * codes + known)[0], encoded
+            )
         seen = seen.of_columns(matrix.numeric).pooled()
     notes += cleaning.merging_notes(sources, matrix.categories.columns)
     if not matrix.scale.any():

@@ -10,9 +10,11 @@ import pandas as pd
 
 from causalda_core.data.new_rows import RowReader
 from causalda_core.data.preparation import Preparation
-from causalda_core.data.screening import Screened
+from causalda_core.data.screening import Screened, Strictness
 from causalda_core.errors import counted
 from causalda_core.settings import require_choice
+
+_STRICTNESS = {"empty": Strictness.REFUSE_COLUMNS, "never refuse": Strictness.LEAVE_EMPTY, "guess": Strictness.GUESS}
 
 
 class RowWarning(UserWarning):
@@ -83,13 +85,13 @@ class ReadsNewRows:
         return Answers(values, getattr(self, "classes_", None), rows.reasons, rows.doubts)
 
     def unreadable_rows(self, X: Any, domain: Any = None, *, adapted: bool = True) -> pd.Series:
-        """For each row that `predict` leaves empty, the reason. The other rows have a missing value."""
-        rows = self._read(X, domain, adapted, "empty")[0]
+        """For each row that the model cannot read, the reason. The other rows have a missing value."""
+        rows = self._read(X, domain, adapted, "never refuse")[0]
         return pd.Series(rows.reasons, rows.frame.index, dtype="str", name="reason")
 
     def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
-        require_choice("unreadable", unreadable, ("empty", "guess"))
-        return self.row_reader.read(X, domain, adapted, screened=unreadable == "empty")
+        require_choice("unreadable", unreadable, tuple(_STRICTNESS))
+        return self.row_reader.read(X, domain, adapted, _STRICTNESS[unreadable])
 
     def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
         """`Answers.values` for the rows that `_read` gave."""

@@ -110,7 +110,7 @@ class Run:
     @property
     def preparation(self) -> Preparation:
         recipe = tables.recipe(self.job.project.folder, self.job.request.table)
-        return Preparation.of(recipe.reading.gaps, recipe.steps)
+        return Preparation.of(tables.gaps_for_new_rows(self.job.project.folder, self.job.request.table), recipe.steps)
 
     def exported_model(self) -> bytes:
         from causalda_core.models.loading import with_preparation  # which needs torch
@@ -255,7 +255,7 @@ def _predictions(run: Run, with_sources: bool, adapted: bool, most: int | None) 
     data, given = run.job.data(), own_rows.first_rows(run.own_rows(with_sources), most)
     rows = run.predicted_rows(with_sources)[: len(given.rows)]
     domain = None if data.domain is None else data.domain.to_numpy()[rows]
-    answers = run.model().answer(rows_of(data.inputs, rows), domain, adapted=adapted)
+    answers = run.model().answer(rows_of(data.inputs, rows), domain, adapted=adapted, unreadable="never refuse")
     predictions = predictions_beside(given, answers, run.model().label_)
     table = predictions.table if data.images is None else predictions.table.set_axis(rows)
     return table, predictions.added

@@ -24,6 +24,14 @@ def test_a_small_domain_in_other_units_is_not_wild_but_one_such_row_elsewhere_is
     assert list(np.flatnonzero(wild_cells(values, codes))) == [3]
 
 
+@pytest.mark.parametrize("share", [0.3, 0.9, 1.0])
+def test_a_code_is_wild_however_much_of_a_domain_it_fills(share):
+    rng, codes = np.random.default_rng(0), np.repeat([0, 1], 200)
+    coded = (rng.random(400) < share) & (codes == 1)
+    assert (wild_cells(np.where(coded, -999, rng.normal(37, 1, 400)), codes) == coded).all()
+    assert not wild_cells(np.where(coded, 99, rng.integers(60, 99, 400)), codes).any()
+
+
 def test_far_values_are_measurements_where_their_rows_stand_out():
     rng = np.random.default_rng(0)
     ill, marker = np.arange(400) < 12, rng.normal(1, 0.1, 400)

@@ -94,6 +94,18 @@ def test_a_large_shift_that_training_saw_is_answered(hasty):
         gdan.predict(table[target], "Ashford")
 
 
+def test_a_code_that_fills_most_of_a_target_is_no_value_in_training_or_after(hasty):
+    table = clinic(80)
+    target, coded = table.site == "Dunmore", table.index >= 180
+    table.loc[coded, "fever"] = -999
+    data = table[FEATURES], table.state.mask(target), table.site
+    for model in (cda.GDAN(steps=30, random_state=0).fit(*data), cda.CAE(steps=5, random_state=0).fit(*data)):
+        assert (model.unreadable_rows(table).notna() == coded).all()
+        assert cda.score_targets(model, *data, table.state)["Dunmore"].rows == 20
+        with pytest.raises(cda.InputError, match="code for a gap"):
+            model.predict(table[target])
+
+
 def test_an_added_domain_brings_its_own_ranges_and_names_its_wild_cells(clinic_gdan, hasty):
     rows = clinic(60, seed=2).head(60)[FEATURES]
     rows = rows.assign(fever=(rows.fever + 15).mask(rows.index == 3, 1e6))
