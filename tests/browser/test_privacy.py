@@ -25,9 +25,7 @@ STREAMLIT_RUN = (
 
 @pytest.fixture
 def earlier():
-    project = Project.from_demo("penguins")
-    project.update(name="Made before")
-    return project
+    return Project.from_demo("penguins")
 
 
 def another(app, **options):
@@ -35,9 +33,11 @@ def another(app, **options):
 
 
 def listed(app):
+    """The ids of the projects on Home."""
     app.open()
-    names = app.page.locator('[class*="st-key-open-"] button strong').filter(visible=True).all_inner_texts()
-    return {name.replace("\u2060", "") for name in names}
+    expect(app.button("Start a project")).to_be_visible()
+    app.settle()
+    return set(re.findall(r"st-key-open-(\w{32})", app.page.content()))
 
 
 def owners_link(home):
@@ -67,18 +67,19 @@ def test_visitors_are_apart_by_default_and_the_owner_has_a_link(executable, home
         ):
             guest.open(address)
             expect(guest.text(refusal)).to_be_visible()
-        assert listed(guest) == {theirs.manifest().name}
+        assert listed(guest) == {theirs.id}
 
         owner = another(guest)
         owner.open(link[1])
-        assert "owner=" not in owner.page.url and listed(owner) == {"Made before"}
+        assert "owner=" not in owner.page.url and listed(owner) == {earlier.id}
         made = start_a_project(owner)
         assert made.manifest().owner is None and theirs.manifest().owner is not None
         owner.click("Manage")
         owner.click("Make a link for a class")
         expect(owner.page.get_by_text("You use")).to_have_count(0)
         guest.open("data" + re.search(r"\?copy=\w+", owner.text("?copy=").inner_text())[0])
-        assert guest.project.manifest().owner == theirs.manifest().owner and guest.project != made
+        copy = guest.project
+        assert copy.manifest().owner == theirs.manifest().owner and copy != made
 
         owner.open()
         owner.click("Sign out as owner")
@@ -86,14 +87,13 @@ def test_visitors_are_apart_by_default_and_the_owner_has_a_link(executable, home
         owner.text("Do you run this server?").click()
         owner.page.get_by_label("The owner's link, or the key").fill(link[0])
         owner.click("Sign in as owner")
-        assert listed(owner) == {"Made before", made.manifest().name}
+        assert listed(owner) == {earlier.id, made.id}
         assert guest.script_errors == owner.script_errors == []
 
     monkeypatch.setenv("CAUSALDA_QUOTA_MB", "0")
     monkeypatch.setenv("CAUSALDA_JOB_MINUTES", "0")
     with server(home) as (url, _), visitor(executable, url, home) as owner:
-        assert "Made before" in listed(owner)
-        expect(owner.page.locator(f".st-key-open-{made.id}")).to_be_visible()
+        assert listed(owner) == {earlier.id, made.id, theirs.id, copy.id}
         owner.open(f"graph?project={theirs.id}")
         owner.discover()
         assert jobs.jobs_of(theirs)[-1].status().state == "done"
@@ -109,23 +109,23 @@ def test_streamlit_run_keeps_visitors_apart_too(executable, home, earlier, monke
         expect(app.text("not one of yours")).to_be_visible()
         assert listed(app) == set()
         app.open(owners_link(home)[1])
-        assert listed(app) == {"Made before"}
+        assert listed(app) == {earlier.id}
 
 
 def test_a_server_on_localhost_closes_once_a_proxy_reaches_it(executable, home, earlier):
     with server(home) as (url, _), visitor(executable, url, home) as local:
-        assert listed(local) == {"Made before"} and "owner=" not in (home / "server.log").read_text()
+        assert listed(local) == {earlier.id} and "owner=" not in (home / "server.log").read_text()
         assert listed(another(local, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})) == set()
         assert listed(another(local)) == set()
         local.page.locator(f".st-key-open-{earlier.id} button").click()
         expect(local.page.locator("h1")).to_have_text("Data")
         assert local.project == earlier
         local.open(owners_link(home)[1])
-        assert listed(local) == {"Made before"}
+        assert listed(local) == {earlier.id}
 
 
 def test_the_owner_can_open_a_server_to_all(executable, home, earlier):
     Project.from_demo("penguins").update(owner="an earlier visitor")
     with server(home, "--host", "0.0.0.0", "--open-to-all") as (url, _), visitor(executable, url, home) as app:
-        assert listed(app) == {"Made before"}
+        assert listed(app) == {earlier.id}
         expect(app.text("This server is open to all")).to_be_visible()
