@@ -120,6 +120,7 @@ def own_sliders(run: Run) -> dict[str, interpolation.Module]:
 def real_rows(run: Run) -> pd.DataFrame:
     """The rows that training saw, with the label last. A target's held-out labels are gaps."""
     data = run.job.data()
+    assert data.y is not None
     return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
 
 
