@@ -30,7 +30,7 @@ demos: .venv/app-installed
 	@home=$$(mktemp -d); CAUSALDA_HOME=$$home $(MAKE) -j2 demo-rotation demo-thickness; status=$$?; rm -rf $$home; exit $$status
 
 demo-%:
-	$(BIN)/python -m causalda_core.workspace.ready $*
+	$(BIN)/python -m causalda_core.workspace.views.pretrained $*
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "causalda needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python3.11")'

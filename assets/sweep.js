@@ -1,5 +1,5 @@
 // A sheet of generated images that follows θ. The server sends keyframes in the common frame, and every picture
-// is blended, warped and toned here, so a drag never waits for the server. See workspace/sweeps.py.
+// is blended, warped and toned here, so a drag never waits for the server. See workspace/views/image_sweep.py.
 //
 // `at` is a position on the slider: 0 at the first domain and 1 at the second. A `place` is a point among the
 // keyframes: [at], or on the pad θ itself.

@@ -1,5 +1,5 @@
 // Holds a download back until the server has run the page with the controls as they are on screen.
-// ui/downloads.py is the server's half.
+// ui/shared/downloads.py is the server's half.
 
 // The click that waits, by the component's key. A run may move the component, which builds it anew.
 const waitingClicks = (window.causaldaClicks ??= new Map());

@@ -13,11 +13,12 @@ import torch
 import causalda_core as cda
 from benchmarks import wifi
 from benchmarks.tasks import Row, Task, gather, options, show
-from causalda_core.models import objective, teaching
-from causalda_core.models.generator import Generator
-from causalda_core.models.predictor import Predictor
+from causalda_core.models.tabular.generator import objective
+from causalda_core.models.tabular.generator.network import Generator
+from causalda_core.models.tabular.prediction import synthetic_training as teaching
+from causalda_core.models.tabular.prediction.synthetic_predictor import Predictor
 
-_explain = Generator.explain
+_explain = Generator.abduct
 
 
 def _without_likelihood(*arguments: Any) -> tuple[torch.Tensor, torch.Tensor]:

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 import causalda_core as cda
 from benchmarks.tasks import Row, data_folder, gather, options, show
-from causalda_core.analysis.comparison.catalogue import METHODS
-from causalda_core.analysis.comparison.methods import Case, answer
+from causalda_core.evaluation.comparison.catalogue import METHODS
+from causalda_core.evaluation.comparison.methods import Case, answer
 
 FILES = {"office": "office_caltech_surf/office_caltech_surf.npz", "amazon": "amazon_reviews/amazon_reviews_400.npz"}
 REUTERS = ("orgs_people", "orgs_places", "people_places")

@@ -18,9 +18,11 @@ import numpy as np
 import psutil
 
 from benchmarks.sockets import Socket
-from causalda_core.workspace import classroom, jobs, worker
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.project import Project
+from causalda_core.workspace import worker
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.server import classroom
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.project import Project
 from tests.browser import chromium
 from tests.browser.driver import server, visitor
 
@@ -31,8 +33,8 @@ Timings = list[tuple[str, float]]
 
 def prepared() -> str:
     project = Project.from_demo("hospitals")
-    worker.work(jobs.create(project, "discover", "cdnod", {}))
-    worker.work(jobs.create(project, "train", "cgdan", {"random_state": 0}, load_editor(project).graph))
+    worker.work(job.create(project, "discover", "cdnod", {}))
+    worker.work(job.create(project, "train", "cgdan", {"random_state": 0}, load_editor(project).graph))
     return classroom.hand_out(project)
 
 
@@ -57,7 +59,7 @@ def train(url: str, home: Path, token: str, until: float) -> int:
         project, runs = app.project, 0
         while time.monotonic() < until:
             app.click("Train")
-            while len(jobs.jobs_of(project, "train")) < runs + 2 or jobs.active_job(project):
+            while len(job.jobs_of(project, "train")) < runs + 2 or job.active_job(project):
                 app.page.wait_for_timeout(1000)
             app.await_training()
             runs += 1

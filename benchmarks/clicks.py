@@ -15,12 +15,13 @@ from playwright.sync_api import Locator
 
 from benchmarks.classroom import prepared
 from benchmarks.sockets import Socket
-from causalda_core.data.reading import File
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.io.tables.reading import File
 from causalda_core.lessons.catalogue import LESSONS
 from causalda_core.lessons.lesson import Choice
-from causalda_core.workspace import jobs, worker
-from causalda_core.workspace.project import Project
+from causalda_core.workspace import worker
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.store.project import Project
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
 
@@ -118,7 +119,7 @@ def show(title: str, seconds: dict[str, float]) -> None:
 
 def a_million_rows(url: str) -> None:
     project = Project.create([File("large.csv", hospital_study(rows=250_000).frame.to_csv(index=False).encode())])
-    worker.work(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
+    worker.work(job.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
     socket = Socket(url)
     socket.query = f"project={project.id}"
     for visit in ("first", "second"):

@@ -7,8 +7,8 @@ import numpy as np
 from castle.algorithms import Notears
 
 from benchmarks.simulators import linear_dag
-from causalda_core.discovery.columns import one_blas_thread
 from causalda_core.models.cae.dag import fit_dag
+from causalda_core.stats.blas import one_blas_thread
 
 NODES, EDGES, ROWS, GRAPHS = 20, 40, 1000, 5
 

@@ -12,9 +12,9 @@ import torch
 from joblib import Memory, Parallel, delayed
 from torch import nn
 
-from causalda_core.data.domain_maker import changed
-from causalda_core.data.factors import moved
-from causalda_core.data.images import as_bytes
+from causalda_core.datasets.domain_maker import changed
+from causalda_core.datasets.image_factors import moved
+from causalda_core.io.images.pixels import as_bytes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "digits"
 JUDGES_ROWS = slice(30_000, None)

@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 import causalda_core as cda
 from benchmarks.simulators import NULLS, null, random_dag, random_study, simulate
-from causalda_core.discovery.kernel_test import KernelTest
+from causalda_core.discovery.independence.kernel_test import KernelTest
 from causalda_core.settings import DiscoverySettings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -12,9 +12,11 @@ from pathlib import Path
 import psutil
 
 from benchmarks.sockets import Socket
-from causalda_core.workspace import classroom, housekeeping, jobs, worker
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run, runs_of
+from causalda_core.workspace import housekeeping, worker
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.run import Run, runs_of
+from causalda_core.workspace.server import classroom
+from causalda_core.workspace.store.project import Project
 from tests.browser.driver import server
 
 SETTINGS = {"steps": 400, "random_state": 0}

@@ -14,7 +14,7 @@ from torch import nn
 
 from benchmarks import digits
 from benchmarks.walk import peak_memory
-from causalda_core.workspace.ready import READY
+from causalda_core.workspace.views.pretrained import READY
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
 

@@ -13,12 +13,12 @@ from joblib import Parallel, delayed
 from scipy.spatial.distance import cdist, pdist
 
 import causalda_core as cda
-from causalda_core.analysis.baselines import source_only
-from causalda_core.analysis.metrics import row_losses
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split
-from causalda_core.data.simulation import hospital_study
-from causalda_core.models.estimator import DomainModel
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.evaluation.baselines import source_only
+from causalda_core.evaluation.metrics import row_losses
+from causalda_core.io.tables.reading import Table
+from causalda_core.models.domain_model import DomainModel
 
 DRIFTS = {"first": 0.0, "second": 0.4, "third": 0.8, "target": 2.4}
 FRESH_ROWS = 2000

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.reading import read_table
 from causalda_core.errors import InputError
+from causalda_core.io.tables.reading import read_table
 
 ROWS = 1_000_000
 

@@ -5,7 +5,7 @@ import pandas as pd
 import causalda_core as cda
 from benchmarks import scenarios
 from benchmarks.tasks import SOURCE_ONLY, Row, Task, gather, options, show
-from causalda_core.models.estimator import DomainModel
+from causalda_core.models.domain_model import DomainModel
 
 DRIFTS = [(0, 0), (0, 2.4), (0, 0.4, 0.8, 2.4)]
 

@@ -9,7 +9,7 @@ from benchmarks.simulators import CURVES, random_dag
 from benchmarks.tasks import Task
 from causalda_core import CausalGraph
 from causalda_core.data.roles import Roles
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 
 ROLES = Roles("y", "domain", ("target",))
 KEPT = ("no shift", "changed modules", "label shift", "both")

@@ -9,7 +9,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 from websockets.typing import Origin, Subprotocol
 
-from causalda_core.ui.visitors import COOKIE
+from causalda_core.ui.server.visitors import COOKIE
 
 _ERROR_ALERT = 1
 

@@ -15,14 +15,14 @@ from torch import Tensor
 import causalda_core as cda
 from benchmarks.simulators import random_dag, simulate
 from causalda_core.data.dataset import prepare_domains
-from causalda_core.models.fitting import Fit
-from causalda_core.models.generator import Generator
-from causalda_core.models.mmd import mmd
-from causalda_core.models.objective import Objective
-from causalda_core.models.schedule import Schedule
-from causalda_core.models.structure import following
-from causalda_core.models.training import Descent
+from causalda_core.models.optimisation import Descent
+from causalda_core.models.tabular.fit import Fit
+from causalda_core.models.tabular.generator.network import Generator
+from causalda_core.models.tabular.generator.objective import Objective
+from causalda_core.models.tabular.generator.schedule import Schedule
+from causalda_core.models.tabular.generator.structure import following
 from causalda_core.settings import TrainingSettings
+from causalda_core.stats.mmd import mmd
 
 
 class Looped(Generator):

@@ -5,9 +5,9 @@ import numpy as np
 import causalda_core as cda
 from benchmarks.simulators import spurious_study
 from benchmarks.tasks import Row, Task, gather, options, show
-from causalda_core.analysis.comparison.catalogue import METHODS
-from causalda_core.analysis.comparison.methods import Case, answer
 from causalda_core.data.roles import Roles
+from causalda_core.evaluation.comparison.catalogue import METHODS
+from causalda_core.evaluation.comparison.methods import Case, answer
 
 LINKS = {"mild": (1.0, 0.3, -0.6), "strong": (2.0, 1.0, -1.5)}
 RIVALS = ("linear", "kernel", "trees", "mrmr", "blanket", "coral")

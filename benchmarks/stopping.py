@@ -21,13 +21,13 @@ _STEPS_BEFORE_THE_STOP = 100
 def time_one_stop(case: str, load: int, limit: float) -> float:
     """Runs in a process of its own, with the code to be timed on its path. Gives ``limit`` if it takes longer."""
     from benchmarks.kills import worker_of
-    from causalda_core.workspace import jobs
-    from causalda_core.workspace.project import Project
-    from causalda_core.workspace.runs import Run
+    from causalda_core.workspace.jobs import job
+    from causalda_core.workspace.runs.run import Run
+    from causalda_core.workspace.store.project import Project
 
     project = Project.from_maker("mnist", {"rotation": (0, 45)}) if case == "images" else Project.from_demo("hospitals")
     project.update(owner="a visitor" if "visitor" in case else None)
-    run = Run(jobs.launch(jobs.create(project, "train", "gdan", {"steps": 20_000, "random_state": 0})))
+    run = Run(job.launch(job.create(project, "train", "gdan", {"steps": 20_000, "random_state": 0})))
     started = [worker_of(run.job)]
     try:
         while not any(points[-1][0] >= _STEPS_BEFORE_THE_STOP for points in run.job.status().history.values()):

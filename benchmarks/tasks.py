@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from causalda_core.analysis.baselines import source_only
-from causalda_core.analysis.comparison.methods import coral
-from causalda_core.analysis.metrics import row_losses
 from causalda_core.data.dataset import is_classification
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split
+from causalda_core.evaluation.baselines import source_only
+from causalda_core.evaluation.comparison.methods import coral
+from causalda_core.evaluation.metrics import row_losses
+from causalda_core.io.tables.reading import Table
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOURCE_ONLY = ["Linear model", "Kernel ridge", "Extra trees"]

@@ -15,21 +15,22 @@ import torch
 
 import causalda_core as cda
 from benchmarks import digits
-from causalda_core.analysis.sweeps import Sheet
-from causalda_core.data.images import as_bytes, prepare_images
-from causalda_core.models.images.fitting import ImageFit
-from causalda_core.models.images.learning import source_only_predictor
-from causalda_core.models.images.real import RealImages
-from causalda_core.models.images.recipe import Recipe
+from causalda_core.data.images import prepare_images
+from causalda_core.inspection.image_sweep import Sheet
+from causalda_core.io.images.pixels import as_bytes
+from causalda_core.models.images.backend import source_only_predictor
+from causalda_core.models.images.fit import ImageFit
+from causalda_core.models.images.real_images import RealImages
+from causalda_core.models.images.recipe import ImageRecipe
 from causalda_core.plots import sheets
 from causalda_core.settings import TrainingSettings
 
 # Each adds one ingredient to the one before. The first two see no target image.
 PARTS = {
-    "source alone": Recipe(augmentation=False),
-    "source alone, with augmentation": Recipe(),
-    "+ the learned warp": Recipe(first_sketch=0, sketch=0, polish=0, generated_share=0, self_training=False),
-    "+ generated target images": Recipe(self_training=False),
+    "source alone": ImageRecipe(augmentation=False),
+    "source alone, with augmentation": ImageRecipe(),
+    "+ the learned warp": ImageRecipe(first_sketch=0, sketch=0, polish=0, generated_share=0, self_training=False),
+    "+ generated target images": ImageRecipe(self_training=False),
 }
 PRESETS = {"+ self-training: the default": "default", "the default": "default", "the paper's preset": "paper"}
 ROWS = [

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from benchmarks.tasks import DATA
 from causalda_core.data.roles import Roles
-from causalda_core.workspace.editor import load_editor
+from causalda_core.workspace.store.editor import load_editor
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
 

@@ -8,19 +8,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causalda_core.analysis.attribution import what_changed
-    from causalda_core.analysis.comparison.sweep import compare
-    from causalda_core.analysis.domain_map import map_domains
-    from causalda_core.analysis.evaluation import score_targets
-    from causalda_core.analysis.stress import stress_test
-    from causalda_core.analysis.trust import check_trust
-    from causalda_core.data.image_reading import read_images
-    from causalda_core.data.reading import read_table
-    from causalda_core.discovery.checks import check_graph
+    from causalda_core.discovery.graph_check import check_graph
     from causalda_core.discovery.search import discover
     from causalda_core.errors import InputError
+    from causalda_core.evaluation.comparison.compare import compare
+    from causalda_core.evaluation.score_targets import score_targets
+    from causalda_core.evaluation.trust.checks import check_trust
     from causalda_core.graph.causal_graph import CausalGraph
     from causalda_core.graph.knowledge import Knowledge
+    from causalda_core.inspection.attribution import what_changed
+    from causalda_core.inspection.domain_map import map_domains
+    from causalda_core.inspection.stress_test import stress_test
+    from causalda_core.io.images.reading import read_images
+    from causalda_core.io.tables.reading import read_table
     from causalda_core.models.cae.estimator import CAE
     from causalda_core.models.cgdan import CGDAN
     from causalda_core.models.gdan import GDAN
@@ -56,17 +56,17 @@ _HOMES = {
     "InputError": "errors",
     "Knowledge": "graph.knowledge",
     "Stopped": "progress",
-    "check_graph": "discovery.checks",
-    "check_trust": "analysis.trust",
-    "compare": "analysis.comparison.sweep",
+    "check_graph": "discovery.graph_check",
+    "check_trust": "evaluation.trust.checks",
+    "compare": "evaluation.comparison.compare",
     "discover": "discovery.search",
     "load": "models.loading",
-    "map_domains": "analysis.domain_map",
-    "read_images": "data.image_reading",
-    "read_table": "data.reading",
-    "score_targets": "analysis.evaluation",
-    "stress_test": "analysis.stress",
-    "what_changed": "analysis.attribution",
+    "map_domains": "inspection.domain_map",
+    "read_images": "io.images.reading",
+    "read_table": "io.tables.reading",
+    "score_targets": "evaluation.score_targets",
+    "stress_test": "inspection.stress_test",
+    "what_changed": "inspection.attribution",
 }
 
 

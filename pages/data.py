@@ -3,18 +3,19 @@
 import streamlit as st
 
 from causalda_core.settings import WIDE
-from causalda_core.ui import navigation, shell
-from causalda_core.ui.audit_panel import audit_panel
-from causalda_core.ui.charts import chart
-from causalda_core.ui.data_tabs import data_tabs
-from causalda_core.ui.domain_maker import domain_maker
-from causalda_core.ui.image_data import image_data
-from causalda_core.ui.managing import import_box
-from causalda_core.ui.roles_form import roles_form
-from causalda_core.ui.text import messages
-from causalda_core.ui.undo_bar import undo_bar
-from causalda_core.ui.uploads import upload_box, upload_error
-from causalda_core.workspace.preparing import differences, overview
+from causalda_core.ui import shell
+from causalda_core.ui.data.audit_panel import audit_panel
+from causalda_core.ui.data.data_tabs import data_tabs
+from causalda_core.ui.data.domain_maker import domain_maker
+from causalda_core.ui.data.image_data import image_data
+from causalda_core.ui.data.roles_form import roles_form
+from causalda_core.ui.data.undo_bar import undo_bar
+from causalda_core.ui.data.uploads import upload_box, upload_error
+from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared.charts import chart
+from causalda_core.ui.shared.managing import import_box
+from causalda_core.ui.shared.text import messages
+from causalda_core.workspace.views.data_overview import differences, overview
 
 shell.ensure()
 

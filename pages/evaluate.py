@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from causalda_core.ui import gates, navigation, score_panel, shell, trust_panel
-from causalda_core.ui.comparison import comparison_panel
-from causalda_core.ui.new_domain import new_domain
-from causalda_core.ui.prediction_table import prediction_table
-from causalda_core.ui.script_box import script_box
-from causalda_core.workspace import scripts
+from causalda_core.ui import shell
+from causalda_core.ui.evaluate import score_panel, trust_panel
+from causalda_core.ui.evaluate.comparison import comparison_panel
+from causalda_core.ui.evaluate.new_domain import new_domain
+from causalda_core.ui.shared import gates, navigation
+from causalda_core.ui.shared.prediction_table import prediction_table
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.workspace.reports import scripts
 
 shell.ensure()
 

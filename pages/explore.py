@@ -2,21 +2,23 @@
 
 import streamlit as st
 
-from causalda_core.data.writing import csv_bytes
 from causalda_core.glossary import meaning
+from causalda_core.io.writing import csv_bytes
 from causalda_core.plots.style import domain_colours
 from causalda_core.settings import SEED
-from causalda_core.ui import gates, navigation, shell, table_explorer
-from causalda_core.ui.code_explorer import code_explorer
-from causalda_core.ui.downloads import download_button
-from causalda_core.ui.image_explorer import image_explorer, new_noise_button
-from causalda_core.ui.remembered import remembered
-from causalda_core.ui.script_box import script_box
-from causalda_core.ui.text import messages
-from causalda_core.ui.theta_sliders import theta_sliders
-from causalda_core.workspace import scripts
-from causalda_core.workspace.answers import ranked_columns
-from causalda_core.workspace.exploring import Setting
+from causalda_core.ui import shell
+from causalda_core.ui.explore import table_explorer
+from causalda_core.ui.explore.code_explorer import code_explorer
+from causalda_core.ui.explore.image_explorer import image_explorer, new_noise_button
+from causalda_core.ui.explore.theta_sliders import theta_sliders
+from causalda_core.ui.shared import gates, navigation
+from causalda_core.ui.shared.downloads import download_button
+from causalda_core.ui.shared.remembered import remembered
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.ui.shared.text import messages
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.views.explore import Setting
+from causalda_core.workspace.views.queries import ranked_columns
 
 shell.ensure()
 

@@ -2,15 +2,18 @@
 
 import streamlit as st
 
-from causalda_core.ui import gates, graph_files, graph_forms, graph_reviews, job_panel, navigation, shell
-from causalda_core.ui.discovery_form import discovery_form, screening
-from causalda_core.ui.graph_editor import edit, graph_editor
-from causalda_core.ui.graph_evidence import evidence
-from causalda_core.ui.script_box import script_box
-from causalda_core.ui.text import messages
-from causalda_core.workspace import jobs, scripts
-from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.editor import load_editor
+from causalda_core.ui import shell
+from causalda_core.ui.graph import forms, import_export, reviews
+from causalda_core.ui.graph.discovery_form import discovery_form, screening
+from causalda_core.ui.graph.editor import edit, graph_editor
+from causalda_core.ui.graph.evidence import evidence
+from causalda_core.ui.shared import gates, job_panel, navigation
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.ui.shared.text import messages
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.store.editor import load_editor
 
 shell.ensure()
 
@@ -57,9 +60,9 @@ if version is None:
         "the graph by hand."
     )
     st.markdown("If you know some of the graph already, draw that first. Discovery will then search around it.")
-    graph_files.blank_button(project, columns)
+    import_export.blank_button(project, columns)
     with st.expander("Import a graph", icon=":material/upload:"):
-        graph_files.import_box(project, columns)
+        import_export.import_box(project, columns)
     navigation.link("train", "Or skip the graph: GDAN and CAE train without one")
     st.stop()
 
@@ -68,16 +71,16 @@ graph_editor(project, editor, support)
 evidence(project, data, graph, discovery)
 
 TABS = {
-    "Summary": lambda: graph_reviews.summary(project, graph, columns),
-    "Check against the data": lambda: graph_reviews.checks(project, graph, discovery),
-    "Compare": lambda: graph_reviews.comparisons(graph, discovery, manifest.true_graph),
-    "Edge table": lambda: graph_forms.edge_table(project, graph, columns, support),
-    "Text": lambda: graph_forms.text(project, graph, columns),
-    "Knowledge": lambda: graph_forms.knowledge(project, editor.knowledge, columns),
-    "Import": lambda: graph_files.import_tab(project, columns),
-    "Export": lambda: graph_files.export_box(graph, places, discovery),
+    "Summary": lambda: reviews.summary(project, graph, columns),
+    "Check against the data": lambda: reviews.checks(project, graph, discovery),
+    "Compare": lambda: reviews.comparisons(graph, discovery, manifest.true_graph),
+    "Edge table": lambda: forms.edge_table(project, graph, columns, support),
+    "Text": lambda: forms.text(project, graph, columns),
+    "Knowledge": lambda: forms.knowledge(project, editor.knowledge, columns),
+    "Import": lambda: import_export.import_tab(project, columns),
+    "Export": lambda: import_export.export_box(graph, places, discovery),
 }
-if wanted := st.session_state.pop(graph_files.NEXT_TAB, None):
+if wanted := st.session_state.pop(import_export.NEXT_TAB, None):
     st.session_state["graph_tab"] = wanted
 for tab, show in zip(st.tabs(list(TABS), key="graph_tab", on_change="rerun"), TABS.values(), strict=True):
     if tab.open:

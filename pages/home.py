@@ -4,15 +4,16 @@ import time
 
 import streamlit as st
 
-from causalda_core.data.demos import DEMOS
+from causalda_core.datasets.demos import DEMOS
 from causalda_core.files import app_folder
-from causalda_core.ui import navigation, shell
-from causalda_core.ui.sweep_view import sweep_view
-from causalda_core.ui.text import messages, plain
-from causalda_core.ui.visitors import viewer, who_sees_what
-from causalda_core.workspace.access import recent_projects
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.ready import CREDIT, READY
+from causalda_core.ui import shell
+from causalda_core.ui.server.visitors import viewer, who_sees_what
+from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared.sweep_view import sweep_view
+from causalda_core.ui.shared.text import messages, plain
+from causalda_core.workspace.server.access import recent_projects
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.pretrained import CREDIT, READY
 
 shell.ensure()
 

@@ -6,9 +6,9 @@ from causalda_core.files import app_folder
 from causalda_core.glossary import GLOSSARY
 from causalda_core.lessons.catalogue import LESSONS
 from causalda_core.ui import shell
-from causalda_core.ui.lesson_view import LINKED, TAB, lesson_view
-from causalda_core.ui.sandbox_view import sandbox_view
-from causalda_core.workspace import warming
+from causalda_core.ui.learn.lesson_view import LINKED, TAB, lesson_view
+from causalda_core.ui.learn.sandbox_view import sandbox_view
+from causalda_core.workspace import preloading
 
 shell.ensure()
 
@@ -32,4 +32,4 @@ if plan.open:
     text = (app_folder() / "docs" / "class-plan.md").read_text("utf-8")
     plan.markdown(text.replace("# ", "### ", 1))
     plan.download_button("Download the plan", text, "class-plan.md", on_click="ignore", icon=":material/download:")
-warming.start(warming.OPTIMISERS)
+preloading.start(preloading.OPTIMISERS)

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from causalda_core.ui import navigation, new_rows, shell
-from causalda_core.ui.prediction_table import download_button, first_rows
-from causalda_core.ui.text import messages, plain
+from causalda_core.ui import shell
+from causalda_core.ui.predict import new_rows
+from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared.prediction_table import download_button, first_rows
+from causalda_core.ui.shared.text import messages, plain
 
 shell.ensure()
 

@@ -3,20 +3,24 @@
 import streamlit as st
 
 from causalda_core.settings import WIDE, on_theta_dim
-from causalda_core.ui import gates, job_panel, managing, navigation, shell, training_form, trust_panel
-from causalda_core.ui.remarks import caveats, go_on_button
-from causalda_core.ui.script_box import script_box
-from causalda_core.ui.text import bullets, plain
-from causalda_core.workspace import estimates, jobs, scripts
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.runs import describe_runs, runs_of
+from causalda_core.ui import shell
+from causalda_core.ui.evaluate import trust_panel
+from causalda_core.ui.shared import gates, job_panel, managing, navigation
+from causalda_core.ui.shared.remarks import caveats, go_on_button
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.ui.shared.text import bullets, plain
+from causalda_core.ui.train import training_form
+from causalda_core.workspace.jobs import durations, job
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.runs.run import describe_runs, runs_of
+from causalda_core.workspace.store.editor import load_editor
 
 shell.ensure()
 
 st.title("Train")
 project = navigation.require_project()
 data = gates.require_data(project)
-version, running, runs = load_editor(project).current, jobs.active_job(project), runs_of(project)
+version, running, runs = load_editor(project).current, job.active_job(project), runs_of(project)
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
 
 model, preset = training_form.model_choice(data, runs[0] if runs else None, version is not None)
@@ -26,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     blocked = bool(running) or lacks_graph or lacks_domains
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked)
     settings = training_form.expert_settings(model, preset, project.has_images)
-    st.caption(estimates.in_words(estimates.of_training(data, model, settings["steps"])))
+    st.caption(durations.in_words(durations.of_training(data, model, settings["steps"])))
 if lacks_domains:
     st.info("This model needs at least two domains. Choose the domain column, or add a file for each domain.")
     navigation.link("data", "Go to Data")
@@ -39,7 +43,7 @@ elif model != "cae" and data.domain is not None:
     if data.X.shape[1] > WIDE:
         st.info(f"With {data.X.shape[1]:,} columns, CAE is much quicker than this model.")
 if asked:
-    jobs.launch(jobs.create(project, "train", model, settings, graph if model == "cgdan" else None))
+    job.launch(job.create(project, "train", model, settings, graph if model == "cgdan" else None))
     st.rerun()
 
 if running and running.request.kind != "train":

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import settings
 
 import causalda_core as cda
-from causalda_core.data.reading import File, Table
 from causalda_core.data.roles import Roles, image_roles, split
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.io.tables.reading import File, Table
 from tests.clinic import training_data
 from tests.shapes import two_domains
 
@@ -30,8 +30,8 @@ def hasty(monkeypatch):
         monkeypatch.setattr(f"causalda_core.models.{module}.ROWS", 2000)
     for module in ("reporter", "predictor"):
         monkeypatch.setattr(f"causalda_core.models.{module}.NETWORK_STEPS", 60)
-    monkeypatch.setattr("causalda_core.models.predictor._TREES", 8)
-    monkeypatch.setattr("causalda_core.models.teaching._TRIAL_ROWS", 1000)
+    monkeypatch.setattr("causalda_core.models.tabular.prediction.synthetic_predictor._TREES", 8)
+    monkeypatch.setattr("causalda_core.models.tabular.prediction.synthetic_training._TRIAL_ROWS", 1000)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from causalda_core.data.domain_maker import changed
+from causalda_core.datasets.domain_maker import changed
 
 STROKES = {
     "bar": [((0, -0.5), (0, 0.5))],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 from causalda_core.files import app_folder
 from tests.shapes import two_domains
 

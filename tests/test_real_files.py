@@ -6,12 +6,14 @@ import pytest
 
 from benchmarks.tasks import DATA
 from causalda_core.data.dataset import prepare
-from causalda_core.data.reading import File
+from causalda_core.data.new_rows.screening import screen
 from causalda_core.data.roles import with_choice
-from causalda_core.data.screening import screen
-from causalda_core.workspace import jobs, preparing, worker
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run
+from causalda_core.io.tables.reading import File
+from causalda_core.workspace import worker
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views import data_overview
 
 CASES = {
     "heart_disease/*.data": ("column_14", {"cuts": [0]}, "'column_5' is 0 in every row", 200),
@@ -30,11 +32,11 @@ def test_from_upload_to_prediction(pattern):
     project = Project.create([File(path.name, path.read_bytes()) for path in paths])
     project.change_roles(lambda roles: with_choice(project.table(), roles, "label", label))
     if classes:
-        preparing.make_column(project, {"do": "ranges", "column": label, "name": "class"} | classes, "label")
-    assert finding in " ".join(found.text for found in preparing.overview(project).findings)
-    while findings := preparing.overview(project).findings:
-        preparing.mend(project, findings[0])
-    run = Run(jobs.create(project, "train", "cae", {"steps": 10, "random_state": 0}))
+        data_overview.make_column(project, {"do": "ranges", "column": label, "name": "class"} | classes, "label")
+    assert finding in " ".join(found.text for found in data_overview.overview(project).findings)
+    while findings := data_overview.overview(project).findings:
+        data_overview.mend(project, findings[0])
+    run = Run(job.create(project, "train", "cae", {"steps": 10, "random_state": 0}))
     worker.work(run.job)
     predictions, added = run.predictions(False)
     assert len(predictions) == rows and predictions[added[0]].nunique() > 1 and run.result().comparisons

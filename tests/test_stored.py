@@ -12,17 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalda_core as cda
-from causalda_core.data.reading import File
+from causalda_core.io.tables.reading import File
 from causalda_core.models.loading import from_bytes
 from causalda_core.settings import Reading
-from causalda_core.workspace import previews, tasks
-from causalda_core.workspace.comparisons import comparisons_of
-from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.jobs import jobs_of
-from causalda_core.workspace.predicting import NewRows
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import runs_of
+from causalda_core.workflows.predict import NewRows
+from causalda_core.workspace import tasks
+from causalda_core.workspace.jobs import previews
+from causalda_core.workspace.jobs.comparisons import comparisons_of
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.jobs.job import jobs_of
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.project import Project
 
 STORED = Path(__file__).parent / "stored"
 

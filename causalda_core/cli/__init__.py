@@ -41,7 +41,7 @@ def app(
     ] = False,
 ) -> None:
     """Start the app."""
-    from causalda_core.workspace.server import serve
+    from causalda_core.workspace.server.start import serve
 
     serve(host, port, shared, open_to_all)
 

@@ -52,8 +52,8 @@ def discover(
     bootstrap: Annotated[int, typer.Option(help="Resamples that show how often each edge comes back.")] = 0,
 ) -> None:
     """Find the causal graph: by CD-NOD if there are domains, and else by PC."""
-    from causalda_core.graph.exchange import format_of
-    from causalda_core.graph.formats import notation
+    from causalda_core.graph.io import notation
+    from causalda_core.graph.io.files import format_of
 
     format_of(output)
     files.require_writable(output, paths)

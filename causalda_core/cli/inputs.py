@@ -27,9 +27,9 @@ def read_data(
     task: str,
     domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
-    from causalda_core.data.image_reading import read_any
-    from causalda_core.data.names import positions_in
     from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
+    from causalda_core.io.images.reading import read_any
+    from causalda_core.names import positions_in
 
     table = read_any(paths, options)
     if table.images is not None:

@@ -9,7 +9,6 @@ import typer
 
 import causalda_core as cda
 from causalda_core import files
-from causalda_core.analysis.comparison.catalogue import METHODS, STUDIES, USUAL
 from causalda_core.cli.inputs import read_data, reading_options
 from causalda_core.cli.options import (
     DomainColumn,
@@ -26,6 +25,7 @@ from causalda_core.cli.options import (
 )
 from causalda_core.cli.terminal import print_notes, progress_bar
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.evaluation.comparison.catalogue import METHODS, STUDIES, USUAL
 from causalda_core.settings import COMPARED_SEEDS, SEED, TrainingSettings
 
 
@@ -66,8 +66,8 @@ def fit(
         raise InputError("CAE has no θ or checkpoint, and trains on the CPU. Leave those options out.")
     given = None if graph is None else cda.CausalGraph.load(graph)
 
-    from causalda_core.analysis.evaluation import evaluate
-    from causalda_core.data.preparation import Preparation
+    from causalda_core.data.transforms.preparation import Preparation
+    from causalda_core.evaluation.score_targets import evaluate
     from causalda_core.models.loading import new_model
 
     model = model or ("cgdan" if data.images is None else "gdan")
@@ -104,8 +104,8 @@ def predict(
     source_only: Annotated[bool, typer.Option("--source-only", help="Predict without adapting.")] = False,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
-    from causalda_core.data.writing import require_table_name, write_table
-    from causalda_core.workspace.predicting import NewRows
+    from causalda_core.io.writing import require_table_name, write_table
+    from causalda_core.workflows.predict import NewRows
 
     files.require_writable(output, [model, *paths])
     require_table_name(output)
@@ -135,9 +135,9 @@ def sample(
     if (between and domain) or (at is not None and not between):
         raise InputError("Give either --domain T, or --between A B with --at.")
 
-    from causalda_core.analysis import interpolation
-    from causalda_core.data.writing import require_table_name, write_table
-    from causalda_core.workspace.exports import generated_images, generated_rows, generated_sheet
+    from causalda_core.inspection import interpolation
+    from causalda_core.io.writing import require_table_name, write_table
+    from causalda_core.workflows.export import generated_images, generated_rows, generated_sheet
 
     estimator = cda.load(model)
     if estimator.kind == "cae":
@@ -190,8 +190,8 @@ def compare(
     read: Read = None,
 ) -> None:
     """Score several methods with each domain as the target in turn. A stopped sweep goes on where it was."""
-    from causalda_core.analysis.comparison.typesetting import format_of
-    from causalda_core.workspace.folders import home
+    from causalda_core.evaluation.comparison.typesetting import format_of
+    from causalda_core.workspace.store.folders import home
 
     for path in output or ():
         format_of(path.name)

@@ -10,11 +10,11 @@ def inspect(
     paths: Files, label: Label = None, domain: DomainColumn = None, sheet: Sheet = None, read: Read = None
 ) -> None:
     """Show how files are read, a guess at the columns' roles, and an audit under those."""
-    from causalda_core.analysis.audit import audit, gaps_by_domain
-    from causalda_core.data.guessing import guess_roles
-    from causalda_core.data.image_reading import read_any
+    from causalda_core.data.audit.checks import audit, gaps_by_domain
+    from causalda_core.data.audit.summary import describe_columns, describe_folders
+    from causalda_core.data.role_guessing import guess_roles
     from causalda_core.data.roles import merging_notes, split, with_choice
-    from causalda_core.data.summary import describe_columns, describe_folders
+    from causalda_core.io.images.reading import read_any
 
     table = read_any(paths, reading_options(sheet, read))
     if table.images is not None:

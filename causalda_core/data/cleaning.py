@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from causalda_core.data.encoding import Column, as_floats, as_table_of_floats, is_numeric
-from causalda_core.data.names import spelling, variants
+from causalda_core.data.encoding import Column
 from causalda_core.data.outliers import wild_cells
-from causalda_core.data.seen import SeenRanges
+from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.errors import counted, quoted
+from causalda_core.io.numeric import as_floats, as_table_of_floats, is_numeric
+from causalda_core.names import spelling, variants
 
 _MOST_NAMED_COLUMNS = 5
 _MOST_CODES = 10

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data import cleaning
-from causalda_core.data.encoding import MOST_CATEGORIES, Column, Encoder, as_floats, is_numeric
-from causalda_core.data.names import column_name, merged, spelling, with_names
-from causalda_core.data.seen import SeenRanges
+from causalda_core.data.encoding import MOST_CATEGORIES, Column, Encoder
+from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.unlabelled import placeholder
 from causalda_core.data.unlabelled import with_gaps as with_gaps
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.io.numeric import as_floats, is_numeric
+from causalda_core.names import column_name, merged, spelling, with_names
 from causalda_core.settings import TASKS, require_choice
 
 MOST_WHOLE_CLASSES = 20

@@ -3,7 +3,6 @@
 The encoded form has one value for each cell: a standardised number, a category's code, or NaN for a gap.
 """
 
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,37 +12,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from causalda_core.data.names import merged, positions_in
-from causalda_core.data.names import plain as plain
-from causalda_core.data.names import spelling as spelling
 from causalda_core.errors import InputError, quoted
+from causalda_core.io.numeric import as_floats, is_numeric
+from causalda_core.names import merged, plain, positions_in
 
 MOST_CATEGORIES = 100
 _MOST_LEVELS = 10
 _MOST_UNITS = 6
-_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-
-
-def is_numeric(values: pd.Series) -> bool:
-    """Whether a column holds quantities. Booleans and pandas categoricals do not."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return False
-    return types.infer_dtype(values, skipna=True) in _NUMBERS
-
-
-def as_floats(values: pd.Series) -> np.ndarray:
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
-        return values.to_numpy(dtype=float)
-    return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
-        dtype=float, na_value=np.nan
-    )
-
-
-def as_table_of_floats(frame: pd.DataFrame) -> np.ndarray:
-    """All columns at once, with NaN for a cell that is no number."""
-    if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
-        return frame.to_numpy(dtype=float, na_value=np.nan)
-    return np.column_stack([as_floats(values) for _, values in frame.items()])
 
 
 def unusable_because(values: pd.Series) -> str | None:
@@ -181,11 +156,6 @@ class Column:
         if "int" in self.dtype.lower() and (values.abs() < 2**62).all():
             return values.astype("int64")
         return values
-
-
-def as_people_sort(text: str) -> str:
-    """A sort key that puts 2 before 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text)
 
 
 def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:

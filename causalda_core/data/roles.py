@@ -8,11 +8,12 @@ import pandas as pd
 
 from causalda_core.data.cleaning import merging_note
 from causalda_core.data.dataset import domain_codes, is_classification
-from causalda_core.data.encoding import as_floats, is_numeric, spelling, unusable_because
-from causalda_core.data.names import merged, positions_in, variants
-from causalda_core.data.reading import Table
+from causalda_core.data.encoding import unusable_because
 from causalda_core.data.unlabelled import with_gaps
 from causalda_core.errors import InputError, quoted
+from causalda_core.io.numeric import as_floats, is_numeric
+from causalda_core.io.tables.reading import Table
+from causalda_core.names import merged, positions_in, spelling, variants
 
 MOST_DOMAINS = 50
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.names import folded, spelling
 from causalda_core.data.outliers import looks_like_a_code
 from causalda_core.errors import InputError
+from causalda_core.names import folded, spelling
 
 _WORDS = {"?", "-", "na", "n/a", "none", "null", "missing", "unknown", "unlabelled", "unlabeled", "tbd"}
 _MANY_VALUES = 20

@@ -9,8 +9,8 @@ from functools import partial
 
 import networkx as nx
 
+from causalda_core.discovery.constraints import Pair
 from causalda_core.discovery.orientation import Changes, Orientation, orient
-from causalda_core.discovery.rules import Pair
 from causalda_core.discovery.skeleton import Search
 
 _SEARCHED = 0.95

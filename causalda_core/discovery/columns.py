@@ -1,19 +1,17 @@
 """The labelled rows as the tests see them: numbered variables, with the domain as the last if there is one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from causalda_core.data.dataset import Dataset, as_frame, as_series, beside, content_keys, prepare
-from causalda_core.data.encoding import as_floats
-from causalda_core.discovery.independence import FEWEST_ROWS, IndependenceTest
-from causalda_core.discovery.kernel_test import KernelTest
+from causalda_core.discovery.independence.kernel_test import KernelTest
+from causalda_core.discovery.independence.protocol import FEWEST_ROWS, IndependenceTest
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.io.numeric import as_floats
 from causalda_core.settings import DiscoverySettings
 
 _MOST_COUNTED_LEVELS = 8
@@ -83,16 +81,9 @@ class Columns:
     def test(self, settings: DiscoverySettings, seed: int) -> IndependenceTest:
         if settings.test == "kernel":
             return KernelTest(self.values, self.categorical, seed, self.index)
-        from causalda_core.discovery.classic_tests import ClassicTest  # causal-learn takes seconds to load
+        from causalda_core.discovery.independence.classic_tests import ClassicTest  # causal-learn takes seconds to load
 
         return ClassicTest(settings.test, self.values, self.categorical, seed)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The tests' matrices are small, and BLAS threads cost more than they save."""
-    with threadpool_limits(1, user_api="blas"):
-        yield
 
 
 def _can_be_counted(column: np.ndarray) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import differential_entropy, norm, rankdata
 
-from causalda_core.discovery.variables import Variable
+from causalda_core.discovery.independence.kernel_features import Variable
 
 FEWEST_DOMAINS = 8
 _FEWEST_ROWS = 15

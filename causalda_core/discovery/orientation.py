@@ -10,7 +10,7 @@ from itertools import combinations, permutations
 
 import networkx as nx
 
-from causalda_core.discovery.rules import Pair, Rules
+from causalda_core.discovery.constraints import Pair, Rules
 
 _CLEARLY_STRONGER = 2.0
 

@@ -4,20 +4,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from causalda_core.data.seeds import seed_from
 from causalda_core.discovery.bootstrap import resamples, support_of
 from causalda_core.discovery.cdnod import find
-from causalda_core.discovery.columns import Columns, one_blas_thread
+from causalda_core.discovery.column_screening import screen
+from causalda_core.discovery.columns import Columns
+from causalda_core.discovery.constraints import Rules
 from causalda_core.discovery.independent_changes import IndependentChanges
-from causalda_core.discovery.outcome import graph_of, notes_on_data, with_screened
-from causalda_core.discovery.rules import Rules
-from causalda_core.discovery.screening import screen
+from causalda_core.discovery.result import graph_of, notes_on_data, with_screened
 from causalda_core.discovery.skeleton import Search
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 from causalda_core.settings import SEED, DiscoverySettings
+from causalda_core.stats.blas import one_blas_thread
+from causalda_core.stats.seeds import seed_from
 
 _TOTAL = 1000
 

@@ -12,8 +12,8 @@ from itertools import combinations, product
 
 import numpy as np
 
-from causalda_core.discovery.independence import IndependenceTest
-from causalda_core.discovery.rules import Pair, Rules
+from causalda_core.discovery.constraints import Pair, Rules
+from causalda_core.discovery.independence.protocol import IndependenceTest
 from causalda_core.settings import DiscoverySettings
 
 Given = frozenset[int]

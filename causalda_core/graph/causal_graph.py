@@ -325,11 +325,11 @@ def may_change(graph: CausalGraph) -> set[str]:
 
 def _exchange() -> Any:
     """The formats build graphs, so they import this module, and are loaded on first use."""
-    return import_module("causalda_core.graph.exchange")
+    return import_module("causalda_core.graph.io.files")
 
 
 def _libraries() -> Any:
-    return import_module("causalda_core.graph.formats.libraries")
+    return import_module("causalda_core.graph.io.libraries")
 
 
 def as_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.analysis.baselines import learners
 from causalda_core.data.roles import Roles
 from causalda_core.discovery.search import discover
 from causalda_core.errors import quoted
+from causalda_core.evaluation.baselines import learners
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once

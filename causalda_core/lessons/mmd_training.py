@@ -10,11 +10,11 @@ from torch import Tensor
 
 from causalda_core.data.roles import Roles
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider
-from causalda_core.models.mmd import mmd
-from causalda_core.models.threads import one_thread
-from causalda_core.models.training import Descent
+from causalda_core.models.optimisation import Descent
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
+from causalda_core.stats.mmd import mmd
+from causalda_core.stats.threads import one_thread
 
 _POINTS, _BATCH, _HIDDEN = 200, 128, 48
 _FRAMES, _STEPS_A_FRAME, _RATE = 80, 5, 0.012

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import ParamSpec, TypeVar
 
-from causalda_core.models.reporter import PREDICTORS
+from causalda_core.models.tabular.reporter import PREDICTORS
 from causalda_core.progress import Step
 
 P = ParamSpec("P")

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from causalda_core.analysis.evaluation import baselines_ahead, evaluate
-from causalda_core.analysis.scores import TargetScore
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.discovery.search import discover
 from causalda_core.errors import InputError
+from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
+from causalda_core.evaluation.scores import TargetScore
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
+from causalda_core.io.tables.reading import Table
 from causalda_core.lessons.lesson import Data
 from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.cae.estimator import CAE

@@ -11,9 +11,9 @@ import pandas as pd
 
 from causalda_core.data.roles import Roles
 from causalda_core.discovery.cdnod import find
-from causalda_core.discovery.columns import Columns, one_blas_thread
-from causalda_core.discovery.independence import IndependenceTest
-from causalda_core.discovery.rules import Rules
+from causalda_core.discovery.columns import Columns
+from causalda_core.discovery.constraints import Rules
+from causalda_core.discovery.independence.protocol import IndependenceTest
 from causalda_core.discovery.skeleton import Search
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import PairTest
@@ -22,6 +22,7 @@ from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question
 from causalda_core.plots import lessons as plots
 from causalda_core.plots.small_graphs import small_graph
 from causalda_core.settings import SEED, DiscoverySettings
+from causalda_core.stats.blas import one_blas_thread
 
 _ROWS = 900
 _DOMAIN = "hospital"

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from causalda_core.analysis.baselines import learners
 from causalda_core.data.roles import Roles
+from causalda_core.evaluation.baselines import learners
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED

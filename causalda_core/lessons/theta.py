@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from causalda_core.analysis.interpolation import between
 from causalda_core.data.roles import Roles
+from causalda_core.inspection.interpolation import between
 from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.gdan import GDAN

@@ -8,14 +8,14 @@ from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.search import discover_in
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models.description import Description
-from causalda_core.models.estimator import DomainModel
-from causalda_core.models.fitted import Fitted
-from causalda_core.models.fitting import Fit
-from causalda_core.models.images.fitted import FittedImages
-from causalda_core.models.reporter import Reporter
-from causalda_core.models.structure import Structure, following
-from causalda_core.models.unmarked import unmarked_changes
+from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.images.model import ImageModel
+from causalda_core.models.schema import Schema
+from causalda_core.models.tabular.fit import Fit
+from causalda_core.models.tabular.generator.structure import Structure, following
+from causalda_core.models.tabular.invariance_check import unmarked_changes
+from causalda_core.models.tabular.model import TabularModel
+from causalda_core.models.tabular.reporter import Reporter
 from causalda_core.settings import DiscoverySettings, TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 64, 1
@@ -65,38 +65,38 @@ class CGDAN(DomainModel):
         self.random_state = random_state
 
     def _plan(
-        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+        self, data: Dataset, schema: Schema, settings: TrainingSettings, seed: int, reporter: Reporter
     ) -> tuple[Dataset, Structure, list[str]]:
         if self.graph is None:
-            graph = discover_in(Columns.of(data, about.domain_column), DiscoverySettings(), seed, reporter.discovery())
-            about.notes = list(dict.fromkeys([*about.notes, *graph.notes]))
+            graph = discover_in(Columns.of(data, schema.domain_column), DiscoverySettings(), seed, reporter.discovery())
+            schema.notes = list(dict.fromkeys([*schema.notes, *graph.notes]))
         else:
             graph = _matched(self.graph, data)
         if len(graph.nodes) == 1:  # as after a local search that found nothing
             graph = replace(graph, nodes=(*data.features, *graph.nodes))
-            about.notes.append("The graph has only the label, so each feature is generated on its own.")
-        about.notes += _oddities(graph, data)
+            schema.notes.append("The graph has only the label, so each feature is generated on its own.")
+        schema.notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
-        about.encoder, about.graph = data.encoder, graph
+        schema.encoder, schema.graph = data.encoder, graph
         structure = following(graph, data.encoder, len(data.domains), settings.theta_dim)
         if settings.preset == "paper":
             structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, settings.theta_dim)
         return data, structure, list(graph.markov_blanket())
 
-    def _review(self, fit: Fit, about: Description) -> None:
+    def _review(self, fit: Fit, schema: Schema) -> None:
         # The paper's networks miss too much of every column for a test to single out a changed one.
-        testable = not (about.stopped or fit.structure.perceptron)
-        unmarked = [about.encoder.names[column] for column in unmarked_changes(fit)] if testable else []
+        testable = not (schema.stopped or fit.structure.perceptron)
+        unmarked = [schema.encoder.names[column] for column in unmarked_changes(fit)] if testable else []
         if unmarked:
-            about.notes.append(
+            schema.notes.append(
                 f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "
                 "Mark as changing, and train again."
             )
-        about.unmarked_changes = unmarked
+        schema.unmarked_changes = unmarked
 
-    def _adopt(self, about: Description, fitted: Fitted | FittedImages) -> None:
-        super()._adopt(about, fitted)
-        self.graph_, self.unmarked_changes_ = about.graph, tuple(about.unmarked_changes)
+    def _adopt(self, schema: Schema, fitted: TabularModel | ImageModel) -> None:
+        super()._adopt(schema, fitted)
+        self.graph_, self.unmarked_changes_ = schema.graph, tuple(schema.unmarked_changes)
 
     def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
         return f"theta[{', '.join(nodes)}]" + (f"_{number}" if of > 1 else "")

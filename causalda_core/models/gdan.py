@@ -3,16 +3,16 @@
 from typing import Any
 
 from causalda_core.data.dataset import Dataset
-from causalda_core.data.images import is_images
 from causalda_core.errors import InputError
 from causalda_core.files import PathLike
-from causalda_core.models.description import Description
-from causalda_core.models.estimator import DomainModel
-from causalda_core.models.fitted import Fitted
-from causalda_core.models.images.fitted import FittedImages
-from causalda_core.models.images.learning import learn_images
-from causalda_core.models.reporter import Reporter
-from causalda_core.models.structure import Structure, one_module
+from causalda_core.io.images.pixels import is_images
+from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.images.backend import learn_images
+from causalda_core.models.images.model import ImageModel
+from causalda_core.models.schema import Schema
+from causalda_core.models.tabular.generator.structure import Structure, one_module
+from causalda_core.models.tabular.model import TabularModel
+from causalda_core.models.tabular.reporter import Reporter
 from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings
 
@@ -73,7 +73,7 @@ class GDAN(DomainModel):
         seed: int,
         progress: Progress | None,
         checkpoint: PathLike | None,
-    ) -> tuple[Description, Fitted | FittedImages]:
+    ) -> tuple[Schema, TabularModel | ImageModel]:
         if not is_images(X):
             return super()._learn(X, y, domain, settings, seed, progress, checkpoint)
         if checkpoint is not None or settings.device not in ("auto", "cpu"):
@@ -81,7 +81,7 @@ class GDAN(DomainModel):
         return learn_images(X, y, domain, self.task, settings, seed, progress)
 
     def _plan(
-        self, data: Dataset, about: Description, settings: TrainingSettings, seed: int, reporter: Reporter
+        self, data: Dataset, schema: Schema, settings: TrainingSettings, seed: int, reporter: Reporter
     ) -> tuple[Dataset, Structure, list[str]]:
         structure = one_module(data.encoder, len(data.domains), settings.theta_dim)
         if settings.preset == "paper":

@@ -4,14 +4,14 @@ from dataclasses import asdict
 from typing import Any
 
 from causalda_core import files
-from causalda_core.data.preparation import Preparation
+from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models import storage, tensor_files
+from causalda_core.models import model_file, tensor_files
 from causalda_core.models.cae.estimator import CAE
-from causalda_core.models.cae.learned import Learned
+from causalda_core.models.cae.model import CAEModel
 from causalda_core.models.cgdan import CGDAN
-from causalda_core.models.estimator import DomainModel
+from causalda_core.models.domain_model import DomainModel
 from causalda_core.models.gdan import GDAN
 from causalda_core.settings import require_choice
 
@@ -37,11 +37,11 @@ def from_bytes(name: object, content: bytes) -> Any:
     header, tensors = tensor_files.parse(name, content, "model")
     with files.reading("model", name):
         if header["kind"] == CAE.kind:
-            model = CAE(**header["parameters"])._adopt(Learned.unpack(header, tensors))
+            model = CAE(**header["parameters"])._adopt(CAEModel.unpack(header, tensors))
         else:
-            parameters, about, fitted = storage.unpack(header, tensors)
+            parameters, schema, fitted = model_file.unpack(header, tensors)
             model = MODELS[header["kind"]](**parameters)
-            model._adopt(about, fitted)
+            model._adopt(schema, fitted)
         return model.with_preparation(Preparation.of(**header.get("preparation", {"gaps": (), "steps": ()})))
 
 

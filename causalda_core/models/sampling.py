@@ -11,21 +11,22 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.encoding import Column, Encoder, spelling
-from causalda_core.data.seeds import seed_from
+from causalda_core.data.encoding import Column, Encoder
 from causalda_core.errors import InputError, counted, quoted
-from causalda_core.models.description import Description
-from causalda_core.models.fitted import Fitted
-from causalda_core.models.images.fitted import FittedImages
-from causalda_core.models.threads import one_thread
+from causalda_core.models.images.model import ImageModel
+from causalda_core.models.schema import Schema
+from causalda_core.models.tabular.model import TabularModel
+from causalda_core.names import spelling
 from causalda_core.settings import require_whole
+from causalda_core.stats.seeds import seed_from
+from causalda_core.stats.threads import one_thread
 
 _CANDIDATES_PER_ROW = 20
 
 
 def sample(
-    about: Description,
-    fitted: Fitted | FittedImages,
+    schema: Schema,
+    fitted: TabularModel | ImageModel,
     theta_table: pd.DataFrame,
     n: int,
     *,
@@ -40,32 +41,32 @@ def sample(
     require_whole("n", n, least=1)
     if domain is not None and theta is not None:
         raise InputError("Give either domain or theta, not both.")
-    label = about.encoder.columns[-1]
-    index = about.index_of(domain) if theta is None else None
+    label = schema.encoder.columns[-1]
+    index = schema.index_of(domain) if theta is None else None
     at = fitted.theta[index] if index is not None else point(theta, theta_table)
     labels = None if y is None else encoded_labels(y, n, label)
     if label_prior is not None and y is not None:
         raise InputError("Give either y, which sets the labels, or label_prior, from which they are drawn; not both.")
-    shares = label_shares(label_prior, about, fitted, at)
+    shares = label_shares(label_prior, schema, fitted, at)
     rng = torch.Generator().manual_seed(seed_from(random_state))
-    if isinstance(fitted, FittedImages):
+    if isinstance(fitted, ImageModel):
         if do is not None:
             raise InputError("This model reads images, and do= is for tables only.")
         with one_thread():
             if shares is not None:
                 labels = _image_labels(fitted, shares, n, rng)
             images, labels = fitted.sample(n, at, index, labels, rng)
-        return images.reshape(n, *about.image_shape or ()), label.decode(labels.double().numpy())
-    held = {} if do is None else held_values(do, about.encoder, fitted, y is not None)
+        return images.reshape(n, *schema.image_shape or ()), label.decode(labels.double().numpy())
+    held = {} if do is None else held_values(do, schema.encoder, fitted, y is not None)
     with one_thread():
-        frame = about.decode(draw(fitted, n, at, index, labels, rng, held, shares).numpy())
+        frame = schema.decode(draw(fitted, n, at, index, labels, rng, held, shares).numpy())
     for name, value in (do if held and do is not None else {}).items():
-        if not about.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
+        if not schema.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
             frame[str(name)] = pd.to_numeric(value)
     rows, generated = frame.iloc[:, :-1], frame.iloc[:, -1]
     if y is not None and not label.size:
         generated = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=generated.name)
-    return (rows if about.named else rows.to_numpy()), generated
+    return (rows if schema.named else rows.to_numpy()), generated
 
 
 def point(theta: Any, table: pd.DataFrame) -> Tensor:
@@ -115,12 +116,12 @@ def encoded_labels(y: Any, rows: int, label: Column) -> Tensor:
     return torch.tensor(label.encode(labels), dtype=torch.float32)
 
 
-def label_shares(label_prior: Any, about: Description, fitted: Fitted | FittedImages, theta: Tensor) -> Tensor | None:
+def label_shares(label_prior: Any, schema: Schema, fitted: TabularModel | ImageModel, theta: Tensor) -> Tensor | None:
     """The share of each label under a caller's ``label_prior``. None if there is none, or if θ sets the shares."""
     if label_prior is None:
         return None
-    weights = _domain_weights(label_prior, about)
-    if isinstance(fitted, FittedImages) or fitted.generator.structure.label_is_root:
+    weights = _domain_weights(label_prior, schema)
+    if isinstance(fitted, ImageModel) or fitted.generator.structure.label_is_root:
         return (weights @ fitted.shares[: len(weights)]).clamp_min(0)
     structure = fitted.generator.structure
     upstream = [
@@ -131,37 +132,37 @@ def label_shares(label_prior: Any, about: Description, fitted: Fitted | FittedIm
     ]
     if not torch.allclose(theta[upstream], (weights @ fitted.theta)[upstream], atol=1e-4):
         raise InputError(
-            f"In this model's graph the label '{about.encoder.names[-1]}' has causes, so its distribution follows from "
+            f"In this model's graph the label '{schema.encoder.names[-1]}' has causes, so its distribution follows from "
             "θ, and this θ does not give the label_prior asked for. Leave label_prior out, and take the θ of the "
             "label and of its causes from that domain with mix."
         )
     return None
 
 
-def _domain_weights(label_prior: Any, about: Description) -> Tensor:
+def _domain_weights(label_prior: Any, schema: Schema) -> Tensor:
     """A weight for each domain, with a sum of 1."""
-    if not (isinstance(label_prior, Mapping | pd.Series) or about.is_one_name(label_prior)):
+    if not (isinstance(label_prior, Mapping | pd.Series) or schema.is_one_name(label_prior)):
         raise InputError(
-            f"label_prior must be a domain's name, or map domains to weights, such as {{{about.domains[0]!r}: 1}}."
+            f"label_prior must be a domain's name, or map domains to weights, such as {{{schema.domains[0]!r}: 1}}."
         )
-    weights = torch.zeros(len(about.domains), dtype=torch.float64)
+    weights = torch.zeros(len(schema.domains), dtype=torch.float64)
     for name, weight in label_prior.items() if isinstance(label_prior, Mapping | pd.Series) else [(label_prior, 1)]:
         if not isinstance(weight, numbers.Real) or not math.isfinite(weight):
             raise InputError(f"In label_prior, the weight of '{name}' must be a finite number, but it is {weight!r}.")
-        weights[about.index_of(name)] += float(weight)
+        weights[schema.index_of(name)] += float(weight)
     if weights.sum() < 1e-9:
         raise InputError("The weights in label_prior must add up to more than 0. Make them add up to 1.")
     return (weights / weights.sum()).float()
 
 
-def _image_labels(fitted: FittedImages, shares: Tensor, count: int, rng: torch.Generator) -> Tensor:
-    """The classes that `FittedImages.sample` would draw after its noise, from these shares. ``rng`` is unchanged."""
+def _image_labels(fitted: ImageModel, shares: Tensor, count: int, rng: torch.Generator) -> Tensor:
+    """The classes that `ImageModel.sample` would draw after its noise, from these shares. ``rng`` is unchanged."""
     ahead = torch.Generator().set_state(rng.get_state())
     fitted.generator.noise(count, ahead)
     return torch.multinomial(shares, count, replacement=True, generator=ahead)
 
 
-def held_values(do: Any, encoder: Encoder, fitted: Fitted, has_labels: bool) -> dict[int, float]:
+def held_values(do: Any, encoder: Encoder, fitted: TabularModel, has_labels: bool) -> dict[int, float]:
     """A caller's intervention, as encoded values by column."""
     if not isinstance(do, Mapping | pd.Series):
         raise InputError(f"do must map columns to values, such as {{'{encoder.names[0]}': 1}}, but it is {do!r}.")
@@ -190,7 +191,7 @@ def held_values(do: Any, encoder: Encoder, fitted: Fitted, has_labels: bool) -> 
 
 
 def draw(
-    fitted: Fitted,
+    fitted: TabularModel,
     rows: int,
     theta: Tensor,
     domain: int | None,
@@ -212,7 +213,7 @@ def draw(
 
 
 def _matching(
-    fitted: Fitted, theta: Tensor, labels: Tensor, rng: torch.Generator, held: Mapping[int, float] | None
+    fitted: TabularModel, theta: Tensor, labels: Tensor, rng: torch.Generator, held: Mapping[int, float] | None
 ) -> Tensor:
     """A label with causes cannot just be set. Generate many rows, and keep those that come out with it."""
     pool = draw(fitted, max(5000, _CANDIDATES_PER_ROW * len(labels)), theta, None, None, rng, held)

@@ -9,10 +9,11 @@ import plotly.graph_objects as go
 from plotly.colors import qualitative
 from plotly.subplots import make_subplots
 
-from causalda_core.data.encoding import as_floats, spelling
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.drawing import NEUTRAL
-from causalda_core.graph.layout import shortened
+from causalda_core.graph.drawing.layout import shortened
+from causalda_core.graph.drawing.scene import NEUTRAL
+from causalda_core.io.numeric import as_floats
+from causalda_core.names import spelling
 from causalda_core.plots.style import GENERATED, finished, text
 
 _FAINT = "rgba(139, 147, 161, 0.45)"

@@ -9,14 +9,14 @@ import plotly.graph_objects as go
 from plotly.colors import qualitative
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.comparison.catalogue import METHODS, SETTING_TITLES
-from causalda_core.analysis.comparison.results import Results
-from causalda_core.graph.drawing import NEUTRAL
-from causalda_core.graph.layout import shortened
+from causalda_core.evaluation.comparison.catalogue import METHODS, SETTING_TITLES
+from causalda_core.evaluation.comparison.results import Results
+from causalda_core.graph.drawing.layout import shortened
+from causalda_core.graph.drawing.scene import NEUTRAL
 from causalda_core.plots.style import GENERATED, finished, text
 
 if TYPE_CHECKING:
-    from causalda_core.analysis.comparison.ranks import Ranks
+    from causalda_core.evaluation.comparison.ranks import Ranks
 
 _DASHED = {"color": NEUTRAL, "dash": "dash", "width": 1.5}
 _MOST_WRITTEN_CLASSES = 12

@@ -10,7 +10,8 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 from scipy.ndimage import gaussian_filter1d
 
-from causalda_core.data.encoding import as_floats, is_numeric, spelling
+from causalda_core.io.numeric import as_floats, is_numeric
+from causalda_core.names import spelling
 from causalda_core.plots.style import domain_colours, finished, text
 
 _BINS = 90

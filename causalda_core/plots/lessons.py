@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.scores import TargetScore
-from causalda_core.graph.drawing import CHANGING, CONSTANT, NEUTRAL
+from causalda_core.evaluation.scores import TargetScore
+from causalda_core.graph.drawing.scene import CHANGING, CONSTANT, NEUTRAL
 from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.plots.style import GENERATED, domain_colours, finished
 

@@ -8,16 +8,16 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.metrics import is_share
-from causalda_core.analysis.verdicts import Trust
-from causalda_core.graph.drawing import CHANGING, NEUTRAL
-from causalda_core.graph.layout import shortened
+from causalda_core.evaluation.metrics import is_share
+from causalda_core.evaluation.trust.verdicts import Trust
+from causalda_core.graph.drawing.layout import shortened
+from causalda_core.graph.drawing.scene import CHANGING, NEUTRAL
 from causalda_core.plots.style import GENERATED, finished, text
 
 if TYPE_CHECKING:
-    from causalda_core.analysis.attribution import Changes
-    from causalda_core.analysis.domain_map import DomainMap
-    from causalda_core.analysis.stress import Stress
+    from causalda_core.inspection.attribution import Changes
+    from causalda_core.inspection.domain_map import DomainMap
+    from causalda_core.inspection.stress_test import Stress
 
 _SPOTS = (45, 27)
 _MOST_COLUMNS = 10

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from causalda_core.data.encoding import as_floats, spelling
+from causalda_core.io.numeric import as_floats
+from causalda_core.names import spelling
 from causalda_core.plots.distributions import Group, is_smooth, marginals, scatter, shown_levels
 from causalda_core.plots.style import finished, text
 

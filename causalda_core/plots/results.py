@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.analysis.metrics import is_share
-from causalda_core.analysis.scores import SOURCE_ONLY, TargetScore
-from causalda_core.graph.drawing import NEUTRAL
+from causalda_core.evaluation.metrics import is_share
+from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore
+from causalda_core.graph.drawing.scene import NEUTRAL
 from causalda_core.plots.style import GENERATED, finished
 
 _LOSSES = {

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from causalda_core.data.images import as_bytes
-from causalda_core.graph.drawing import NEUTRAL
+from causalda_core.graph.drawing.scene import NEUTRAL
+from causalda_core.io.images.pixels import as_bytes
 from causalda_core.plots.style import GENERATED
 
 _TILE = 84

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.drawing import CHANGING, CONSTANT, NEUTRAL
-from causalda_core.graph.layout import Position
+from causalda_core.graph.drawing.layout import Position
+from causalda_core.graph.drawing.scene import CHANGING, CONSTANT, NEUTRAL
 from causalda_core.plots.style import GENERATED, finished, text
 
 _INK = "#1F2330"

@@ -6,14 +6,16 @@ from contextvars import ContextVar
 import streamlit as st
 
 from causalda_core.files import app_folder
-from causalda_core.ui import job_panel, managing
-from causalda_core.ui.navigation import PAGES, current_project, page_of
-from causalda_core.ui.text import messages, plain
-from causalda_core.ui.visitors import greet, viewer, visitor
-from causalda_core.workspace import access, classroom, quotas, warming
-from causalda_core.workspace.jobs import active_job
+from causalda_core.ui.server.visitors import greet, viewer, visitor
+from causalda_core.ui.shared import job_panel, managing
+from causalda_core.ui.shared.navigation import PAGES, current_project, page_of
+from causalda_core.ui.shared.text import messages, plain
+from causalda_core.workspace import preloading
+from causalda_core.workspace.jobs.job import active_job
 from causalda_core.workspace.milestones import milestones_of
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.server import access, classroom
+from causalda_core.workspace.store import quotas
+from causalda_core.workspace.store.project import Project
 
 _STEP_MARKS = {
     "done": ":green[:material/check_circle:]",
@@ -36,7 +38,7 @@ def run() -> None:
     token = _inside.set(True)
     try:
         if page.url_path:  # Home needs none of it
-            warming.wait_for(warming.MODELS)
+            preloading.wait_for(preloading.MODELS)
         with messages():
             greet()
         with messages():
@@ -46,7 +48,7 @@ def run() -> None:
         with messages():
             page.run()
     finally:
-        warming.start(warming.MODELS)
+        preloading.start(preloading.MODELS)
         _inside.reset(token)
 
 

@@ -15,14 +15,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from causalda_core import files
-from causalda_core.data.archives import zip_members
 from causalda_core.data.roles import split
 from causalda_core.errors import InputError
-from causalda_core.workspace import jobs
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.folders import home
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run, describe_runs, runs_of
+from causalda_core.io.archives import zip_members
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.run import Run, describe_runs, runs_of
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.folders import home
+from causalda_core.workspace.store.project import Project
 
 SUFFIX = ".causalda"
 _KEPT = re.compile(

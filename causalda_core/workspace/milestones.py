@@ -1,9 +1,9 @@
 """How far a project has come."""
 
 from causalda_core.errors import InputError
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import runs_of
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.project import Project
 
 
 def milestones_of(project: Project) -> dict[str, str]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import causalda_core as cda
 from causalda_core.progress import Progress
-from causalda_core.workspace import warming
-from causalda_core.workspace.comparisons import Comparing
-from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.jobs import CHECKING_TRUST, Job
-from causalda_core.workspace.runs import Run
+from causalda_core.workspace import preloading
+from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.jobs.job import CHECKING_TRUST, Job
+from causalda_core.workspace.runs.run import Run
 
 Announce = Callable[[str], None]
 
@@ -24,8 +24,8 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
-    with warming.loading():  # here, so that a discovery does not wait for torch
-        from causalda_core.analysis.evaluation import baselines_ahead, evaluate
+    with preloading.loading():  # here, so that a discovery does not wait for torch
+        from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
         from causalda_core.models.loading import new_model
 
     request, data, run = job.request, job.data(), Run(job)

@@ -16,8 +16,10 @@ from filelock import FileLock
 
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
-from causalda_core.workspace import previews, queue, quotas, warming
-from causalda_core.workspace.jobs import CHECKING_TRUST, FOR_A_VISITOR, Job, Status
+from causalda_core.workspace import preloading
+from causalda_core.workspace.jobs import previews, queue
+from causalda_core.workspace.jobs.job import CHECKING_TRUST, FOR_A_VISITOR, Job, Status
+from causalda_core.workspace.store import quotas
 
 _BEAT_SECONDS = 0.4
 _FAIR_SHARE, _BEHIND_THE_PAGES = 0, 10
@@ -154,7 +156,7 @@ def work(job: Job, own_process: bool = False, for_a_visitor: bool = True) -> Non
         try:
             with monitor.beating(), queue.turn(monitor.waiting) as ticket:
                 monitor.admitted(ticket, for_a_visitor and quotas.apply_to(job.project.manifest().owner))
-                with warming.loading():  # only now, so that a waiting worker does not hold torch in memory
+                with preloading.loading():  # only now, so that a waiting worker does not hold torch in memory
                     from causalda_core.workspace.tasks import TASKS
 
                 TASKS[job.request.kind](job, monitor, lambda stage: monitor.say("running", stage))

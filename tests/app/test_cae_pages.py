@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.data.reading import File
-from causalda_core.data.writing import csv_bytes
-from causalda_core.workspace import answers, jobs, worker
-from causalda_core.workspace.comparisons import comparisons_of
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import runs_of
+from causalda_core.io.tables.reading import File
+from causalda_core.io.writing import csv_bytes
+from causalda_core.workspace import worker
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.jobs.comparisons import comparisons_of
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views import queries
 from tests.app.test_pages import page, said
 from tests.shapes import two_domains
 
@@ -45,7 +47,7 @@ def test_images_and_flattened_ones_are_decoded_as_pictures():
     assert "Linear model" in run.result().comparisons["upright"].scores
     assert page("train", project).radio[0].value == "cae"
     assert "pixels that rise and fall" in said(explored(project).caption)
-    view = answers.code_view(run)
+    view = queries.code_view(run)
     flat = view.X.reshape(len(view.X), -1)
     for columns, shape in ((flat, view.X.shape[1:]), (flat[:, (np.arange(flat.shape[1]) * 37) % flat.shape[1]], None)):
         model = cda.CAE(4, rounds=1, steps=1).fit(frame := pd.DataFrame(columns).add_prefix("x"), view.y.to_numpy())

@@ -4,12 +4,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from causalda_core import Knowledge
-from causalda_core.data.reading import File
-from causalda_core.data.writing import csv_bytes
 from causalda_core.files import app_folder
-from causalda_core.workspace import housekeeping, jobs, worker
-from causalda_core.workspace.editor import editing, load_editor
-from causalda_core.workspace.project import Project
+from causalda_core.io.tables.reading import File
+from causalda_core.io.writing import csv_bytes
+from causalda_core.workspace import housekeeping, worker
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.store.editor import editing, load_editor
+from causalda_core.workspace.store.project import Project
 
 pytestmark = pytest.mark.usefixtures("hasty")
 

@@ -1,8 +1,8 @@
 import pytest
 
-from causalda_core.data.writing import csv_bytes
-from causalda_core.workspace import jobs
-from causalda_core.workspace.project import Project
+from causalda_core.io.writing import csv_bytes
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.store.project import Project
 from tests.app.test_pages import page, said
 from tests.workspace.test_runs import file_of, worked
 
@@ -60,7 +60,7 @@ def test_a_runs_model_reads_the_gap_codes_that_its_table_did_and_names_new_categ
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.index % 9 == 0, -999), ward=["a", "b"] * 375)
     project = Project.create([file_of(frame)])
     project.set_steps([{"do": "gaps", "column": "fever", "value": -999}])
-    run, rows = worked(jobs.create(project, "train", "cae", {"steps": 5})), frame[frame.hospital == "west"]
+    run, rows = worked(job.create(project, "train", "cae", {"steps": 5})), frame[frame.hospital == "west"]
     expected = run.predictions(False)[0].probability_ill.tolist()
     assert given(rows, run.exported_model()).dataframe[0].value.probability_ill.tolist() == expected
     app = page("predict", project)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from causalda_core.workspace.jobs import Job
+from causalda_core.workspace.jobs.job import Job
 from tests.browser import chromium
 from tests.browser.driver import server, visitor
 

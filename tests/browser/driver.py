@@ -16,7 +16,7 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.store.project import Project
 
 JOB_MS = 240_000
 _COMMAND = (sys.executable, "-m", "causalda_core.cli")

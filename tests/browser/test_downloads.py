@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from causalda_core.analysis.interpolation import domain_positions, sample_arguments
-from causalda_core.data.writing import csv_bytes
-from causalda_core.workspace import housekeeping, jobs
-from causalda_core.workspace.exports import generated_rows
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.ready import READY
-from causalda_core.workspace.runs import runs_of
+from causalda_core.inspection.interpolation import domain_positions, sample_arguments
+from causalda_core.io.writing import csv_bytes
+from causalda_core.workflows.export import generated_rows
+from causalda_core.workspace import housekeeping
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.pretrained import READY
 from tests.seasons import CONSTANT, MEAN_SALES, seasons
 from tests.workspace.test_runs import file_of, worked
 
@@ -32,7 +33,7 @@ def opened(app, monkeypatch):
         project = Project.create([file_of(seasons())])
         project.change_roles(lambda roles: replace(roles, label="sales", domain="season", targets=targets))
         run = worked(
-            jobs.create(project, "train", "cgdan" if graph else "gdan", {"steps": 40, "random_state": 0}, graph)
+            job.create(project, "train", "cgdan" if graph else "gdan", {"steps": 40, "random_state": 0}, graph)
         )
         app.open(f"{page}?project={project.id}")
         return run

@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from causalda_core import CausalGraph
 from causalda_core.workspace import worker
-from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.project import Project
 
 pytestmark = pytest.mark.xdist_group("browser")
 

@@ -6,11 +6,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import causalda_core as cda
-from causalda_core.analysis.interpolation import between, prior_among
-from causalda_core.analysis.sweeps import Sheet
+from causalda_core.inspection.image_sweep import Sheet
+from causalda_core.inspection.interpolation import between, prior_among
 from causalda_core.plots.sheets import tiled
-from causalda_core.workspace.ready import READY
-from causalda_core.workspace.runs import runs_of
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.views.pretrained import READY
 from tests.shapes import two_domains
 
 pytestmark = pytest.mark.xdist_group("browser")

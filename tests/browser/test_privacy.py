@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from causalda_core.files import app_folder
-from causalda_core.workspace import jobs
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.store.project import Project
 from tests.browser.driver import App, server, visitor
 
 pytestmark = pytest.mark.usefixtures("no_lookups")
@@ -96,7 +96,7 @@ def test_visitors_are_apart_by_default_and_the_owner_has_a_link(executable, home
         assert listed(owner) == {earlier.id, made.id, theirs.id, copy.id}
         owner.open(f"graph?project={theirs.id}")
         owner.discover()
-        assert jobs.jobs_of(theirs)[-1].status().state == "done"
+        assert job.jobs_of(theirs)[-1].status().state == "done"
     assert "Traceback" not in (home / "server.log").read_text()
 
 

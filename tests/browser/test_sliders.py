@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from causalda_core.ui.components import _asset
+from causalda_core.ui.shared.components import _asset
 from tests.browser.driver import visitor
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from causalda_core.data.simulation import hospital_study
-from causalda_core.workspace.editor import load_editor
-from causalda_core.workspace.runs import runs_of
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.editor import load_editor
 
 pytestmark = pytest.mark.xdist_group("browser")
 

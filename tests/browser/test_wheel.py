@@ -11,7 +11,7 @@ import zipfile
 import pandas as pd
 from playwright.sync_api import expect
 
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 from causalda_core.files import app_folder
 from tests.browser.driver import server, visitor
 

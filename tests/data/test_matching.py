@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from causalda_core.data.dataset import prepare
-from causalda_core.data.names import positions_in
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, split
-from causalda_core.data.sources import prepare_sources
+from causalda_core.data.source_data import prepare_sources
 from causalda_core.errors import InputError
+from causalda_core.io.tables.reading import Table
+from causalda_core.names import positions_in
 from tests.clinic import FEATURES, clinic
 
 

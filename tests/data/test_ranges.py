@@ -8,7 +8,7 @@ import pytest
 
 import causalda_core as cda
 from causalda_core.data.encoding import Column
-from causalda_core.data.ranges import Range
+from causalda_core.data.value_ranges import Range
 
 
 def off_the_grid(values, step, start="0"):

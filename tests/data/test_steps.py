@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalda_core import InputError
-from causalda_core.data import steps
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, merging_notes, split
+from causalda_core.data.transforms import operations
+from causalda_core.io.tables.reading import Table
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from causalda_core.data.roles import Roles, merging_notes, split
 )
 def test_dates_give_the_same_parts_however_they_are_written(dates, day_first):
     values = pd.Series([*dates, None], name="when")
-    found = [steps.date_part(values, part, day_first).fillna("?").tolist() for part in steps.DATE_PARTS]
+    found = [operations.date_part(values, part, day_first).fillna("?").tolist() for part in operations.DATE_PARTS]
     assert found == [["2023", "2024", "?"], ["Dec-Feb", "Mar-May", "?"], ["12", "04", "?"], ["2023-12", "2024-04", "?"]]
 
 
@@ -40,16 +40,16 @@ def test_dates_give_the_same_parts_however_they_are_written(dates, day_first):
 )
 def test_a_date_that_is_unclear_is_not_guessed(dates, day_first, words):
     with pytest.raises(InputError, match=words):
-        steps.date_part(pd.Series(dates, name="when"), "month", day_first)
+        operations.date_part(pd.Series(dates, name="when"), "month", day_first)
 
 
 def test_steps_make_columns_and_say_what_they_did():
     table = Table(pd.DataFrame({"age": [18, 19, -999, 70], "ward": list("abca")}), [])
-    made = steps.applied(
+    made = operations.applied(
         table,
         [
             {"do": "gaps", "column": "age", "value": -999},
-            {"do": "ranges", "column": "age", "cuts": steps.cuts_in("65, 18"), "name": "band"},
+            {"do": "ranges", "column": "age", "cuts": operations.cuts_in("65, 18"), "name": "band"},
             {"do": "group", "column": "ward", "groups": {"a": "east", "c": "east"}, "name": "wing"},
             {"do": "drop", "column": "band", "values": []},
         ],
@@ -61,7 +61,7 @@ def test_steps_make_columns_and_say_what_they_did():
 
 @given(st.lists(st.integers(-9, 9), min_size=1), st.lists(st.integers(-9, 9), min_size=1))
 def test_two_numbers_share_a_range_unless_a_cut_parts_them(numbers, cuts):
-    names = steps.ranges(pd.Series(numbers), cuts)
+    names = operations.ranges(pd.Series(numbers), cuts)
     low, high = sorted([numbers[0], numbers[-1]])
     assert (names.iloc[0] == names.iloc[-1]) == (not any(low <= cut < high for cut in cuts))
 
@@ -78,5 +78,5 @@ def test_labels_and_domains_that_differ_in_case_or_spaces_are_merged_unless_refu
 def test_groups_take_new_rows_whatever_their_case_but_an_old_step_stays_exact():
     values = pd.Series(["AA", "Aa", " north", "SOUTH", "isle"])
     groups = {"AA": "one", "North": "one"}
-    assert steps.grouped(values, groups, ["Aa", "South"]).tolist() == ["one", "Aa", "one", "South", "isle"]
-    assert steps.grouped(values, groups).tolist() == ["one", *values[1:]]
+    assert operations.grouped(values, groups, ["Aa", "South"]).tolist() == ["one", "Aa", "one", "South", "isle"]
+    assert operations.grouped(values, groups).tolist() == ["one", *values[1:]]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from causalda_core.discovery.columns import one_blas_thread
-from causalda_core.discovery.kernel_test import KernelTest
-from causalda_core.discovery.smoother import Smoother
-from causalda_core.discovery.variables import Variable
+from causalda_core.discovery.independence.kernel_features import Variable
+from causalda_core.discovery.independence.kernel_test import KernelTest
+from causalda_core.discovery.independence.regression import Smoother
+from causalda_core.stats.blas import one_blas_thread
 
 N = 300
 

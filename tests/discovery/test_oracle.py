@@ -8,9 +8,9 @@ import pytest
 
 from causalda_core import CausalGraph, Knowledge
 from causalda_core.discovery.cdnod import find
+from causalda_core.discovery.constraints import Rules
 from causalda_core.discovery.orientation import orient
-from causalda_core.discovery.outcome import graph_of
-from causalda_core.discovery.rules import Rules
+from causalda_core.discovery.result import graph_of
 from causalda_core.discovery.skeleton import Search
 from causalda_core.settings import DiscoverySettings
 

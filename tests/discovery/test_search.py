@@ -5,7 +5,7 @@ from causallearn.search.ConstraintBased.PC import pc
 
 import causalda_core as cda
 from benchmarks.simulators import random_dag, random_study, simulate
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 
 
 def test_pc_finds_the_same_edges_but_not_what_changes(study, data):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from causalda_core import CausalGraph, InputError
 from causalda_core.lessons import blanket, sandbox, search_steps
 from causalda_core.lessons.catalogue import LESSONS
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.store.project import Project
 
 pytestmark = pytest.mark.xdist_group("lessons")  # the fits are cached, and the app's tests use them too
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 

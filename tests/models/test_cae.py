@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import causalda_core as cda
 from benchmarks.simulators import linear_dag, spurious_study
-from causalda_core.data.matrix import Matrix
+from causalda_core.data.source_matrix import Matrix
 from causalda_core.models.cae import dag
 from causalda_core.models.cae.blanket import blanket_of, completed
 

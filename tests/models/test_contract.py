@@ -12,8 +12,8 @@ import torch
 from sklearn.base import clone
 
 import causalda_core as cda
-from causalda_core.data.reading import Table
 from causalda_core.data.roles import Roles, split
+from causalda_core.io.tables.reading import Table
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 

@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import causalda_core as cda
-from causalda_core.analysis.evaluation import evaluate
-from causalda_core.data.factors import moved
-from causalda_core.data.images import as_bytes, prepare_images
+from causalda_core.data.images import prepare_images
+from causalda_core.datasets.image_factors import moved
+from causalda_core.evaluation.score_targets import evaluate
+from causalda_core.io.images.pixels import as_bytes
 from causalda_core.models.images.alignment import align
-from causalda_core.models.images.coordinates import place_domains
-from causalda_core.models.images.real import RealImages, as_tensor
+from causalda_core.models.images.real_images import RealImages, as_tensor
+from causalda_core.models.images.theta import place_domains
 from causalda_core.models.images.warp import Views, matrices
-from causalda_core.models.threads import one_thread
+from causalda_core.stats.threads import one_thread
 from tests.shapes import STROKES, class_means, shapes
 
 pytestmark = pytest.mark.xdist_group("images")

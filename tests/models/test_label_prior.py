@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.analysis.interpolation import prior_among, sample_arguments
-from causalda_core.workspace.exports import generated_rows
+from causalda_core.inspection.interpolation import prior_among, sample_arguments
+from causalda_core.workflows.export import generated_rows
 from tests.seasons import CAUSED, CONSTANT, MEAN_SALES, seasons
 
 pytestmark = pytest.mark.usefixtures("hasty")

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from causalda_core.discovery.columns import one_blas_thread
-from causalda_core.models.label_shift import PooledSources
-from causalda_core.models.prior import LabelPrior
-from causalda_core.models.refinement import Groups, Refinement
-from causalda_core.models.reliance import rehearse, reliance
-from causalda_core.models.threads import one_thread
+from causalda_core.models.tabular.prediction.blending import rehearse, reliance
+from causalda_core.models.tabular.prediction.em import EMStep, Groups
+from causalda_core.models.tabular.shift.label_shift import PooledSources
+from causalda_core.models.tabular.shift.prior import LabelPrior
+from causalda_core.stats.blas import one_blas_thread
+from causalda_core.stats.threads import one_thread
 
 NONE, ONE, MOST = [0, 0, 0, 0], [0, -2, 0, 0], [1.5, 1.5, 0, 1.5]
 
@@ -86,8 +86,6 @@ def test_em_moves_the_one_class_that_changed_and_leaves_a_right_generator_alone(
         )
         for part in (real, made)
     )
-    refined = Refinement.of(groups, real, real_chances, made, made_chances, torch.ones(2, dtype=bool), 2000)(
-        made, labels
-    )
+    refined = EMStep.of(groups, real, real_chances, made, made_chances, torch.ones(2, dtype=bool), 2000)(made, labels)
     moves = torch.stack([(refined - made)[labels == code].mean(0) for code in (0, 1)])
     torch.testing.assert_close(moves, torch.tensor([[0, 0], [0, 0.6 * moved]]), atol=0.02 + 0.1 * moved, rtol=0)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.data.preparation import Preparation
+from causalda_core.data.transforms.preparation import Preparation
 from tests.clinic import FEATURES, clinic
 
 pytestmark = [

@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from benchmarks.speed import Looped
-from causalda_core.models.generator import Generator
-from causalda_core.models.mmd import column_mmd, mmd
-from causalda_core.models.structure import Module, Structure
-from causalda_core.models.theta import align_theta
+from causalda_core.models.tabular.generator.network import Generator
+from causalda_core.models.tabular.generator.structure import Module, Structure
+from causalda_core.models.tabular.generator.theta import align_theta
+from causalda_core.stats.mmd import column_mmd, mmd
 
 
 def randn(*shape, seed=0):
@@ -59,7 +59,7 @@ LABELS, NOISE = (torch.arange(200) % 2).float(), randn(200, 5)
 def test_the_noise_behind_a_row_generates_that_row_again(generator):
     theta = generator.theta()[torch.arange(200) % 4]
     rows = generator.generate(LABELS, NOISE, theta)[0]
-    noise = generator.explain(rows, theta, torch.Generator().manual_seed(0))[1]
+    noise = generator.abduct(rows, theta, torch.Generator().manual_seed(0))[1]
     torch.testing.assert_close(generator.generate(LABELS, noise, theta)[0], rows, atol=1e-4, rtol=0)
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import causalda_core as cda
 from benchmarks.planted import Trial, is_monotone
-from causalda_core.analysis.baselines import source_only
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.evaluation.baselines import source_only
 
 
 @pytest.mark.parametrize(("kind", "graded"), [(cda.GDAN, False), (cda.CGDAN, True)])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 import causalda_core as cda
-from causalda_core.data.ranges import Range
+from causalda_core.data.value_ranges import Range
 
 
 def test_generated_columns_keep_their_shape_range_and_kind():

@@ -6,11 +6,11 @@ import torch
 
 import causalda_core as cda
 from causalda_core.data.dataset import prepare_domains
-from causalda_core.models import fitting
-from causalda_core.models.reporter import Reporter
-from causalda_core.models.schedule import Schedule
-from causalda_core.models.structure import following
-from causalda_core.models.training import minimise
+from causalda_core.models.optimisation import minimise
+from causalda_core.models.tabular import fit as fitting
+from causalda_core.models.tabular.generator.schedule import Schedule
+from causalda_core.models.tabular.generator.structure import following
+from causalda_core.models.tabular.reporter import Reporter
 from causalda_core.settings import TrainingSettings
 from tests.models import pretend_gpu
 

@@ -6,9 +6,11 @@ import stat
 import pytest
 
 from causalda_core import InputError
-from causalda_core.workspace import access, classroom, jobs, ownership, quotas, server, sharing
-from causalda_core.workspace.access import Viewer
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.server import access, classroom, ownership, sharing, start
+from causalda_core.workspace.server.access import Viewer
+from causalda_core.workspace.store import quotas
+from causalda_core.workspace.store.project import Project
 
 LOCAL = ["localhost", "127.0.0.1", "::1"]
 
@@ -76,9 +78,9 @@ def test_limits_end_when_the_owner_works_on_a_visitors_project(monkeypatch):
     classroom.claim(project, "ann")
     monkeypatch.setenv("CAUSALDA_QUOTA_MB", "0")
     with pytest.raises(InputError, match="does not fit"):
-        jobs.create(project, "discover", "pc", {})
+        job.create(project, "discover", "pc", {})
     quotas.lift("ann")
-    assert jobs.create(project, "discover", "pc", {}) == jobs.active_job(project)
+    assert job.create(project, "discover", "pc", {}) == job.active_job(project)
     with pytest.raises(InputError, match="does not fit"):
         quotas.require_disk("ben", 1)
 
@@ -88,7 +90,7 @@ def test_a_flag_overrules_the_environment_and_opposite_flags_are_refused(monkeyp
     monkeypatch.setenv(sharing.OPEN_TO_ALL, "1")
     assert not sharing.is_open_to_all()
     monkeypatch.setattr(os, "execve", lambda _, __, variables: monkeypatch.setattr(os, "environ", variables))
-    server.serve("0.0.0.0", None, open_to_all=True)
+    start.serve("0.0.0.0", None, open_to_all=True)
     assert sharing.is_open_to_all()
     with pytest.raises(InputError, match="only one"):
-        server.serve("0.0.0.0", None, shared=True, open_to_all=True)
+        start.serve("0.0.0.0", None, shared=True, open_to_all=True)

@@ -1,8 +1,9 @@
 import pytest
 
-from causalda_core.workspace import housekeeping, jobs
-from causalda_core.workspace.chosen_run import choose_run, chosen_run
-from causalda_core.workspace.project import Project
+from causalda_core.workspace import housekeeping
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run
+from causalda_core.workspace.store.project import Project
 from tests.seasons import seasons
 from tests.workspace.test_runs import file_of, worked
 

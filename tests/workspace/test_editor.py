@@ -1,11 +1,11 @@
 import pytest
 
 from causalda_core import CausalGraph, InputError, Knowledge
-from causalda_core.graph import tables
+from causalda_core.graph import edge_tables
 from causalda_core.workspace import worker
-from causalda_core.workspace.discoveries import Discovery, index_candidates
-from causalda_core.workspace.editor import Editor, editing, load_editor
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.jobs.discoveries import Discovery, index_candidates
+from causalda_core.workspace.store.editor import Editor, editing, load_editor
+from causalda_core.workspace.store.project import Project
 
 CHAIN = CausalGraph(["y", "a", "b"], [("y", "a"), ("a", "b")], changing=[])
 
@@ -90,16 +90,16 @@ def test_the_table_and_the_text_make_the_same_edits_as_the_mouse():
     wanted = CHAIN.add_edge("a", "b", directed=False).remove_edge("y", "a").add_edge("b", "y").mark_changing("a")
     rows = [("a", "– is linked to", "b"), (None, None, float("nan")), ("y", "← is caused by", "b")]
     rows.append(("y", "× has no edge with", "a"))
-    for typed in (tables.graph_of(rows, ["a"]), CausalGraph.from_text("A -- b -> y\nchanging: A")):
+    for typed in (edge_tables.graph_of(rows, ["a"]), CausalGraph.from_text("A -- b -> y\nchanging: A")):
         editor = Editor()
         editor.start(CHAIN, "")
         editor.rewrite(typed, ["a", "b", "spare", "y"])
         assert editor.graph == wanted
-        assert tables.knowledge_of(tables.rule_rows(editor.knowledge), [], False) == editor.knowledge
+        assert edge_tables.knowledge_of(edge_tables.rule_rows(editor.knowledge), [], False) == editor.knowledge
     editor.rewrite(CausalGraph.from_text("spare -> a"), ["a", "b", "spare", "y"])
     assert editor.graph.nodes == ("y", "a", "b", "spare") and "spare" in editor.current.places
     with pytest.raises(InputError, match="Row 2 needs a node"):
-        tables.graph_of([rows[0], ("a", None, None)], None)
+        edge_tables.graph_of([rows[0], ("a", None, None)], None)
 
 
 def test_discovery_runs_again_around_the_edits_and_a_bootstrap_leaves_them_alone():

@@ -11,13 +11,14 @@ import pandas as pd
 import pytest
 
 from causalda_core import CausalGraph, InputError
-from causalda_core.data.image_reading import read_any
-from causalda_core.data.reading import File
+from causalda_core.io.images.reading import read_any
+from causalda_core.io.tables.reading import File
 from causalda_core.settings import Reading
-from causalda_core.workspace import housekeeping, tables
-from causalda_core.workspace.preparing import choose, make_column, mend, overview
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.project_files import add_files, read_again, remove_file, replace_file
+from causalda_core.workspace import housekeeping
+from causalda_core.workspace.store import tables
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.store.project_files import add_files, read_again, remove_file, replace_file
+from causalda_core.workspace.views.data_overview import choose, make_column, mend, overview
 
 CLASSES = {"do": "ranges", "column": "count", "cuts": [100], "name": "busy"}
 

@@ -11,12 +11,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from causalda_core import InputError
-from causalda_core.data.reading import File
-from causalda_core.data.writing import csv_bytes
-from causalda_core.workspace import classroom, housekeeping, jobs, worker
-from causalda_core.workspace.additions import add_domain
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run, runs_of
+from causalda_core.io.tables.reading import File
+from causalda_core.io.writing import csv_bytes
+from causalda_core.workspace import housekeeping, worker
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.run import Run, runs_of
+from causalda_core.workspace.server import classroom
+from causalda_core.workspace.store.project import Project
 from tests.shapes import zipped
 
 pytestmark = pytest.mark.usefixtures("hasty")

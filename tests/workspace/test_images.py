@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 import causalda_core as cda
-from causalda_core.analysis.examples import examples
-from causalda_core.data.reading import File
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.ready import READY
-from causalda_core.workspace.runs import runs_of
-from causalda_core.workspace.sweeps import Sweep
+from causalda_core.inspection.example_images import examples
+from causalda_core.io.tables.reading import File
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.image_sweep import Sweep
+from causalda_core.workspace.views.pretrained import READY
 from tests.shapes import picture, shapes, two_domains, zipped
 
 pytestmark = pytest.mark.xdist_group("images")

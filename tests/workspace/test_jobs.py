@@ -12,11 +12,13 @@ import pytest
 
 from benchmarks.kills import worker_of
 from causalda_core import InputError
-from causalda_core.analysis.evaluation import evaluate
-from causalda_core.workspace import housekeeping, jobs, queue, worker
-from causalda_core.workspace.editor import editing, load_editor
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run, describe_runs
+from causalda_core.evaluation.score_targets import evaluate
+from causalda_core.workspace import housekeeping, worker
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.jobs import queue
+from causalda_core.workspace.runs.run import Run, describe_runs
+from causalda_core.workspace.store.editor import editing, load_editor
+from causalda_core.workspace.store.project import Project
 
 pytestmark = pytest.mark.usefixtures("hasty")
 
@@ -92,7 +94,7 @@ def test_projects_open_whole_after_kills_in_the_middle_of_writing(project, home)
     """The child does what the server does for a click, over and over."""
     script = f"""
 from causalda_core.workspace import housekeeping
-from causalda_core.workspace.project import Project
+from causalda_core.workspace.store.project import Project
 project = Project.open({project.id!r})
 print(flush=True)
 for turn in range(10**6):
@@ -135,7 +137,7 @@ def test_the_losses_reach_back_to_the_start_after_stops_and_a_crash(project, mon
     never_began = first.going_on()
     never_began.report(replace(never_began.status(), state="interrupted"))
     second = worked_until(Run(never_began).going_on(), 48, monkeypatch)
-    monkeypatch.setattr("causalda_core.models.checkpoints._EVERY_SECONDS", math.inf)
+    monkeypatch.setattr("causalda_core.models.tabular.generator.checkpoints._EVERY_SECONDS", math.inf)
     crashed = worked_until(second.going_on(), 90, monkeypatch, crash)
     assert crashed.job.status().history["likelihood"][-1][0] == 84  # past its checkpoint, which is at 48
     housekeeping.delete_run(first)
@@ -150,7 +152,7 @@ def test_a_stopped_model_can_be_used_before_it_is_scored(project, monkeypatch):
         seen.append((run.finished, run.result().scored, run.model().steps_, describe_runs([run]).score.item()))
         return evaluate(*arguments)
 
-    monkeypatch.setattr("causalda_core.analysis.evaluation.evaluate", scoring)
+    monkeypatch.setattr("causalda_core.evaluation.score_targets.evaluate", scoring)
     worked_until(run.job, 24, monkeypatch)
     assert seen == [(True, False, 24, "being scored")]
     assert run.result().scored and run.result().stopped and run.result().comparisons["Chinstrap"].rows == 68
@@ -164,7 +166,7 @@ def test_a_crash_while_scoring_keeps_the_model_and_going_on_scores_it(project, m
         raise MemoryError
 
     with monkeypatch.context() as patched:
-        patched.setattr("causalda_core.analysis.evaluation.evaluate", scoring)
+        patched.setattr("causalda_core.evaluation.score_targets.evaluate", scoring)
         worker.work(run.job)
     assert seen == [False] and run.finished and describe_runs([run]).score.item() == "not scored"
     worker.work(again := run.going_on())

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from causalda_core import InputError
-from causalda_core.data.reading import File
-from causalda_core.data.writing import csv_bytes
-from causalda_core.workspace.editor import editing, load_editor
+from causalda_core.io.tables.reading import File
+from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace.milestones import milestones_of
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.project_files import add_files
+from causalda_core.workspace.store.editor import editing, load_editor
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.store.project_files import add_files
 
 
 def test_a_project_opens_again_by_its_id_alone():

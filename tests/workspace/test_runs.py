@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causalda_core.data.reading import File
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
 from causalda_core.errors import InputError
-from causalda_core.workspace import jobs, tasks
-from causalda_core.workspace.additions import add_domain
-from causalda_core.workspace.exploring import Setting, live_curves
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.runs import Run
+from causalda_core.io.tables.reading import File
+from causalda_core.workspace import tasks
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.explore import Setting, live_curves
 
 
 def file_of(frame, name="new.csv"):

@@ -12,18 +12,20 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.data.reading import File
-from causalda_core.data.simulation import hospital_study
+from causalda_core.datasets.simulation import hospital_study
+from causalda_core.io.tables.reading import File
 from causalda_core.settings import Reading
-from causalda_core.workspace import answers, jobs, scripts
-from causalda_core.workspace.additions import add_domain
-from causalda_core.workspace.comparisons import Comparing
-from causalda_core.workspace.discoveries import Discovery
-from causalda_core.workspace.editor import editing
-from causalda_core.workspace.exploring import Setting
-from causalda_core.workspace.exports import generated_rows
-from causalda_core.workspace.project import Project
-from causalda_core.workspace.report import report
+from causalda_core.workflows.export import generated_rows
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.reports.report import report
+from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.store.editor import editing
+from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views import queries
+from causalda_core.workspace.views.explore import Setting
 from tests.shapes import two_domains
 from tests.workspace.test_runs import file_of, worked
 
@@ -62,14 +64,14 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     frame = hospital_study({"north": 0, "south": 1, DOMAIN: 2.2}, rows=120).frame.rename(columns={"fever": COLUMN})
     upload = File("../my study.csv", frame.assign(twice=2 * frame.age).to_csv(index=False, sep="!").encode())
     project = Project.create([upload], reading=Reading(delimiter="!"))
-    search = Discovery(jobs.create(project, "discover", "cdnod", {"knowledge": {"required": [["age", "oxygen"]]}}))
+    search = Discovery(job.create(project, "discover", "cdnod", {"knowledge": {"required": [["age", "oxygen"]]}}))
     worked(search.job)
     with editing(project) as editor:
         editor.change(graph := editor.graph.mark_changing(COLUMN).add_edge("smoker", "heart_rate"))
     assert ran(scripts.of_graph(search.graph, search))["graph"] == search.graph != graph
     assert ran(scripts.of_graph(graph, search))["graph"] == graph == ran(scripts.of_graph(graph, None))["graph"]
 
-    run = worked(jobs.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
+    run = worked(job.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
     where, do = Setting(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
     script, start = scripts.of_evaluation(run), scripts.of_model(run).code
@@ -81,8 +83,8 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert list(script.reads) == ["my study.csv"]
     assert found["scores"] == run.result().comparisons and found["trust"] == run.trust()
     assert found["predictions"].tolist() == run.predictions(False)[0].predicted_disease.tolist()
-    assert found["stress"].scores.equals(answers.stress(run, "north", DOMAIN).scores)
-    assert found["changes"].table.equals(answers.changes(run, "north", DOMAIN).table)
+    assert found["stress"].scores.equals(queries.stress(run, "north", DOMAIN).scores)
+    assert found["changes"].table.equals(queries.changes(run, "north", DOMAIN).table)
     assert found["generated"].equals(generated_rows(run.model(), 50, **where, do=do, random_state=0).iloc[:, :-1])
 
     source_only = ran(scripts.of_evaluation(run, with_sources=True, adapted=False))["predictions"]
@@ -106,7 +108,7 @@ def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     project = Project.create([file_of(frame.assign(disease=(frame.disease == "ill").astype(int)))])
     project.set_steps([{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
     project.change_roles(lambda roles: replace(roles, label="disease", domain="group", targets=("over 58",)))
-    run = worked(jobs.create(project, "train", "cae", {"steps": 5, "random_state": 1}))
+    run = worked(job.create(project, "train", "cae", {"steps": 5, "random_state": 1}))
     found = ran(scripts.of_evaluation(run))
     assert found["scores"] == run.result().comparisons and found["predictions"].dtype.kind == "i"
     assert np.array_equal(ran(scripts.of_codes(run))["codes"], run.cae().transform(project.data().X))
@@ -114,16 +116,16 @@ def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     with pytest.raises(cda.InputError, match="nothing to score"):
         cda.score_targets(found["model"], found["X"], found["y"], found["domain"], truth=found["y"])
 
-    stopped = worked(jobs.create(project, "train", "cae", {}), lambda step: step.done < 9)
+    stopped = worked(job.create(project, "train", "cae", {}), lambda step: step.done < 9)
     assert ran(scripts.of_evaluation(stopped))["scores"] == stopped.result().comparisons
     asked = {"methods": ["linear", "coral"], "tasks": "pairs", "seeds": 1}
-    comparing = Comparing(worked(jobs.create(project, "compare", "methods", asked)).job)
+    comparing = Comparing(worked(job.create(project, "compare", "methods", asked)).job)
     assert ran(scripts.of_comparison(comparing))["results"].table().equals(comparing.results().table())
 
 
 def test_a_run_on_images_is_reproduced_and_reported(ran):
     project = Project.create([File("shapes.zip", two_domains(18))])
-    run = worked(jobs.create(project, "train", "gdan", {"steps": 4, "random_state": 0}))
+    run = worked(job.create(project, "train", "gdan", {"steps": 4, "random_state": 0}))
     found = ran(scripts.of_evaluation(run))
     assert found["scores"] == run.result().comparisons and found["model"].theta_.equals(run.model().theta_)
     assert any(given.get("src", "").startswith("data:image/png") for _, given in Page(report(run)).tags)

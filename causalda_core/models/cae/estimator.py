@@ -13,23 +13,23 @@ from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
 from causalda_core.data.dataset import as_series, beside, with_gaps
-from causalda_core.data.images import is_images
-from causalda_core.data.new_rows import RowReader
-from causalda_core.data.preparation import Preparation
-from causalda_core.data.screening import Screened
-from causalda_core.data.seeds import seed_from
-from causalda_core.data.sources import flattened, image_shape, prepare_sources
-from causalda_core.discovery.columns import one_blas_thread
+from causalda_core.data.new_rows.reader import RowReader
+from causalda_core.data.new_rows.screening import Screened
+from causalda_core.data.source_data import flattened, image_shape, prepare_sources
+from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.files import PathLike
-from causalda_core.models import storage, tensor_files
-from causalda_core.models.cae.learned import Learned
+from causalda_core.io.images.pixels import is_images
+from causalda_core.models import model_file, tensor_files
+from causalda_core.models.base import ReadsNewRows
+from causalda_core.models.cae.model import CAEModel
 from causalda_core.models.cae.training import Training
-from causalda_core.models.estimator import NotFitted
-from causalda_core.models.predicting import ReadsNewRows
-from causalda_core.models.threads import one_thread
+from causalda_core.models.domain_model import NotFitted
 from causalda_core.progress import Progress
 from causalda_core.settings import CAESettings
+from causalda_core.stats.blas import one_blas_thread
+from causalda_core.stats.seeds import seed_from
+from causalda_core.stats.threads import one_thread
 
 _CHUNK = 2048
 
@@ -105,7 +105,7 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
         with one_thread(), one_blas_thread(), torch.enable_grad():
             data = prepare_sources(flattened(X), y, domain, self.task, settings.scaling, is_images(X))
             training = Training(data, settings, seed).run(progress)
-            return self._adopt(Learned.of(data, training, isinstance(X, pd.DataFrame), image_shape(X)))
+            return self._adopt(CAEModel.of(data, training, isinstance(X, pd.DataFrame), image_shape(X)))
 
     def transform(self, X: Any) -> np.ndarray:
         """All codes of each row, as an array with a column for each of `codes_`."""
@@ -149,7 +149,7 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the model as one safetensors file, which `causalda_core.load` reads."""
         header, tensors = self._checked.pack()
-        header |= {"kind": self.kind, "parameters": storage.packed_parameters(self.get_params())}
+        header |= {"kind": self.kind, "parameters": model_file.packed_parameters(self.get_params())}
         tensor_files.write(path, "model", header | {"preparation": asdict(self.preparation_)}, tensors)
 
     @property
@@ -179,7 +179,7 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags
 
-    def _adopt(self, learned: Learned) -> Self:
+    def _adopt(self, learned: CAEModel) -> Self:
         for stale in ("classes_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         self._learned, label = learned, learned.label
@@ -203,7 +203,7 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
         return self
 
     @property
-    def _checked(self) -> Learned:
+    def _checked(self) -> CAEModel:
         if not self.__sklearn_is_fitted__():
             raise NotFitted("This CAE is not fitted yet. Call fit first.")
         return self._learned

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from causalda_core.data.sources import Sources
+from causalda_core.data.source_data import Sources
 
 _ALPHA, _LEAST_GAP, _FEWEST_ROWS = 0.01, 0.25, 20
 

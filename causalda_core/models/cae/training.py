@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from torch import Tensor
 from torch.nn import functional
 
-from causalda_core.data.sources import Sources
+from causalda_core.data.source_data import Sources
 from causalda_core.errors import InputError
 from causalda_core.models.cae.blanket import blanket_of, completed
 from causalda_core.models.cae.dag import SPARSITY, Dag, fit_dag

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from causalda_core.models.images.real import UNLABELLED, RealImages, at_most
+from causalda_core.models.images.real_images import UNLABELLED, RealImages, at_most
 from causalda_core.models.images.warp import Views, matrices, resample
-from causalda_core.models.training import minimise
+from causalda_core.models.optimisation import minimise
 
 _MOST_IMAGES = 3000
 _SIDE = 20

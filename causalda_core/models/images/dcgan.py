@@ -13,11 +13,11 @@ from torch.optim.rmsprop import rmsprop
 
 from causalda_core.models.images.generator import ImageGenerator
 from causalda_core.models.images.networks import Shape, halved, halvings, seeded
-from causalda_core.models.images.real import UNLABELLED, RealImages, pick
-from causalda_core.models.images.recipe import Recipe
-from causalda_core.models.training import Report, require_finite
+from causalda_core.models.images.real_images import UNLABELLED, RealImages, pick
+from causalda_core.models.images.recipe import ImageRecipe
+from causalda_core.models.optimisation import Report, require_finite
 
-PAPER = Recipe(
+PAPER = ImageRecipe(
     first_sketch=0,
     first_predictor=0,
     sketch=1500,
@@ -86,7 +86,7 @@ def _normed(layer: nn.Module) -> tuple[Tensor, Tensor]:
 
 
 def train_adversarially(
-    generator: ImageGenerator, real: RealImages, recipe: Recipe, rng: torch.Generator, report: Report
+    generator: ImageGenerator, real: RealImages, recipe: ImageRecipe, rng: torch.Generator, report: Report
 ) -> None:
     """The feature map raises the MMD and the generator lowers it, both by RMSProp. θ is learned with the generator."""
     features = seeded(lambda: _FeatureMap(real.shape), rng)

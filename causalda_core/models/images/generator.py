@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn import functional
 
-from causalda_core.models.images.coordinates import line_through
 from causalda_core.models.images.networks import CODE, Decoder, Shape, seeded
+from causalda_core.models.images.theta import line_through
 from causalda_core.models.images.warp import Views
 
 _STYLES = 8

@@ -11,10 +11,10 @@ from torch.nn import functional
 from causalda_core.models.images.augmentation import augment
 from causalda_core.models.images.generator import ImageGenerator
 from causalda_core.models.images.networks import Classifier, Shape, seeded
-from causalda_core.models.images.real import UNLABELLED, RealImages, as_tensor, at_most, pick
-from causalda_core.models.images.recipe import Recipe
+from causalda_core.models.images.real_images import UNLABELLED, RealImages, as_tensor, at_most, pick
+from causalda_core.models.images.recipe import ImageRecipe
 from causalda_core.models.images.warp import Views
-from causalda_core.models.training import Report, minimise
+from causalda_core.models.optimisation import Report, minimise
 
 _ROUND = 250
 """Batches between two rounds of guessing."""
@@ -68,7 +68,7 @@ class PredictorTraining:
     predictor: ImagePredictor
     real: RealImages
     generator: ImageGenerator | None
-    recipe: Recipe
+    recipe: ImageRecipe
     rng: torch.Generator
 
     def run(self, batches: int, share: Callable[[float], float], report: Report | None) -> None:

@@ -9,7 +9,7 @@ _SHORTEST, _LONGEST = 0.4, 4.0
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ImageRecipe:
     batch: int = 64
     # The batches of each stage, in order.
     first_sketch: int = 300
@@ -25,7 +25,7 @@ class Recipe:
     self_training: bool = True
     augmentation: bool = True
 
-    def scaled(self, settings: TrainingSettings, images: int) -> "Recipe":
+    def scaled(self, settings: TrainingSettings, images: int) -> "ImageRecipe":
         """More images repay longer training, so its length grows with their square root, within limits."""
         length = (
             (settings.steps or TYPICAL_STEPS)

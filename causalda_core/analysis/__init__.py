@@ -1,1 +1,0 @@
-"""Questions to ask of the data and of fitted models."""

@@ -1,0 +1,1 @@
+"""What to know about a table before modelling it."""

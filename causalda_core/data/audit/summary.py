@@ -1,0 +1,57 @@
+"""A table at a glance: its columns, and its domains."""
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.roles import Split, unusable_columns
+from causalda_core.io.numeric import is_numeric
+from causalda_core.names import spelling
+
+
+def describe_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column: its kind, its gaps, its values, and anything that makes it unusable."""
+    unusable = unusable_columns(frame)
+    return pd.DataFrame(
+        {
+            "column": name,
+            "kind": _kind(values),
+            "gaps": int(values.isna().sum()),
+            "values": _values(values.dropna()),
+            "remark": unusable.get(name, "is constant" if values.nunique() == 1 else ""),
+        }
+        for name, values in frame.items()
+    )
+
+
+def describe_domains(data: Split) -> pd.DataFrame:
+    """A row for each domain: its role, and how many of its rows are labelled or held out."""
+    assert data.y is not None
+    domain = np.full(len(data.y), "all rows") if data.domain is None else data.domain
+    held_out = 0 if data.held_out is None else data.held_out.notna()
+    counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": held_out}
+    table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(domain, sort=False).sum()
+    if data.images is not None:
+        table = table.drop(columns="gaps").rename(columns={"rows": "images"})
+    table.insert(0, "role", ["target" if name in data.targets else "source" for name in table.index])
+    return table.rename_axis("domain").reset_index()
+
+
+def describe_folders(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each domain that `read_images` found."""
+    labels = frame.groupby("domain", sort=False)["label"]
+    return labels.agg(images="size", labelled="count", classes="nunique").reset_index()
+
+
+def _kind(values: pd.Series) -> str:
+    if values.isna().all():
+        return "empty"
+    return "number" if is_numeric(values) else "yes or no" if values.dtype.kind == "b" else "category"
+
+
+def _values(present: pd.Series) -> str:
+    if is_numeric(present) and len(present):
+        return f"{present.min():.6g} to {present.max():.6g}"
+    common = present.value_counts().index
+    return ", ".join(spelling(value)[:20] for value in common[:3]) + (
+        f", … ({len(common):,})" if len(common) > 3 else ""
+    )

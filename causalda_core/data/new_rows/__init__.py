@@ -1,0 +1,1 @@
+"""Reading the rows that a fitted model is asked to predict."""

@@ -1,0 +1,263 @@
+"""Changes to a table that the user asks for: new columns, mended cells, and rows left out.
+
+A step is a dict that JSON can hold, so that a project can keep its steps, repeat them on new files, and undo them.
+"""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.roles import Roles
+from causalda_core.data.transforms.stray_cells import as_numbers, respelled
+from causalda_core.errors import InputError, counted, quoted
+from causalda_core.io.numeric import as_floats, is_numeric
+from causalda_core.io.tables.reading import Table
+from causalda_core.names import folded, merged, positions_in, spelling
+
+Step = dict[str, Any]
+DATE_PARTS = ("year", "season", "month", "year and month")
+DATE = r"(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./ ](?:\d\d?|[A-Za-z]{3,9})[-./ ]\d\d)"
+"""How the usual dates start."""
+_SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]
+_SHORT_DATE = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./]\d{2,4}\b")
+_A_YEAR = re.compile(r"\d{4}|\d[-./ ]\w+[-./ ]\d\d")
+
+
+def applied(table: Table, steps: Sequence[Step]) -> Table:
+    """Each step adds a note that says what it did."""
+    for step in steps:
+        if missing := missing_columns(step, table.frame):
+            raise InputError(f"An earlier change needs the column {quoted(missing)}. Undo it, or add the column.")
+        frame, note = _applied(table.frame, step)
+        if frame.empty:
+            raise InputError("That would leave no rows.")
+        filled = step["column"] if step["do"] == "fill" else None
+        absent = {name: stems for name, stems in table.absent.items() if name != filled}
+        table = replace(table, frame=frame.reset_index(drop=True), notes=[*table.notes, note], absent=absent)
+    return table
+
+
+def changes_cells(step: Step) -> bool:
+    """Whether a step changes values or makes a column, and so must be repeated on new rows. The others drop rows."""
+    return step["do"] not in ("drop", "unrepeat")
+
+
+def missing_columns(step: Step, frame: pd.DataFrame) -> list[str]:
+    """The columns that a step needs and a table lacks."""
+    needed = [*step.get("columns", [step.get("column")]), *filter(None, [step.get("domain")])]
+    return [name for name in needed if name not in frame]
+
+
+def described(step: Step) -> str:
+    """What a step does, in a few words that can follow "Undo:"."""
+    column = step.get("column")
+    match step:
+        case {"do": "gaps"}:
+            return f"read {_codes_text(step)} in '{column}' as a gap"
+        case {"do": "numbers"}:
+            return f"read '{column}' as numbers"
+        case {"do": "respell"}:
+            return f"merge spellings in '{column}'"
+        case {"do": "fill"}:
+            return f"fill '{column}' with file names"
+        case {"do": "drop", "values": values}:
+            return f"leave out rows whose '{column}' is {quoted(values, 3) if values else 'missing'}"
+        case {"do": "unrepeat"}:
+            return "leave out repeated rows"
+    return f"make '{step.get('name')}' from '{column}'"
+
+
+def origins(steps: Sequence[Step], column: str | None) -> list[str]:
+    """A column, the one that it was made from, and so on back to a column of the files."""
+    found = [] if column is None else [column]
+    for step in reversed(steps):
+        if found and step.get("name") == found[-1]:
+            found.append(step["column"])
+    return found
+
+
+def label_columns(steps: Sequence[Step], roles: Roles) -> list[str]:
+    """The label, and the columns that tell it because it was made from them, or they from it."""
+    found = origins(steps, roles.label)
+    for step in steps:
+        if "name" in step and step["column"] in found and step["name"] not in found:
+            found.append(step["name"])
+    return [name for name in found if name != roles.domain]
+
+
+def with_step(steps: Sequence[Step], step: Step) -> list[Step]:
+    """Add a step. One that mends cells goes before those that read its column, so that they see the mended cells."""
+    mends = changes_cells(step) and "name" not in step and "within" not in step
+    readers = [
+        at
+        for at, other in enumerate(steps)
+        if mends and other.get("column") == step["column"] and ("name" in other or step["do"] == "numbers")
+    ]
+    at = min(readers, default=len(steps))
+    return [*steps[:at], step, *steps[at:]]
+
+
+def sparing_targets(steps: Sequence[Step], roles: Roles) -> list[Step]:
+    """The steps under these roles, such that no row is dropped from a target or because of a held-out label."""
+    hidden, targets = label_columns(steps, roles), sorted(roles.targets)
+    in_place, postponed = list[Step](), list[Step]()
+    for at, step in enumerate(steps):
+        if step["do"] == "drop" and step["column"] != roles.domain and (step["column"] in hidden or "targets" in step):
+            too_early = roles.domain is not None and roles.domain in [
+                later.get("name", later.get("column")) for later in steps[at:] if changes_cells(later)
+            ]
+            (postponed if too_early else in_place).append(step | {"domain": roles.domain, "targets": targets})
+            continue
+        if step["do"] == "unrepeat":
+            unread = [name for name in step["columns"] if name in hidden]
+            step = {key: value for key, value in step.items() if key != "unread"}
+            step |= {"unread": unread} if unread else {}
+            step |= (
+                {"targets": targets} if step["domain"] == roles.domain and sorted(step["targets"]) != targets else {}
+            )
+        in_place.append(step)
+    return [*in_place, *postponed]
+
+
+def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
+    match step:
+        case {"do": "gaps", "column": column}:
+            coded = frame[column].isin(_codes(step))
+            if "within" in step:  # new rows may lack the domain column
+                domain, name = step["within"]
+                coded &= in_domains(frame[domain], [name]) if domain in frame else False
+            note = f"Read {_codes_text(step)} in '{column}' as a gap, {counted(int(coded.sum()), 'time')}."
+            return frame.assign(**{column: frame[column].mask(coded)}), note
+        case {"do": "numbers", "column": column, "decimal": decimal}:
+            numbers = frame[column] if is_numeric(frame[column]) else as_numbers(frame[column], decimal)
+            note = f"Read '{column}' as numbers: a limit such as <5 as its number, and other text as a gap."
+            return frame.assign(**{column: numbers}), note
+        case {"do": "respell", "column": column, "spellings": spellings}:
+            note = f"Read {quoted(spellings)} in '{column}' as {quoted(dict.fromkeys(spellings.values()))}."
+            return frame.assign(**{column: respelled(frame[column], spellings)}), note
+        case {"do": "fill", "column": column, "from": file_column, "files": stems}:
+            note = f"{quoted(stems)}: There is no '{column}', so the file's name stands in for it."
+            if file_column not in frame:  # new rows need not come from several files
+                return frame, note
+            filled = _spelt(frame[column]).mask(frame[file_column].isin(stems), _spelt(frame[file_column]))
+            return frame.assign(**{column: filled}), note
+        case {"do": "drop", "column": column, "values": values}:
+            gone = frame[column].isna() if not values else _spelt(frame[column]).str.casefold().isin(_folded(values))
+            which = f"is {quoted(values)}" if values else "is missing"
+            if step.get("targets"):
+                gone &= ~in_domains(frame[step["domain"]], step["targets"])
+                which += ", in the sources only"
+            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} whose '{column}' {which}."
+        case {"do": "unrepeat", "columns": columns, "domain": domain, "targets": targets}:
+            compared = [name for name in columns if name not in step.get("unread", ())]
+            gone = repeats_of_other_domains(frame[compared], merged(_spelt(frame[domain])), targets)
+            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that another domain also has."
+        case {"do": "date", "column": column, "part": part, "day_first": day_first}:
+            made = date_part(frame[column], part, day_first)
+        case {"do": "ranges", "column": column, "cuts": cuts}:
+            made = ranges(frame[column], cuts)
+        case {"do": "group", "column": column, "groups": groups}:
+            made = grouped(frame[column], groups, step.get("others"))
+        case _:
+            raise InputError("This project has a change that this release does not know. Upgrade causalda.")
+    if (name := step["name"]) in frame:
+        raise InputError(f"There is a column '{name}' already. Give the new one another name.")
+    return frame.assign(**{name: made}), f"Made the column '{name}' from '{column}'."
+
+
+def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series, targets: Sequence[str]) -> pd.Series:
+    """Whether each row equals one that a target has, or an earlier domain. Rows with many gaps agree by chance."""
+    keys = pd.util.hash_pandas_object(rows, index=False)
+    order = np.argsort(~domain.isin(targets).to_numpy(), kind="stable")
+    kept_in = domain.iloc[order].groupby(keys).transform("first").reindex(domain.index)
+    return (kept_in != domain) & ~domain.isin(targets) & (rows.notna().mean(axis=1) >= 0.75)
+
+
+def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd.Series:
+    """Whether the day comes first is worked out from the dates, and must be said where they cannot tell."""
+    if is_numeric(values) and values.dropna().between(20_000, 80_000).all():  # a spreadsheet's count of days
+        values = pd.to_datetime(values // 1, unit="D", origin="1899-12-30").dt.strftime("%Y-%m-%d")
+    codes, texts = pd.factorize(_spelt(values))
+    pairs = np.array([found.groups() for text in texts if (found := _SHORT_DATE.match(text))], int).reshape(-1, 2)
+    shown = [bool(order) for order, side in ((1, 0), (0, 1)) if (pairs[:, side] > 12).any()]
+    if len({*shown, day_first} - {None}) > 1:
+        raise InputError(
+            f"Not every date in '{values.name}' has the {'day' if day_first else 'month'} first. Check the order."
+        )
+    if day_first is None and not shown and part != "year" and (pairs[:, 0] != pairs[:, 1]).any():
+        raise InputError(f"A date such as '{texts[0]}' could have the day or the month first. Say which.")
+    # Each is the local date as written, whatever its time zone.
+    local = texts.str.replace(r"(?<=:\d\d)(\.\d+)?\s*(Z|UTC|[-+]\d\d:?\d\d)$", "", regex=True)
+    year_first = local.str.match(r"\d{4}")
+    with warnings.catch_warnings(action="ignore"):
+        read = [pd.to_datetime(local, format="mixed", dayfirst=first, errors="coerce") for first in (False, True)]
+    dates = read[bool(day_first or any(shown))].where(~year_first, read[0])
+    if (wrong := dates.isna() | ~texts.str.contains(_A_YEAR)).any():
+        raise InputError(f"'{values.name}' has {quoted(texts[wrong], 3)}, which is no date. Correct it, or use ranges.")
+    forms = {"year": "%Y", "month": "%m", "year and month": "%Y-%m"}
+    names = np.array(_SEASONS)[dates.month % 12 // 3] if part == "season" else dates.strftime(forms[part])
+    return pd.Series(np.array([*names, None], object)[codes], values.index, dtype="str")
+
+
+def ranges(values: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    """Each cut is the top of its range."""
+    if not is_numeric(values):
+        raise InputError(f"'{values.name}' does not hold numbers, so it has no ranges. Group its values instead.")
+    if not (cuts := sorted(set(cuts))):
+        raise InputError("Give at least one number to cut at.")
+    numbers, shown = as_floats(values), [f"{cut:.12g}" for cut in cuts]
+    names = [f"up to {shown[0]}", *(f"over {low}, up to {high}" for low, high in pairwise(shown)), f"over {shown[-1]}"]
+    return pd.Series(np.array(names)[np.searchsorted(cuts, numbers)], values.index, dtype="str").mask(np.isnan(numbers))
+
+
+def cuts_in(text: str) -> list[float]:
+    try:
+        cuts = [float(word) for word in re.split(r"[;\s]+|,\s+", text.strip()) if word]
+    except ValueError:
+        cuts = []
+    if not cuts or not np.isfinite(cuts).all():
+        raise InputError("Write the numbers to cut at with a decimal point, and spaces between them: 18 40.5 65")
+    return cuts
+
+
+def grouped(values: pd.Series, groups: Mapping[str, str], others: Sequence[str] | None = None) -> pd.Series:
+    """A value that is in no group is one of its own.
+
+    Given those ``others`` too, a value that is neither is matched to one of them whatever its case and spaces.
+    """
+    spelt = _spelt(values)
+    if others is not None:
+        known, found = [*groups, *others], spelt.dropna().unique()
+        meant = {text: known[at] for text, at in zip(found, positions_in(known, found), strict=True) if at >= 0}
+        spelt = spelt.map(meant).fillna(spelt)
+    return spelt.map(groups).fillna(spelt).astype("str")
+
+
+def _spelt(values: pd.Series) -> pd.Series:
+    codes, different = pd.factorize(values)
+    return pd.Series(np.array([*map(spelling, different), None], object)[codes], values.index, dtype="str")
+
+
+def _folded(values: Sequence[str]) -> list[str]:
+    return [value.casefold() for value in values]
+
+
+def in_domains(domain: pd.Series, names: Sequence[str]) -> pd.Series:
+    """Whether each row is in one of the named domains, whatever the case and spaces."""
+    spelt, wanted = _spelt(domain), set(map(folded, names))
+    return spelt.isin([name for name in spelt.dropna().unique() if folded(name) in wanted])
+
+
+def _codes(step: Step) -> list[Any]:
+    """A "gaps" step has one value or several."""
+    return step["values"] if "values" in step else [step["value"]]
+
+
+def _codes_text(step: Step) -> str:
+    return quoted(map(spelling, _codes(step)), 4).replace("'", "")

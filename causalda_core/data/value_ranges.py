@@ -1,0 +1,141 @@
+"""The values that a numeric column can take, so that generated rows keep to them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.encoding import Column
+from causalda_core.io.numeric import as_floats
+
+_MOST_LEVELS = 10
+_FEWEST_ROWS = 50
+_HEAP = 0.08
+_PULL = 0.04
+_ROUND_ENDS = (1.0, 100.0)
+_MOST_DIGITS = 12
+_SINGLE_DIGITS = 6
+"""The digits that single precision always keeps."""
+_SLACK = 1e-6
+"""In units of the last decimal, how far off a value may be, since arithmetic gives 0.30000000000000004 for 0.3."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """A few ``levels``, or else the ends that the values press against. An open end is None."""
+
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[float, ...] = ()
+    heaps: tuple[float, ...] = ()
+    """Single values that many rows have, such as 0. Each takes in the generated values within ``pull`` of it."""
+    pull: float = 0.0
+    grid: tuple[int, int, int] | None = None
+    """For a rounded column: its decimals, then its lowest value and its step in units of the last decimal.
+
+    36.5, 37 and 38.5 lie on (1, 365, 5). Whole numbers keep the grid exact, which a step of 0.1 as a float would not.
+    """
+
+    @classmethod
+    def of(cls, values: pd.Series, domain: np.ndarray) -> "Range":
+        numbers = as_floats(values)
+        numbers, domain = numbers[np.isfinite(numbers)], domain[np.isfinite(numbers)]
+        distinct, counts = np.unique(numbers, return_counts=True)
+        if len(numbers) < _FEWEST_ROWS:
+            return cls(grid=_grid_of(distinct))
+        if len(distinct) <= _MOST_LEVELS:
+            return cls(levels=tuple(distinct.tolist()))
+        low, high = float(distinct[0]), float(distinct[-1])
+        # A share or a percentage ends at its round number, even if few values come near it.
+        round_end = next((end for end in _ROUND_ENDS if low >= 0 and 0.9 * end <= high <= end), None)
+        return cls(
+            low if _ends_abruptly(numbers[domain == domain[numbers.argmin()]]) else None,
+            high if _ends_abruptly(-numbers[domain == domain[numbers.argmax()]]) else round_end,
+            heaps=tuple(distinct[counts > max(_HEAP * len(numbers), 5 * np.median(counts))].tolist()),
+            pull=_PULL * float(np.ptp(np.quantile(distinct, [0.25, 0.75]))),
+            grid=_grid_of(distinct),
+        )
+
+    @classmethod
+    def of_label(cls, label: Column, encoded: np.ndarray) -> "Range":
+        """Only the grid of a numeric label. The labels that are known do not bound those of a target."""
+        return cls() if label.size else cls(grid=_grid_of(np.unique(label.predictions(encoded[~np.isnan(encoded)]))))
+
+    def taking_in(self, values: pd.Series) -> "Range":
+        """The range, widened for a new domain's values."""
+        numbers = as_floats(values.dropna())
+        if not len(numbers):
+            return self
+        levels = tuple(np.union1d(self.levels, numbers).tolist()) if self.levels else ()
+        grid = None
+        if self.grid:
+            decimals, lowest, step = self.grid
+            grid = _grid_of(np.union1d(np.array([lowest, lowest + step]) / 10**decimals, numbers))
+        return replace(
+            self,
+            low=self.low if self.low is not None and self.low <= numbers.min() else None,
+            high=self.high if self.high is not None and self.high >= numbers.max() else None,
+            levels=levels if len(levels) <= 2 * _MOST_LEVELS else (),
+            grid=grid,
+        )
+
+    def decode(self, column: Column, encoded: np.ndarray) -> pd.Series:
+        """Generated values in the column's own units and type, and within this range."""
+        values = column.decode(encoded)
+        if self.grid:
+            # Rounding to whole numbers first would put many values halfway between two steps, and favour one of them.
+            return self.holding(pd.Series(column.predictions(encoded), name=column.name)).astype(values.dtype)
+        return values if self == Range() else self.holding(values)
+
+    def holding(self, values: pd.Series) -> pd.Series:
+        """Each value, moved to the nearest that the column can take."""
+        numbers = values.to_numpy(dtype=float)
+        if self.levels:
+            levels = np.array(self.levels)
+            numbers = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, numbers)]
+        else:
+            for heap in self.heaps:
+                numbers = np.where(np.abs(numbers - heap) < self.pull, heap, numbers)
+            numbers = self._on_grid(np.clip(numbers, self.low, self.high))
+        return pd.Series(numbers, values.index, name=values.name).astype(values.dtype)
+
+    def _on_grid(self, numbers: np.ndarray) -> np.ndarray:
+        if self.grid is None:
+            return numbers
+        decimals, lowest, step = self.grid
+        # Rounding must not pass an end, nor turn a column negative that never was.
+        low = self.low if self.low is not None else 0 if lowest >= 0 else -np.inf
+        ends = np.round(np.array([low, np.inf if self.high is None else self.high]) * 10**decimals)
+        steps = np.round((numbers * 10**decimals - lowest) / step)
+        steps = steps.clip(np.ceil((ends[0] - lowest) / step), np.floor((ends[1] - lowest) / step))
+        return np.asarray((lowest + steps * step) / 10**decimals)
+
+
+def _grid_of(distinct: np.ndarray) -> tuple[int, int, int] | None:
+    """The coarsest decimal grid that holds these sorted values, or None if they were not rounded."""
+    if len(distinct) < 2:
+        return None
+    for decimals in range(_MOST_DIGITS + 1):
+        if np.abs(distinct[[0, -1]]).max() >= 10.0 ** (_MOST_DIGITS - decimals):
+            break
+        if _have_decimals(distinct[:20], decimals) and _have_decimals(distinct, decimals):  # most fail at once
+            units = np.unique(np.round(distinct * 10**decimals).astype(np.int64))
+            if len(units) > 1:
+                # A few values may share a large step by chance, so their grid must pass through 0.
+                step = np.gcd.reduce(np.diff(units) if len(units) > _MOST_LEVELS else units)
+                return decimals, int(units[0]), int(step)
+    return None
+
+
+def _have_decimals(numbers: np.ndarray, decimals: int) -> bool:
+    """Whether these are numbers with so many decimals, as double or single precision stores them."""
+    rounded = numbers.round(decimals)
+    single = np.where(np.abs(rounded) < 10.0 ** (_SINGLE_DIGITS - decimals), rounded.astype(np.float32), rounded)
+    error = np.minimum(np.abs(numbers - rounded), np.abs(numbers - single))
+    return bool(error.max() <= _SLACK / 10**decimals)
+
+
+def _ends_abruptly(numbers: np.ndarray) -> bool:
+    """Whether the lowest values are as dense as those further in, where a tail would thin out."""
+    least, few, many = np.quantile(numbers, [0, 0.05, 0.25])
+    return len(numbers) >= _FEWEST_ROWS and bool(few - least <= 0.5 * (many - few))

@@ -1,0 +1,1 @@
+"""Data that come with causalda: demos, a simulator and the image domain maker."""

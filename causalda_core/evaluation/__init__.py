@@ -1,0 +1,1 @@
+"""How well a model predicts, beside source-only baselines."""

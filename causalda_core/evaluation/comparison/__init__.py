@@ -1,0 +1,1 @@
+"""Comparing several methods, with each domain as the target in turn."""

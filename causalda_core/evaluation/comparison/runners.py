@@ -1,0 +1,79 @@
+"""Where trials run: here, in joblib's processes, or on a Dask cluster. Each runner yields outcomes as they come."""
+
+import warnings
+from collections.abc import Callable, Generator
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, suppress
+
+from joblib import Parallel, delayed
+
+from causalda_core.errors import InputError
+from causalda_core.evaluation.comparison.trials import Outcome, Study, Trial, run
+
+Outcomes = Generator[Outcome, None, None]
+_DIED = "Its process died, most likely for lack of memory."
+_PATIENCE_SECONDS = 20
+
+
+def in_turn(study: Study, trials: list[Trial], wanted: Callable[[], bool]) -> Outcomes:
+    for trial in trials:
+        yield run(study, trial, lambda step: wanted())
+
+
+def on_joblib(study: Study, trials: list[Trial], n_jobs: int) -> Outcomes:
+    """A process that dies takes the pool with it. The trials that were under way are then tried one by one."""
+    left, suspects = list(trials), 0
+    while left:
+        batch = left[:1] if suspects else list(left)
+        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            with warnings.catch_warnings(), closing(parallel(delayed(run)(study, trial) for trial in batch)) as done:
+                warnings.filterwarnings("ignore", module="joblib")  # of trials that a stop cancels
+                for outcome in done:
+                    left.remove(outcome.trial)
+                    yield outcome
+        except BrokenExecutor:
+            if suspects:
+                yield Outcome(left.pop(0), error=_DIED)
+            suspects = suspects or n_jobs + 1
+        suspects = max(suspects - 1, 0)
+
+
+def on_dask(study: Study, trials: list[Trial], address: str, wanted: Callable[[], bool]) -> Outcomes:
+    """The scheduler hands a lost worker's trials to another."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A cluster needs Dask. Install it with: pip install 'causalda[dask]'") from None
+    try:
+        distributed.comm.registry.get_backend(distributed.comm.parse_address(address)[0])
+        distributed.comm.get_address_host_port(address)
+        client = distributed.Client(address, timeout=_PATIENCE_SECONDS / 4, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at '{address}'. Start one with 'dask scheduler', and give the address that "
+            "it prints."
+        ) from None
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # As a task and not scattered, the data outlive the workers that hold them.
+        data = client.submit(_same, study, pure=False)
+        futures = {client.submit(run, data, trial, pure=False): trial for trial in trials}
+        idle = 0
+        while futures and wanted():
+            with client.as_current(), suppress(TimeoutError, distributed.client.FuturesCancelledError):
+                distributed.wait(list(futures), timeout=1, return_when="FIRST_COMPLETED")
+            if client.status != "running" or any(future.cancelled() for future in futures):
+                raise InputError(f"The Dask scheduler at '{address}' is gone. Start it again, and run this again.")
+            for future in [future for future in futures if future.done()]:
+                trial, error = futures.pop(future), future.exception()
+                yield Outcome(trial, error=f"{type(error).__name__}: {error}") if error else future.result()
+            idle = 0 if client.nthreads() else idle + 1
+            if idle > _PATIENCE_SECONDS:
+                raise InputError(
+                    f"The cluster has no worker. Start one with 'dask worker {address}', and run this again."
+                )
+
+
+def _same(study: Study) -> Study:
+    return study

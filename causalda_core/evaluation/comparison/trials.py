@@ -1,0 +1,169 @@
+"""A trial is one method on one task with one seed. It needs nothing from any other trial."""
+
+import hashlib
+import warnings
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from importlib import metadata
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.dataset import as_series, beside, domain_codes, is_classification, label_column, with_gaps
+from causalda_core.data.source_data import flattened, rows_of
+from causalda_core.errors import InputError, quoted
+from causalda_core.evaluation.comparison.catalogue import method_named
+from causalda_core.evaluation.held_out_labels import on_wild_labels
+from causalda_core.evaluation.metrics import row_losses
+from causalda_core.io.images.pixels import as_pixels, is_images
+from causalda_core.io.numeric import as_floats
+from causalda_core.names import merged, spelling
+from causalda_core.progress import Progress, Stopped
+from causalda_core.settings import COMPARED_TASKS, require_choice
+
+BINS = 10
+_MOST_PAIRS = 400
+
+
+@dataclass(frozen=True)
+class Trial:
+    method: str
+    sources: tuple[str, ...]
+    target: str
+    seed: int
+
+    @property
+    def task(self) -> str:
+        return f"{self.sources[0] if len(self.sources) == 1 else 'others'} → {self.target}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    score: float | None = None
+    """Accuracy in percent, or the mean absolute error."""
+    error: str | None = None
+    confusion: list[Any] = field(default_factory=list)
+    """True class, predicted class and their count."""
+    calibration: list[Any] = field(default_factory=list)
+    """For each tenth of confidence: its rows, the sum of their confidence, and how many are right."""
+    pairs: list[Any] = field(default_factory=list)
+    """Some rows' true and predicted number."""
+
+    def counts(self, side: str) -> pd.Series:
+        """The rows of each class, on the "true" or the "predicted" side."""
+        return pd.DataFrame(self.confusion, columns=["true", "predicted", "rows"]).groupby(side)["rows"].sum()
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        """In percent: the share of each true class that was found, averaged over the classes."""
+        right = pd.Series({true: rows for true, predicted, rows in self.confusion if true == predicted}, dtype=float)
+        return float(100 * (right / self.counts("true")).fillna(0).mean()) if self.confusion else None
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Outcome":
+        trial = Trial(**stored["trial"] | {"sources": tuple(stored["trial"]["sources"])})
+        return replace(cls(**stored), trial=trial)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Every domain's rows with their labels. `run` is the one place that parts a target from its labels."""
+
+    X: Any
+    y: pd.Series
+    domain: np.ndarray
+    task: str
+
+    @classmethod
+    def of(cls, X: Any, y: Any, domain: Any, task: str) -> "Study":
+        if y is None or domain is None:
+            raise InputError("A comparison needs the label and the domain of each row. Give both.")
+        y, domain = beside(X, y, domain)
+        frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
+        codes, names = domain_codes(domain, frame)
+        labels = merged(with_gaps(as_series("y", y, frame), codes))
+        label_column(labels, task, frame)
+        task = "classification" if is_classification(labels, task) else "regression"
+        rows = as_pixels(X) if is_images(X) else frame.reset_index(drop=True)
+        return cls(rows, labels.reset_index(drop=True), np.array([spelling(name) for name in names])[codes], task)
+
+    @property
+    def labelled_domains(self) -> list[str]:
+        return [str(name) for name in pd.unique(self.domain[self.y.notna()])]
+
+    @property
+    def label_notes(self) -> list[str]:
+        """A sentence for each domain whose scores include a wild label."""
+        if self.task == "classification":
+            return []
+        found = {name: self.domain == name for name in self.labelled_domains}
+        return [
+            f"In '{name}': {note}" for name, own in found.items() for note in on_wild_labels(self.y[own], self.y[~own])
+        ]
+
+    def tasks(self, kind: str) -> list[tuple[tuple[str, ...], str]]:
+        """Each one's sources and target."""
+        require_choice("tasks", kind, tuple(COMPARED_TASKS))
+        if len(names := self.labelled_domains) < 2:
+            raise InputError(
+                f"A comparison needs labels in two domains, one to learn from and one to score on, and only "
+                f"{quoted(names)} has any. Add a second labelled domain."
+            )
+        if kind == "pairs":
+            return [((source,), target) for source, target in permutations(names, 2)]
+        return [(tuple(name for name in names if name != target), target) for target in names]
+
+    def key(self, trial: Trial) -> str:
+        """A name that changes with the trial, the data or the release."""
+        return hashlib.sha256(repr((self._digest, asdict(trial))).encode()).hexdigest()[:24]
+
+    @cached_property
+    def _digest(self) -> str:
+        digest = hashlib.sha256(repr((metadata.version("causalda"), self.task)).encode())
+        for part in (self.X, self.y, pd.Series(self.domain)):
+            hashed = part if isinstance(part, np.ndarray) else pd.util.hash_pandas_object(part).to_numpy()
+            digest.update(hashed.tobytes())
+        return digest.hexdigest()
+
+
+def run(study: Study, trial: Trial, progress: Progress | None = None) -> Outcome:
+    """Whatever goes wrong is this trial's outcome, so that the others go on."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _run(study, trial, progress)
+    except Stopped:
+        raise
+    except Exception as error:
+        return Outcome(trial, error=str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
+
+
+def _run(study: Study, trial: Trial, progress: Progress | None) -> Outcome:
+    # Here, so that reading results does not wait for scikit-learn.
+    from causalda_core.evaluation.comparison.methods import Case, answer, ceiling
+    from causalda_core.stats.blas import one_blas_thread
+
+    method, known = method_named(trial.method), study.y.notna().to_numpy()
+    source = np.flatnonzero(np.isin(study.domain, trial.sources) & known)
+    target = np.flatnonzero((study.domain == trial.target) & (known | (method.name != "ceiling")))
+    X, y, codes = rows_of(study.X, source), study.y.iloc[source], pd.factorize(study.domain[source])[0]
+    case = Case(X, y, codes, rows_of(study.X, target), study.task, trial.seed, progress)
+    truth, scored = study.y.iloc[target].dropna(), known[target]
+    with one_blas_thread():
+        predicted, chances = ceiling(case, truth) if method.name == "ceiling" else answer(method, case)
+    return _scored(trial, truth, predicted[scored], None if chances is None else chances[scored], study.task)
+
+
+def _scored(trial: Trial, truth: pd.Series, predicted: np.ndarray, chances: np.ndarray | None, task: str) -> Outcome:
+    losses = row_losses(truth, predicted, task == "classification")
+    if task == "regression":
+        shown = np.random.default_rng(0).permutation(len(truth))[:_MOST_PAIRS]
+        return Outcome(trial, float(losses.mean()), pairs=np.c_[as_floats(truth), predicted][shown].tolist())
+    counts = pd.DataFrame({"a": map(spelling, truth), "b": map(spelling, predicted)}).value_counts().sort_index()
+    confusion, calibration = [[*pair, int(count)] for pair, count in counts.items()], []
+    if chances is not None:
+        bins = np.minimum(chances * BINS, BINS - 1).astype(int)
+        calibration = np.array([np.bincount(bins, weights, BINS) for weights in (None, chances, 1 - losses)]).T.tolist()
+    return Outcome(trial, float(100 - 100 * losses.mean()), confusion=confusion, calibration=calibration)

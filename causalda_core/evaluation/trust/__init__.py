@@ -1,0 +1,1 @@
+"""Checks of a target's predictions that need none of its labels."""

@@ -1,0 +1,1 @@
+"""Laying a graph out, and drawing it."""

@@ -1,0 +1,113 @@
+"""A graph for a paper or a slide, as PNG or SVG; and as a page that needs no network."""
+
+import io
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
+
+from causalda_core.files import app_folder
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width
+from causalda_core.graph.drawing.scene import control_point, drawing, vis_network
+
+_INK, _LINE = "#1F2330", "#767A85"
+_LEGEND = {"changing": "changing (θ)", "constant": "constant", "unknown": "may change"}
+_MOST_PIXELS = 4000
+
+
+def picture(graph: CausalGraph, places: Mapping[str, Position], format: str) -> bytes:
+    """One unit of the canvas is one point."""
+    drawn = drawing(graph, places, graph.support)
+    points = np.array([places[node] for node in graph.nodes] or [(0.0, 0.0)])
+    margin = np.array([max(map(node_width, graph.nodes), default=0) / 2 + 25, 55])
+    low, high = points.min(0) - margin, points.max(0) + margin
+    figure = Figure(figsize=tuple((high - low) / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(high[1], low[1]))
+    axes.set_axis_off()
+    boxes = {node["name"]: _node(axes, node, drawn["colours"][node["state"]]) for node in drawn["nodes"]}
+    for edge in drawn["edges"]:
+        arrow = FancyArrowPatch(
+            places[edge["from"]],
+            places[edge["to"]],
+            patchA=boxes[edge["from"]],
+            patchB=boxes[edge["to"]],
+            arrowstyle="-|>" if edge["directed"] else "-",
+            connectionstyle=f"arc3,rad={-control_point(edge['roundness'])[1]:.3f}",
+            mutation_scale=20,
+            linestyle="-" if edge["directed"] else (0, (4, 3)),
+            linewidth=1.6 if edge["support"] is None else 0.6 + 3 * edge["support"],
+            color=_LINE,
+        )
+        axes.add_patch(arrow).set_clip_on(False)
+    figure.legend(
+        handles=_legend(graph, drawn), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, fontsize=13
+    )
+    content = io.BytesIO()
+    with rc_context({"svg.fonttype": "none"}):  # names stay text that can be searched and edited
+        dpi = 72 * min(2, _MOST_PIXELS / (high - low).max())
+        figure.savefig(content, format=format, dpi=dpi, bbox_inches="tight", facecolor="white")
+    return content.getvalue()
+
+
+def page(graph: CausalGraph, places: Mapping[str, Position]) -> bytes:
+    """One HTML file, with pyvis's vis-network inside. A click on an edge or a node shows its evidence."""
+    drawn = drawing(graph, places, graph.support)
+    for node in drawn["nodes"] if graph.evidence else ():
+        node["evidence"] = graph.explain(node["name"])
+    for edge in drawn["edges"] if graph.evidence else ():
+        edge["evidence"] = graph.explain(edge["from"], edge["to"])
+    assets = app_folder() / "assets"
+    data = json.dumps(drawn).replace("<", "\\u003c")  # no name can end the script
+    script = f"{vis_network()}\n{(assets / 'graph_looks.js').read_text('utf-8')}\nconst data = {data};"
+    return (assets / "graph_page.html").read_text("utf-8").replace("/* SCRIPT */", script).encode()
+
+
+def _node(axes: Any, node: Mapping[str, Any], colour: str) -> FancyBboxPatch:
+    (x, y), state, is_label = node["place"], node["state"], node["label"]
+    text = node["text"] + (" θ" if state == "changing" and not is_label else "")
+    width, height = node_width(node["name"]) - 8, NODE_HEIGHT - 4
+    box = FancyBboxPatch(
+        (x - width / 2, y - height / 2),
+        width,
+        height,
+        f"round,pad=0,rounding_size={height / 2 if state == 'constant' and not is_label else 2}",
+        facecolor=_INK if is_label else _pale(colour, 0.32 if node["blanket"] else 0.12),
+        edgecolor=_INK if is_label else colour,
+        linewidth=3.5 if node["blanket"] else 1.3,
+        linestyle="--" if state == "unknown" and not is_label else "-",
+        zorder=2,
+    )
+    axes.add_patch(box)
+    axes.text(
+        x, y, text, ha="center", va="center_baseline", size=14.5, color="white" if is_label else _INK, parse_math=False
+    )
+    return box
+
+
+def _legend(graph: CausalGraph, drawn: Mapping[str, Any]) -> list[Any]:
+    states = {node["state"] for node in drawn["nodes"] if not node["label"]}
+    handles: list[Any] = [] if graph.label is None else [Patch(color=_INK, label="label")]
+    handles += [
+        Patch(facecolor=_pale(colour, 0.3), edgecolor=colour, label=_LEGEND[state])
+        for state, colour in drawn["colours"].items()
+        if state in states
+    ]
+    if any(node["blanket"] for node in drawn["nodes"]):
+        handles.append(Patch(facecolor="white", edgecolor=_LINE, linewidth=3, label="in the blanket"))
+    if graph.undirected_edges:
+        handles.append(Line2D([], [], color=_LINE, linestyle="--", label="direction unknown"))
+    if graph.support:
+        handles.append(Line2D([], [], color=_LINE, linewidth=3.6, label="thicker: surer"))
+    return handles
+
+
+def _pale(colour: str, share: float) -> tuple[float, float, float]:
+    red, green, blue = (share * channel + 1 - share for channel in to_rgb(colour))
+    return red, green, blue

@@ -1,0 +1,62 @@
+"""A graph's edges and the user's rules as rows of a table, for editing without a mouse."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from causalda_core.errors import InputError
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.io.draft import Draft
+from causalda_core.graph.knowledge import Knowledge
+
+Row = tuple[Any, Any, Any]
+"""A node, what is said of it, and a second node. An empty cell is anything but text."""
+
+SIGNS = {"→ causes": "->", "← is caused by": "<-", "– is linked to": "--", "× has no edge with": ""}
+PAIR_RULES = {
+    "must cause": "required",
+    "must not cause": "forbidden",
+    "must have no edge with": "forbidden_links",
+    "must have an undirected edge with": "undirected",
+}
+NODE_RULES = {"is changing": "changing", "is constant": "constant"}
+
+
+def edge_rows(graph: CausalGraph) -> list[Row]:
+    arrow, _, link, _ = SIGNS
+    return [(a, arrow, b) for a, b in graph.directed_edges] + [(a, link, b) for a, b in graph.undirected_edges]
+
+
+def graph_of(rows: Iterable[Row], changing: Sequence[str] | None) -> CausalGraph:
+    draft = Draft(changing=None if changing is None else list(changing))
+    draft.add_nodes(*(changing or ()))
+    for number, (a, sign, b) in _filled(rows):
+        if not _are_text(a, b):
+            raise InputError(f"Row {number} needs a node at each end. Fill it in, or delete the row.")
+        if kind := SIGNS.get(sign, "->"):
+            draft.add_edge(a, kind, b)
+    return draft.graph()
+
+
+def rule_rows(knowledge: Knowledge) -> list[Row]:
+    rows: list[Row] = [(a, rule, b) for rule, kind in PAIR_RULES.items() for a, b in getattr(knowledge, kind)]
+    return rows + [(node, rule, None) for rule, kind in NODE_RULES.items() for node in getattr(knowledge, kind)]
+
+
+def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], label_has_causes: bool) -> Knowledge:
+    rules: dict[str, Any] = {kind: [] for kind in (*PAIR_RULES.values(), *NODE_RULES.values())}
+    for number, (a, rule, b) in _filled(rows):
+        if _are_text(a, rule) and rule in NODE_RULES:
+            rules[NODE_RULES[rule]].append(a)
+        elif _are_text(a, rule, b):
+            rules[PAIR_RULES[rule]].append((a, b))
+        else:
+            raise InputError(f"Row {number} is not complete. Fill it in, or delete the row.")
+    return Knowledge(**rules, tiers=tiers, label_has_causes=label_has_causes)
+
+
+def _filled(rows: Iterable[Row]) -> list[tuple[int, Row]]:
+    return [(number, row) for number, row in enumerate(rows, start=1) if _are_text(row[0]) or _are_text(row[2])]
+
+
+def _are_text(*cells: Any) -> bool:
+    return all(isinstance(cell, str) and cell for cell in cells)

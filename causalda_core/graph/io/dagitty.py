@@ -1,0 +1,30 @@
+"""DAGitty's model code. The label is its outcome."""
+
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.io.brace_syntax import attribute_list, parse, quote
+from causalda_core.graph.io.draft import Draft, is_yes
+
+
+def write(graph: CausalGraph) -> str:
+    lines = ["pdag {" if graph.undirected_edges else "dag {"]
+    for node in graph.nodes:
+        attributes = {"outcome": ""} if node == graph.label else {}
+        if graph.changing is not None:
+            attributes["changing"] = "yes" if node in graph.changing else "no"
+        lines.append(quote(node) + attribute_list(attributes))
+    lines += [f"{quote(a)} -> {quote(b)}" for a, b in graph.directed_edges]
+    lines += [f"{quote(a)} -- {quote(b)}" for a, b in graph.undirected_edges]
+    return "\n".join([*lines, "}\n"])
+
+
+def read(text: str) -> CausalGraph:
+    document, draft = parse(text), Draft()
+    for node, attributes in document.nodes.items():
+        draft.add_nodes(node)
+        if "outcome" in attributes:
+            draft.label = node
+        if "changing" in attributes:
+            draft.mark(node, is_yes(attributes["changing"] or "yes"))
+    for a, sign, b, _ in document.edges:
+        draft.add_edge(a, sign, b)
+    return draft.graph()

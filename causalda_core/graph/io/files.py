@@ -1,0 +1,119 @@
+"""Taking a graph to other tools and back: which format a file has, and who reads or writes it."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from causalda_core import files
+from causalda_core.decoding import encoding_of
+from causalda_core.errors import InputError, quoted
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.drawing.layout import Position, positions
+from causalda_core.graph.io import adjacency, dagitty, dot, graphml, notation, tetrad
+from causalda_core.settings import require_choice
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffixes: tuple[str, ...]
+    write: Callable[[CausalGraph], str] | None = None
+    read: Callable[[str], CausalGraph] | None = None
+    """None for a picture."""
+
+
+FORMATS = {
+    "json": Format("causalda's JSON", (".json",), CausalGraph.to_json, lambda t: CausalGraph.from_dict(json.loads(t))),
+    "text": Format("Text, as a -> b", (".txt",), notation.write, notation.read),
+    "dagitty": Format("DAGitty", (".dagitty", ".dag"), dagitty.write, dagitty.read),
+    "dot": Format("DOT, for Graphviz", (".dot", ".gv"), dot.write, dot.read),
+    "graphml": Format("GraphML", (".graphml",), graphml.write, graphml.read),
+    "tetrad": Format("Tetrad's text", (".tetrad.txt", ".tetrad"), tetrad.write, tetrad.read),
+    "csv": Format("Adjacency matrix, CSV", (".csv",), adjacency.write, adjacency.read),
+    "png": Format("Picture, PNG", (".png",)),
+    "svg": Format("Picture, SVG", (".svg",)),
+    "html": Format("Interactive page, works offline", (".html",)),
+}
+_TEXTS = tuple(name for name, found in FORMATS.items() if found.read)
+_COMMENTS = r"(?:\s|//[^\n]*\n|#[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*+"
+# In order: the first that matches the start of a text names its format.
+_LOOKS = {
+    "json": r"\s*[{\[]",
+    "graphml": r"\s*<",
+    "tetrad": r"\s*Graph Nodes:",
+    "dagitty": _COMMENTS + r"(?:dag|pdag|mag|pag)\b[^{\n]*\s*\{",
+    "dot": _COMMENTS + r"(?i:(?:strict\s+)?(?:di)?graph)\b[^{\n]*\s*\{",
+    "csv": r'"\{""label',
+    "text": r"(?is)\s*nodes:|.*(?:->|<-|--|→|←)",
+}
+
+
+def format_of(path: files.PathLike) -> str:
+    """The format that a file's name stands for. A name without an ending, such as /dev/stdout, gets JSON."""
+    if not Path(path).suffix:
+        return "json"
+    endings = {suffix: name for name, found in FORMATS.items() for suffix in found.suffixes}
+    if matches := [suffix for suffix in endings if Path(path).name.lower().endswith(suffix)]:
+        return endings[max(matches, key=len)]
+    known = quoted((found.suffixes[0] for found in FORMATS.values()), 12)
+    raise InputError(f"The name '{path}' does not tell a format. End it in one of {known}.")
+
+
+def format_to_save(path: files.PathLike) -> str:
+    """JSON, which keeps all of a graph, unless the name stands for a format that JSON is not. JSON is text."""
+    try:
+        return "json" if (format := format_of(path)) == "text" else format
+    except InputError:
+        return "json"
+
+
+def to_text(graph: CausalGraph, format: str) -> str:
+    require_choice("format", format, _TEXTS)
+    write = FORMATS[format].write
+    assert write is not None
+    return write(graph)
+
+
+def to_bytes(graph: CausalGraph, format: str, places: Mapping[str, Position] | None = None) -> bytes:
+    require_choice("format", format, tuple(FORMATS))
+    if format in _TEXTS:
+        return to_text(graph, format).encode("utf-8-sig" if format == "csv" else "utf-8")
+    from causalda_core.graph.drawing import pictures  # matplotlib takes a moment to load
+
+    places = places or positions(graph)
+    return pictures.page(graph, places) if format == "html" else pictures.picture(graph, places, format)
+
+
+def from_text(text: str, format: str | None = None, name: object = "the text") -> CausalGraph:
+    text = text.removeprefix("\ufeff")
+    if not text.strip():
+        raise InputError(f"'{name}' is empty. Choose a file that holds a graph.")
+    format = format or _format_by_look(text, str(name))
+    require_choice("format", format, _TEXTS)
+    read = FORMATS[format].read
+    assert read is not None
+    with files.reading("graph", name):
+        if format == "json":  # its messages name the file already
+            files.checked("graph", json.loads(text), name)
+        try:
+            return read(text)
+        except InputError as error:
+            if type(error) is not InputError:
+                raise
+            raise InputError(f"'{name}' cannot be read as a graph. {error}") from None
+
+
+def from_file(name: object, content: bytes) -> CausalGraph:
+    """The content decides the format, since the endings of graph files vary."""
+    try:
+        text = content.decode(encoding_of(content) or "undefined")
+    except UnicodeError:
+        raise InputError(f"'{name}' is no text, so it is not a causalda graph file. Choose a graph.") from None
+    return from_text(text, name=name)
+
+
+def _format_by_look(text: str, name: str) -> str:
+    looks = {format: look for format, look in _LOOKS.items() if format != "text" or not name.lower().endswith(".csv")}
+    return next((format for format, look in looks.items() if re.match(look, text)), "csv")

@@ -1,0 +1,27 @@
+"""GraphML, through networkx."""
+
+import re
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+
+from causalda_core.errors import InputError
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.io.libraries import from_networkx, to_networkx
+
+
+def write(graph: CausalGraph) -> str:
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + "\n".join(nx.generate_graphml(to_networkx(graph))) + "\n"
+
+
+def read(text: str) -> CausalGraph:
+    try:
+        found = nx.parse_graphml(text)
+    except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
+        raise InputError(f"The GraphML cannot be read ({error}). Export it again from the tool that made it.") from None
+    # yEd, Gephi and igraph number the nodes, and keep the names beside them.
+    for key in ("name", "label"):
+        names = nx.get_node_attributes(found, key)
+        if len(set(names.values())) == len(found) and all(re.fullmatch(r"n?\d+", node) for node in found):
+            return from_networkx(nx.relabel_nodes(found, names))
+    return from_networkx(found)

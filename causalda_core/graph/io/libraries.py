@@ -1,0 +1,82 @@
+"""To and from the graph objects of networkx and causal-learn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from causalda_core.errors import InputError
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.io.draft import Draft, is_yes
+
+_TAIL, _HEAD = -1, 1
+_SIGNS = {(_TAIL, _HEAD): "->", (_HEAD, _TAIL): "<-", (_TAIL, _TAIL): "--", (_HEAD, _HEAD): "<->"}
+
+
+def to_networkx(graph: CausalGraph) -> nx.DiGraph:
+    result = nx.DiGraph()
+    for node in graph.nodes:
+        result.add_node(node, is_label=node == graph.label)
+        if graph.changing is not None:
+            result.nodes[node]["changing"] = node in graph.changing
+    result.add_edges_from(graph.directed_edges, undirected=False)
+    result.add_edges_from((way for a, b in graph.undirected_edges for way in ((a, b), (b, a))), undirected=True)
+    return result
+
+
+def from_networkx(graph: Any) -> CausalGraph:
+    if not isinstance(graph, nx.Graph):
+        raise InputError(f"This is a {type(graph).__name__}, not a networkx graph. Pass a DiGraph or a Graph.")
+    draft = Draft()
+    for node, attributes in graph.nodes(data=True):
+        draft.add_nodes(str(node))
+        if is_yes(attributes.get("is_label")):
+            draft.label = str(node)
+        if "changing" in attributes:
+            draft.mark(str(node), is_yes(attributes["changing"]))
+    for a, b, undirected in graph.edges(data="undirected"):
+        draft.add_edge(str(a), "->" if graph.is_directed() and not is_yes(undirected) else "--", str(b))
+    return draft.graph(both_ways_is_undirected=True)
+
+
+def to_causal_learn(graph: CausalGraph) -> Any:
+    from causallearn.graph.GeneralGraph import GeneralGraph
+    from causallearn.graph.GraphNode import GraphNode
+
+    nodes = {name: GraphNode(name) for name in graph.nodes}
+    for name, attributes in to_networkx(graph).nodes(data=True):
+        for key, value in attributes.items():
+            nodes[name].add_attribute(key, value)
+    result, number = GeneralGraph(list(nodes.values())), {name: index for index, name in enumerate(graph.nodes)}
+    for a, b in graph.directed_edges:
+        result.add_directed_edge(nodes[a], nodes[b])
+    for a, b in graph.undirected_edges:
+        result.graph[number[a], number[b]] = result.graph[number[b], number[a]] = _TAIL
+    return result
+
+
+def from_causal_learn(graph: Any, names: Sequence[str] | None) -> CausalGraph:
+    graph = getattr(graph, "G", graph)  # what pc and cdnod return holds the graph
+    if not hasattr(graph, "get_nodes"):
+        raise InputError(f"This is a {type(graph).__name__}, not a causal-learn graph. Pass what pc() returned.")
+    nodes = graph.get_nodes()
+    known = [node.get_name() for node in nodes] if names is None else list(map(str, names))
+    if len(set(known)) != len(nodes) or len(known) != len(nodes):
+        raise InputError(f"The graph has {len(nodes)} nodes, so it needs as many different names, in their order.")
+    draft = Draft()
+    draft.add_nodes(*known)
+    for name, node in zip(known, nodes, strict=True):
+        attributes = node.get_all_attributes()
+        if attributes.get("is_label"):
+            draft.label = name
+        if "changing" in attributes:
+            draft.mark(name, attributes["changing"])
+    add_endpoints(draft, known, graph.graph)
+    return draft.graph()
+
+
+def add_endpoints(draft: Draft, names: Sequence[str], matrix: np.ndarray) -> None:
+    """In causal-learn's matrix, the cell (a, b) is the mark at a's end of the edge between a and b."""
+    for a, b in np.argwhere(np.triu(matrix)):
+        draft.add_edge(names[a], _SIGNS.get((int(matrix[a, b]), int(matrix[b, a])), "o-o"), names[b])

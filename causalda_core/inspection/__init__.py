@@ -1,0 +1,1 @@
+"""Questions to a fitted model: what changed, where predictors break, and what lies between domains."""

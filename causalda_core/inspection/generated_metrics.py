@@ -1,0 +1,61 @@
+"""The leading metric on generated rows, for the stress test and `what_changed`."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, IMBALANCED, class_metric
+from causalda_core.inspection.generated_losses import row_scores
+from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.tabular.model import TabularModel
+
+_ROWS = 1000
+_ABSENT = 1e-5
+"""A class with a smaller estimated share does not occur in a domain."""
+
+
+def rows_at(fitted: TabularModel, theta: Tensor, shares: Tensor, noise: Tensor) -> Tensor:
+    """A generated row for each row of noise. ``shares`` are the label's, unless it has causes."""
+    labels = fitted.prior.evenly(shares, len(noise))
+    return fitted.on_levels(fitted.generate(labels, fitted.noise.shaped(noise, labels), theta))
+
+
+def leading_metric(model: DomainModel, domains: Iterable[int], seed: int, imbalanced: float = IMBALANCED) -> str:
+    """Balanced accuracy if any of these domains needs it, by the rule for held-out labels."""
+    if model.task_ != "classification":
+        return ABSOLUTE_ERROR
+    fitted = model._table("scoring generated rows")
+    noise = fitted.noise.draw(_ROWS, torch.Generator().manual_seed(seed))
+    for domain in domains:
+        shares = fitted.shares[domain]
+        rows = rows_at(fitted, fitted.theta[domain], shares, noise)
+        predicted = fitted.answers(fitted.slots(rows[:, fitted.inputs]), domain).argmax(1)
+        true = pd.Series((shares * (shares > _ABSENT)).numpy())
+        if class_metric(true, pd.Series(predicted.numpy()).value_counts(), imbalanced) == BALANCED_ACCURACY:
+            return BALANCED_ACCURACY
+    return ACCURACY
+
+
+def scoring_shares(shares: Tensor, metric: str) -> Tensor:
+    """The label's shares to generate with. For balanced accuracy they are equal, so that a rare class has rows."""
+    present = (shares > _ABSENT).to(shares.dtype)
+    return present / present.sum() if metric == BALANCED_ACCURACY else shares
+
+
+def score(model: DomainModel, rows: Tensor, domain: int, metric: str) -> float:
+    """The score of a domain's predictor on generated rows, whose last column is the label."""
+    scores, labels = row_scores(model, rows, domain), rows[:, -1]
+    if metric == BALANCED_ACCURACY:
+        return float(torch.stack([scores[labels == label].mean() for label in labels.unique()]).mean())
+    return float(scores.mean())
+
+
+def guessing_score(model: DomainModel, rows: Tensor, metric: str) -> float:
+    """The score of the best constant prediction."""
+    labels = rows[:, -1]
+    if metric == ABSOLUTE_ERROR:
+        return float((labels - labels.median()).abs().mean()) * model._label.scale
+    counts = labels.unique(return_counts=True)[1]
+    return 1 / len(counts) if metric == BALANCED_ACCURACY else float(counts.max()) / len(labels)

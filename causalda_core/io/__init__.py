@@ -1,0 +1,1 @@
+"""From files to tables and images, and from tables back to files."""

@@ -1,0 +1,1 @@
+"""Reading images from zips, folders and .npz files."""

@@ -1,0 +1,1 @@
+"""Reading tables: text, workbooks, Parquet, ARFF and wide matrices."""

@@ -1,0 +1,111 @@
+"""All that a CAE has learned, and its form in a model file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from causalda_core.data.encoding import Column, Encoder
+from causalda_core.data.seen_ranges import SeenRanges
+from causalda_core.data.source_data import Sources
+from causalda_core.data.source_matrix import Matrix
+from causalda_core.errors import counted, quoted
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.cae.network import Network
+from causalda_core.models.cae.stability import unstable_columns
+from causalda_core.models.cae.training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class CAEModel:
+    matrix: Matrix
+    label: Column
+    network: Network
+    graph: CausalGraph
+    named: bool
+    """Whether X was a DataFrame, whose columns are matched by name."""
+    image_shape: tuple[int, ...] | None
+    history: list[dict[str, float]]
+    unstable: list[str]
+    notes: list[str]
+    stopped: bool
+    seen: SeenRanges
+
+    @classmethod
+    def of(cls, data: Sources, training: Training, named: bool, image_shape: tuple[int, ...] | None) -> "CAEModel":
+        assert training.dag is not None
+        prefix = "code " if data.label.name.startswith("z") else "z"
+        nodes = [*(f"{prefix}{number + 1}" for number in range(training.codes)), data.label.name]
+        edges = [(nodes[a], nodes[b]) for a, b in np.argwhere(training.dag.edges)]
+        graph, unstable = (
+            CausalGraph(nodes, edges, label=data.label.name),
+            [] if image_shape else unstable_columns(data),
+        )
+        notes = _notes(data, training, unstable, image_shape is not None)
+        network = training.network.requires_grad_(False).double()
+        history, stopped = training.history, training.stopped
+        return cls(
+            data.matrix, data.label, network, graph, named, image_shape, history, unstable, notes, stopped, data.seen
+        )
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        header = {name: getattr(self, name) for name in _AS_THEY_ARE}
+        header |= {"matrix": self.matrix.to_dict(), "label": Encoder((self.label,)).to_list()}
+        header |= {"graph": self.graph.to_dict(), "image_shape": self.image_shape, "seen": self.seen.to_dict()}
+        header |= {"layers": len(self.network.encoder), "paper": self.network.paper}
+        tensors = {f"network.{name}": tensor.float() for name, tensor in self.network.state_dict().items()}
+        return header, tensors | {name: torch.tensor(array) for name, array in self.matrix.arrays().items()}
+
+    @classmethod
+    def unpack(cls, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "CAEModel":
+        weights = {name.removeprefix("network."): t for name, t in tensors.items() if name.startswith("network.")}
+        matrix = Matrix.from_dict(header["matrix"], {n: t.numpy() for n, t in tensors.items() if "." not in n})
+        outputs, codes = weights["classifier.weight"].shape
+        network = Network(len(matrix.mean), codes, header["layers"], outputs, header["paper"], torch.Generator())
+        network.load_state_dict(weights)
+        return cls(
+            matrix,
+            Encoder.from_list(header["label"]).columns[0],
+            network.requires_grad_(False).double(),
+            CausalGraph.from_dict(header["graph"]),
+            image_shape=tuple(header["image_shape"] or ()) or None,
+            seen=SeenRanges.from_dict(header["seen"]) if "seen" in header else _guessed_ranges(matrix, header),
+            **{name: header[name] for name in _AS_THEY_ARE},
+        )
+
+
+_AS_THEY_ARE = ("named", "history", "unstable", "notes", "stopped")
+
+
+def _guessed_ranges(matrix: Matrix, header: Mapping[str, Any]) -> SeenRanges:
+    """For a file from before version 5, which does not record the ranges that training saw."""
+    if header["image_shape"]:
+        return SeenRanges.unlimited()
+    if matrix.scaling == "counts":
+        return SeenRanges.of_counts(matrix.numeric)
+    count = len(matrix.numeric)
+    return SeenRanges.around(matrix.numeric, matrix.mean[:count], matrix.scale[:count], 1)
+
+
+def _notes(data: Sources, training: Training, unstable: list[str], images: bool) -> list[str]:
+    assert training.dag is not None
+    said = {
+        f"Left out {counted(data.unlabelled, 'row')} without a label: CAE never sees a target.": data.unlabelled,
+        "The columns are read as counts, so only their shares of each row matter, and not its total.": (
+            data.matrix.scaling == "counts" and not images
+        ),
+        "The blanket came out empty: no code has a strong link to the label. The prediction reads all codes.": (
+            not training.blanket.any()
+        ),
+        "Without the structure loss the codes are not split, so the prediction reads all of them.": (
+            training.settings.structure_weight == 0
+        ),
+        f"The graph over the codes still had {counted(training.dag.cycles_broken, 'cycle')} after the cut. "
+        "The weakest arrow of each was removed.": training.dag.cycles_broken,
+        f"The link between the label and {quoted(unstable)} differs between the sources, so it may differ again "
+        "elsewhere. CAE does not correct for that: try leaving those columns out.": unstable,
+    }
+    return data.notes + [sentence for sentence, holds in said.items() if holds]

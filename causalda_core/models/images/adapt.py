@@ -1,0 +1,55 @@
+"""A new domain for a fitted model of images. The predictor reads a common frame, so only the way there is fitted."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from causalda_core.models.images import alignment
+from causalda_core.models.images.model import ImageModel, channels_last
+from causalda_core.models.images.real_images import UNLABELLED, RealImages, as_tensor, at_most
+from causalda_core.models.images.theta import line_through, look
+from causalda_core.models.images.warp import Views
+
+_STAND_INS = 1000
+_MOST_IMAGES = 3000
+
+
+@torch.no_grad()
+def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.Generator) -> ImageModel:
+    """A copy with one more domain. Generated images stand in for the sources'."""
+    rows = at_most(torch.arange(len(pixels)), _MOST_IMAGES, rng)
+    pixels, labels, generator = pixels[rows.numpy()], labels[rows], old.generator
+    classes, noise = (
+        torch.multinomial(old.shares[-1], _STAND_INS, True, generator=rng),
+        generator.noise(_STAND_INS, rng),
+    )
+
+    def common(theta: Tensor, count: int) -> Tensor:
+        return generator.common(classes[:count], noise[:count], theta.expand(count, -1))
+
+    stand_ins = (255 * channels_last(common(0 * old.theta[0], _STAND_INS))).round().astype(np.uint8)
+    domain = torch.repeat_interleave(torch.tensor([_STAND_INS, len(pixels)]))
+    both = RealImages(
+        np.vstack([stand_ins, pixels]), torch.cat([classes, labels]), domain, old.shares.shape[1], torch.arange(2) > 0
+    )
+    view = Views(alignment.align(both, rng, lambda: True, anchor=0).table[1:])
+
+    # θ is where the line through the known domains' warps, tones and looks comes nearest to this one's.
+    only = torch.zeros(len(pixels), dtype=torch.long)
+    own = look(view.undo(as_tensor(pixels), only) - view.tones(only)[2])
+    backgrounds = old.predictor.views.tones(torch.arange(len(old.theta)))[2]
+    looks = torch.stack([look(common(theta, 300) - fill) for theta, fill in zip(old.theta, backgrounds, strict=True)])
+    scale = looks.mean(0).norm().clamp_min(1e-6)
+    line = line_through(old.theta, torch.cat([old.predictor.views.table, looks / scale], dim=1))
+    theta = (torch.cat([view.table[0], own / scale]) - line[0]) @ torch.linalg.pinv(line[1:], rtol=1e-3)
+
+    fitted, index = copy.deepcopy(old), len(old.theta)
+    fitted.layout = old.layout | {"domains": index + 1}
+    fitted.generator.theta = torch.cat([old.theta, theta[None]])
+    fitted.predictor.views = Views(torch.cat([old.predictor.views.table, view.table]))
+    guesses = labels.where(labels != UNLABELLED, fitted.predictor(pixels, only + index).argmax(1))
+    shares = guesses.bincount(minlength=both.classes) / len(guesses)
+    fitted.shares = torch.cat([old.shares[:-1], shares[None], old.shares[-1:]])
+    return fitted

@@ -1,0 +1,45 @@
+"""All that a fitted image model has learned. Domains and classes are given by index."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from causalda_core.models.images.dcgan import DCGenerator
+from causalda_core.models.images.generator import CodeGenerator, ImageGenerator
+from causalda_core.models.images.networks import Shape
+from causalda_core.models.images.predictor import ImagePredictor
+from causalda_core.models.images.warp import Views
+
+_GENERATORS = {"default": CodeGenerator, "paper": DCGenerator}
+
+
+class ImageModel(nn.Module):
+    shares: Tensor
+    """Each class's share in each domain, and in a last row that of the sources together."""
+
+    def __init__(
+        self, preset: str, shape: Shape, classes: int, domains: int, theta_dim: int, rng: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.layout = {"preset": preset, "shape": shape, "classes": classes, "domains": domains, "theta_dim": theta_dim}
+        """The arguments that build these networks again."""
+        self.generator: ImageGenerator = _GENERATORS[preset](shape, classes, domains, theta_dim, rng).eval()
+        self.predictor = ImagePredictor(shape, classes, Views.plain(domains, shape[0]), rng)
+        self.register_buffer("shares", torch.full((domains + 1, classes), 1 / classes))
+
+    @property
+    def theta(self) -> Tensor:
+        return self.generator.theta
+
+    def sample(
+        self, count: int, theta: Tensor, domain: int | None, labels: Tensor | None, rng: torch.Generator
+    ) -> tuple[np.ndarray, Tensor]:
+        """Floats of shape (n, h, w, c), and their classes. The noise is drawn first, so it is the same at any θ."""
+        noise = self.generator.noise(count, rng)
+        if labels is None:
+            labels = torch.multinomial(self.shares[-1 if domain is None else domain], count, True, generator=rng)
+        return channels_last(self.generator.generate(labels.long(), noise, theta)), labels
+
+
+def channels_last(images: Tensor) -> np.ndarray:
+    return images.movedim(-3, -1).contiguous().numpy()

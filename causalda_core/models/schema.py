@@ -1,0 +1,81 @@
+"""What a fitted model knows in words: its columns, its domains, and what it noticed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.data.dataset import Dataset
+from causalda_core.data.encoding import Encoder
+from causalda_core.data.new_rows.reader import KnownDomains
+from causalda_core.data.seen_ranges import SeenRanges
+from causalda_core.data.value_ranges import Range
+from causalda_core.errors import counted
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.names import column_name
+
+
+@dataclass
+class Schema:
+    encoder: Encoder
+    """The generated columns, with the label last."""
+    features: list[str]
+    """The columns of X at fit, which may be more."""
+    domains: list[Any]
+    is_target: list[bool]
+    given_order: list[int]
+    notes: list[str]
+    named: bool
+    """Whether X was a DataFrame."""
+    domain_column: str | None
+    stopped: bool = False
+    graph: CausalGraph | None = None
+    unmarked_changes: list[str] = field(default_factory=list)
+    image_shape: tuple[int, ...] | None = None
+    """For a model of images, the shape of one, as the caller gave it."""
+    sizes: list[int] = field(default_factory=list)
+    """Each domain's rows."""
+    ranges: list[Range] = field(default_factory=list)
+    """For each of ``features``."""
+    steps: int | None = None
+    label_range: Range = field(default_factory=Range)
+    seen: SeenRanges = field(default_factory=SeenRanges.unlimited)
+
+    @classmethod
+    def of(cls, data: Dataset, named: bool, domain: Any) -> "Schema":
+        domain_column = None if getattr(domain, "name", None) is None else column_name(domain.name)
+        notes = data.notes
+        if not data.is_target.any():
+            notes.append("Every domain has labels, so none is a target. The model can still generate them all.")
+        if gaps := int(np.isnan(data.values[:, :-1]).sum()):
+            notes.append(
+                f"The features have {counted(gaps, 'gap')}. The generator learns from the other cells, "
+                "and a predictor reads a gap as its domain's average."
+            )
+        is_target = data.is_target.tolist()
+        schema = cls(
+            data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column
+        )
+        schema.sizes, schema.seen = np.bincount(data.domain).tolist(), data.seen
+        return schema
+
+    def decode(self, values: np.ndarray, only: Sequence[str] | None = None) -> pd.DataFrame:
+        """Generated values as the user's columns, with the label last."""
+        names = self.encoder.names
+        ranges = dict(zip(self.features, self.ranges, strict=False)) | {names[-1]: self.label_range}
+        columns = self.encoder.select(only or names).columns
+        return pd.DataFrame(
+            {c.name: ranges.get(c.name, Range()).decode(c, values[:, names.index(c.name)]) for c in columns}
+        )
+
+    @property
+    def known_domains(self) -> KnownDomains:
+        return KnownDomains(self.domains, self.is_target, self.given_order, self.domain_column)
+
+    def is_one_name(self, domain: Any) -> bool:
+        return self.known_domains.is_one_name(domain)
+
+    def index_of(self, name: Any) -> int:
+        return self.known_domains.index_of(name)

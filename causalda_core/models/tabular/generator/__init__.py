@@ -1,0 +1,1 @@
+"""The generator of a table's rows, and its training."""

@@ -1,0 +1,92 @@
+"""The generator's noise E: independent between modules and correlated within each.
+
+It is Gaussian in training. Samples give it the shape that it has behind real rows, which holds what a mechanism's few
+straight pieces cannot: several peaks, a heap, a sharp end.
+"""
+
+import numpy as np
+import torch
+from sklearn.covariance import ledoit_wolf_shrinkage
+from torch import Tensor, nn
+
+from causalda_core.models.tabular.generator.structure import Structure
+
+_MOST_FACTORS = 32
+_LEAST_RELIABILITY = 0.4
+_QUANTILES = 128
+_ROWS_FOR_A_SHAPE = 60
+_MOST_SHAPED_CELLS = 1000
+
+
+class Noise(nn.Module):
+    """E = loadings · (the module's factors) + the column's own noise, with variance 1 in each column."""
+
+    loadings: Tensor
+    shapes: Tensor
+    """Quantiles (1 or classes, columns, quantiles). NaN leaves a column Gaussian."""
+
+    def __init__(self, structure: Structure) -> None:
+        super().__init__()
+        self.structure = structure
+        self.groups = [list(module.columns) for module in structure.modules if len(module.columns) > 1]
+        self.groups = [] if structure.perceptron else self.groups
+        factors = min(_MOST_FACTORS, max(map(len, self.groups), default=0))
+        self.register_buffer("loadings", torch.zeros(structure.noise_width, factors))
+        self.register_buffer("shapes", torch.zeros(0, structure.noise_width, _QUANTILES))
+
+    def fit(self, noise: Tensor, again: Tensor) -> None:
+        """Take each module's correlations from the noise behind real rows, shrunk where rows are few.
+
+        The noise behind a category or a gap is partly a guess, which weakens its correlations. ``again`` is
+        a second guess for the same rows, and how well the two agree says by how much.
+        """
+        for group in self.groups:
+            scores, second = _standardised(noise[:, group]), _standardised(again[:, group])
+            reliability = (scores * second).mean(0).clamp_min(_LEAST_RELIABILITY)
+            kept = 1 - float(np.clip(ledoit_wolf_shrinkage(scores.numpy()), 0, 1))
+            correlations = (scores / reliability).T @ (scores / reliability) / len(scores)
+            strengths, directions = torch.linalg.eigh(correlations.clamp(-1, 1).fill_diagonal_(1))
+            loadings = (directions * strengths.clamp_min(0).sqrt())[:, -self.loadings.shape[1] :]
+            loadings *= kept**0.5 / loadings.norm(dim=1, keepdim=True).clamp_min(1)
+            self.loadings[group, : loadings.shape[1]] = loadings.float()
+
+    def fit_shapes(self, noise: Tensor, labels: Tensor) -> None:
+        """``noise`` has NaN at the gaps. A class that causes the rest gets its own shapes, if it has the rows."""
+        sizes = self.structure.sizes
+        shaped = torch.tensor([size == 0 for size in sizes[:-1]] + [False])
+        pooled = _quantiles(noise).where(shaped[:, None], torch.nan)
+        by_class = self.structure.label_is_root and 0 < sizes[-1] * len(sizes) <= _MOST_SHAPED_CELLS
+        own = [_quantiles(noise[labels == code]) for code in range(sizes[-1] if by_class else 0)]
+        self.shapes = torch.stack(
+            [shape.where(shape.isfinite() & shaped[:, None], pooled) for shape in own] or [pooled]
+        )
+
+    def shaped(self, noise: Tensor, labels: Tensor) -> Tensor:
+        """Gaussian noise, given the real noise's shape."""
+        if not len(self.shapes):
+            return noise
+        places = (torch.special.ndtr(noise) * _QUANTILES - 0.5).clamp(0, _QUANTILES - 1)
+        below = places.long().clamp_max(_QUANTILES - 2)
+        group, column = labels.long()[:, None] * (len(self.shapes) > 1), torch.arange(noise.shape[1])
+        found = self.shapes[group, column, below].lerp(self.shapes[group, column, below + 1], places - below)
+        return found.where(found.isfinite(), noise)
+
+    def draw(self, rows: int, rng: torch.Generator) -> Tensor:
+        own = (1 - self.loadings.square().sum(1)).clamp_min(0).sqrt()
+        noise = torch.randn(rows, len(own), generator=rng) * own
+        for group in self.groups:
+            factors = torch.randn(rows, self.loadings.shape[1], generator=rng)
+            noise[:, group] += factors @ self.loadings[group].T
+        return noise
+
+
+def _quantiles(noise: Tensor) -> Tensor:
+    counts = noise.isfinite().sum(0)[:, None]
+    ordered = nn.functional.pad(noise.T, (0, 1), value=torch.nan).sort(dim=1).values
+    ranks = ((torch.arange(_QUANTILES) + 0.5) / _QUANTILES * counts).long()
+    return ordered.gather(1, ranks).where(counts >= _ROWS_FOR_A_SHAPE, torch.nan)
+
+
+def _standardised(noise: Tensor) -> Tensor:
+    scores = noise.clamp(-3, 3).double()
+    return (scores - scores.mean(0)) / scores.std(0, correction=0).clamp_min(1e-6)

@@ -1,0 +1,168 @@
+"""What the generator minimises: equation 8 of the GDAN paper, with a likelihood term beside it.
+
+    loss = likelihood of labelled rows + joint MMD on labelled domains + λ · marginal MMD on targets
+
+A target is compared with *carried* rows: the generator finds the noise behind labelled rows, and runs it
+forward under the target's θ. Whatever the generator gets wrong about the sources then cancels, and θ is
+left to explain the shift alone.
+"""
+
+import torch
+from torch import Tensor
+
+from causalda_core.models.tabular.generator.mechanisms import Freedom
+from causalda_core.models.tabular.generator.network import Generator
+from causalda_core.models.tabular.generator.real_rows import RealRows, Rows
+from causalda_core.models.tabular.generator.schedule import Schedule
+from causalda_core.models.tabular.shift.prior import LabelPrior
+from causalda_core.settings import TrainingSettings
+
+# Without labels, many changes fit a target equally well, so the simplest get the first chance. These are
+# the shares of the steps at which the targets join, and at which they gain each freedom.
+_TARGETS_JOIN = 1 / 3
+_AFFINE_FROM = 0.45
+_ALL_EFFECTS_FROM = 0.6
+_LEAST_SKILL = 0.55
+"""Unlabelled rows show how a change depends on the label only if they give the label away (the paper's A5)."""
+_JOINT_EVERY = 4
+_DOMAINS_PER_STEP = 3
+_MARGINAL_WEIGHT = 4.0
+STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
+
+
+def mismatch(real: RealRows, slots: Tensor, coarse: bool) -> Tensor:
+    """A target's term of the loss, and its marginal MMD.
+
+    While two samples are far apart, spreading out lowers an MMD, which would blow up the gains. The ``coarse``
+    term, on means and spreads, closes that distance first.
+    """
+    marginal = real.mmd(slots)
+    if coarse:
+        return torch.stack([real.by_moments(slots), marginal.detach()])
+    return torch.stack([_MARGINAL_WEIGHT * (len(real.sizes) - 1) * marginal + real.by_column(slots), marginal])
+
+
+class Objective:
+    """Called with the schedule, it gives the loss of one batch, and the figures to show.
+
+    The likelihood is a sum over the columns, so each MMD of whole rows is multiplied by their number.
+    """
+
+    def __init__(
+        self,
+        generator: Generator,
+        prior: LabelPrior,
+        rows: Rows,
+        targets: list[int],
+        settings: TrainingSettings,
+        rng: torch.Generator,
+        skill: float,
+    ) -> None:
+        """``skill`` is the share of the label's variance that the features explain."""
+        self.fullest = Freedom.EFFECTS if skill >= _LEAST_SKILL else Freedom.VISIBLE
+        self.generator, self.prior, self.settings, self.rng = generator, prior, settings, rng
+        self.labelled = rows.labelled
+        sizes = generator.structure.sizes
+        self.columns = len(sizes) - 1
+        self.slots = generator.slots_of(list(range(self.columns)))
+        self.targets = {domain: RealRows(rows.of(domain), sizes, rng) for domain in targets}
+        with_labels = self.labelled.domain.unique().tolist()
+        self.sources = {domain: RealRows(self.labelled.of(domain), sizes, rng) for domain in with_labels}
+
+    def __call__(self, schedule: Schedule) -> tuple[Tensor, dict[str, float]]:
+        step = schedule.step
+        theta, sources, size = self.generator.theta(), list(self.sources), len(self.labelled.values)
+        batch = torch.randint(size, (self.settings.batch_size,), generator=self.rng)
+        values, domains = self.labelled.values[batch], self.labelled.domain[batch]
+        likelihood, noise = self.generator.abduct(values, theta[domains if len(sources) > 1 else sources], self.rng)
+        freedom = self._freedom(schedule.progress)
+        loss = likelihood + self.generator.penalty() / size
+        if len(sources) > 1:  # a target's θ keeps its start until the target joins
+            loss = loss + (theta[sources] if freedom is None else theta).square().sum() / size
+        else:  # nothing else sets θ's scale, and noise would shrink it until its effects learn too slowly
+            loss = loss + (1 - theta.abs().amax(0)).relu().square().sum() * self.columns
+        figures = {"likelihood": likelihood.item() / self.columns}
+
+        if step % _JOINT_EVERY == 0:
+            joint = self._joint(sources[step // _JOINT_EVERY % len(sources)], noise)
+            loss = loss + self.columns * joint
+            figures["source_mmd"] = joint.item()
+        if self.targets and freedom is not None:
+            if self._freedom((step - 1) / schedule.planned) is None:
+                self._place_targets(values[:, -1], noise)
+            chosen = self._targets_at(step)
+            terms = [
+                self._mismatch(target, values[:, -1], noise, self._own_theta(target), freedom) for target in chosen
+            ]
+            term, marginal = torch.stack(terms).mean(0)
+            loss = loss + self.settings.target_weight * term
+            figures["target_mmd"] = marginal.item()
+        return loss, figures
+
+    def _targets_at(self, step: int) -> list[int]:
+        targets, count = list(self.targets), min(len(self.targets), _DOMAINS_PER_STEP)
+        return [targets[(step * count + turn) % len(targets)] for turn in range(count)]
+
+    def _freedom(self, progress: float) -> Freedom | None:
+        if progress < _TARGETS_JOIN:
+            return None
+        if progress < _AFFINE_FROM and len(self.sources) > 1:  # one source gives θ no effect to use
+            return Freedom.THETA
+        return Freedom.AFFINE if progress < _ALL_EFFECTS_FROM else self.fullest
+
+    def _own_theta(self, target: int) -> Tensor:
+        """A target's θ, with a gradient that leaves the sources' θ alone."""
+        own = self.generator.raw_theta[target]
+        return self.generator.theta()[target].detach() + own - own.detach()
+
+    def _joint(self, domain: int, noise: Tensor) -> Tensor:
+        """The labels come from other rows than the noise, since the model takes the two to be independent."""
+        real = self.sources[domain]
+        labels = real.values[torch.randint(len(real.values), (len(noise),), generator=self.rng), -1]
+        values, slots = self.generator.generate(labels, noise, self.generator.theta()[[domain]])
+        return real.mmd(slots[:, self.slots], values[:, -1])
+
+    def _mismatch(self, target: int, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom) -> Tensor:
+        """Carry a labelled batch to a target. Gives that target's term of the loss, and its marginal MMD."""
+        real, rows = self.targets[target], self.prior.resample(labels, target, len(labels), self.rng)
+        slots = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.slots]
+        return mismatch(real, slots, coarse=freedom == Freedom.AFFINE)
+
+    @torch.no_grad()
+    def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
+        """Start each target without labels at the source that it resembles most, or past that source."""
+        generator = self.generator
+        for target in self.targets if len(self.sources) > 1 else ():
+            if target not in self.sources:
+                nearest = self._best(target, labels, noise, generator.theta()[list(self.sources)])
+                start = self._best(target, labels, noise, nearest.new_tensor(STRETCHES)[:, None] * nearest)
+                # Through .data, since this step's graph has already read θ.
+                generator.raw_theta.data[target] += start - generator.theta()[target]
+
+    def _best(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> Tensor:
+        return min(candidates, key=lambda theta: float(self._mismatch(target, labels, noise, theta, Freedom.THETA)[0]))
+
+
+class PaperObjective(Objective):
+    """Equation 8 alone, on rows generated from fresh noise. Every term trains every weight from the first step."""
+
+    def __call__(self, schedule: Schedule) -> tuple[Tensor, dict[str, float]]:
+        joint = torch.stack([self._distance(domain, real, True) for domain, real in self.sources.items()]).mean()
+        if not self.targets:
+            return joint, {"source_mmd": joint.item()}
+        terms = [self._distance(target, self.targets[target], False) for target in self._targets_at(schedule.step)]
+        marginal = torch.stack(terms).mean()
+        figures = {"source_mmd": joint.item(), "target_mmd": marginal.item()}
+        return joint + self.settings.target_weight * marginal, figures
+
+    def _distance(self, domain: int, real: RealRows, joint: bool) -> Tensor:
+        generator, size, device = self.generator, self.settings.batch_size, real.values.device
+        noise = torch.randn(size, generator.structure.noise_width, generator=self.rng).to(device)
+        labels = self.prior.draw(size, domain, self.rng).to(device)
+        slots = generator.generate(labels, noise, generator.theta()[[domain]])[1]
+        if not joint:
+            return real.mmd(slots[:, self.slots])
+        if generator.structure.label_is_root:
+            return real.mmd(slots[:, self.slots], labels)
+        # A label with causes must learn from this term, so it is passed on with its gradient.
+        return real.mmd(slots[:, self.slots], slots[:, generator.slots_of([generator.structure.label])])

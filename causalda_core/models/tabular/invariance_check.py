@@ -1,0 +1,58 @@
+"""Modules that are constant across the sources may still change in a target. This finds them."""
+
+import numpy as np
+import torch
+
+from causalda_core.discovery.independence.kernel_test import KernelTest
+from causalda_core.discovery.independence.protocol import FEWEST_ROWS
+from causalda_core.models.tabular.fit import Fit
+from causalda_core.stats.blas import one_blas_thread
+
+_LEVEL = 0.001
+_MOST_ROWS = 1500
+
+
+def unmarked_changes(fit: Fit) -> list[int]:
+    """The columns of constant modules whose real and generated target rows differ, given their parents.
+
+    The label is unknown in a target, so it is not held fixed, and a change in the label's own distribution
+    can show up here as a change in its children.
+    """
+    structure = fit.structure
+    questions = {
+        column: [parent for parent in module.parents if parent != structure.label]
+        for module in structure.modules
+        for column in module.columns
+        if not module.theta_dim and column != structure.label
+    }
+    targets = fit.targets
+    found: set[int] = set()
+    for target in targets if questions else ():
+        rows = fit.exact.of(target)
+        real = rows[torch.randperm(len(rows), generator=fit.rng)[:_MOST_ROWS], :-1].double().numpy()
+        generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
+        is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
+        table = np.column_stack([snapped(real, generated), is_real])
+        with one_blas_thread():
+            test = KernelTest(table, [size > 0 for size in structure.sizes[:-1]] + [True])
+            found.update(
+                column
+                for column, parents in questions.items()
+                if np.isfinite(real[:, column]).sum() >= FEWEST_ROWS
+                and test(column, structure.label, parents) < _LEVEL / len(questions) / len(targets)
+            )
+    return sorted(found)
+
+
+def snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
+    """Both samples, with each generated value moved to the nearest real one.
+
+    Real values are often rounded or heaped, and that alone must not tell the two apart.
+    """
+    real, generated = real.copy(), generated.copy()
+    for index, column in enumerate(real.T):
+        if len(levels := np.unique(column[np.isfinite(column)])) > 1:
+            generated[:, index] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, generated[:, index])]
+        else:
+            real[:, index], generated[:, index] = column.round(1), generated[:, index].round(1)
+    return np.vstack([real, generated])

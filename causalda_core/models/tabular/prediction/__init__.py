@@ -1,0 +1,1 @@
+"""The predictors of each domain, and their training."""

@@ -1,0 +1,162 @@
+"""A predictor for real rows, which are few: a linear model, kernel ridge and extra trees, with a vote each.
+
+It learns from the labelled rows as they are, which is the source-only prediction, or from the same rows carried
+to a target. The kernel is made of random waves, so that a model file holds none of the user's rows.
+"""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+from torch.nn import functional
+
+from causalda_core.models.tabular import design_matrix
+from causalda_core.models.tabular.prediction import trees
+from causalda_core.stats.mmd import median_distance
+
+EQUAL_VOTES = torch.tensor([1 / 3, 1 / 3, 1 / 3, 1.0])
+"""Each member's vote, and last the power that sharpens the blended probabilities."""
+_SHARPNESSES = (1.0, 1.5, 2.5, 4.0)
+_MOST_ROWS = 10_000
+_MOST_TRIAL_ROWS = 2500
+_FEW_CELLS = 10_000
+_WAVES = 256
+_RIDGES = torch.logspace(-1, 3, 9, dtype=torch.float64)
+_FOLDS = 4
+_PULL_ROWS = 1.0
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Maps slots (rows, slots), with NaN for gaps, to class probabilities or to one encoded number."""
+
+    tensors: Mapping[str, Tensor]
+
+    @classmethod
+    def fit(
+        cls,
+        slots: Tensor,
+        labels: Tensor,
+        classes: int,
+        rng: torch.Generator,
+        votes: Tensor = EQUAL_VOTES,
+        weights: Tensor | None = None,
+        trial: bool = False,
+    ) -> "Ensemble":
+        """``classes`` is 0 for regression. A ``trial`` is a quicker, smaller fit, for comparing choices."""
+        rows = torch.randperm(len(slots), generator=rng)[: _MOST_TRIAL_ROWS if trial else _MOST_ROWS]
+        slots, labels = slots[rows].double(), labels[rows].double()
+        weights = torch.ones(len(rows)).double() if weights is None else weights[rows] / weights[rows].mean()
+        binary = ((slots == 0) | (slots == 1) | slots.isnan()).all(0)
+        spread = design_matrix.spread(slots).masked_fill(binary, 1)
+        tensors = {"centre": slots.nanmean(0).nan_to_num(), "spread": spread.masked_fill(spread < 1e-6, torch.inf)}
+        inputs, truth = _inputs(tensors, slots), design_matrix.expand(labels[:, None], [classes])
+        width = inputs.shape[1]
+        tensors |= {"low": inputs.amin(0), "high": inputs.amax(0), "votes": votes}
+        tensors["frequencies"] = torch.randn(width, _WAVES, generator=rng).double() / median_distance(inputs[:500])
+        tensors["kernel"] = _ridge(_waves(tensors, inputs), truth, weights)
+        tensors["linear"] = _logistic(inputs, labels, weights, classes) if classes else _ridge(inputs, truth, weights)
+        share = math.sqrt(width) if classes else min(width / 2, 60)
+        trees_wanted = (20 if inputs.numel() > _FEW_CELLS else 50) if trial else 100
+        shape = {"n_estimators": trees_wanted, "min_samples_leaf": 2, "max_features": max(1, round(share))}
+        tensors |= trees.fit(inputs, labels, classes, rng, weights, **shape)
+        return cls({name: t.float() if t.is_floating_point() else t for name, t in tensors.items()})
+
+    def __call__(self, slots: Tensor) -> Tensor:
+        return blended(self.members(slots), self.tensors["votes"])
+
+    def members(self, slots: Tensor) -> Tensor:
+        """Each member's answers: (rows, outputs, members)."""
+        tensors = design_matrix.in_double(self.tensors)
+        return torch.cat([_members(tensors, _inputs(tensors, chunk)) for chunk in slots.double().split(_CHUNK)])
+
+
+def held_out_answers(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Some rows, and the answers for them of members that never saw them."""
+    fold = torch.randperm(len(slots), generator=rng) % _FOLDS
+    rows, answers = [], []
+    for left_out in (fold == index for index in range(_FOLDS)):
+        committee = Ensemble.fit(slots[~left_out], labels[~left_out], classes, rng, trial=True)
+        rows.append(left_out.nonzero()[:_MOST_TRIAL_ROWS, 0])
+        answers.append(committee.members(slots[rows[-1]]))
+    return torch.cat(rows), torch.cat(answers)
+
+
+def cross_validated(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, float]:
+    """The best votes, and the share of the label's variance that they explain."""
+    rows, answers = held_out_answers(slots, labels, classes, rng)
+    votes, truth = best_votes([answers], [labels[rows]], classes), design_matrix.expand(labels[rows, None], [classes])
+    return votes, 1 - float((blended(answers, votes) - truth).square().mean() / truth.var(0).mean())
+
+
+def blended(members: Tensor, votes: Tensor) -> Tensor:
+    answers = members @ votes[:-1].double()
+    return answers if answers.shape[1] == 1 else functional.normalize(answers ** votes[-1], p=1)
+
+
+def best_votes(answers: Iterable[Tensor], labels: Iterable[Tensor], classes: int) -> Tensor:
+    """The votes with the least error on rows that the members never saw, pulled a little to equal ones."""
+    members, truth = torch.cat(list(answers)), design_matrix.expand(torch.cat(list(labels))[:, None], [classes])
+
+    def cost(votes: Tensor) -> float:
+        errors = (blended(members, votes) - truth).abs() ** (2 if classes else 1)
+        return float(errors.mean() * (1 + _PULL_ROWS / len(truth) * (votes[:-1].square().sum() + votes[-1].log())))
+
+    tenths = [(a / 10, b / 10, (10 - a - b) / 10) for a in range(11) for b in range(11 - a)]
+    return min(
+        torch.tensor([(*votes, power) for votes in tenths for power in _SHARPNESSES[: 4 if classes else 1]]), key=cost
+    )
+
+
+def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
+    inputs = (design_matrix.filled(slots, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
+    return functional.pad(inputs.clamp(-30, 30), (0, 1))
+
+
+def _waves(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
+    """Far from every row that it has seen, a kernel is lost. The edge of their range is its best guess."""
+    angles = inputs.clamp(tensors["low"], tensors["high"]) @ tensors["frequencies"]
+    return torch.cat([angles.cos(), angles.sin()], dim=1) / _WAVES**0.5
+
+
+def _members(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
+    linear = inputs @ tensors["linear"][:-1] + tensors["linear"][-1]
+    kernel = _waves(tensors, inputs) @ tensors["kernel"][:-1] + tensors["kernel"][-1]
+    if linear.shape[1] > 1:
+        linear, kernel = linear.softmax(1), functional.normalize(kernel.clamp_min(1e-6), p=1)
+    return torch.stack([linear, kernel, trees.answers(tensors, inputs)], dim=2)
+
+
+def _ridge(inputs: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+    """The weights, with the intercept last. The penalty is the best in leave-one-out error."""
+    centre, level = weights @ inputs / len(inputs), weights @ truth / len(inputs)
+    design, wanted = ((part - mean) * weights[:, None].sqrt() for part, mean in ((inputs, centre), (truth, level)))
+    wide = design.shape[1] > len(design)
+    strengths, axes = torch.linalg.eigh(design @ design.T if wide else design.T @ design)
+    strengths = strengths.clamp_min(1e-9)
+    basis = axes if wide else design @ axes / strengths.sqrt()
+    found, kept = basis.T @ wanted, strengths[:, None] / (strengths[:, None] + _RIDGES)
+    leverages = (basis.square() @ kept + weights[:, None] / len(inputs)).clamp_max(0.99)
+    fits = (basis @ (kept[:, None] * found[..., None]).flatten(1)).unflatten(1, (-1, len(_RIDGES)))
+    errors = ((wanted[..., None] - fits) / (1 - leverages[:, None])).square().sum((0, 1))
+    slopes = design.T @ (basis @ (found / (strengths + _RIDGES[errors.argmin()])[:, None]))
+    return torch.cat([slopes, (level - centre @ slopes)[None]])
+
+
+def _logistic(inputs: Tensor, labels: Tensor, weights: Tensor, classes: int) -> Tensor:
+    """The same for classes. One that these rows lack gets no probability."""
+    slopes, present = inputs.new_zeros(inputs.shape[1] + 1, classes), labels.long().unique()
+    slopes[-1] = -30
+    slopes[-1, present] = 0
+    if len(present) > 1:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fit = LogisticRegression(max_iter=200).fit(inputs.numpy(), labels.numpy(), weights.numpy())
+        found = torch.cat([torch.from_numpy(fit.coef_).T, torch.from_numpy(fit.intercept_)[None]])
+        slopes[:, present[-found.shape[1] :]] = found
+    return slopes

@@ -1,0 +1,1 @@
+"""How a target differs from the sources, and its label prior."""

@@ -1,0 +1,1 @@
+"""Statistical building blocks: the maximum mean discrepancy, random seeds and thread limits."""

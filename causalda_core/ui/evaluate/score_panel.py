@@ -1,0 +1,70 @@
+"""Did it help? A run's scores, its stress test, and what can be taken away."""
+
+import streamlit as st
+
+from causalda_core.glossary import meaning
+from causalda_core.plots import questions, results
+from causalda_core.plots.style import domain_colours
+from causalda_core.ui.shared.charts import chart
+from causalda_core.ui.shared.downloads import download_button
+from causalda_core.ui.shared.remembered import remembered
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.ui.shared.text import bullets, plain
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.reports.report import report, why_no_score
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.views import queries
+
+
+def scores(run: Run) -> None:
+    result = run.result()
+    for number, (target, comparison) in enumerate(result.comparisons.items(), start=1):
+        st.subheader(f"Score in {plain(target)}", anchor=False)
+        gained = "better" in (comparison.outcome, comparison.adapting)
+        box = st.warning if comparison.warns else st.success if gained else st.info
+        box("\n\n".join(map(plain, comparison.paragraphs())))
+        bars, table = st.columns([5, 4])
+        chart(results.scores(comparison), f"scores-{number}", "The model's score beside the baselines", bars)
+        table.dataframe(comparison.table(), alt="Every score of every method")
+    if result.comparisons:
+        st.caption(
+            "Scored on the target's held-out labels, which no model saw. A *source-only* model learns from the "
+            "labelled rows as if all domains were alike."
+        )
+    else:
+        st.info(why_no_score(run))
+    if result.notes:
+        with st.expander(f"What training noticed ({len(result.notes)})"):
+            bullets(result.notes)
+
+
+def stress(run: Run) -> None:
+    (source, target), domains, domain = run.pair, run.model().domains_, run.job.data().domain
+    assert domain is not None
+    with st.container(horizontal=True):
+        first = st.selectbox("Source", domains, width=220, **remembered(run, "stress from", source))
+        second = st.selectbox("Target", domains, width=220, **remembered(run, "stress to", target))
+    if first == second:
+        st.info("Choose two different domains.")
+        return
+    tested = queries.stress(run, first, second)
+    st.markdown(plain(tested), help=meaning("θ"))
+    chart(questions.stress(tested, domain_colours(domain.unique())), "stress", "Both predictors' scores along θ")
+    st.caption(
+        "Scored on generated rows, so this is what the model expects, and no proof. A predictor *breaks* "
+        "where it has lost half of the lead over guessing that it has in its own domain. Only θ moves: for each "
+        "predictor, the labels stay as common as they are there. *What changed?* on Explore shows what a change in "
+        "that costs."
+    )
+    script_box("stress", lambda: scripts.of_stress(run, first, second))
+
+
+def take_away(run: Run) -> None:
+    st.subheader("Take it away", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for title, content, file in (
+            ("Download the report", lambda: report(run), "report.html"),
+            ("Download the model", run.exported_model, "model.cda"),
+        ):
+            download_button(title, content, file)
+        st.caption("The report is one page that opens offline. The model works on the Predict page, and in Python.")

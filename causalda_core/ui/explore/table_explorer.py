@@ -1,0 +1,130 @@
+"""The tabs of Explore for a table. Each shows generated rows where the user has set the sliders."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from causalda_core.glossary import meaning
+from causalda_core.graph.drawing.scene import NEUTRAL
+from causalda_core.inspection.domain_map import map_domains
+from causalda_core.plots import questions
+from causalda_core.plots.distributions import Group, by_domain, is_smooth, marginals, scatter
+from causalda_core.plots.style import GENERATED
+from causalda_core.ui.shared.charts import chart
+from causalda_core.ui.shared.components import component
+from causalda_core.ui.shared.remembered import remembered
+from causalda_core.ui.shared.text import plain
+from causalda_core.workspace.views import queries
+from causalda_core.workspace.views.explore import Setting, live_curves, real_rows
+
+_SHOWN_ROWS = 1500
+
+
+def each_column(setting: Setting, ranked: Sequence[str]) -> None:
+    run, label, curves = setting.run, setting.run.model().label_, st.container()
+    names, usual = [*ranked, label], [*ranked[:5], label]
+    shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
+    if shown:
+        with curves:
+            component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(setting, shown))
+        still = st.expander("As a figure to download", icon=":material/image:", key="still", on_change="rerun")
+        if still.open:
+            chart(marginals(_groups(setting), shown), "generated", "Generated beside real rows, by column", still)
+
+
+def two_columns(setting: Setting, ranked: Sequence[str]) -> None:
+    controls, plot = st.columns([1, 3])
+    names = [*ranked, setting.run.model().label_]
+    x = controls.selectbox("Across", names, **remembered(setting.run, "x", names[0], names))
+    y = controls.selectbox("Up", names, **remembered(setting.run, "y", names[1], names))
+    chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
+
+
+def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
+    run, model = setting.run, setting.run.model()
+    found, key = map_domains(model), f"map-{run.job.id}"
+
+    def go_there() -> None:
+        for point in st.session_state[key].selection.points[-1:]:
+            spot = [point["x"], point["y"] * (not found.is_line)]
+            domain = next(iter(found.places.index[np.isclose(found.places, spot, atol=1e-6).all(axis=1)]), None)
+            run.update_view({"spot": spot, "domain": domain, "modules": {}, "move": None})
+
+    left, right = st.columns(2)
+    figure = questions.domain_map(found, colours, found.place_of(setting.theta))
+    chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
+    groups = _groups(setting)
+    real = [group.rows for group in groups[:-1]]
+    label = [model.label_] * any(rows[model.label_].notna().any() for rows in real)
+    figure = marginals(groups, [*ranked[: (4 if len(ranked) > 3 else 2) - len(label)], *label], real)
+    chart(figure, "at-spot", "Rows generated at this spot", right)
+    st.caption(
+        "Click anywhere to generate that domain. Domains that lie close together are alike."
+        + (" These differ along one line only." if found.is_line else "")
+        + (f" The map holds {found.shown:.0%} of their differences." if found.shown < 0.995 else "")
+    )
+    with st.expander("θ of each domain"):
+        st.dataframe(model.theta_.round(2), alt="Each domain's θ")
+        st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
+
+
+def intervene(setting: Setting) -> dict[str, Any]:
+    """Gives the intervention, for the download."""
+    run, model = setting.run, setting.run.model()
+    before = setting.rows(_SHOWN_ROWS)
+    choices = queries.holdable(run)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Hold", choices, width=260, **remembered(run, "held", choices[0], choices))
+        value = _value_for(setting, name)
+    do = {name: value}
+    after = setting.rows(_SHOWN_ROWS, do)
+    moved = queries.effects_of(run, name, before, after)
+    st.markdown(plain(queries.describe_effects(name, moved, before, after)))
+    if moved:
+        groups = [Group("Left alone", before, NEUTRAL), Group(f"With {name} held", after, GENERATED, stressed=True)]
+        chart(marginals(groups, moved[:6]), "intervention", "Columns with and without the intervention")
+    st.caption(
+        "Holding a variable is an experiment, not a filter: its effects follow, and its causes stay as they were. "
+        + (
+            "The answer is only as right as your graph. Nodes joined by an undirected edge cannot be held."
+            if model.kind == "cgdan"
+            else "GDAN takes the label to cause every column, and knows no other cause. To hold a column, train C-GDAN."
+        )
+    )
+    return do
+
+
+def what_changed(setting: Setting) -> None:
+    with st.spinner("Switching the modules one by one"):
+        found = queries.changes(setting.run, setting.first, setting.second)
+    st.markdown(plain(found), help=meaning("module", "label prior"))
+    chart(questions.changes(found), "changes", "Each module's share")
+    st.caption(
+        "The model turns one domain into the other a module at a time, in many orders, and notes what each step does. "
+        "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "
+        "with this many rows."
+        + (
+            " GDAN has no graph, so an effect of a changed column counts as changed too."
+            * (setting.run.model().kind == "gdan")
+        )
+    )
+
+
+def _groups(setting: Setting) -> list[Group]:
+    data = setting.run.job.data()
+    assert data.domain is not None
+    real = by_domain(real_rows(setting.run), data.domain, [setting.first, setting.second], suffix=", real")
+    return [*real, Group(f"Generated, {setting.place}", setting.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
+
+
+def _value_for(setting: Setting, name: str) -> Any:
+    run, stored = setting.run, f"held at {name}"
+    values = real_rows(run)[name].dropna()
+    if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):
+        levels = values.drop_duplicates().sort_values().tolist()
+        return st.selectbox("at", levels, width=260, **remembered(run, stored, levels[-1], levels))
+    high = float(f"{np.quantile(values.astype(float), 0.95):.4g}")
+    step = float(10 ** np.floor(np.log10(values.astype(float).std() / 2)))
+    return st.number_input("at", step=step, format="%g", width=260, **remembered(run, stored, high))

@@ -1,0 +1,72 @@
+"""The graph's canvas. Python owns the graph; the browser draws it and sends operations back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from causalda_core.errors import InputError
+from causalda_core.graph.drawing.scene import drawing
+from causalda_core.graph.evidence import Support
+from causalda_core.ui.graph.evidence import asked_in_form, show_pair
+from causalda_core.ui.shared.components import component, load_vis_network
+from causalda_core.ui.shared.text import messages
+from causalda_core.workspace.store.editor import Editor, Refusal, editing
+from causalda_core.workspace.store.project import Project
+
+
+def graph_editor(project: Project, editor: Editor, support: Support | None) -> None:
+    stored, choose = partial(editing, project), partial(show_pair, project)
+    canvas(f"editor-{project.id}", editor, stored, support, asked_in_form(project), choose)
+
+
+def canvas(
+    key: str,
+    editor: Editor,
+    stored: Callable[[], AbstractContextManager[Editor]],
+    support: Support | None = None,
+    asked: Mapping[str, Any] | None = None,
+    choose: Callable[[Sequence[str]], None] | None = None,
+) -> None:
+    """It shows ``editor``, and sends its edits to the one that ``stored`` opens. ``choose`` hears the chosen nodes."""
+
+    def receive() -> None:
+        if sent := st.session_state[key].operations:
+            try:
+                with stored() as opened:
+                    refusal = opened.receive(sent["browser"], sent["operations"])
+            except InputError as error:
+                refusal = Refusal(str(error))
+            if refusal:
+                st.session_state["refusal"] = asdict(refusal)
+
+    def chosen() -> None:
+        if choose and (choice := st.session_state[key].chosen):
+            choose(choice["nodes"])
+
+    assert editor.current is not None
+    data = drawing(editor.current.graph, editor.current.places, support) | {
+        "canUndo": editor.can_undo,
+        "canRedo": editor.can_redo,
+        "applied": editor.applied,
+        "layout": editor.shown_layout,
+        "refusal": st.session_state.pop("refusal", None),
+        "asked": asked,
+        "alone": choose is None,
+    }
+    drawn = component("editor", "graph_looks", "editor_preview")
+    drawn(key=key, data=data, on_operations_change=receive, on_chosen_change=chosen)
+    load_vis_network()
+
+
+def edit(project: Project, change: Callable[[Editor], object], *spent_keys: str) -> None:
+    """Make an edit from a form, and refresh the page. A refused one shows why, and leaves the form as it was."""
+    with messages():
+        with editing(project) as editor:
+            change(editor)
+        for key in spent_keys:
+            st.session_state.pop(key, None)
+        st.rerun()

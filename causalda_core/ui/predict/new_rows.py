@@ -1,0 +1,129 @@
+"""The Predict page's parts. Uploads stay in the visitor's session, also on other pages, and nothing is stored."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from causalda_core.errors import InputError, quoted
+from causalda_core.glossary import meaning
+from causalda_core.io.tables.reading import File
+from causalda_core.models import loading
+from causalda_core.settings import Reading
+from causalda_core.ui.data.reading_form import reading_options
+from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared.text import plain
+from causalda_core.workflows.export import has_source_only
+from causalda_core.workflows.predict import NewRows, describe_model
+from causalda_core.workflows.prediction_tables import Predictions
+from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
+from causalda_core.workspace.store.project import Project
+
+T = TypeVar("T")
+_ADVICE = "Choose the domain above. For a site, device or period that the model has not met, choose 'A new domain'."
+_NAMED, _NEW, _SOURCE_ONLY = -1, -2, -3
+"""The choices that are no domain's number."""
+
+
+def model_box(project: Project | None) -> Any:
+    """An uploaded model, or else a run of the open project, or None."""
+    uploads = _lasting_uploads("1. A model that causalda saved (model.cda)", "predict-model", several=False)
+    if uploads:
+        model = _kept("model", uploads, lambda: loading.from_bytes(uploads[0].name, uploads[0].content))
+    elif project and (run := chosen_run(project)):
+        runs = finished_runs(project)
+        key = f"predict-run-{run.job.id}-{[other.title for other in runs]}"
+        st.selectbox(
+            "Or one of this project's",
+            runs,
+            runs.index(run),
+            lambda run: run.title,
+            key=key,
+            on_change=lambda: choose_run(st.session_state[key]),
+        )
+        model = _kept("model", run, lambda: run.model().with_preparation(run.preparation))
+    else:
+        navigation.link("train" if project else "home", "No model yet? Train one")
+        return None
+    st.caption(plain(describe_model(model)))
+    return model
+
+
+def rows_box(model: Any) -> NewRows | None:
+    uploads = _lasting_uploads("2. The rows or images to predict for", "predict-rows", several=True)
+    with st.expander("How to read these files"):
+        options = Reading.of(**reading_options(st.session_state.get("predict-reading", Reading()), [], "predict"))
+    st.session_state["predict-reading"] = options
+    if model is None or not uploads:
+        return None
+
+    def read() -> NewRows:
+        rows = NewRows.read(model, uploads, options)
+        rows.require_columns()
+        return rows
+
+    rows = _kept("rows", (model, options, uploads), read)
+    st.caption(plain(" ".join(rows.table.notes)))
+    return rows
+
+
+def predictions_for(rows: NewRows) -> Predictions | None:
+    """None until the user has said where the rows are from, if the files and the model leave that open."""
+    model = rows.model
+    if model.kind == "cae":
+        return _kept("predictions", rows, rows.predictions)
+    try:
+        is_named, unknown = rows.named_domain is not None and not rows.unknown_domains, rows.unknown_domains
+        why_not = f"The model has not met {quoted(unknown)}." if unknown else "The files do not say."
+    except InputError as error:
+        is_named, why_not = False, f"The domain cannot be made from the files. {error}"
+    titles = {_NAMED: "As the files say"} if is_named else {}
+    titles |= {number: str(name) for number, name in enumerate(model.domains_)}
+    titles |= {_NEW: "A new domain: find its θ first"}
+    titles |= {_SOURCE_ONLY: "Anywhere: do not adapt"} if has_source_only(model) else {}
+    answered, choice = st.session_state.get("predict-domain", (None, None))
+    choice = choice if answered is rows else _NAMED if is_named else None
+    choice = st.selectbox(
+        "3. Which domain are they from?",
+        titles,
+        None if choice is None else list(titles).index(choice),
+        titles.__getitem__,
+        key=f"predict-domain-{id(rows)}",
+        help=meaning("domain", "θ", "source only"),
+        width=420,
+    )
+    st.session_state["predict-domain"] = rows, choice
+    if choice is None:
+        st.info(plain(f"{why_not} {_ADVICE}"))
+        return None
+    if choice == _NEW:
+        st.caption("Nothing here checks whether adapting helps. *Add a domain*, on Evaluate, does.")
+        return _kept("predictions", (rows, choice), rows.predictions_as_new)
+    domain = model.domains_[choice] if choice >= 0 else None
+    return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+
+
+def _lasting_uploads(title: str, key: str, several: bool) -> tuple[File, ...]:
+    """An upload box empties when its page is left, so its files are kept until they are replaced or removed."""
+    kept = f"{key}-files"
+
+    def keep() -> None:
+        uploads = st.session_state[key] if several else filter(None, [st.session_state[key]])
+        st.session_state[kept] = tuple(File(upload.name, upload.getvalue()) for upload in uploads or ())
+
+    in_the_box = st.file_uploader(title, accept_multiple_files=several, key=key, on_change=keep)
+    uploads: tuple[File, ...] = st.session_state.get(kept, ())
+    if uploads and not in_the_box:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(f"Using {quoted(upload.name for upload in uploads)}."), width="content")
+            st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=lambda: st.session_state.pop(kept))
+    return uploads
+
+
+def _kept(name: str, inputs: Hashable, work: Callable[[], T]) -> T:
+    key = f"predict-kept-{name}"
+    if key not in st.session_state or st.session_state[key][0] != inputs:
+        with st.spinner("Working"):
+            st.session_state[key] = inputs, work()
+    found: T = st.session_state[key][1]
+    return found

@@ -1,0 +1,1 @@
+"""What the app learns from Streamlit about its server and its visitors."""

@@ -1,0 +1,23 @@
+"""The live sheet of images under the θ slider."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from causalda_core.ui.shared.components import component
+
+_START = {"at": 0.5, "place": None, "fade": False, "play": False, "move": None}
+
+
+def sweep_view(
+    key: str, scene: Mapping[str, Any], view: Mapping[str, Any], store: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    """``view`` says where it starts. ``store`` hears where the user leaves it."""
+
+    def moved() -> None:
+        if store and (where := st.session_state[key].moved):
+            store(where)
+
+    start = {name: view.get(name, default) for name, default in _START.items()} | {"stored": store is not None}
+    component("sweep", "track_names", "courier")(key=key, data={**scene, "view": start}, on_moved_change=moved)

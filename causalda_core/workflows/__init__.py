@@ -1,0 +1,1 @@
+"""Training, predicting and exporting from start to end, as both the command and the app do them."""

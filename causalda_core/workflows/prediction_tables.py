@@ -1,0 +1,51 @@
+"""The table that a user takes away: their own rows and cells as given, with a prediction beside each."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from causalda_core.errors import counted
+from causalda_core.io.original_cells import GivenRows
+from causalda_core.names import spelling
+
+if TYPE_CHECKING:
+    from causalda_core.models.base import Answers
+
+REASON = "no_prediction_because"
+_NOT_A_CASE = "It is a note, a total or a row without values."
+_DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    table: pd.DataFrame
+    added: list[str]
+    """The columns after the user's own: the prediction, each class's probability and, if any is empty, the reason."""
+    remarks: list[str]
+
+
+def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Predictions:
+    """``answers`` has a row for each of ``given.rows``. The user's other rows get an empty prediction."""
+    predicted = pd.Series(answers.predictions, given.rows)
+    if answers.classes is not None:  # whole numbers and booleans keep their kind beside an empty prediction
+        kind = {"i": "Int64", "u": "Int64", "b": "boolean"}.get(answers.classes.dtype.kind)
+        predicted = predicted.astype(kind or predicted.dtype)
+    columns = {f"predicted_{label}": predicted}
+    for index, name in enumerate(() if answers.classes is None else answers.classes):
+        columns[f"probability_{spelling(name)}"] = pd.Series(answers.values[:, index].round(_DECIMALS), given.rows)
+    everywhere = pd.RangeIndex(len(given.cells))
+    reasons = pd.Series(answers.reasons, given.rows, dtype="str").reindex(everywhere, fill_value=_NOT_A_CASE)
+    remarks = list(answers.doubts)
+    if len(lost := np.flatnonzero(reasons.notna())):
+        columns[REASON] = reasons
+        remarks.append(f"No prediction for {counted(len(lost), 'row')}: the column '{REASON}' says why.")
+
+    table, added = given.cells.reset_index(drop=True), []
+    for name, values in columns.items():
+        while name in table.columns:
+            name += "_new"
+        table[name] = values.reindex(everywhere)
+        added.append(name)
+    return Predictions(table, added, remarks)

@@ -1,0 +1,1 @@
+"""Long work, such as discovery and training, as jobs that run in worker processes."""

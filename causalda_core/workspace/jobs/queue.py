@@ -1,0 +1,53 @@
+"""The queue that all projects share. It lets in as many workers as the cores can serve, oldest first."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from causalda_core import files
+from causalda_core.workspace.jobs.job import is_held
+from causalda_core.workspace.store.folders import home
+
+
+def capacity() -> int:
+    """A job uses one core, and one core is left for the pages."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) - 1)
+
+
+@contextmanager
+def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
+    """Take a ticket, and enter the block when its turn comes. Deleting the ticket gives the place up early.
+
+    ``waiting`` hears the place in the queue."""
+    folder = home() / "queue"
+    files.make_folder(folder)
+    # Under this lock, nobody mistakes a new ticket for a dead worker's before it is held.
+    counter = FileLock(folder / "counter.lock")
+    with counter:
+        ticket = folder / f"{time.time_ns():020d}.ticket"
+        held = FileLock(ticket)
+        held.acquire()
+        ticket.touch()
+    try:
+        while True:
+            with counter:
+                ahead = 0
+                for other in folder.glob("*.ticket"):
+                    if other < ticket and is_held(other):
+                        ahead += 1
+                    elif other < ticket:
+                        other.unlink(missing_ok=True)
+            if ahead < capacity():
+                break
+            waiting(ahead - capacity() + 1)
+            time.sleep(0.3)
+        yield ticket
+    finally:
+        with counter:
+            held.release()
+            ticket.unlink(missing_ok=True)

@@ -1,0 +1,189 @@
+"""A run as one HTML file that needs no network. The template escapes all text."""
+
+import base64
+import platform
+import time
+import warnings
+from importlib import metadata
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from causalda_core.data.source_data import rows_of
+from causalda_core.errors import counted
+from causalda_core.evaluation.metrics import percent
+from causalda_core.evaluation.scores import TargetScore
+from causalda_core.files import app_folder
+from causalda_core.graph.drawing import pictures
+from causalda_core.graph.drawing.layout import positions
+from causalda_core.names import spelling
+from causalda_core.plots import questions, results
+from causalda_core.settings import SEED, TYPICAL_STEPS
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store import tables
+from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.views import queries
+from causalda_core.workspace.views.data_overview import Overview, differences
+from causalda_core.workspace.views.image_sweep import Sweep
+
+_LIBRARIES = ("causalda", "torch", "numpy", "pandas", "scipy", "scikit-learn", "causal-learn")
+_PLOTTED_COLUMNS, _SHOWN_CLASSES, _SUMMED_UP_ROWS = 6, 10, 10_000
+
+
+def report(run: Run) -> bytes:
+    """All is as it was when the run began, whatever the project holds now."""
+    result = run.result()
+    parts = {
+        "title": f"{run.job.project.manifest().name}: {run.title}",
+        "written": time.strftime("%d %B %Y"),
+        "warnings": _warnings(run),
+        "notes": result.notes,
+        "data": _data(run),
+        "graph": _graph(run),
+        "changes": _changes(run),
+        "scores": {target: _score(found) for target, found in result.comparisons.items()},
+        "no_score": why_no_score(run),
+        "losses": _losses(run),
+        "predicted": _predicted(run),
+        "trust": list(run.trust().values()),
+        "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
+        "seed": SEED,
+        "versions": {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES},
+        "script": scripts.of_evaluation(run).code,
+        "plotly": get_plotlyjs(),
+    }
+    template = (app_folder() / "assets" / "report.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.from_string(template).render(parts).encode()
+
+
+def why_no_score(run: Run) -> str:
+    if not run.result().scored:
+        return "This run has not been scored."
+    if (held_out := run.job.data().held_out) is not None and held_out.notna().any():
+        return "There is no score, because no row of a target has both a prediction and a label to check it against."
+    return (
+        "There is no score, because no target has labels to check the predictions against. To get an idea, "
+        "compare methods across the labelled domains, or make one a target on the Data page and train again."
+    )
+
+
+def _warnings(run: Run) -> list[str]:
+    result, found = run.result(), []
+    if changed := run.outdated_by():
+        found.append(f"The project's {changed} changed after this run. This report shows the earlier version.")
+    if result.stopped:
+        found.append("Training was stopped early, so the model is only as good as it had become.")
+    found += [f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.warns]
+    found += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
+    return found + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+
+
+def _losses(run: Run) -> str | None:
+    """The chart that Train shows for a generator of tables."""
+    history = run.job.status().history
+    if not history or run.is_cae or run.parent or run.job.data().images is not None:
+        return None
+    steps, paper = run.settings.get("steps") or TYPICAL_STEPS, run.settings.get("preset") == "paper"
+    return _figure(results.losses(history, steps, paper))
+
+
+def _predicted(run: Run) -> dict[str, str]:
+    data, found = run.job.data(), {}
+    for target in run.targets if data.domain is not None else ():
+        rows = np.flatnonzero(data.domain == target)
+        some = rows[:: 1 + len(rows) // _SUMMED_UP_ROWS]
+        with warnings.catch_warnings(action="ignore"):  # of the rows without a prediction, which are counted here
+            predicted = pd.Series(run.model().predict(rows_of(data.inputs, some), target)).dropna()
+        if data.task == "classification":
+            shares = predicted.value_counts() / len(some)
+            parts = [f"{spelling(name)} {percent(share)}" for name, share in shares.items()]
+        else:
+            parts = [f"mean {predicted.mean():.6g}", f"from {predicted.min():.6g} to {predicted.max():.6g}"]
+        if unanswered := len(some) - len(predicted):
+            parts = [*(parts if len(predicted) else []), f"no prediction for {percent(unanswered / len(some))}"]
+        found[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}" + (
+            f" of {len(rows):,}." if len(some) < len(rows) else "."
+        )
+    return found
+
+
+def _data(run: Run) -> dict[str, Any]:
+    project, request, data = run.job.project, run.job.request, run.job.data()
+    seen, is_table = Overview(project, request.table, request.roles), data.images is None
+    shown = tuple(seen.ranked[:_PLOTTED_COLUMNS]) if is_table and data.can_adapt else ()
+    return {
+        "files": _files(run),
+        "notes": [*project.table(request.table).notes, *(seen.merging if request.roles.merge else [])],
+        "roles": request.roles,
+        "task": data.task,
+        "domains": seen.domains,
+        "columns": seen.columns if is_table else None,
+        "audit": [finding.text for finding in seen.findings] if is_table else None,
+        "figure": _figure(differences(seen, shown)) if shown else None,
+    }
+
+
+def _files(run: Run) -> list[str]:
+    """A run that added a domain has that file alone."""
+    earlier = (
+        _files(run.parent) if run.parent and run.parent.finished else ["an earlier run's files"] * bool(run.parent)
+    )
+    return [*earlier, *tables.file_names(run.job.project.folder, run.job.request.table)]
+
+
+def _graph(run: Run) -> dict[str, Any] | None:
+    """The run's own or, if it used none, the project's for the same data."""
+    request, editor = run.job.request, load_editor(run.job.project)
+    versions = [v for v in editor.versions[: editor.cursor + 1] if v.fingerprint == request.fingerprint]
+    version = next((v for v in reversed(versions) if request.graph in (None, v.graph)), None)
+    if (graph := request.graph or (version.graph if version else None)) is None:
+        return None
+    discovery = Discovery.behind(run.job.project, version) if version else None
+    settings = discovery.job.request.settings if discovery else {}
+    return {
+        "graph": graph,
+        "used": request.graph is not None,
+        "picture": _inline(pictures.picture(graph, version.places if version else positions(graph), "svg"), "svg+xml"),
+        "method": discovery and {"cdnod": "CD-NOD", "pc": "PC"}[discovery.job.request.method],
+        "settings": {name: value for name, value in settings.items() if name != "knowledge" and value is not None},
+        "edits": graph.compare(discovery.graph).sentences if discovery else (),
+    }
+
+
+def _changes(run: Run) -> dict[str, Any]:
+    model, data = run.model(), run.job.data()
+    if run.is_cae:
+        return {"cae": run.cae()}
+    found: dict[str, Any] = {"theta": (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None}
+    if data.images is not None:
+        sweep = Sweep(model, data, *run.pair, tuple(model.classes_[:_SHOWN_CLASSES]), run.view().get("noise", SEED))
+        return found | {"strip": _inline(sweep.strip(), "png")}
+    pairs = [(run.pair[0], target) for target in run.targets or run.pair[1:] if target != run.pair[0]]
+    shared = [queries.changes(run, *pair) for pair in pairs if model.theta_.shape[1]]
+    return found | {"shares": [(str(changes), _figure(questions.changes(changes))) for changes in shared]}
+
+
+def _score(found: TargetScore) -> dict[str, Any]:
+    return {"verdict": found.verdict(), "table": found.table().reset_index(), "figure": _figure(results.scores(found))}
+
+
+def _figure(figure: go.Figure) -> str:
+    return str(go.Figure(figure).update_layout(template="plotly_white").to_json())
+
+
+def _inline(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
+def _version(library: str) -> str:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # as with a checkout that was never installed
+        return "unknown"

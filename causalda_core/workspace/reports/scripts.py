@@ -1,0 +1,214 @@
+"""The Python that reproduces a result of the app. It uses the public interface alone.
+
+Users' text enters a script through `repr` only, so a name can never become code.
+"""
+
+import io
+import pprint
+import textwrap
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from causalda_core import files
+from causalda_core.data.roles import merging_notes
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.io.images.npz import npz_bytes
+from causalda_core.names import plain
+from causalda_core.settings import SEED
+from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.jobs.job import Job
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store import tables
+
+NAME = "reproduce.py"
+_WIDTH = 100
+_CLASSES = {"cgdan": "CGDAN", "gdan": "GDAN", "cae": "CAE"}
+
+
+@dataclass(frozen=True)
+class Script:
+    code: str
+    reads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    """The files that must lie beside it."""
+
+    def then(self, *lines: str, reads: Mapping[str, Callable[[], bytes]] = {}) -> "Script":
+        return Script("\n".join([self.code, *lines, ""]), {**self.reads, **reads})
+
+    def zipped(self) -> bytes:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr(NAME, self.code)
+            for name, content in self.reads.items():
+                archive.writestr(name, content())
+        return buffer.getvalue()
+
+
+def of_graph(graph: CausalGraph, discovery: Discovery | None) -> Script:
+    """The search, if there was one, and the graph as it has been edited since."""
+    if discovery is None:
+        return Script("import causalda_core as cda\n").then(_graph(graph), "print(graph.to_text())")
+    request, found = discovery.job.request, discovery.graph
+    settings, index = dict(request.settings), request.settings.get("index")
+    inputs = ["X", "y", "domain"] if request.method == "cdnod" else ["X", "y"]
+    if request.method == "cdnod" and index is not None:
+        inputs = [f"X.drop(columns={index!r}, errors='ignore')", "y", f"frame[{index!r}]", "domain_kind='continuous'"]
+    if rules := {name: rule for name, rule in settings.get("knowledge", {}).items() if rule}:
+        inputs.append(_call("knowledge=cda.Knowledge", **rules))
+    settings = {name: settings[name] for name in ("alpha", "max_depth", "test", "local") if name in settings}
+    settings |= {"bootstrap": found.support.rounds} if found.support else {}
+    search = _call("graph = cda.discover", *inputs, **settings, task=discovery.job.data().task, random_state=SEED)
+    script = _data(discovery.job).then(search, "print(graph.to_text())")
+    return script if graph == found else script.then("# After your edits", _graph(graph))
+
+
+def of_model(run: Run) -> Script:
+    """A stopped run is loaded, since no seed repeats the moment of a click."""
+    request, script, parent = run.job.request, _data(run.job), run.parent
+    if run.result().stopped or (parent and not parent.finished):
+        stored = {"model.cda": partial(files.read_bytes, run.model_file)}
+        why = "was stopped early" if run.result().stopped else "builds on one that was deleted"
+        return script.then(f"# This run {why}, so its model is loaded.", "model = cda.load('model.cda')", reads=stored)
+    if parent:
+        name = request.settings["domain"]
+        adapt = _call("model = cda.load('earlier.cda').adapt", "X[added]", "y[added]", domain=name)
+        stored = {"earlier.cda": partial(files.read_bytes, parent.model_file)}
+        return script.then(f"added = domain == {name!r}", adapt, reads=stored)
+    given = {name: value for name, value in run.settings.items() if value is not None}
+    graph = [_graph(request.graph)] if request.graph else []
+    made = _call(f"model = cda.{_CLASSES[request.method]}", *["graph"] * len(graph), task=run.job.data().task, **given)
+    return script.then(*graph, made, "model.fit(X, y, domain)")
+
+
+def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) -> Script:
+    """The predictions, of the same rows and kind as `Run.predictions`; then the scores and the checks."""
+    only_targets = bool(run.targets) and not with_sources
+    rows = [_call("rows = domain.isin", _literal(run.targets))] if only_targets else []
+    chosen = ("X[rows], domain[rows]" if only_targets else "X, domain") + ("" if adapted else ", adapted=False")
+    script = of_model(run).then(*rows, f"predictions = model.predict({chosen})", "print(predictions)")
+    if run.result().comparisons:
+        script = script.then(
+            "scores = cda.score_targets(model, X, y, domain, truth=labels)",
+            "for target, found in scores.items():\n    print(target, found.verdict())",
+        )
+    if trust := run.trust():
+        quick = "" if any(found.agreement is not None for found in trust.values()) else ", seeds=0, leave_out=False"
+        script = script.then(
+            f"trust = cda.check_trust(model, X, y, domain{quick})",
+            "for found in trust.values():\n    print(found, *(check.finding for check in found.checks))",
+        )
+    return script
+
+
+def of_stress(run: Run, first: str, second: str) -> Script:
+    asked = _call("stress = cda.stress_test", "model", repr(first), repr(second), random_state=SEED)
+    return of_model(run).then(asked, "print(stress)")
+
+
+def of_samples(
+    run: Run, where: Mapping[str, Any], count: int, seed: int, do: Mapping[str, Any] | None = None
+) -> Script:
+    """``where`` holds `sample`'s ``theta`` and ``label_prior``."""
+    given = {} if where["label_prior"] is None else {"label_prior": where["label_prior"]}
+    given |= {"do": {name: plain(value) for name, value in do.items()}} if do else {}
+    sample = _call("generated, generated_labels = model.sample", str(count), "theta=theta", **given, random_state=seed)
+    named = dict(zip(run.model().theta_.columns, map(float, where["theta"]), strict=True))
+    return of_model(run).then(f"theta = {_literal(named)}", sample)
+
+
+def of_changes(run: Run, first: str, second: str) -> Script:
+    asked = _call("changes = cda.what_changed", "model", repr(first), repr(second), random_state=SEED)
+    return of_model(run).then(asked, "print(changes.table)")
+
+
+def of_codes(run: Run) -> Script:
+    return of_model(run).then("codes = model.transform(X)", "print(model.blanket_, model.graph_.to_text())")
+
+
+def of_comparison(comparing: Comparing) -> Script:
+    asked = _call(
+        "results = cda.compare", "X", "labels", "domain", **comparing.settings, task=comparing.job.data().task
+    )
+    return _data(comparing.job).then(asked, "print(results.table())")
+
+
+def _data(job: Job) -> Script:
+    """Gives ``frame``, ``X``, ``labels``, ``y`` and ``domain``, as `split` makes them."""
+    roles, data, frame = job.request.roles, job.data(), job.project.table(job.request.table).frame
+    script = _from_uploads(job) or _from_prepared(job)
+    left_out = [name for name in frame if name not in data.X]
+    nullable = {"i": ".astype('Int64')", "b": ".astype('boolean')"}.get(frame[roles.label].dtype.kind, "")
+    hidden = f"y = labels.mask(domain.isin({_literal(list(data.targets))}))  # the targets' labels are held out"
+    return script.then(
+        _call("X = frame.drop", columns=left_out) if data.images is None else "X = images",
+        "domain = None" if roles.domain is None else f"domain = frame[{roles.domain!r}].astype(str)",
+        f"labels = frame[{roles.label!r}]{nullable}",
+        hidden if data.targets else "y = labels",
+    )
+
+
+def _from_uploads(job: Job) -> Script | None:
+    """None if the app has changed the table in ways that the library has no call for."""
+    project, request, data = job.project, job.request, job.data()
+    recipe, frame = tables.recipe(project.folder, request.table), project.table(request.table).frame
+    names = [PurePath(name.replace("\\", "/")).name for name in tables.file_names(project.folder, request.table)]
+    respelt = data.domain is not None and not frame[request.roles.domain].astype(str).equals(data.domain)
+    merged = request.roles.merge and merging_notes(frame, request.roles)
+    joined = "adapts" in request.settings
+    own_options = any(tables.file_readings(project.folder, request.table))
+    if recipe.steps or own_options or respelt or merged or joined or len({*names, NAME, "", ".."}) < len(names) + 3:
+        return None
+
+    def content(index: int) -> bytes:
+        return tables.originals(project.folder, request.table)[index].content
+
+    options = {name: value for name, value in asdict(recipe.reading).items() if value not in (None, ())}
+    reader, options = ("read_table", options) if data.images is None else ("read_images", {})
+    read = _call(f"table = cda.{reader}", _literal(names if len(names) > 1 else names[0]), **options)
+    parts = "frame = table.frame" if data.images is None else "frame, images = table.frame, table.images"
+    reads = {name: partial(content, index) for index, name in enumerate(names)}
+    return Script("import causalda_core as cda\n").then(read, parts, reads=reads)
+
+
+def _from_prepared(job: Job) -> Script:
+    roles, data = job.request.roles, job.data()
+
+    def content() -> bytes:
+        frame = job.project.table(job.request.table).frame
+        used = {str(roles.label): data.all_labels} | ({roles.domain: data.domain} if roles.domain else {})
+        return frame.assign(**used).to_parquet(index=False)
+
+    imports = (
+        "import numpy as np\n" * (data.images is not None) + "import pandas as pd\n\nimport causalda_core as cda\n"
+    )
+    script = Script(imports).then(
+        "# Your table, as the app read and changed it:",
+        *(f"# {note!r}" for note in job.project.table(job.request.table).notes),
+        "frame = pd.read_parquet('prepared.parquet')",
+        reads={"prepared.parquet": content},
+    )
+    if data.images is None:
+        return script
+    return script.then("images = np.load('images.npz')['X']", reads={"images.npz": partial(npz_bytes, X=data.images)})
+
+
+def _graph(graph: CausalGraph) -> str:
+    parts = {name: getattr(graph, name) for name in ("nodes", "directed_edges", "undirected_edges", "changing")}
+    listed = {name: None if part is None else list(part) for name, part in parts.items()}
+    return _call("graph = cda.CausalGraph", **listed, label=graph.label)
+
+
+def _call(start: str, *code: str, **values: Any) -> str:
+    """``code`` are arguments that are code already."""
+    arguments = [*code, *(f"{name}={_literal(value)}" for name, value in values.items() if name.isidentifier())]
+    if len(line := f"{start}({', '.join(arguments)})") <= _WIDTH and "\n" not in line:
+        return line
+    return "\n".join([f"{start}(", *(textwrap.indent(f"{argument},", "    ") for argument in arguments), ")"])
+
+
+def _literal(value: Any) -> str:
+    return pprint.pformat(value, width=_WIDTH - 24, compact=True, sort_dicts=False).replace("\n", "\n   ")

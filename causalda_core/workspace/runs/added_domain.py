@@ -1,0 +1,54 @@
+"""Adding a file to a trained run. The result is a run of its own, whose table has the new rows too."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from causalda_core.data.roles import domain_names, split
+from causalda_core.errors import InputError, quoted
+from causalda_core.io.numeric import is_numeric
+from causalda_core.io.tables.reading import File, Table, read_files
+from causalda_core.names import folded, merged, with_names
+from causalda_core.settings import Reading
+from causalda_core.workflows.predict import for_model
+from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store import quotas, tables
+
+
+def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> job.Job:
+    """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
+    request, project, name = run.job.request, run.job.project, name.strip()
+    old, roles = project.table(request.table), request.roles
+    model = run.model().with_preparation(run.preparation)
+    new = for_model(read_files([upload], Reading.of(model.preparation_.gaps), as_given=True), model)
+    quotas.require_disk(project.manifest().owner, len(upload.content))
+    assert roles.domain is not None and roles.label is not None
+    domains = domain_names(old.frame, roles.domain, roles.merge)
+    if not name or folded(name) in map(folded, domains.unique()):
+        raise InputError(f"Give the new domain a name of its own. This run has {quoted(domains.unique(), 12)}.")
+    rows = with_names(new.frame, [*old.frame, *model.preparation_.columns])
+    rows = model.preparation_.applied_to(rows, [column for column in old.frame if column != roles.domain])
+    if roles.domain in rows and merged(rows[roles.domain]).nunique() > 1:
+        raise InputError(
+            f"'{upload.name}' has rows of {quoted(rows[roles.domain].unique())}. Add one domain at a time."
+        )
+    if missing := [column for column in run.job.data().X if column not in rows]:
+        raise InputError(f"'{upload.name}' lacks the column {quoted(missing)}, which this run needs. Add or rename it.")
+    model.predict(rows, model.domains_[0], unreadable="guess")  # refuses text in a column of numbers
+    for column in rows.columns.intersection(old.frame.columns).drop(roles.domain, errors="ignore"):
+        if is_numeric(old.frame[column]) != is_numeric(rows[column]) and rows[column].notna().any():
+            if column not in roles.ignored:
+                raise InputError(
+                    f"'{column}' holds numbers in one of '{upload.name}' and this run, and text in the other."
+                )
+            rows = rows.drop(columns=column)
+    parts = [old.frame.assign(**{roles.domain: domains}), rows.dropna(axis=1, how="all").assign(**{roles.domain: name})]
+    added = tuple(column for column in parts[1] if column not in old.frame)
+    table = Table(
+        pd.concat(parts, ignore_index=True), list(dict.fromkeys([*old.notes, *new.notes])), old.absent, old.file_column
+    )
+    roles = replace(roles, targets=(*roles.targets, *[name] * (not use_labels)), ignored=(*roles.ignored, *added))
+    split(table, roles)
+    id = tables.store_joined(project.folder, table, request.table, upload, name)
+    return job.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)

@@ -1,0 +1,1 @@
+"""A project on disk: its files, tables, roles, graph and history."""

@@ -1,0 +1,1 @@
+"""What the pages show, computed without Streamlit and cached."""

@@ -1,0 +1,73 @@
+"""Questions to a project's data that are quick enough for a page to wait for."""
+
+import threading
+
+import numpy as np
+
+from causalda_core.discovery.column_screening import screen
+from causalda_core.discovery.columns import Columns
+from causalda_core.discovery.graph_check import Checker, Finding
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.evidence import PairTest
+from causalda_core.settings import SEED, DiscoverySettings
+from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.store.caching import cached
+from causalda_core.workspace.store.project import Project
+
+MOST_ROWS = 10_000
+_MOST_SCREENING_WORK = 1e9
+
+
+class Inspector:
+    """Uses the default test, on a random ``MOST_ROWS`` of the labelled rows if there are more."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.sampled = len(columns.values) > MOST_ROWS
+        rows = np.sort(np.random.default_rng(SEED).permutation(len(columns.values))[:MOST_ROWS])
+        self._checker = Checker(columns.rows(rows), DiscoverySettings(), SEED)
+        self._lock = threading.Lock()  # tabs share an inspector
+
+    def check(self, graph: CausalGraph) -> tuple[list[Finding], int]:
+        with self._lock:
+            return self._checker.check(graph)
+
+    def trial(self, graph: CausalGraph, a: str, b: str | None) -> PairTest | None:
+        with self._lock:
+            return self._checker.trial(graph, a, b)
+
+
+def inspector(project: Project, discovery: Discovery | None) -> Inspector:
+    """For the present data. A continuous domain is taken over from a discovery on the same data."""
+    fingerprint = project.manifest().fingerprint
+    request = discovery and discovery.job.request
+    continuous = request and request.fingerprint == fingerprint and request.settings.get("index") is not None
+    return _inspector(project, fingerprint, discovery if continuous else None)
+
+
+def screened(project: Project) -> dict[str, str]:
+    """The columns that would upset a search, each with the reason.
+
+    A page cannot wait for this on a very large table. The search still screens that, and says so in its notes.
+    """
+    rows, columns = project.data().X.shape
+    if rows * columns * max(columns, 200) > _MOST_SCREENING_WORK:
+        return {}
+    return _screened(project, project.manifest().fingerprint)
+
+
+@cached(2)
+def _inspector(project: Project, fingerprint: str, discovery: Discovery | None) -> Inspector:
+    if discovery is None:
+        return Inspector(_columns(project))
+    X, y, domain, kind = discovery.inputs()
+    return Inspector(Columns.read(X, y, domain, project.data().task, kind))
+
+
+@cached(8)
+def _screened(project: Project, fingerprint: str) -> dict[str, str]:
+    return screen(_columns(project)).findings
+
+
+def _columns(project: Project) -> Columns:
+    data = project.data()
+    return Columns.read(data.X, data.y, data.domain, data.task, "categorical")

@@ -1,0 +1,71 @@
+"""A run's answers to the questions of Explore and Evaluate. A run never changes, so they are kept for a while."""
+
+import pandas as pd
+
+from causalda_core.data.audit.shifted_columns import most_shifted
+from causalda_core.errors import quoted
+from causalda_core.inspection.attribution import Changes, what_changed
+from causalda_core.inspection.codes import CodeView
+from causalda_core.inspection.curves import moved_by
+from causalda_core.inspection.stress_test import Stress, stress_test
+from causalda_core.io.numeric import is_numeric
+from causalda_core.settings import SEED
+from causalda_core.workspace.runs.model_cache import once
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store.caching import cached
+
+_MOST_DESCRIBED = 3
+
+
+def changes(run: Run, first: str, second: str) -> Changes:
+    return once(run, ("changes", first, second), lambda: what_changed(run.model(), first, second, random_state=SEED))
+
+
+def stress(run: Run, first: str, second: str) -> Stress:
+    return once(run, ("stress", first, second), lambda: stress_test(run.model(), first, second, random_state=SEED))
+
+
+@cached(2)
+def code_view(run: Run) -> CodeView:
+    return CodeView.of(run.cae(), run.job.data())
+
+
+@cached(4)
+def ranked_columns(run: Run) -> list[str]:
+    """The generated columns, those that differ most between the domains first."""
+    data = run.job.data()
+    assert data.domain is not None
+    return most_shifted(data.X[run.model()._description.encoder.names[:-1]], data.domain)
+
+
+def holdable(run: Run) -> list[str]:
+    """The variables whose effects the model knows, those that have some first."""
+    model = run.model()
+    graph = getattr(model, "graph_", None)
+    alone = [module[0] for module in graph.modules() if len(module) == 1 and module[0] != model.label_] if graph else []
+    return sorted([*alone, model.label_], key=lambda name: len(moved_by(model, [name])) == 1)
+
+
+def effects_of(run: Run, name: str, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
+    """What descends from a held variable, the most moved first."""
+    columns = [column for column in moved_by(run.model(), [name]) if column != name]
+    side = pd.Series([False] * len(before) + [True] * len(after))
+    return most_shifted(pd.concat([before, after], ignore_index=True)[columns], side)
+
+
+def describe_effects(name: str, moved: list[str], before: pd.DataFrame, after: pd.DataFrame) -> str:
+    if not moved:
+        return f"'{name}' causes nothing in this model, so every other column stays as it was."
+
+    def change(column: str) -> str:
+        if is_numeric(before[column]):
+            return f"the mean of '{column}' goes from {before[column].mean():.4g} to {after[column].mean():.4g}"
+        level = after[column].mode().iloc[0]
+        shares = [(rows[column] == level).mean() for rows in (before, after)]
+        return f"'{column}' is '{level}' in {shares[1]:.0%} of the rows, not {shares[0]:.0%}"
+
+    still = [column for column in before if column not in (name, *moved)]
+    return (
+        f"With '{name}' held, {'; '.join(map(change, moved[:_MOST_DESCRIBED]))}."
+        + f" Unmoved: {quoted(still)}." * bool(still)
+    )
