@@ -3,58 +3,43 @@
 What the graph adds is the difference between C-GDAN and GDAN in the other benchmarks.
 """
 
-from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
-from unittest.mock import patch
 
 import torch
 
 import causalda_core as cda
 from benchmarks import wifi
 from benchmarks.tasks import Row, Task, gather, options, show
-from causalda_core.models.tabular.generator import objective
-from causalda_core.models.tabular.generator.network import Generator
-from causalda_core.models.tabular.prediction import synthetic_training as teaching
-from causalda_core.models.tabular.prediction.synthetic_predictor import Predictor
+from causalda_core.models.recipe import Recipe
+from causalda_core.models.tabular.prediction.domain_predictor import DomainPredictor
+from causalda_core.models.tabular.prediction.synthetic_predictor import SyntheticPredictor
 
-_explain = Generator.abduct
-
-
-def _without_likelihood(*arguments: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    loss, noise = _explain(*arguments)
-    return 0 * loss, noise
-
-
-def _no_theta(generator: Generator) -> torch.Tensor:
-    return 0 * generator.raw_theta
-
-
-NO_EM, NO_THETA = (teaching, "_ROUNDS", 0), (Generator, "theta", _no_theta)
-VARIANTS: dict[str, list[tuple[Any, str, Any]]] = {
-    "GDAN": [],
-    "Without EM": [NO_EM],
-    "Without θ": [NO_THETA],
-    "Without θ and EM": [NO_THETA, NO_EM],
-    "Without the likelihood": [(Generator, "explain", _without_likelihood), (objective, "_JOINT_EVERY", 1)],
+VARIANTS = {
+    "GDAN": Recipe(),
+    "Without EM": Recipe(em_rounds=0),
+    "Without θ": Recipe(uses_theta=False),
+    "Without θ and EM": Recipe(uses_theta=False, em_rounds=0),
+    "Without the likelihood": Recipe(likelihood_weight=0.0, joint_mmd_every=1),
 }
+NETWORK_SHARES = {"Predictor: the network alone": 1.0, "Predictor: the trees alone": 0.0}
 
 
 def run(task: Task, seed: int, variant: str) -> list[Row]:
-    with ExitStack() as stack:
-        for change in VARIANTS[variant]:
-            stack.enter_context(patch.object(*change))
-        model = cda.GDAN(random_state=seed).fit(*task.fitted_on)
-        scores = {variant: task.score(model.predict(task.X))}
+    model = cda.GDAN(preset=VARIANTS[variant], random_state=seed).fit(*task.fitted_on)
+    scores = {variant: task.score(model.predict(task.X))}
     if variant == "GDAN":
-        panels, target = model._table("ablation").panels, model._description.index_of(None)
-        whole = panels[target]
-        for name, share in {"Predictor: the network alone": 1.0, "Predictor: the trees alone": 0.0}.items():
-            alone = Predictor({**whole.generated.tensors, "network_share": torch.tensor(share)})
-            panels[target] = replace(whole, generated=alone, carried=None)
+        whole = model.tabular_.predictors
+        for name, share in NETWORK_SHARES.items():
+            model.tabular_.predictors = tuple(_with_network_share(predictor, share) for predictor in whole)
             scores[name] = task.score(model.predict(task.X))
         scores["Source only"] = task.score(model.predict(task.X, adapted=False))
     return task.rows(seed, scores)
+
+
+def _with_network_share(predictor: DomainPredictor, share: float) -> DomainPredictor:
+    """The predictor of generated rows alone, with this weight for its network beside its trees."""
+    tensors = {**predictor.synthetic.tensors, "network_share": torch.tensor(share)}
+    return replace(predictor, synthetic=SyntheticPredictor(tensors), counterfactual=None)
 
 
 def main() -> None:

@@ -16,11 +16,15 @@ import causalda_core as cda
 from benchmarks.simulators import random_dag, simulate
 from causalda_core.data.dataset import prepare_domains
 from causalda_core.models.optimisation import Descent
-from causalda_core.models.tabular.fit import Fit
+from causalda_core.models.recipe import Recipe
+from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.network import Generator
 from causalda_core.models.tabular.generator.objective import Objective
 from causalda_core.models.tabular.generator.schedule import Schedule
 from causalda_core.models.tabular.generator.structure import following
+from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.models.tabular.rows import Rows, as_tensor
+from causalda_core.models.tabular.shift.prior import LabelPrior
 from causalda_core.settings import TrainingSettings
 from causalda_core.stats.mmd import mmd
 
@@ -68,11 +72,12 @@ def of_a_step(seed: int) -> float:
     study = simulate(dag, list(dag), 2, 500, rng)
     data = prepare_domains(study.X.drop(columns=label), study.X[label].mask(study.domain == 1), study.domain, "auto")
     structure = following(cda.CausalGraph(dag, dag.edges, label=label), data.encoder, 2, None)
-    fit, settings = Fit(data, structure, data.features, seed), TrainingSettings()
+    rows, targets = Rows(as_tensor(data.values), torch.tensor(data.domain)), data.is_target.nonzero()[0].tolist()
+    context = FitContext(Recipe(), TrainingSettings(), torch.Generator().manual_seed(seed), Reporter(None, None, 0))
 
     def stepper(kind: type[Generator]) -> Callable[[], None]:
-        generator = kind(structure, 2, fit.rng)
-        objective = Objective(generator, fit.fitted.prior, fit.rows, fit.targets, settings, fit.rng, 1.0)
+        generator = kind(structure, 2, context.rng)
+        objective = Objective(generator, LabelPrior.of(rows.values[:, -1], rows.domain), rows, targets, context, 1.0)
         descent, schedule = Descent(generator.parameters()), Schedule(600, 600, False, step=400)
 
         def step() -> None:

@@ -16,9 +16,9 @@ import torch
 import causalda_core as cda
 from benchmarks import digits
 from causalda_core.data.images import prepare_images
+from causalda_core.evaluation.image_baseline import source_only_predictor
 from causalda_core.inspection.image_sweep import Sheet
 from causalda_core.io.images.pixels import as_bytes
-from causalda_core.models.images.backend import source_only_predictor
 from causalda_core.models.images.fit import ImageFit
 from causalda_core.models.images.real_images import RealImages
 from causalda_core.models.images.recipe import ImageRecipe

@@ -105,7 +105,7 @@ class TrainingSettings:
         for name in ("theta_dim", "steps"):
             if getattr(self, name) is not None:
                 require_whole(name, getattr(self, name), least=1)
-        require_choice("preset", self.preset, PRESETS)
+        require_choice("preset", self.preset, (*PRESETS, "quick"))
         require_whole("batch_size", self.batch_size, least=8)
         for name in ("learning_rate", "target_weight"):
             value = getattr(self, name)

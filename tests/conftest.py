@@ -7,6 +7,7 @@ import causalda_core as cda
 from causalda_core.data.roles import Roles, image_roles, split
 from causalda_core.datasets.simulation import hospital_study
 from causalda_core.io.tables.reading import File, Table
+from causalda_core.models.recipe import RECIPES, Recipe
 from tests.clinic import training_data
 from tests.shapes import two_domains
 
@@ -25,13 +26,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def hasty(monkeypatch):
     """Small predictors, for tests of what is done with a fit. Tests of how well it does keep the defaults."""
-    # Those that import a constant by name come first, or they would keep its small value for good.
-    for module in ("fitting", "adaptation", "teaching"):
-        monkeypatch.setattr(f"causalda_core.models.{module}.ROWS", 2000)
-    for module in ("reporter", "predictor"):
-        monkeypatch.setattr(f"causalda_core.models.{module}.NETWORK_STEPS", 60)
-    monkeypatch.setattr("causalda_core.models.tabular.prediction.synthetic_predictor._TREES", 8)
-    monkeypatch.setattr("causalda_core.models.tabular.prediction.synthetic_training._TRIAL_ROWS", 1000)
+    monkeypatch.setitem(RECIPES, "default", Recipe.quick())
 
 
 @pytest.fixture(scope="session")

@@ -19,14 +19,14 @@ from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_agai
 from causalda_core.io.images.pixels import is_images
 from causalda_core.io.numeric import as_floats
 from causalda_core.models.cae.estimator import CAE
-from causalda_core.models.loading import Model
+from causalda_core.models.protocols import Predictor
 from causalda_core.names import merged
 from causalda_core.settings import MODEL_TITLES, SEED
 
 Baselines = dict[str, np.ndarray]
 
 
-def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, TargetScore]:
+def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, TargetScore]:
     """Score a fitted model beside source-only baselines, in each domain whose labels it never saw.
 
     ``X``, ``y`` and ``domain`` are what `fit` was given. ``truth`` has a label for each row, and is read only where
@@ -35,8 +35,8 @@ def score_targets(model: Model, X: Any, y: Any, domain: Any, truth: Any) -> dict
     """
     images = np.asarray(X) if is_images(X) else None
     if images is None:
-        frame = model.row_reader.prepared(X.toarray() if hasattr(X, "toarray") else X)
-        frame = frame[[name for name in model.row_reader.features if name in frame]]
+        frame = model.row_reader().prepared(X.toarray() if hasattr(X, "toarray") else X)
+        frame = frame[[name for name in model.row_reader().features if name in frame]]
     else:
         frame = pd.DataFrame(index=range(len(images)))
     given = beside(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
@@ -62,7 +62,7 @@ def baselines_ahead(kind: str, data: Split) -> Baselines | None:
     return source_only(data.X, data.y, X, data.task, SEED) if data.images is None else None
 
 
-def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> dict[str, TargetScore]:
+def evaluate(model: Predictor, data: Split, baselines: Baselines | None = None) -> dict[str, TargetScore]:
     """The model beside the source-only baselines, for each target that has held-out labels."""
     if data.y is None or data.held_out is None or data.domain is None or data.held_out.isna().all():
         return {}
@@ -92,10 +92,10 @@ def evaluate(model: Model, data: Split, baselines: Baselines | None = None) -> d
     return comparisons
 
 
-def _own_predictions(model: Model, X: Any, domain: pd.Series) -> dict[str, np.ndarray]:
+def _own_predictions(model: Predictor, X: Any, domain: pd.Series) -> dict[str, np.ndarray]:
     """The model's predictions and, if it has them, its source-only ones."""
     found = {MODEL_TITLES[model.kind]: model.predict(X, domain, unreadable="guess")}
-    if not isinstance(model, CAE) and model.image_shape_ is None and model._table("scoring").source_only is not None:
+    if model.has_source_only_:
         found[SOURCE_ONLY] = model.predict(X, adapted=False, unreadable="guess")
     return found
 

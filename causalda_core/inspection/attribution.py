@@ -17,8 +17,10 @@ from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share, writte
 from causalda_core.inspection.generated_losses import row_scores
 from causalda_core.inspection.generated_metrics import leading_metric, score, scoring_shares
 from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import TableGenerator, require
 from causalda_core.models.tabular import design_matrix
-from causalda_core.models.tabular.model import TabularModel, chunk_rows
+from causalda_core.models.tabular.generator.generative_model import chunk_rows
+from causalda_core.models.tabular.model import TabularModel
 from causalda_core.settings import require_whole
 from causalda_core.stats.mmd import median_distance
 from causalda_core.stats.seeds import seed_from
@@ -86,7 +88,8 @@ def what_changed(
     they take the graph, and a target's estimated θ and prior, to be right in kind.
     """
     require_whole("rounds", rounds, least=2)
-    fitted, schema = model._table("what_changed"), model._description
+    require(model, TableGenerator, "what_changed")
+    fitted, schema = model.tabular_, model.schema_
     pair = schema.index_of(first), schema.index_of(second)
     if pair[0] == pair[1]:
         raise InputError("Name two different domains to compare.")
@@ -123,7 +126,7 @@ class _Game:
         self.structure = structure = fitted.generator.structure
         groups = [list(module.columns) for module in structure.modules if module.theta_dim]
         groups = groups if model.kind == "cgdan" else [[column] for group in groups for column in group]
-        names = [" + ".join(model._description.encoder.names[column] for column in group) for group in groups]
+        names = [" + ".join(model.schema_.encoder.names[column] for column in group) for group in groups]
         self.members = torch.zeros(len(groups), len(structure.sizes))
         for player, group in enumerate(groups):
             self.members[player, group] = 1
@@ -167,7 +170,7 @@ class _Game:
         """Set the kernel's scale, and find how far each player moves its own columns, in standard deviations."""
         players = len(self.members)
         switched = torch.cat([torch.zeros(1, players), torch.eye(players)])
-        rows = self._rows(switched, torch.zeros(players + 1), [self.fitted.shares[index] for index in self.pair])
+        rows = self._rows(switched, torch.zeros(players + 1), [self.fitted.prior.shares[index] for index in self.pair])
         start = design_matrix.expand(rows[0], self.structure.sizes)
         self.spread = design_matrix.spread(start).clamp_min(0.3)
         waves = torch.randn(start.shape[1], _WAVES, generator=self.rng)

@@ -52,13 +52,13 @@ class CodeView:
     @cached_property
     def ranked_codes(self) -> list[str]:
         """The blanket first, and within each part those that sway the prediction most."""
-        sway = self.model._checked.network.classifier.weight.numpy()
+        sway = self.model.autoencoder_.network.classifier.weight.numpy()
         sizes = np.linalg.norm(sway, axis=0) * self.codes.std()
         return sorted(self.model.codes_, key=lambda code: (code not in self.model.blanket_, -sizes[code]))
 
     def columns_behind(self, code: str) -> pd.Series:
         """The columns and categories that go with a code most, and their correlations with it."""
-        links = pd.Series(self.links(code), self.model._checked.matrix.slot_names)
+        links = pd.Series(self.links(code), self.model.autoencoder_.matrix.slot_names)
         return links.iloc[np.argsort(-links.abs().to_numpy())[:_MOST_COLUMNS]]
 
     def links(self, code: str) -> np.ndarray:
@@ -68,7 +68,7 @@ class CodeView:
     @cached_property
     def image_shape(self) -> tuple[int, ...] | None:
         """Also of a table that is square images flattened, which shows in how alike neighbouring pixels are."""
-        names, side = self.model._checked.matrix.numeric, math.isqrt(self.model.n_features_in_)
+        names, side = self.model.autoencoder_.matrix.numeric, math.isqrt(self.model.n_features_in_)
         if self.model.image_shape_ or not _FEWEST_PIXELS <= side**2 == len(names) == self.model.n_features_in_:
             return self.model.image_shape_
         pixels = (self.X[names] - self.X[names].mean()).fillna(0).to_numpy(dtype=float)
@@ -93,13 +93,13 @@ class CodeView:
         if self.model.image_shape_:
             both = np.concatenate([real / 255, decoded])
         else:
-            low, high = self.model._checked.matrix.low.min(), self.model._checked.matrix.high.max()
+            low, high = self.model.autoencoder_.matrix.low.min(), self.model.autoencoder_.matrix.high.max()
             both = np.nan_to_num((np.vstack([real, decoded[self.X.columns]]) - low) / (high - low))
         return both.clip(0, 1).reshape(len(both), *self.image_shape[:2], -1)
 
     def changed_columns(self, row: int, code: str, codes: np.ndarray) -> pd.DataFrame:
         """The columns that go with the code most: as the row has them, and decoded from two rows of ``codes``."""
-        matrix = self.model._checked.matrix
+        matrix = self.model.autoencoder_.matrix
         names = list(dict.fromkeys(np.array(matrix.slot_columns)[np.argsort(-np.abs(self.links(code)))]))
         decoded = self.model.inverse_transform(codes)
         both = pd.concat([part[names[:_MOST_COLUMNS]].apply(_shown) for part in (self.X.iloc[[row]], decoded)])
@@ -109,14 +109,14 @@ class CodeView:
         """What the model predicts from one row of codes."""
         import torch
 
-        answer, label = self.model._checked.network.answer(torch.tensor(codes)), self.model._checked.label
+        answer, label = self.model.autoencoder_.network.answer(torch.tensor(codes)), self.model.autoencoder_.label
         if not label.size:
             return f"{label.predictions(answer.numpy())[0]:.4g}"
         return f"{spelling(self.model.classes_[int(answer.argmax())])} ({float(answer.softmax(0).max()):.0%} sure)"
 
     @cached_property
     def _standardised(self) -> np.ndarray:
-        slots = self.model._slots(self.X)
+        slots = self.model.design_matrix(self.X)
         return (slots - slots.mean(axis=0)) / slots.std(axis=0).clip(1e-6)
 
 

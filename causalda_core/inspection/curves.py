@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from causalda_core.io.numeric import as_floats
-from causalda_core.models import sampling
 from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.sampling import domain_weights, theta_vector
+from causalda_core.models.tabular import sampling
 from causalda_core.names import spelling
 from causalda_core.stats.threads import one_thread
 
@@ -49,7 +50,7 @@ def summaries(model: DomainModel, where: Mapping[str, Any], axes: Sequence[Axis]
 
 def moved_by(model: DomainModel, module: Sequence[str]) -> list[str]:
     """The nodes that a module's θ moves: its own, and all that descend from them."""
-    names, structure = model._description.encoder.names, model._table("curves").generator.structure
+    names, structure = model.schema_.encoder.names, model.tabular_.generator.structure
     return [names[column] for column in sorted(structure.downstream(map(names.index, module)))]
 
 
@@ -60,11 +61,15 @@ def frames(
 
     The same seed gives the same noise at every place.
     """
-    schema, fitted = model._description, model._table("curves")
+    schema, fitted = model.schema_, model.tabular_
 
     def drawn(where: Mapping[str, Any]) -> Tensor:
-        theta = sampling.point(where["theta"], model.theta_)
-        shares = sampling.label_shares(where["label_prior"], schema, fitted, theta)
+        theta = theta_vector(where["theta"], model.theta_)
+        shares = (
+            None
+            if where.get("label_prior") is None
+            else sampling.label_shares(domain_weights(where["label_prior"], schema), schema, fitted, theta)
+        )
         return sampling.draw(fitted, _ROWS, theta, None, None, torch.Generator().manual_seed(seed), shares=shares)
 
     with one_thread():

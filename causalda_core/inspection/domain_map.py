@@ -9,6 +9,7 @@ import pandas as pd
 from causalda_core.errors import InputError
 from causalda_core.inspection.interpolation import prior_among
 from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import DomainGenerator, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,7 @@ class DomainMap:
 
 def map_domains(model: DomainModel) -> DomainMap:
     """Lay the domains out along the two directions of θ in which they differ most."""
-    if model.kind == "cae":
-        model._table("map_domains")
-    model._description  # noqa: B018  # says so if the model is not fitted
+    require(model, DomainGenerator, "map_domains")
     theta = model.theta_
     if not theta.shape[1]:
         raise InputError("No module of this model's graph is marked as changing, so there is no θ to map.")

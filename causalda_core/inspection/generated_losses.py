@@ -7,8 +7,8 @@ from causalda_core.models.domain_model import DomainModel
 
 def row_scores(model: DomainModel, values: Tensor, domain: int) -> Tensor:
     """Under a domain's predictor: 1 for each right class, or each absolute error in the label's units."""
-    fitted = model._table("scoring generated rows")
-    answers = fitted.answers(fitted.slots(values[:, fitted.inputs]), domain)
+    fitted = model.tabular_
+    answers = fitted.answers(fitted.design_matrix(values[:, fitted.inputs]), domain)
     if model.task_ == "classification":
         return (answers.argmax(1) == values[:, -1]).double()
-    return (answers[:, 0] - values[:, -1]).abs() * model._label.scale
+    return (answers[:, 0] - values[:, -1]).abs() * model.schema_.label.scale

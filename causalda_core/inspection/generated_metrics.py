@@ -26,12 +26,12 @@ def leading_metric(model: DomainModel, domains: Iterable[int], seed: int, imbala
     """Balanced accuracy if any of these domains needs it, by the rule for held-out labels."""
     if model.task_ != "classification":
         return ABSOLUTE_ERROR
-    fitted = model._table("scoring generated rows")
+    fitted = model.tabular_
     noise = fitted.noise.draw(_ROWS, torch.Generator().manual_seed(seed))
     for domain in domains:
-        shares = fitted.shares[domain]
+        shares = fitted.prior.shares[domain]
         rows = rows_at(fitted, fitted.theta[domain], shares, noise)
-        predicted = fitted.answers(fitted.slots(rows[:, fitted.inputs]), domain).argmax(1)
+        predicted = fitted.answers(fitted.design_matrix(rows[:, fitted.inputs]), domain).argmax(1)
         true = pd.Series((shares * (shares > _ABSENT)).numpy())
         if class_metric(true, pd.Series(predicted.numpy()).value_counts(), imbalanced) == BALANCED_ACCURACY:
             return BALANCED_ACCURACY
@@ -56,6 +56,6 @@ def guessing_score(model: DomainModel, rows: Tensor, metric: str) -> float:
     """The score of the best constant prediction."""
     labels = rows[:, -1]
     if metric == ABSOLUTE_ERROR:
-        return float((labels - labels.median()).abs().mean()) * model._label.scale
+        return float((labels - labels.median()).abs().mean()) * model.schema_.label.scale
     counts = labels.unique(return_counts=True)[1]
     return 1 / len(counts) if metric == BALANCED_ACCURACY else float(counts.max()) / len(labels)

@@ -43,7 +43,7 @@ class Sheet:
 
     def in_the_common_frame(self, thetas: np.ndarray) -> np.ndarray:
         """The same images before θ's warp and tone, of shape (thetas, styles × columns, h, w, c)."""
-        generator = self.model._images.generator
+        generator = self.model.image_networks_.generator
         labels = torch.tensor([list(self.model.classes_).index(label) for label in self.labels])
         noise = generator.noise(len(labels), torch.Generator().manual_seed(self.seed))
         with one_thread():
@@ -53,4 +53,4 @@ class Sheet:
     @property
     def view_line(self) -> np.ndarray:
         """Takes [1, θ] to the logarithm of the warp, and each channel's low, high and background."""
-        return self.model._images.generator.view_line.double().numpy()
+        return self.model.image_networks_.generator.view_line.double().numpy()

@@ -32,7 +32,7 @@ def between(model: DomainModel, first: object, second: object, at: float) -> pd.
 
 def has_label_prior(model: DomainModel) -> bool:
     """Whether the label is drawn from a prior. One with causes in the graph is generated from them and θ instead."""
-    return model.image_shape_ is not None or model._table("the label prior").generator.structure.label_is_root
+    return model.image_shape_ is not None or model.tabular_.generator.structure.label_is_root
 
 
 def prior_between(first: Any, second: Any, at: float) -> dict[Any, float]:
@@ -67,7 +67,11 @@ def domain_positions(
 
 def prior_positions(model: DomainModel, first: object, second: object) -> dict[object, float]:
     """The same for the label prior: by the shares of the classes, or by a numeric label's cumulative distribution."""
-    shares = model._fitted.shares[model._description.given_order].double().numpy()
+    shares = (
+        (model.image_networks_.shares if model.image_shape_ else model.tabular_.prior.shares)[model.schema_.given_order]
+        .double()
+        .numpy()
+    )
     return _projected(model, shares if model.task_ == "classification" else shares.cumsum(axis=1), first, second)
 
 

@@ -16,6 +16,7 @@ from causalda_core.errors import InputError
 from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share, written
 from causalda_core.inspection.generated_metrics import guessing_score, leading_metric, rows_at, score, scoring_shares
 from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import TableGenerator, require
 from causalda_core.stats.seeds import seed_from
 from causalda_core.stats.threads import one_thread
 
@@ -80,7 +81,8 @@ def stress_test(model: DomainModel, first: Any, second: Any = None, *, random_st
     `what_changed` tells what a change of the prior costs. The rows are generated, so the scores show what the model
     expects, and are no proof that it is right.
     """
-    fitted, schema, seed = model._table("stress_test"), model._description, seed_from(random_state)
+    require(model, TableGenerator, "stress_test")
+    fitted, schema, seed = model.tabular_, model.schema_, seed_from(random_state)
     start, end = schema.index_of(first), schema.index_of(second)
     if start == end:
         raise InputError("Name two different domains to test between.")
@@ -89,7 +91,7 @@ def stress_test(model: DomainModel, first: Any, second: Any = None, *, random_st
         metric = leading_metric(model, (start, end), seed, _IMBALANCED)
         noise = fitted.noise.draw(_ROWS, torch.Generator().manual_seed(seed))
         for name, domain in zip(HOMES, (start, end), strict=True):
-            shares = scoring_shares(fitted.shares[domain], metric)
+            shares = scoring_shares(fitted.prior.shares[domain], metric)
             for at in POSITIONS:
                 rows = rows_at(fitted, fitted.theta[start].lerp(fitted.theta[end], float(at)), shares, noise)
                 scores.at[at, name] = score(model, rows, domain, metric)

@@ -1,20 +1,34 @@
-"""What all models share in predicting: how they read new rows, and what they do with those that they cannot."""
+"""What all three estimators share: scikit-learn's conventions, predicting for new rows, and saving."""
 
 import copy
 import warnings
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from torch import Tensor
 
-from causalda_core.data.new_rows.reader import RowReader
+from causalda_core import files
+from causalda_core.data.dataset import as_series, beside
+from causalda_core.data.encoding import Column
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
-from causalda_core.errors import counted
+from causalda_core.data.unlabelled import with_gaps
+from causalda_core.errors import InputError, counted
+from causalda_core.models.persistence import json_values, tensor_files
+from causalda_core.names import plain
 from causalda_core.settings import require_choice
 
 _STRICTNESS = {"empty": Strictness.REFUSE_COLUMNS, "never refuse": Strictness.LEAVE_EMPTY, "guess": Strictness.GUESS}
+
+
+class NotFitted(InputError, NotFittedError):
+    """A model was used before `fit`."""
 
 
 class RowWarning(UserWarning):
@@ -60,16 +74,84 @@ class Answers:
         return self
 
 
-class ReadsNewRows:
-    """A mixin for fitted models."""
+class Model(BaseEstimator):
+    """The base of `GDAN`, `CGDAN` and `CAE`.
 
+    Attributes:
+        label_: The name of ``y``.
+        task_: "classification" or "regression".
+        classes_: The classes, in the order of `predict_proba`'s columns. A regression has none.
+        image_shape_: The shape of one image, or None for a model of a table.
+        has_source_only_: Whether it can also predict without adapting.
+        preparation_: The gap codes and made columns of its table, if the app or the command trained it.
+        notes_: Sentences on anything odd that the fit met.
+        stopped_: Whether the progress callback ended training early.
+    """
+
+    kind: ClassVar[str]
+    task: str
+    random_state: Any
+    classes_: np.ndarray
     image_shape_: tuple[int, ...] | None
-    preparation_: Preparation = Preparation()
-    """The gap codes and made columns of the table that the model was trained on, in the app or the command."""
+    n_features_in_: int
+    has_source_only_: bool
+    notes_: list[str]
+    stopped_: bool
 
-    @property
-    def row_reader(self) -> RowReader:
-        raise NotImplementedError
+    def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> Answers:
+        """What `predict` and `predict_proba` give, with the reasons and doubts that those raise as warnings."""
+        self.require_fitted()
+        require_choice("unreadable", unreadable, tuple(_STRICTNESS))
+        rows, domains = self._read(X, domain, adapted, _STRICTNESS[unreadable])
+        values = self._outputs(X, rows.frame, domains, adapted)
+        values[pd.notna(rows.reasons)] = np.nan
+        return Answers(values, self.classes_ if self._label.size else None, rows.reasons, rows.doubts)
+
+    def unreadable_rows(self, X: Any, domain: Any = None, *, adapted: bool = True) -> pd.Series:
+        """Say which rows the model cannot read, and why. The arguments are those of `predict`.
+
+        Returns:
+            A Series with the index of X: a sentence for each row without a prediction, and else a missing value.
+        """
+        self.require_fitted()
+        rows = self._read(X, domain, adapted, Strictness.LEAVE_EMPTY)[0]
+        return pd.Series(rows.reasons, rows.frame.index, dtype="str", name="reason")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, domain: Any = None) -> float:
+        """Score the predictions on the rows that have a label. Every such row is answered, even an unreadable one.
+
+        Args:
+            X, domain: As for `predict`.
+            y: The true labels, with a missing value where one is unknown.
+            sample_weight: A weight for each row.
+
+        Returns:
+            The accuracy, or R² for a numeric label.
+        """
+        y, sample_weight, domain = beside(X, y, sample_weight, domain)
+        predicted = self.answer(X, domain, unreadable="guess").predictions
+        rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(predicted)
+        truth = with_gaps(as_series("y", y, rows))
+        if not (known := truth.notna().to_numpy()).any():
+            raise InputError("No row has a label to score. In cross-validation, give every fold some labelled rows.")
+        weights = None if sample_weight is None else as_series("sample_weight", sample_weight, rows)[known]
+        if self._label.size:
+            right = self._label.encode(truth[known], quiet=True) == self._label.encode(pd.Series(predicted[known]))
+            return float(np.average(right, weights=weights))
+        return float(r2_score(truth[known].astype(float), predicted[known], sample_weight=weights))
+
+    def save(self, path: files.PathLike) -> None:
+        """Write the model to one file, such as "model.cda", which `causalda_core.load` reads."""
+        files.write_bytes(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The content of the model file: safetensors, with all that is no tensor as JSON in its header."""
+        self.require_fitted()
+        header, tensors = self._pack()
+        seed = plain(self.random_state)  # a generator object cannot be stored, and has no bearing on a fitted model
+        parameters = self.get_params(deep=False) | {"random_state": seed if isinstance(seed, int) else None}
+        shared = {"kind": self.kind, "parameters": json_values.packed(parameters)}
+        return tensor_files.to_bytes("model", shared | {"preparation": asdict(self.preparation_)} | header, tensors)
 
     def with_preparation(self, preparation: Preparation) -> Self:
         """The same fitted model, for rows that have yet to go through ``preparation``."""
@@ -77,22 +159,42 @@ class ReadsNewRows:
         model.preparation_ = preparation
         return model
 
-    def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> Answers:
-        """What `predict` and `predict_proba` give, together with the reasons and doubts that they warn of."""
-        rows, indices = self._read(X, domain, adapted, unreadable)
-        values = self._outputs(X, rows.frame, indices, adapted)
-        values[pd.notna(rows.reasons)] = np.nan
-        return Answers(values, getattr(self, "classes_", None), rows.reasons, rows.doubts)
+    def require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
-    def unreadable_rows(self, X: Any, domain: Any = None, *, adapted: bool = True) -> pd.Series:
-        """For each row that the model cannot read, the reason. The other rows have a missing value."""
-        rows = self._read(X, domain, adapted, "never refuse")[0]
-        return pd.Series(rows.reasons, rows.frame.index, dtype="str", name="reason")
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "task_")
 
-    def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
-        require_choice("unreadable", unreadable, tuple(_STRICTNESS))
-        return self.row_reader.read(X, domain, adapted, _STRICTNESS[unreadable])
+    def __sklearn_tags__(self) -> Tags:
+        """Until it has seen the label, a model passes for a classifier, so that folds are stratified if they can be."""
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.allow_nan = True
+        if getattr(self, "task_", self.task) == "regression":
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        else:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
 
-    def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
-        """`Answers.values` for the rows that `_read` gave."""
+    # For subclasses
+
+    def _start_fitted(self, label: Column) -> None:
+        """Forget the attributes of any earlier fit, and set those that follow from the label."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._label, self.label_, self.preparation_ = label, label.name, Preparation()
+        self.task_ = "classification" if label.size else "regression"
+        if label.size:
+            self.classes_ = label.predictions(np.arange(label.size))
+
+    def _read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
+        """Check new rows, and find each one's domain, as `RowReader.read` does."""
+        raise NotImplementedError
+
+    def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
+        """`Answers.values` for what `_read` gave."""
+        raise NotImplementedError
+
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        """What the fit learned: its part of the model file's header, and its tensors."""
         raise NotImplementedError

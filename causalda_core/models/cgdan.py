@@ -9,13 +9,11 @@ from causalda_core.discovery.search import discover_in
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.domain_model import DomainModel
-from causalda_core.models.images.model import ImageModel
+from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
-from causalda_core.models.tabular.fit import Fit
-from causalda_core.models.tabular.generator.structure import Structure, following
-from causalda_core.models.tabular.invariance_check import unmarked_changes
-from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.fit import Plan
+from causalda_core.models.tabular.generator.structure import following
 from causalda_core.settings import DiscoverySettings, TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 64, 1
@@ -35,16 +33,29 @@ class CGDAN(DomainModel):
     Attributes:
         graph_: The graph that was trained.
         unmarked_changes_: The nodes that the graph calls constant, but that differ in a target.
+
+    Example:
+        >>> import numpy as np, pandas as pd, causalda_core as cda
+        >>> rng, site = np.random.default_rng(0), np.repeat(["old", "new"], 150)
+        >>> ill = pd.Series(rng.choice(["no", "yes"], 300), name="ill")
+        >>> X = pd.DataFrame({"fever": rng.normal(37 + 2 * (ill == "yes") + 2 * (site == "new"), 0.3)})
+        >>> graph = cda.CausalGraph.from_text("ill -> fever")
+        >>> model = cda.CGDAN(graph, steps=200, preset="quick", random_state=0)
+        >>> model = model.fit(X, ill.mask(site == "new"), domain=site)  # the new site has no labels
+        >>> model.predict(pd.DataFrame({"fever": [39.0, 39.0]}), domain=["old", "new"]).tolist()
+        ['yes', 'no']
     """
 
     kind = "cgdan"
+    graph_: CausalGraph
+    unmarked_changes_: tuple[str, ...]
 
     def __init__(
         self,
         graph: CausalGraph | None = None,
         theta_dim: int | None = TrainingSettings.theta_dim,
         *,
-        preset: str = "default",
+        preset: str | Recipe = "default",
         task: str = "auto",
         steps: int | None = TrainingSettings.steps,
         batch_size: int = TrainingSettings.batch_size,
@@ -64,42 +75,25 @@ class CGDAN(DomainModel):
         self.device = device
         self.random_state = random_state
 
-    def _plan(
-        self, data: Dataset, schema: Schema, settings: TrainingSettings, seed: int, reporter: Reporter
-    ) -> tuple[Dataset, Structure, list[str]]:
+    def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         if self.graph is None:
-            graph = discover_in(Columns.of(data, schema.domain_column), DiscoverySettings(), seed, reporter.discovery())
-            schema.notes = list(dict.fromkeys([*schema.notes, *graph.notes]))
+            columns, seed = Columns.of(data, schema.domain_column), context.rng.initial_seed()
+            graph = discover_in(columns, DiscoverySettings(), seed, context.reporter.discovery())
+            notes = list(graph.notes)
         else:
-            graph = _matched(self.graph, data)
+            graph, notes = _matched(self.graph, data), []
         if len(graph.nodes) == 1:  # as after a local search that found nothing
             graph = replace(graph, nodes=(*data.features, *graph.nodes))
-            schema.notes.append("The graph has only the label, so each feature is generated on its own.")
-        schema.notes += _oddities(graph, data)
-        data = data.select([name for name in data.features if name in graph.nodes])
-        schema.encoder, schema.graph = data.encoder, graph
-        structure = following(graph, data.encoder, len(data.domains), settings.theta_dim)
-        if settings.preset == "paper":
-            structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, settings.theta_dim)
-        return data, structure, list(graph.markov_blanket())
-
-    def _review(self, fit: Fit, schema: Schema) -> None:
-        # The paper's networks miss too much of every column for a test to single out a changed one.
-        testable = not (schema.stopped or fit.structure.perceptron)
-        unmarked = [schema.encoder.names[column] for column in unmarked_changes(fit)] if testable else []
-        if unmarked:
-            schema.notes.append(
-                f"The graph calls {quoted(unmarked)} constant, but a target's rows say otherwise. "
-                "Mark as changing, and train again."
-            )
-        schema.unmarked_changes = unmarked
-
-    def _adopt(self, schema: Schema, fitted: TabularModel | ImageModel) -> None:
-        super()._adopt(schema, fitted)
-        self.graph_, self.unmarked_changes_ = schema.graph, tuple(schema.unmarked_changes)
-
-    def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
-        return f"theta[{', '.join(nodes)}]" + (f"_{number}" if of > 1 else "")
+            notes.append("The graph has only the label, so each feature is generated on its own.")
+        notes += _oddities(graph, data)
+        data, theta_dim = (
+            data.select([name for name in data.features if name in graph.nodes]),
+            context.settings.theta_dim,
+        )
+        structure = following(graph, data.encoder, len(data.domains), theta_dim)
+        if context.recipe.perceptrons:
+            structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim)
+        return Plan(data, structure, list(graph.markov_blanket()), graph, tuple(notes))
 
 
 def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:

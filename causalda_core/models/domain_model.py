@@ -1,4 +1,4 @@
-"""What GDAN and C-GDAN have in common: everything that a user calls, in the user's own names and units."""
+"""The estimator behind GDAN and C-GDAN: everything that a user calls, in the user's own names and units."""
 
 import math
 import warnings
@@ -9,61 +9,63 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
+from torch import Tensor
 
-from causalda_core.data.dataset import Dataset, as_frame, beside, domain_codes, prepare_domains
-from causalda_core.data.encoding import Column, Encoder
+from causalda_core.data.dataset import Dataset, beside
 from causalda_core.data.new_rows.reader import RowReader
-from causalda_core.data.new_rows.screening import ANYWHERE, Screened
-from causalda_core.data.transforms.preparation import Preparation
-from causalda_core.data.value_ranges import Range
+from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.errors import InputError
 from causalda_core.files import PathLike
-from causalda_core.models import model_file, sampling
-from causalda_core.models.base import ReadsNewRows
-from causalda_core.models.images.backend import pixels_for
+from causalda_core.io.images.pixels import is_images
+from causalda_core.models import sampling
+from causalda_core.models.backend import Backend, FitRequest
+from causalda_core.models.base import Model
+from causalda_core.models.catalogue import MODEL_KINDS
+from causalda_core.models.images.backend import ImageBackend
 from causalda_core.models.images.model import ImageModel
+from causalda_core.models.new_domain import checked_name
+from causalda_core.models.persistence import json_values
+from causalda_core.models.recipe import RECIPES, Recipe
 from causalda_core.models.schema import Schema
-from causalda_core.models.tabular import backend, notes
-from causalda_core.models.tabular.fit import Fit
+from causalda_core.models.tabular.backend import TabularBackend
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.fit import Plan
 from causalda_core.models.tabular.generator.checkpoints import Checkpoint
 from causalda_core.models.tabular.generator.devices import device_for
-from causalda_core.models.tabular.generator.structure import Structure
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.names import plain
 from causalda_core.progress import Progress
-from causalda_core.settings import TrainingSettings, on_theta_dim
-from causalda_core.stats.blas import one_blas_thread
+from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
 from causalda_core.stats.seeds import seed_from
 from causalda_core.stats.threads import one_thread
 
 
-class NotFitted(InputError, NotFittedError):
-    pass
-
-
-class DomainModel(ReadsNewRows, BaseEstimator):
-    """A generator with one θ for each domain, and a predictor for each domain.
+class DomainModel(Model):
+    """One generator for all domains, each of which has its own θ and its own predictor.
 
     Attributes:
-        theta_: A DataFrame with a row for each domain and a column for each coordinate.
+        theta_: A DataFrame with a row for each domain and a column for each coordinate of θ.
         theta_modules_: For each of those columns, the nodes whose module it drives.
         domains_, targets_: The names of all domains, and of those that lacked labels.
-        label_, domain_column_: The names of ``y`` and of ``domain``, which may have none.
-        task_: "classification" or "regression".
-        classes_: The classes, in the order of `predict_proba`'s columns.
+        domain_column_: The name of ``domain``, if it had one.
         label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
         reliance_: For each domain, the weight of the adapted prediction beside the source-only one.
         steps_: The steps that a table's generator took.
-        image_shape_: The shape of one image, or None for a model of tables.
-        notes_: Sentences on anything odd that the fit met.
-        stopped_: Whether the progress callback ended training early.
+        schema_: The columns and domains, as the networks index them.
+        tabular_, image_networks_: The networks, of which a model has one. They are not part of the public interface.
+
+    `Model` lists the other attributes.
     """
 
-    kind: ClassVar[str]
-    task: str
-    random_state: Any
+    # With scikit-learn's metadata routing on, cross-validation then passes each fold its rows' domains.
+    __metadata_request__fit: ClassVar = {"domain": True}
+    __metadata_request__predict: ClassVar = {"domain": True}
+    __metadata_request__predict_proba: ClassVar = {"domain": True}
+    __metadata_request__score: ClassVar = {"domain": True}
+
+    preset: str | Recipe
+    tabular_: TabularModel
+    image_networks_: ImageModel
 
     def fit(
         self,
@@ -74,58 +76,84 @@ class DomainModel(ReadsNewRows, BaseEstimator):
         progress: Progress | None = None,
         checkpoint: PathLike | None = None,
     ) -> Self:
-        """Learn from all domains at once. A missing value in ``y`` means that the row is unlabelled.
+        """Learn from all domains at once.
 
         Args:
-            progress: If it returns False, training ends there, and the model is as good as it had become.
+            X: A DataFrame or array with a row for each case or, for GDAN, an array of images.
+            y: Each row's label, with a missing value where it is unknown. A domain that lacks labels is a target.
+            domain: The name of each row's domain.
+            progress: A function that is called at each step. If it returns False, training ends there, and the model
+                is as good as it had become.
             checkpoint: For tables, a file that training keeps up to date. If it exists, training goes on from it,
                 to the result that it would have had without the break.
+
+        Returns:
+            The model itself, fitted.
         """
-        settings = TrainingSettings(**{field.name: getattr(self, field.name) for field in fields(TrainingSettings)})
-        device_for(settings.device)
+        settings = self._settings()
         seed = Checkpoint.seed_in(checkpoint) if checkpoint is not None and self.random_state is None else None
         seed = seed_from(self.random_state if seed is None else seed)
-        schema, fitted = self._learn(X, y, domain, settings, seed, progress, checkpoint)
-        if excess := on_theta_dim(settings.theta_dim, len(schema.domains)):
-            schema.notes.append(excess)
+        request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint)
+        backend: Backend
+        if is_images(X) and MODEL_KINDS[self.kind].reads_images:
+            if isinstance(self.preset, Recipe):
+                raise InputError("A Recipe is for tables. For images, give the preset 'default' or 'paper'.")
+            backend = ImageBackend.fit(request)
+        else:
+            recipe = self.preset if isinstance(self.preset, Recipe) else RECIPES[self.preset]
+            backend = TabularBackend.fit(request, recipe, self._plan)
+        if excess := on_theta_dim(settings.theta_dim, len(backend.schema.domains)):
+            backend.schema.notes.append(excess)
             warnings.warn(excess, stacklevel=2)
-        self._adopt(schema, fitted)
-        self.preparation_ = Preparation()
-        return self
+        return self._adopt(backend)
 
     def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
-        """A new model that also knows the domain of these rows or images. Only its θ and label prior are fitted.
+        """Add a domain to a fitted model, without the rows that it was trained on.
 
-        ``domain`` is the new domain's name. ``y`` may give some labels, with missing values for the rest.
-        Every prediction for an earlier domain stays as it was, and this model is left unchanged.
-        """
-        seed, (y,) = seed_from(self.random_state), beside(X, y)
-        X = X if self._description.image_shape else self.row_reader.prepared(X)
-        with one_thread(), one_blas_thread():
-            schema, fitted = backend.add(self._description, self._fitted, X, y, domain, seed, progress)
-        model = type(self)(**self.get_params(deep=False))
-        model._adopt(schema, fitted)
-        return model.with_preparation(self.preparation_)
-
-    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
-        """The label of each row.
+        The generator stays as it is. The new domain gets its θ, its label prior and its predictor.
 
         Args:
+            X: The new domain's rows or images.
+            y: Any labels of those that are known, with a missing value for the rest.
+            domain: The new domain's name.
+            progress: As for `fit`.
+
+        Returns:
+            A new model, in which every prediction for an earlier domain is the same. This one is left unchanged.
+        """
+        self.require_fitted()
+        name, seed = checked_name(self.schema_, domain), seed_from(self.random_state)
+        backend = self._backend.with_domain(X, beside(X, y)[0], name, seed, progress, self.preparation_)
+        return type(self)(**self.get_params(deep=False))._adopt(backend).with_preparation(self.preparation_)
+
+    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
+        """Predict the label of each row.
+
+        Args:
+            X: Rows or images like those that `fit` was given. Columns are matched by name if they have names.
             domain: One name, or one for each row. By default the domain column of X, or else the lone target.
             adapted: With False, a model of tables gives its source-only prediction, the same in every domain.
             unreadable: With "empty", a row that the model cannot read gets a missing value, and `unreadable_rows`
                 says why. A column that is wrong as a whole, as in other units, raises `InputError`. With "guess",
                 every row is answered as it is.
+
+        Returns:
+            An array with a class or a number for each row.
         """
         return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().predictions
 
     def predict_proba(
         self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
     ) -> np.ndarray:
-        """The probability of each of `classes_`, of shape (rows, classes). The arguments are those of `predict`."""
-        if not self._label.size:
+        """Predict the probability of each class. The arguments are those of `predict`.
+
+        Returns:
+            An array with a row for each row of X, and a column for each of `classes_`.
+        """
+        self.require_fitted()
+        if self.task_ == "regression":
             raise InputError(
-                f"The label '{self._label.name}' is a number, so it has no class probabilities. "
+                f"The label '{self.label_}' is a number, so it has no class probabilities. "
                 "Use predict, or fit with task='classification'."
             )
         return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().values
@@ -141,9 +169,10 @@ class DomainModel(ReadsNewRows, BaseEstimator):
         label_prior: Any = None,
         random_state: Any = None,
     ) -> tuple[Any, pd.Series]:
-        """Generate ``n`` rows or images and their labels, for a domain or at any ``theta``.
+        """Generate rows or images, for a domain or at any θ.
 
         Args:
+            n: How many to generate.
             domain: A domain's name. With neither this nor ``theta``, the lone target.
             theta: A value for each column of `theta_`: by name, as a Series or dict, or else in order.
             y: One label for all rows, or one for each. By default they follow the domain's prior, or at a
@@ -154,169 +183,105 @@ class DomainModel(ReadsNewRows, BaseEstimator):
                 domains, such as ``{"Ashford": 0.3, "Brook": 0.7}``. Weights may pass 0 and 1. A label with causes
                 follows θ instead, and a label_prior that θ does not give is refused.
             random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
+
+        Returns:
+            The rows or images, in the form that `fit` was given, and a Series of their labels.
         """
-        where = {"domain": domain, "theta": theta, "y": y, "do": do, "label_prior": label_prior}
-        return sampling.sample(self._description, self._fitted, self.theta_, n, random_state=random_state, **where)
+        self.require_fitted()
+        require_whole("n", n, least=1)
+        if domain is not None and theta is not None:
+            raise InputError("Give either domain or theta, not both.")
+        if label_prior is not None and y is not None:
+            raise InputError(
+                "Give either y, which sets the labels, or label_prior, from which they are drawn; not both."
+            )
+        index = self.schema_.index_of(domain) if theta is None else None
+        request = sampling.SampleRequest(
+            rows=n,
+            theta=sampling.theta_vector(theta, self.theta_) if index is None else self._backend.theta[index],
+            domain=index,
+            labels=None if y is None else sampling.encoded_labels(y, n, self._label),
+            prior_weights=None if label_prior is None else sampling.domain_weights(label_prior, self.schema_),
+            do=do,
+            rng=torch.Generator().manual_seed(seed_from(random_state)),
+        )
+        with one_thread():
+            X, labels = self._backend.sample(request)
+        if y is not None and self.task_ == "regression":  # as given, without the rounding of the label's column
+            labels = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=labels.name)
+        return X, labels
 
     def theta_of(self, domain: Any = None) -> pd.Series:
-        """A domain's row of `theta_`, found as `predict` finds it."""
-        schema = self._description
-        return self.theta_.iloc[schema.given_order.index(schema.index_of(domain))]
+        """Give a domain's row of `theta_`. The name is matched as in `predict`, and None is the lone target."""
+        self.require_fitted()
+        return self.theta_.iloc[self.schema_.given_order.index(self.schema_.index_of(domain))]
 
     def mix(self, base: Any, modules: Mapping[str, Any]) -> pd.Series:
-        """The θ of a domain that nobody observed, for `sample`: that of ``base``, but for some modules.
+        """Make the θ of a domain that nobody observed, by taking some modules from other domains.
 
-        ``modules`` maps a node to the domain whose θ its module takes, such as ``{"fever": "Brook"}``.
+        Args:
+            base: The domain whose θ all other modules keep.
+            modules: For a node, the domain whose θ its module takes, such as ``{"fever": "Brook"}``.
+
+        Returns:
+            A θ to pass to `sample`.
         """
         wanted = {str(node): self.theta_of(domain) for node, domain in modules.items()}
-        return sampling.mixed(self.theta_of(base), wanted, self.theta_modules_)
+        return sampling.mixed_theta(self.theta_of(base), wanted, self.theta_modules_)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as one safetensors file, which `causalda_core.load` reads."""
-        model_file.write(
-            path, self.kind, self.get_params(deep=False), self._description, self._fitted, self.preparation_
-        )
-
-    @property
     def row_reader(self) -> RowReader:
-        schema = self._description
-        used = [schema.encoder.columns[column] for column in self._table("reading rows").inputs]
-        numeric, categorical = [c.name for c in used if not c.size], [c for c in used if c.size]
-        seen = schema.seen.of_columns(numeric)
-        return RowReader(
-            schema.features, schema.named, numeric, categorical, seen, schema.known_domains, self.preparation_
-        )
+        """The reader of new rows, for a model of a table."""
+        return self._backend.row_reader(self.preparation_)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_fitted")
+    def restore(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        """Take on the fit that a model file holds."""
+        schema = Schema(**json_values.unpacked(header["description"]))
+        return self._adopt((ImageBackend if schema.image_shape else TabularBackend).unpack(schema, header, tensors))
 
-    # For subclasses
-
-    def _learn(
-        self,
-        X: Any,
-        y: Any,
-        domain: Any,
-        settings: TrainingSettings,
-        seed: int,
-        progress: Progress | None,
-        checkpoint: PathLike | None,
-    ) -> tuple[Schema, TabularModel | ImageModel]:
-        data = prepare_domains(X, y, domain, self.task)
-        schema, frame = Schema.of(data, isinstance(X, pd.DataFrame), domain), as_frame(X).iloc[data.rows]
-        schema.ranges = [
-            Range() if column.size else Range.of(frame[column.name].mask(np.isnan(values)), data.domain)
-            for column, values in zip(data.encoder.columns[:-1], data.values.T, strict=False)
-        ]
-        schema.label_range = Range.of_label(data.encoder.columns[-1], data.values[:, -1])
-        reporter = Reporter(progress, settings.steps, len(data.domains))
-        with one_thread(), one_blas_thread():
-            data, structure, inputs = self._plan(data, schema, settings, seed, reporter)
-            fit = Fit(data, structure, inputs, seed).run(settings, reporter, checkpoint)
-            schema.stopped, schema.steps = reporter.stopped, fit.steps
-            schema.notes += notes.on_fit(fit, schema)
-            self._review(fit, schema)
-        return schema, fit.fitted
-
-    def _plan(
-        self, data: Dataset, schema: Schema, settings: TrainingSettings, seed: int, reporter: Reporter
-    ) -> tuple[Dataset, Structure, list[str]]:
-        """The columns to generate, their wiring, and those that the predictors read."""
+    def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
+        """Choose how a table's generator is wired. This is all that GDAN and C-GDAN differ in."""
         raise NotImplementedError
 
-    def _review(self, fit: Fit, schema: Schema) -> None:
-        """Add to ``about`` what else there is to say of a fit."""
+    def _settings(self) -> TrainingSettings:
+        """The constructor's arguments, checked, and with numpy's numbers as Python's."""
+        given = {field.name: getattr(self, field.name) for field in fields(TrainingSettings)}
+        given |= {name: plain(value) for name, value in given.items() if isinstance(value, np.generic)}
+        if isinstance(self.preset, Recipe):
+            given["preset"] = "default"
+        settings = TrainingSettings(**given)
+        device_for(settings.device)
+        return settings
 
-    def _adopt(self, schema: Schema, fitted: TabularModel | ImageModel) -> None:
-        """Take on the result of a fit or of loading, and derive the public attributes from it."""
-        self._about, self._fitted = schema, fitted.requires_grad_(False)
-        for stale in ("classes_", "label_prior_"):
-            self.__dict__.pop(stale, None)
-        shown = schema.given_order
+    def _adopt(self, backend: Backend) -> Self:
+        """Derive the public attributes from the result of a fit, of `adapt` or of loading."""
+        schema = backend.schema
+        self._start_fitted(schema.label)
+        self._backend, self.schema_, shown = backend, schema, schema.given_order
         self.domains_ = [schema.domains[index] for index in shown]
         self.targets_ = [schema.domains[index] for index in shown if schema.is_target[index]]
-        self.label_, self.notes_, self.stopped_ = self._label.name, list(schema.notes), schema.stopped
+        self.notes_, self.stopped_ = list(schema.notes), schema.stopped
         self.domain_column_, self.steps_ = schema.domain_column, schema.steps
-        self.feature_names_in_ = np.array(schema.features, dtype=object)
-        self.image_shape_ = schema.image_shape
-        self.n_features_in_ = math.prod(schema.image_shape) if schema.image_shape else len(schema.features)
-        self.theta_modules_ = self._name_coordinates(fitted, schema.encoder)
+        self.feature_names_in_, self.image_shape_ = np.array(schema.features, dtype=object), schema.image_shape
+        self.n_features_in_ = math.prod(schema.image_shape or [len(schema.features)])
+        self.theta_modules_ = backend.coordinates()
         rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
-        theta = fitted.theta[shown].double().numpy()
-        self.theta_ = pd.DataFrame(theta, index=rows, columns=list(self.theta_modules_))
-        reliances = [fitted.panels[index].reliance for index in shown] if isinstance(fitted, TabularModel) else 1.0
-        self.reliance_ = pd.Series(reliances, index=rows, name="reliance")
-        self.task_ = "classification" if self._label.size else "regression"
-        if self._label.size:
-            self.classes_ = self._label.predictions(np.arange(self._label.size))
-            shares = fitted.shares[shown].double().numpy()
+        self.theta_ = pd.DataFrame(backend.theta[shown].double().numpy(), rows, list(self.theta_modules_))
+        self.reliance_ = pd.Series(backend.reliance[shown], rows, name="reliance")
+        if schema.label.size:
+            shares = backend.label_shares[shown].double().numpy()
             self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)
+        for name, value in backend.attributes().items():
+            setattr(self, name, value)
+        return self
 
-    def _name_coordinates(self, fitted: TabularModel | ImageModel, encoder: Encoder) -> dict[str, tuple[str, ...]]:
-        if isinstance(fitted, ImageModel):
-            return {f"theta_{number + 1}": ("image",) for number in range(fitted.theta.shape[1])}
-        names = {}
-        for module in fitted.generator.structure.modules:
-            nodes = tuple(encoder.names[column] for column in module.columns)
-            for number in range(1, module.theta_dim + 1):
-                names[self._coordinate_name(nodes, number, module.theta_dim)] = nodes
-        return names
+    def _read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
+        return self._backend.read(X, domain, adapted, strictness, self.preparation_)
 
-    def _coordinate_name(self, nodes: tuple[str, ...], number: int, of: int) -> str:
-        raise NotImplementedError
-
-    @property
-    def _description(self) -> Schema:
-        if not self.__sklearn_is_fitted__():
-            raise NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._about
-
-    @property
-    def _label(self) -> Column:
-        return self._description.encoder.columns[-1]
-
-    @property
-    def _images(self) -> ImageModel:
-        """The networks of an image model, for the analyses that look inside."""
-        assert isinstance(self._fitted, ImageModel)
-        return self._fitted
-
-    def _table(self, wanted: str) -> TabularModel:
-        """The networks of a model of tables, for what only those can do."""
-        if self._description.image_shape is not None:
-            raise InputError(f"This model reads images, and {wanted} is for tables only.")
-        assert isinstance(self._fitted, TabularModel)
-        return self._fitted
-
-    def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
-        if not adapted and self._table("adapted=False").source_only is None:
-            raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
-        if self._description.image_shape is None:
-            return super()._read(X, domain, adapted, unreadable)
-        frame = pd.DataFrame(index=range(len(pixels_for(self._description, X))))
-        return Screened(frame, np.full(len(frame), None), []), self._domain_indices(beside(X, domain)[0], frame)
-
-    def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
-        schema, fitted = self._description, self._fitted
+    def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
         with one_thread():
-            if isinstance(fitted, ImageModel):
-                outputs = (
-                    fitted.predictor.probabilities(pixels_for(schema, X), torch.from_numpy(indices)).double().numpy()
-                )
-            else:
-                encoder = Encoder(tuple(schema.encoder.columns[column] for column in fitted.inputs))
-                slots = fitted.slots(torch.from_numpy(encoder.encode(frame, quiet=True)))
-                outputs = np.full((len(slots), self._label.size or 1), np.nan)
-                if not adapted and fitted.source_only is not None:
-                    outputs = fitted.source_only(slots).numpy()
-                for index in np.unique(indices[indices != ANYWHERE]) if adapted else ():
-                    outputs[indices == index] = fitted.answers(slots[indices == index], index).numpy()
+            outputs = self._backend.outputs(X, frame, domains, adapted)
         return outputs / outputs.sum(axis=1, keepdims=True) if self._label.size else self._label.predictions(outputs)
 
-    def _domain_indices(self, domain: Any, frame: pd.DataFrame) -> np.ndarray:
-        """Each row's domain, where every row must have one."""
-        schema = self._description
-        if schema.is_one_name(domain):
-            return np.full(len(frame), schema.index_of(domain))
-        codes, names = domain_codes(domain, frame)
-        return np.array([schema.index_of(name) for name in names], dtype=int)[codes]
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        header, tensors = self._backend.pack()
+        return {"description": json_values.packed(vars(self.schema_))} | header, tensors

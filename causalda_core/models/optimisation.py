@@ -11,7 +11,7 @@ from torch.optim.rmsprop import rmsprop
 
 from causalda_core.errors import InputError
 
-Objective = Callable[[int], tuple[Tensor, Mapping[str, float]]]
+LossFunction = Callable[[int], tuple[Tensor, Mapping[str, float]]]
 Report = Callable[[Mapping[str, float]], bool]
 
 _ADAM: dict[str, Any] = dict(beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False)  # noqa: C408
@@ -76,7 +76,11 @@ class Descent:
 
 
 def minimise(
-    objective: Objective, parameters: Iterable[Tensor], steps: int, learning_rate: float, report: Report | None = None
+    objective: LossFunction,
+    parameters: Iterable[Tensor],
+    steps: int,
+    learning_rate: float,
+    report: Report | None = None,
 ) -> bool:
     """Run Adam under a rate that fades to zero. Returns False if ``report`` stopped it."""
     descent = Descent(parameters)

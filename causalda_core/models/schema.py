@@ -1,4 +1,4 @@
-"""What a fitted model knows in words: its columns, its domains, and what it noticed."""
+"""The schema of a fitted GDAN or C-GDAN: its columns and domains in the user's terms, and the notes on its fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import Dataset
-from causalda_core.data.encoding import Encoder
+from causalda_core.data.dataset import Dataset, domain_codes
+from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.new_rows.reader import KnownDomains
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
@@ -19,6 +19,8 @@ from causalda_core.names import column_name
 
 @dataclass
 class Schema:
+    """Stored in the model file, so the fields' names are part of its format. The networks index domains as here."""
+
     encoder: Encoder
     """The generated columns, with the label last."""
     features: list[str]
@@ -26,6 +28,7 @@ class Schema:
     domains: list[Any]
     is_target: list[bool]
     given_order: list[int]
+    """The domains' indices, in the order in which the caller's rows first name them."""
     notes: list[str]
     named: bool
     """Whether X was a DataFrame."""
@@ -69,6 +72,17 @@ class Schema:
         return pd.DataFrame(
             {c.name: ranges.get(c.name, Range()).decode(c, values[:, names.index(c.name)]) for c in columns}
         )
+
+    @property
+    def label(self) -> Column:
+        return self.encoder.columns[-1]
+
+    def domain_indices(self, domain: Any, frame: pd.DataFrame) -> np.ndarray:
+        """The index of each row's domain, given one name or one for each row. Every row must have one."""
+        if self.is_one_name(domain):
+            return np.full(len(frame), self.index_of(domain))
+        codes, names = domain_codes(domain, frame)
+        return np.array([self.index_of(name) for name in names], dtype=int)[codes]
 
     @property
     def known_domains(self) -> KnownDomains:

@@ -11,12 +11,12 @@ from causalda_core.plots import sheets
 
 if TYPE_CHECKING:
     from causalda_core.models.domain_model import DomainModel
-    from causalda_core.models.loading import Model
+    from causalda_core.models.protocols import Predictor
 
 
-def has_source_only(model: "Model") -> bool:
+def has_source_only(model: "Predictor") -> bool:
     """CAE, models of images and those of the first releases have no prediction without adapting."""
-    return getattr(getattr(model, "_fitted", None), "source_only", None) is not None
+    return model.has_source_only_
 
 
 def generated_rows(model: "DomainModel", n: int, **where: Any) -> pd.DataFrame:

@@ -49,12 +49,12 @@ class NewRows:
             return self.table.images
         frame = self.table.frame.drop(columns=self.table.file_column or [])
         with files.reading("model", "The model"):
-            return self.model.row_reader.prepared(frame)
+            return self.model.row_reader().prepared(frame)
 
     def require_columns(self) -> None:
         """Raise now what predicting would for a missing column."""
         if self.table.images is None:
-            self.model.row_reader.require_columns(self.inputs)
+            self.model.row_reader().require_columns(self.inputs)
 
     @cached_property
     def named_domain(self) -> Any:
@@ -68,7 +68,7 @@ class NewRows:
             return columns[0] if columns else self._domain_of_file(self.stem)
         stems = frame[self.table.file_column] if self.table.file_column else pd.Series(self.stem, frame.index)
         by_file = self._placed(stems)
-        if (column := self.model.row_reader.named_domain(self.inputs)) is not None:
+        if (column := self.model.row_reader().named_domain(self.inputs)) is not None:
             return column.astype(object).fillna(by_file) if column.hasnans else column
         if self.table.file_column is None:
             return self._domain_of_file(self.stem)
@@ -140,7 +140,7 @@ class NewRows:
 
 def for_model(table: Table, model: Any) -> Table:
     """A table that was read ``as_given``, with its columns named and typed as the model's were in training."""
-    reader, given = model.row_reader, table.given
+    reader, given = model.row_reader(), table.given
     assert given is not None
     own = table.frame.drop(columns=table.file_column or []).head(0)
     renamed = dict(zip(own, with_names(own, [n for n in reader.columns if n != table.file_column]), strict=True))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from causalda_core.models.tabular.prediction.blending import rehearse, reliance
+from causalda_core.models.tabular.prediction.blending import adapted_weight, leave_one_domain_out
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
 from causalda_core.models.tabular.shift.label_shift import PooledSources
 from causalda_core.models.tabular.shift.prior import LabelPrior
@@ -59,7 +59,7 @@ def test_other_cases_are_told_from_a_shifted_measurement():
     cases, measurement = (
         shift_of(X[:1000], y[:1000], target, 2)[0] for target in (chosen, X[1000:2000] - np.eye(4)[0])
     )
-    assert reliance(cases, 0.0) < 0.3 and reliance(measurement, 0.0) == 1
+    assert adapted_weight(cases, 0.0) < 0.3 and adapted_weight(measurement, 0.0) == 1
 
 
 @pytest.mark.parametrize("label_follows", [False, True])
@@ -70,8 +70,8 @@ def test_a_rehearsal_favours_adapting_only_where_the_label_does_not_follow_the_s
     X = truth + domain[:, None] * torch.tensor([3.0, 0])
     y = (X if label_follows else truth).sum(1) + 0.3 * torch.randn(450, generator=rng)
     with one_thread(), one_blas_thread():
-        odds = rehearse(X, [0, 0, 0], y, domain, LabelPrior.of(y, domain), rng).odds
-    assert reliance(None, odds) == (not label_follows)
+        odds = leave_one_domain_out(X, [0, 0, 0], y, domain, LabelPrior.of(y, domain), rng).log_odds
+    assert adapted_weight(None, odds) == (not label_follows)
 
 
 @pytest.mark.parametrize("moved", [0.0, 1.0])

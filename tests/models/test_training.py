@@ -7,10 +7,16 @@ import torch
 import causalda_core as cda
 from causalda_core.data.dataset import prepare_domains
 from causalda_core.models.optimisation import minimise
-from causalda_core.models.tabular import fit as fitting
+from causalda_core.models.recipe import Recipe
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.generator import training
+from causalda_core.models.tabular.generator.generative_model import GenerativeModel
+from causalda_core.models.tabular.generator.initialisation import initial_generator
 from causalda_core.models.tabular.generator.schedule import Schedule
 from causalda_core.models.tabular.generator.structure import following
 from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.models.tabular.rows import Rows, TrainingRows, as_tensor, level_spacing
+from causalda_core.models.tabular.shift.prior import LabelPrior
 from causalda_core.settings import TrainingSettings
 from tests.models import pretend_gpu
 
@@ -83,14 +89,19 @@ def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data,
     structure = following(study.graph, rows.encoder, 3, None)
     structure = structure.as_in_the_paper(8, 1, None) if paper else structure
 
+    @torch.no_grad()
     def trained(checkpoint=None):
-        fit = fitting.Fit(rows, structure, rows.features, 0)
-        with torch.no_grad():
-            fit._train(TrainingSettings(steps=8), Reporter(None, 8, 0), checkpoint)
-        return fit.fitted.theta
+        recipe, spacing = Recipe.paper() if paper else Recipe(), level_spacing(rows.encoder)
+        context = FitContext(recipe, TrainingSettings(steps=8), torch.Generator().manual_seed(0), Reporter(None, 8, 0))
+        exact = Rows(as_tensor(rows.values), torch.tensor(rows.domain))
+        tensors = TrainingRows.of(exact, rows.is_target.nonzero()[0].tolist(), spacing, context.rng)
+        generator = initial_generator(structure, rows.encoder, tensors, context)
+        model = GenerativeModel(generator, LabelPrior.of(exact.values[:, -1], exact.domain), [], spacing)
+        training.train_generator(model, tensors, 0.0, context, checkpoint)
+        return model.theta
 
     at_home = trained()
-    monkeypatch.setattr(fitting, "device_for", lambda name: pretend_gpu.DEVICE)
+    monkeypatch.setattr(training, "device_for", lambda name: pretend_gpu.DEVICE)
     with pretend_gpu.Literals(), pretend_gpu.Operations() as operations:
         away = trained(tmp_path / "state")
     assert operations.count > 1000 and type(away) is torch.Tensor
@@ -126,4 +137,4 @@ def test_the_papers_preset_learns_a_shift_and_survives_saving(causal, tmp_path):
         > (loaded.predict(X[target], adapted=False) == y[target]).mean() + 0.1
     )
     np.testing.assert_array_equal(loaded.sample(20, random_state=0)[0], model.sample(20, random_state=0)[0])
-    assert model._fitted.generator.banks[0].inner.shape[1] == (64 if causal else 128) and model.theta_.shape == (2, 1)
+    assert model.tabular_.generator.banks[0].inner.shape[1] == (64 if causal else 128) and model.theta_.shape == (2, 1)

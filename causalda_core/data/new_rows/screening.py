@@ -62,7 +62,7 @@ def screen(
     numbers, given = as_table_of_floats(frame[numeric]), frame[numeric].notna().to_numpy()
     text, wild, doubts = given & ~np.isfinite(numbers), np.zeros(numbers.shape, dtype=bool), []
     numbers = np.where(text, np.nan, numbers)
-    for place in np.flatnonzero(_mostly(text, given) & refuse):
+    for place in np.flatnonzero(_mostly(text, given) & refuse).tolist():
         raise InputError(
             f"The column '{numeric[place]}' must hold numbers, but it has "
             f"{quoted(frame[numeric[place]][text[:, place]].unique(), 3)}. Correct those cells, or empty them."

@@ -18,7 +18,8 @@ from causalda_core.evaluation.trust.refits import ADAPTED, Refits
 from causalda_core.evaluation.trust.two_sample_check import Likeness, likeness
 from causalda_core.evaluation.trust.verdicts import Check, Trust
 from causalda_core.models.domain_model import DomainModel
-from causalda_core.models.tabular.prediction.blending import LOST
+from causalda_core.models.protocols import TableGenerator, require
+from causalda_core.models.tabular.prediction.blending import ADAPTING_LOST
 from causalda_core.names import spelling
 from causalda_core.progress import Progress
 from causalda_core.settings import require_whole
@@ -65,11 +66,12 @@ def check_trust(
             With ``seeds=0`` and ``leave_out=False`` nothing is trained, and the answer takes seconds.
         progress: As in `fit`. If it returns False, `Stopped` is raised.
     """
-    fitted, schema, seed = model._table("check_trust"), model._description, seed_from(random_state)
+    require(model, TableGenerator, "check_trust")
+    fitted, schema, seed = model.tabular_, model.schema_, seed_from(random_state)
     require_whole("seeds", seeds, least=0)
     y, domain = beside(X, y, domain)
-    frame = model.row_reader.prepared(X)
-    index = model._domain_indices(as_series("domain", domain, frame), frame)
+    frame = model.row_reader().prepared(X)
+    index = model.schema_.domain_indices(as_series("domain", domain, frame), frame)
     labels, values, encoded_labels = _as_in_training(model, frame, y, index)
     targets = [target for target in schema.given_order if schema.is_target[target] and target in index]
     sources = [source for source in np.argsort(-np.bincount(index), kind="stable") if source in index]
@@ -94,7 +96,7 @@ def check_trust(
             _columns(misfits),
             _place(outside),
             _seeds(agreement, seeds),
-            _sources(left_out, fitted.rehearsed, len(schema.is_target) - sum(schema.is_target), leave_out),
+            _sources(left_out, fitted.adapting_log_odds, len(schema.is_target) - sum(schema.is_target), leave_out),
             *_telling(lost_columns(model, frame, values, encoded_labels, index, target)),
             *_classes(model, own, name),
         ]
@@ -108,18 +110,22 @@ def _as_in_training(
     model: DomainModel, frame: pd.DataFrame, y: Any, domain: np.ndarray
 ) -> tuple[pd.Series, np.ndarray, np.ndarray]:
     """The labels, the encoded features and the encoded labels, without the wild values that training left out."""
-    encoder = Encoder(model._description.encoder.columns[:-1])
+    encoder = Encoder(model.schema_.encoder.columns[:-1])
     require_columns(frame, encoder.names)
     labels = read_labels(y, frame, domain, model.task_)[0].rename(model.label_)
     if model.task_ == "classification":
         labels = as_classes(labels, list(model.classes_))
-    encoded = model._label.encode(labels, quiet=True)
+    encoded = model.schema_.label.encode(labels, quiet=True)
     tame = cleaning.without_wild_cells(cleaning.with_numbers_of_text(frame[encoder.names]), domain, encoded)[0]
     return labels, encoder.encode(tame, quiet=True), encoded
 
 
 def _agree(model: DomainModel, first: np.ndarray, second: np.ndarray) -> float:
-    same = first == second if model.task_ == "classification" else np.abs(first - second) < _NEAR * model._label.scale
+    same = (
+        first == second
+        if model.task_ == "classification"
+        else np.abs(first - second) < _NEAR * model.schema_.label.scale
+    )
     return float(np.mean(same))
 
 
@@ -134,8 +140,8 @@ def _misfits(model: DomainModel, like: Likeness, references: list[Likeness]) -> 
 
 def _outside(model: DomainModel, target: int) -> float | None:
     """The distance from the hull of the sources' θs."""
-    theta = model._fitted.theta.double().numpy()
-    sources = theta[~np.array(model._description.is_target)]
+    theta = model.tabular_.theta.double().numpy()
+    sources = theta[~np.array(model.schema_.is_target)]
     if len(sources) < 2:
         return None
     if not theta.shape[1]:
@@ -228,7 +234,7 @@ def _sources(left_out: dict[str, TargetScore], rehearsed: float, sources: int, a
     if harmed:
         return Check(_SOURCES, "failed", f"It did harm in {quoted(harmed)}.")
     helped, hurt = (sum(found.outcome == kind for found in left_out.values()) for kind in ("better", "worse"))
-    if rehearsed < LOST:
+    if rehearsed < ADAPTING_LOST:
         though = f", though after full training it helped in {helped} of {len(left_out)}" * bool(helped)
         return Check(_SOURCES, "failed", f"A quick trial during training says that it does not{though}.")
     if not left_out and asked:

@@ -37,11 +37,11 @@ def lost_columns(
     model: DomainModel, frame: pd.DataFrame, values: np.ndarray, labels: np.ndarray, domain: np.ndarray, target: int
 ) -> LostColumns:
     """``values`` and ``labels`` are the frame's rows, encoded. ``domain`` is each row's index among the domains."""
-    schema, own = model._description, domain == target
+    schema, own = model.schema_, domain == target
     known = np.flatnonzero(~own & np.isfinite(labels))
     known = known[:: 1 + len(known) // _MOST_ROWS]
     lost, findings = np.zeros_like(values[own], dtype=bool), {}
-    for index in model._table("check_trust").inputs if len(known) else ():
+    for index in model.tabular_.inputs if len(known) else ():
         column = schema.encoder.columns[index]
         sources = [values[known, index][domain[known] == source] for source in np.unique(domain[known])]
         if found := _fault(values[own, index], frame[column.name][own], sources, column):
@@ -50,7 +50,7 @@ def lost_columns(
         return LostColumns({}, 0.0)
     # Each source row loses the cells that some row of the target has lost.
     hidden = lost[np.random.default_rng(0).integers(len(lost), size=len(known))]
-    truth = design_matrix.expand(torch.from_numpy(labels[known, None]).float(), [model._label.size]).numpy()
+    truth = design_matrix.expand(torch.from_numpy(labels[known, None]).float(), [model.schema_.label.size]).numpy()
 
     def error(columns: list[int]) -> float:
         rows = np.where(hidden & np.isin(np.arange(hidden.shape[1]), columns), np.nan, values[known])
@@ -89,9 +89,9 @@ def _commonest(cells: np.ndarray) -> np.ndarray:
 
 def _answers(model: DomainModel, values: np.ndarray, domain: np.ndarray) -> np.ndarray:
     """Each row's class probabilities or number, from its own domain's predictor."""
-    fitted = model._table("check_trust")
-    slots = fitted.slots(torch.from_numpy(values[:, fitted.inputs]))
-    answers = np.empty((len(values), model._label.size or 1))
+    fitted = model.tabular_
+    slots = fitted.design_matrix(torch.from_numpy(values[:, fitted.inputs]))
+    answers = np.empty((len(values), model.schema_.label.size or 1))
     with one_thread():
         for index in np.unique(domain):
             answers[domain == index] = fitted.answers(slots[domain == index], index).numpy()

@@ -35,7 +35,7 @@ class Refits:
     @property
     def sources(self) -> list[int]:
         """Those to leave out: the largest few, if there are two."""
-        schema = self.model._description
+        schema = self.model.schema_
         labels = np.bincount(self.domain, self.y.notna(), len(schema.domains)) * ~np.array(schema.is_target)
         large = [int(index) for index in np.argsort(-labels, kind="stable") if labels[index] >= _FEWEST_LABELS]
         return large[:MOST_LEFT_OUT] if len(large) > 1 and self.leave_out else []
@@ -46,7 +46,7 @@ class Refits:
 
     def left_out(self) -> dict[str, TargetScore]:
         """The real targets take no part, so each source is scored as the only target."""
-        schema, found = self.model._description, {}
+        schema, found = self.model.schema_, {}
         rows = ~np.array(schema.is_target)[self.domain]
         for source in self.sources:
             model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0)

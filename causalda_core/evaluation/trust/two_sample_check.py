@@ -8,9 +8,8 @@ from scipy import stats
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
-from causalda_core.models import sampling
 from causalda_core.models.domain_model import DomainModel
-from causalda_core.models.tabular import design_matrix
+from causalda_core.models.tabular import design_matrix, sampling
 from causalda_core.models.tabular.invariance_check import snapped
 from causalda_core.stats.threads import one_thread
 
@@ -32,7 +31,7 @@ class Likeness:
 
 def likeness(model: DomainModel, values: np.ndarray, domain: int, seed: int) -> Likeness:
     """``values`` are the domain's real features, encoded."""
-    fitted, schema, rng = model._table("check_trust"), model._description, np.random.default_rng(seed)
+    fitted, schema, rng = model.tabular_, model.schema_, np.random.default_rng(seed)
     # A row that stands twice would be recognised, whatever the generator does.
     distinct = np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_index=True)[1]
     rows = distinct if len(distinct) > 0.7 * len(values) else np.lexsort(values.T)

@@ -1,30 +1,25 @@
 """`CAE`: everything that a user calls, in the user's own names and units."""
 
-from dataclasses import asdict
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.metrics import r2_score
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, column_or_1d
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
-from causalda_core.data.dataset import as_series, beside, with_gaps
+from causalda_core.data.dataset import beside
 from causalda_core.data.new_rows.reader import RowReader
-from causalda_core.data.new_rows.screening import Screened
+from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.source_data import flattened, image_shape, prepare_sources
-from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
-from causalda_core.files import PathLike
 from causalda_core.io.images.pixels import is_images
-from causalda_core.models import model_file, tensor_files
-from causalda_core.models.base import ReadsNewRows
+from causalda_core.models.base import Model
 from causalda_core.models.cae.model import CAEModel
 from causalda_core.models.cae.training import Training
-from causalda_core.models.domain_model import NotFitted
+from causalda_core.names import plain
 from causalda_core.progress import Progress
 from causalda_core.settings import CAESettings
 from causalda_core.stats.blas import one_blas_thread
@@ -34,7 +29,7 @@ from causalda_core.stats.threads import one_thread
 _CHUNK = 2048
 
 
-class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
+class CAE(TransformerMixin, Model):
     """The Causal AutoEncoder, for when there are no data from the target at all.
 
     It squeezes each row into a few *codes*, finds a graph over those and the label, and predicts from the label's
@@ -97,9 +92,9 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
             progress: If it returns False, training ends there, and the model is as good as it had become.
         """
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
+        given |= {name: plain(value) for name, value in given.items() if isinstance(value, np.generic)}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
         y, domain = beside(X, y, domain)
-        self.preparation_ = Preparation()
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
@@ -109,17 +104,18 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """All codes of each row, as an array with a column for each of `codes_`."""
-        return self._codes(self._slots(X)).numpy()
+        return self._codes(self.design_matrix(X)).numpy()
 
     def inverse_transform(self, X: Any) -> Any:
         """The rows or images that these codes stand for, in the form and units of those that `fit` was given."""
-        learned, codes = self._checked, np.array(X, dtype=float)
+        self.require_fitted()
+        model, codes = self.autoencoder_, np.array(X, dtype=float)
         if codes.shape[1:] != (len(self.codes_),):
             raise InputError(f"Give a row of {len(self.codes_)} codes for each case, not the shape {codes.shape}.")
-        rows = learned.matrix.decode(learned.network.decode(torch.from_numpy(codes)).numpy())
-        if learned.image_shape:
-            return rows.to_numpy().reshape(-1, *learned.image_shape)
-        return rows if learned.named else rows.to_numpy()
+        rows = model.matrix.decode(model.network.decode(torch.from_numpy(codes)).numpy())
+        if model.image_shape:
+            return rows.to_numpy().reshape(-1, *model.image_shape)
+        return rows if model.named else rows.to_numpy()
 
     def predict(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> np.ndarray:
         """The label of each row. ``unreadable`` is as in `GDAN.predict`; ``domain`` changes nothing."""
@@ -130,109 +126,64 @@ class CAE(ReadsNewRows, TransformerMixin, BaseEstimator):
         """The probability of each of `classes_`, as an array of shape (rows, classes)."""
         return self.answer(X, unreadable=unreadable).after_warning().values
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, or R² for a number, on the rows that have a label. Every such row is answered."""
-        predicted, label = self.predict(X, unreadable="guess"), self._checked.label
-        rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(predicted)
-        y, sample_weight = beside(X, y, sample_weight)
-        truth = with_gaps(as_series("y", y, rows))
-        weights = None if sample_weight is None else as_series("sample_weight", sample_weight, rows)[truth.notna()]
-        truth, predicted = truth.dropna(), predicted[truth.notna()]
-        if label.size:
-            right = label.encode(truth, quiet=True) == label.encode(pd.Series(predicted))
-            return float(np.average(right, weights=weights))
-        return float(r2_score(truth.astype(float), predicted, sample_weight=weights))
-
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(self._checked.graph.nodes[:-1], dtype=object)
+        self.require_fitted()
+        return np.array(self.codes_, dtype=object)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as one safetensors file, which `causalda_core.load` reads."""
-        header, tensors = self._checked.pack()
-        header |= {"kind": self.kind, "parameters": model_file.packed_parameters(self.get_params())}
-        tensor_files.write(path, "model", header | {"preparation": asdict(self.preparation_)}, tensors)
+    def design_matrix(self, X: Any) -> np.ndarray:
+        """The rows as the network reads them: scaled, and with each category one-hot."""
+        self.require_fitted()
+        return self.autoencoder_.matrix.encode(self._read(X, None, False, Strictness.GUESS)[0].frame)
 
-    @property
     def row_reader(self) -> RowReader:
-        learned, matrix = self._checked, self._checked.matrix
+        """The reader of new rows."""
+        model, matrix = self.autoencoder_, self.autoencoder_.matrix
         return RowReader(
-            matrix.names,
-            learned.named,
-            matrix.numeric,
-            matrix.categories.columns,
-            learned.seen,
-            None,
-            self.preparation_,
+            matrix.names, model.named, matrix.numeric, matrix.categories.columns, model.seen, None, self.preparation_
         )
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_learned")
+    def restore(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        """Take on the fit that a model file holds."""
+        return self._adopt(CAEModel.unpack(header, tensors))
 
     def __sklearn_tags__(self) -> Tags:
-        """Until it has seen the label, it passes for a classifier, so that folds are stratified where they can be."""
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        if getattr(self, "task_", self.task) == "regression":
-            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        else:
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
         return tags
 
-    def _adopt(self, learned: CAEModel) -> Self:
-        for stale in ("classes_", "feature_names_in_"):
-            self.__dict__.pop(stale, None)
-        self._learned, label = learned, learned.label
-        self.graph_, self.codes_, self.blanket_ = (
-            learned.graph,
-            learned.graph.nodes[:-1],
-            learned.graph.markov_blanket(),
-        )
-        self.history_ = pd.DataFrame(learned.history, pd.RangeIndex(1, len(learned.history) + 1, name="round"))
-        self.label_, self.task_ = label.name, "classification" if label.size else "regression"
-        self.notes_, self.stopped_, self.unstable_columns_ = (
-            list(learned.notes),
-            learned.stopped,
-            list(learned.unstable),
-        )
-        self.image_shape_, self.n_features_in_ = learned.image_shape, len(learned.matrix.names)
-        if learned.named:
-            self.feature_names_in_ = np.array(learned.matrix.names, dtype=object)
-        if label.size:
-            self.classes_ = label.predictions(np.arange(label.size))
+    def _adopt(self, model: CAEModel) -> Self:
+        """Derive the public attributes from the result of a fit or of loading."""
+        self._start_fitted(model.label)
+        self.autoencoder_, self.graph_, self.has_source_only_ = model, model.graph, False
+        self.codes_, self.blanket_ = model.graph.nodes[:-1], model.graph.markov_blanket()
+        self.history_ = pd.DataFrame(model.history, pd.RangeIndex(1, len(model.history) + 1, name="round"))
+        self.notes_, self.stopped_, self.unstable_columns_ = list(model.notes), model.stopped, list(model.unstable)
+        self.image_shape_, self.n_features_in_ = model.image_shape, len(model.matrix.names)
+        if model.named:
+            self.feature_names_in_ = np.array(model.matrix.names, dtype=object)
         return self
 
-    @property
-    def _checked(self) -> CAEModel:
-        if not self.__sklearn_is_fitted__():
-            raise NotFitted("This CAE is not fitted yet. Call fit first.")
-        return self._learned
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return self.autoencoder_.pack()
 
-    def _table(self, wanted: str) -> NoReturn:
-        """The questions about domains start by asking for a generator."""
-        raise InputError(f"{wanted} needs a GDAN or CGDAN, since a CAE has no model of the domains. Try compare.")
-
-    def _read(self, X: Any, domain: Any, adapted: bool, unreadable: str) -> tuple[Screened, np.ndarray]:
-        image_shape(X, self._checked.image_shape)
+    def _read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
+        image_shape(X, self.autoencoder_.image_shape)
         frame, count = flattened(X), self.n_features_in_
-        by_name = isinstance(X, pd.DataFrame) and self._checked.named
+        by_name = isinstance(X, pd.DataFrame) and self.autoencoder_.named
         if not by_name and frame.shape[1] != count:
             raise InputError(
                 f"X has {frame.shape[1]} features, but CAE is expecting {count} features as input. "
                 "Give the columns that it was fitted on."
             )
-        frame = frame if isinstance(X, pd.DataFrame) else frame.set_axis(self._checked.matrix.names, axis=1)
-        return super()._read(frame, None, False, unreadable)
+        frame = frame if isinstance(X, pd.DataFrame) else frame.set_axis(self.autoencoder_.matrix.names, axis=1)
+        return self.row_reader().read(frame, None, False, strictness)
 
-    def _slots(self, X: Any) -> np.ndarray:
-        return self._checked.matrix.encode(self._read(X, None, False, "guess")[0].frame)
-
-    def _codes(self, slots: np.ndarray) -> Tensor:
-        parts = torch.from_numpy(slots).split(_CHUNK)
+    def _codes(self, design: np.ndarray) -> Tensor:
+        parts = torch.from_numpy(design).split(_CHUNK)
         with one_thread():
-            return torch.cat([self._learned.network.encode(part.double()) for part in parts])
+            return torch.cat([self.autoencoder_.network.encode(part.double()) for part in parts])
 
-    def _outputs(self, X: Any, frame: pd.DataFrame, indices: np.ndarray, adapted: bool) -> np.ndarray:
-        learned = self._checked
-        scores = learned.network.answer(self._codes(learned.matrix.encode(frame, quiet=True)))
-        return scores.softmax(1).numpy() if learned.label.size else learned.label.predictions(scores.numpy())
+    def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
+        model = self.autoencoder_
+        scores = model.network.answer(self._codes(model.matrix.encode(frame, quiet=True)))
+        return scores.softmax(1).numpy() if model.label.size else model.label.predictions(scores.numpy())

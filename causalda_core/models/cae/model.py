@@ -72,22 +72,12 @@ class CAEModel:
             network.requires_grad_(False).double(),
             CausalGraph.from_dict(header["graph"]),
             image_shape=tuple(header["image_shape"] or ()) or None,
-            seen=SeenRanges.from_dict(header["seen"]) if "seen" in header else _guessed_ranges(matrix, header),
+            seen=SeenRanges.from_dict(header["seen"]),
             **{name: header[name] for name in _AS_THEY_ARE},
         )
 
 
 _AS_THEY_ARE = ("named", "history", "unstable", "notes", "stopped")
-
-
-def _guessed_ranges(matrix: Matrix, header: Mapping[str, Any]) -> SeenRanges:
-    """For a file from before version 5, which does not record the ranges that training saw."""
-    if header["image_shape"]:
-        return SeenRanges.unlimited()
-    if matrix.scaling == "counts":
-        return SeenRanges.of_counts(matrix.numeric)
-    count = len(matrix.numeric)
-    return SeenRanges.around(matrix.numeric, matrix.mean[:count], matrix.scale[:count], 1)
 
 
 def _notes(data: Sources, training: Training, unstable: list[str], images: bool) -> list[str]:

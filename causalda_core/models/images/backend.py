@@ -1,71 +1,141 @@
-"""From a caller's images to a fitted model or a source-only predictor, and the check of new images."""
+"""The back end of GDAN on images: from a caller's arrays to the networks, and back."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
+from causalda_core.data.dataset import beside
 from causalda_core.data.images import prepare_images
+from causalda_core.data.new_rows.screening import Screened, Strictness
+from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.io.images.pixels import as_pixels, size_text
+from causalda_core.models import new_domain
+from causalda_core.models.backend import FitRequest
+from causalda_core.models.images import adapt
 from causalda_core.models.images.fit import RECIPES, ImageFit
 from causalda_core.models.images.model import ImageModel
-from causalda_core.models.images.predictor import ImagePredictor, PredictorTraining
 from causalda_core.models.images.real_images import UNLABELLED, RealImages
-from causalda_core.models.images.recipe import ImageRecipe
-from causalda_core.models.images.warp import Views
+from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.progress import Progress
-from causalda_core.settings import TrainingSettings
+from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
 
 
-def learn_images(
-    X: Any,
-    y: Any,
-    domain: Any,
-    task: str,
-    settings: TrainingSettings,
-    seed: int,
-    progress: Progress | None,
-) -> tuple[Schema, ImageModel]:
-    data = prepare_images(X, y, domain, task)
-    schema = Schema.of(data.table, False, domain)
-    schema.image_shape = tuple(np.shape(X[0]))
-    recipe = RECIPES[settings.preset].scaled(settings, len(data.pixels))
-    fit = ImageFit(RealImages.of(data), recipe, seed, progress, schema.given_order)
-    with one_thread():
-        fitted = fit.run(settings.preset, settings.theta_dim)
-    schema.stopped = fit.stopped
-    return schema, fitted
+@dataclass(frozen=True)
+class ImageBackend:
+    """`Backend` describes the members."""
+
+    schema: Schema
+    model: ImageModel
+
+    def __post_init__(self) -> None:
+        self.model.requires_grad_(False)
+
+    @classmethod
+    def fit(cls, request: FitRequest) -> Self:
+        settings = request.settings
+        if request.checkpoint is not None or settings.device not in ("auto", "cpu"):
+            raise InputError("Images train on the CPU, and keep no checkpoint. Leave checkpoint and device out.")
+        data = prepare_images(request.X, request.y, request.domain, request.task)
+        schema = Schema.of(data.table, False, request.domain)
+        schema.image_shape = tuple(np.shape(request.X[0]))
+        preset = settings.preset if settings.preset in RECIPES else "default"  # images are made quick by ``steps``
+        recipe = RECIPES[preset].scaled(settings, len(data.pixels))
+        fit = ImageFit(RealImages.of(data), recipe, request.seed, request.progress, schema.given_order)
+        with one_thread():
+            model = fit.run(preset, settings.theta_dim)
+        schema.stopped = fit.stopped
+        return cls(schema, model)
+
+    @classmethod
+    def unpack(cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        layout: dict[str, Any] = header["images"] | {"shape": tuple(header["images"]["shape"])}
+        model = ImageModel(**layout, rng=torch.Generator())
+        model.load_state_dict(tensors)
+        return cls(schema, model)
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return {"images": self.model.layout}, dict(self.model.state_dict())
+
+    @property
+    def theta(self) -> Tensor:
+        return self.model.theta
+
+    @property
+    def label_shares(self) -> Tensor:
+        return self.model.shares[:-1]
+
+    @property
+    def reliance(self) -> np.ndarray:
+        return np.ones(len(self.theta))
+
+    def coordinates(self) -> dict[str, tuple[str, ...]]:
+        return {f"theta_{number + 1}": ("image",) for number in range(self.theta.shape[1])}
+
+    def attributes(self) -> dict[str, Any]:
+        return {"image_networks_": self.model, "has_source_only_": False}
+
+    def row_reader(self, preparation: Preparation) -> NoReturn:
+        _refuse("reading rows")
+
+    def read(
+        self, X: Any, domain: Any, adapted: bool, strictness: Strictness, preparation: Preparation
+    ) -> tuple[Screened, np.ndarray]:
+        if not adapted:
+            _refuse("adapted=False")
+        frame = pd.DataFrame(index=range(len(self._pixels(X))))
+        domains = self.schema.domain_indices(beside(X, domain)[0], frame)
+        return Screened(frame, np.full(len(frame), None), []), domains
+
+    def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
+        return self.model.predictor.probabilities(self._pixels(X), torch.from_numpy(domains)).double().numpy()
+
+    def sample(self, request: SampleRequest) -> tuple[np.ndarray, pd.Series]:
+        if request.do is not None:
+            _refuse("do=")
+        if request.prior_weights is not None:
+            shares = (request.prior_weights @ self.label_shares).clamp_min(0)
+        else:
+            shares = self.model.shares[-1 if request.domain is None else request.domain]
+        images, labels = self.model.sample(request.rows, request.theta, shares, request.labels, request.rng)
+        shape = self.schema.image_shape or ()
+        return images.reshape(request.rows, *shape), self.schema.label.decode(labels.double().numpy())
+
+    def with_domain(
+        self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
+    ) -> Self:
+        if self.model.layout["preset"] == "paper":
+            raise InputError("On images, the paper's preset cannot add a domain. Train again with these included.")
+        pixels = self._pixels(X)
+        labels = new_domain.encoded_labels(self.schema, pd.DataFrame(index=range(len(pixels))), y)
+        new_domain.require_rows(name, len(pixels))
+        codes = torch.from_numpy(np.nan_to_num(labels, nan=UNLABELLED)).long()
+        with one_thread(), one_blas_thread():
+            model = adapt.with_domain(self.model, pixels, codes, torch.Generator().manual_seed(seed))
+        return type(self)(new_domain.schema_with(self.schema, name, labels, []), model)
+
+    def _pixels(self, X: Any) -> np.ndarray:
+        """New images as bytes, once they are known to be like those of the fit."""
+        wanted = size_text(self.schema.image_shape or ())
+        if isinstance(X, pd.DataFrame) or (isinstance(X, np.ndarray) and X.ndim < 3):
+            raise InputError(
+                f"This model reads images, {wanted}, but X has the shape {X.shape}. "
+                "Give an array with an image for each row; a single image needs X[None]."
+            )
+        pixels = as_pixels(X)
+        if (found := size_text(pixels.shape[1:])) != wanted:
+            raise InputError(
+                f"The images are {found}, but the model was fitted on {wanted}. "
+                "Convert them, as read_images(files, shape=model.image_shape_) does."
+            )
+        return pixels
 
 
-def pixels_for(schema: Schema, X: Any) -> np.ndarray:
-    """New images, once they are known to be like those of the fit."""
-    assert schema.image_shape is not None
-    wanted = size_text(schema.image_shape)
-    if isinstance(X, pd.DataFrame) or (isinstance(X, np.ndarray) and X.ndim < 3):
-        raise InputError(
-            f"This model reads images, {wanted}, but X has the shape {X.shape}. "
-            "Give an array with an image for each row; a single image needs X[None]."
-        )
-    pixels = as_pixels(X)
-    if (found := size_text(pixels.shape[1:])) != wanted:
-        raise InputError(
-            f"The images are {found}, but the model was fitted on {wanted}. "
-            "Convert them, as read_images(files, shape=model.image_shape_) does."
-        )
-    return pixels
-
-
-def source_only_predictor(real: RealImages, recipe: ImageRecipe, batches: int, seed: int) -> ImagePredictor:
-    """GDAN's predictor, trained on the labelled images as they are: no warp, no generated or unlabelled images."""
-    rng = torch.Generator().manual_seed(seed)
-    known = real.labels != UNLABELLED
-    labelled = replace(real, pixels=real.pixels[known.numpy()], labels=real.labels[known], domain=real.domain[known])
-    predictor = ImagePredictor(real.shape, real.classes, Views.plain(real.domains, real.shape[0]), rng)
-    with one_thread():
-        PredictorTraining(predictor, labelled, None, recipe, rng).run(batches, lambda _: 0, None)
-    return predictor
+def _refuse(purpose: str) -> NoReturn:
+    raise InputError(f"This model reads images, and {purpose} is for tables only.")

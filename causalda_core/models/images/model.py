@@ -32,12 +32,15 @@ class ImageModel(nn.Module):
         return self.generator.theta
 
     def sample(
-        self, count: int, theta: Tensor, domain: int | None, labels: Tensor | None, rng: torch.Generator
+        self, count: int, theta: Tensor, shares: Tensor, labels: Tensor | None, rng: torch.Generator
     ) -> tuple[np.ndarray, Tensor]:
-        """Floats of shape (n, h, w, c), and their classes. The noise is drawn first, so it is the same at any θ."""
+        """Floats of shape (n, h, w, c), and their classes, which follow ``shares`` unless ``labels`` gives them.
+
+        The noise is drawn first, so it is the same at any θ and under any shares.
+        """
         noise = self.generator.noise(count, rng)
         if labels is None:
-            labels = torch.multinomial(self.shares[-1 if domain is None else domain], count, True, generator=rng)
+            labels = torch.multinomial(shares, count, True, generator=rng)
         return channels_last(self.generator.generate(labels.long(), noise, theta)), labels
 
 

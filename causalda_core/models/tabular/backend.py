@@ -1,113 +1,181 @@
-"""From a caller's rows of a new domain to a model that knows it."""
+"""The back end of GDAN and C-GDAN on tables: from a caller's rows to the encoded model, and back."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from causalda_core.data import cleaning
-from causalda_core.data.dataset import SMALL_DOMAIN, as_series, with_gaps
+from causalda_core.data.dataset import Dataset, as_frame, as_series, prepare_domains
 from causalda_core.data.encoding import Encoder
-from causalda_core.errors import InputError, counted, quoted
+from causalda_core.data.new_rows.reader import RowReader
+from causalda_core.data.new_rows.screening import ANYWHERE, Screened, Strictness
+from causalda_core.data.seen_ranges import SeenRanges
+from causalda_core.data.transforms.preparation import Preparation
+from causalda_core.data.value_ranges import Range
+from causalda_core.errors import InputError
 from causalda_core.io.numeric import as_table_of_floats
-from causalda_core.models.images import adapt as image_adaptation
-from causalda_core.models.images.backend import pixels_for
-from causalda_core.models.images.model import ImageModel
-from causalda_core.models.images.real_images import UNLABELLED
+from causalda_core.models import new_domain
+from causalda_core.models.backend import FitRequest
+from causalda_core.models.persistence import json_values
+from causalda_core.models.recipe import Recipe
+from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
-from causalda_core.models.tabular import adapt, notes
-from causalda_core.models.tabular.fit import as_tensor
+from causalda_core.models.tabular import notes, storage
+from causalda_core.models.tabular.adapt import adapt
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.fit import Plan, fit
+from causalda_core.models.tabular.invariance_check import unmarked_changes
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.reporter import Reporter
-from causalda_core.names import positions_in
+from causalda_core.models.tabular.rows import as_tensor
+from causalda_core.models.tabular.sampling import sample_rows
 from causalda_core.progress import Progress
+from causalda_core.settings import TrainingSettings
+from causalda_core.stats.blas import one_blas_thread
+from causalda_core.stats.threads import one_thread
 
-_FEWEST_ROWS = 5
+Planner = Callable[[Dataset, Schema, FitContext], Plan]
 
 
-def add(
-    schema: Schema, fitted: TabularModel | ImageModel, X: Any, y: Any, domain: Any, seed: int, progress: Progress | None
-) -> tuple[Schema, TabularModel | ImageModel]:
-    """``X`` is images, or a table that the model's reader has prepared."""
-    name, rng, reporter = (
-        _name(schema, domain),
-        torch.Generator().manual_seed(seed),
-        Reporter(progress, adapt.STEPS, 1),
-    )
-    if isinstance(fitted, ImageModel):
-        if fitted.layout["preset"] == "paper":
-            raise InputError("On images, the paper's preset cannot add a domain. Train again with these included.")
-        pixels = pixels_for(schema, X)
-        labels = _labels(
-            schema, pd.DataFrame(index=range(len(pixels))), None if y is None else np.asarray(y, dtype=object)
+@dataclass(frozen=True)
+class TabularBackend:
+    """`Backend` describes the members."""
+
+    schema: Schema
+    model: TabularModel
+    recipe: Recipe
+
+    def __post_init__(self) -> None:
+        self.model.requires_grad_(False)
+
+    @classmethod
+    def fit(cls, request: FitRequest, recipe: Recipe, planner: Planner) -> Self:
+        data = prepare_domains(request.X, request.y, request.domain, request.task)
+        schema = Schema.of(data, isinstance(request.X, pd.DataFrame), request.domain)
+        frame = as_frame(request.X).iloc[data.rows]
+        schema.ranges = [
+            Range() if column.size else Range.of(frame[column.name].mask(np.isnan(values)), data.domain)
+            for column, values in zip(data.encoder.columns[:-1], data.values.T, strict=False)
+        ]
+        schema.label_range = Range.of_label(schema.label, data.values[:, -1])
+        reporter = Reporter(request.progress, request.settings.steps, len(data.domains) * recipe.network_steps)
+        context = FitContext(recipe, request.settings, torch.Generator().manual_seed(request.seed), reporter)
+        with one_thread(), one_blas_thread():
+            plan = planner(data, schema, context)
+            result = fit(plan, context, request.checkpoint)
+            unmarked = unmarked_changes(result, context)
+        schema.encoder, schema.graph = plan.data.encoder, plan.graph
+        schema.stopped, schema.steps = reporter.stopped, result.training.steps
+        schema.unmarked_changes = [schema.encoder.names[column] for column in unmarked]
+        schema.notes = list(dict.fromkeys([*schema.notes, *plan.notes, *notes.on_fit(result, schema)]))
+        return cls(schema, result.model, recipe)
+
+    def with_domain(
+        self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
+    ) -> Self:
+        frame, values, seen, cleaning_notes = self._encoded_new_domain(self.row_reader(preparation).prepared(X), y)
+        new_domain.require_rows(name, int(np.isfinite(values[:, :-1]).any(axis=1).sum()))
+        recipe = self.recipe
+        settings = TrainingSettings(steps=recipe.adapt_steps, learning_rate=recipe.adapt_learning_rate, device="cpu")
+        reporter = Reporter(progress, settings.steps, recipe.network_steps)
+        context = FitContext(recipe, settings, torch.Generator().manual_seed(seed), reporter)
+        with one_thread(), one_blas_thread():
+            result = adapt(self.model, as_tensor(values[np.lexsort(values.T)]), context)  # sorted, so no order matters
+
+        schema = new_domain.schema_with(self.schema, name, values[:, -1], cleaning_notes)
+        schema.notes += notes.on_targets(result, schema)
+        ranges = zip(schema.features, schema.ranges, strict=False)
+        schema.ranges = [known.taking_in(frame[column]) if column in frame else known for column, known in ranges]
+        schema.seen, schema.stopped = schema.seen.followed_by(seen), schema.stopped or reporter.stopped
+        return type(self)(schema, result.model, recipe)
+
+    @classmethod
+    def unpack(cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        recipe = json_values.unpacked({"recipe": header["recipe"]})["recipe"]
+        return cls(schema, storage.unpack(schema, recipe, header, tensors), recipe)
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        header, tensors = storage.pack(self.model)
+        return header | json_values.packed({"recipe": self.recipe}), tensors
+
+    @property
+    def theta(self) -> Tensor:
+        return self.model.theta
+
+    @property
+    def label_shares(self) -> Tensor:
+        return self.model.prior.shares
+
+    @property
+    def reliance(self) -> np.ndarray:
+        return np.array([predictor.reliance for predictor in self.model.predictors], dtype=float)
+
+    def coordinates(self) -> dict[str, tuple[str, ...]]:
+        names: dict[str, tuple[str, ...]] = {}
+        for module in self.model.generator.structure.modules:
+            nodes = tuple(self.schema.encoder.names[column] for column in module.columns)
+            stem = "theta" if self.schema.graph is None else f"theta[{', '.join(nodes)}]"
+            numbered = self.schema.graph is None or module.theta_dim > 1
+            names |= {f"{stem}_{number + 1}" if numbered else stem: nodes for number in range(module.theta_dim)}
+        return names
+
+    def attributes(self) -> dict[str, Any]:
+        attributes = {"tabular_": self.model, "has_source_only_": self.model.source_only is not None}
+        if self.schema.graph is None:
+            return attributes
+        return attributes | {"graph_": self.schema.graph, "unmarked_changes_": tuple(self.schema.unmarked_changes)}
+
+    def row_reader(self, preparation: Preparation) -> RowReader:
+        schema, inputs = self.schema, self._inputs.columns
+        numeric, categorical = [c.name for c in inputs if not c.size], [c for c in inputs if c.size]
+        seen = schema.seen.of_columns(numeric)
+        return RowReader(schema.features, schema.named, numeric, categorical, seen, schema.known_domains, preparation)
+
+    def read(
+        self, X: Any, domain: Any, adapted: bool, strictness: Strictness, preparation: Preparation
+    ) -> tuple[Screened, np.ndarray]:
+        if not adapted and self.model.source_only is None:
+            raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
+        return self.row_reader(preparation).read(X, domain, adapted, strictness)
+
+    def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
+        design = self.model.design_matrix(torch.from_numpy(self._inputs.encode(frame, quiet=True)))
+        if not adapted and self.model.source_only is not None:
+            return self.model.source_only(design).numpy()
+        outputs = np.full((len(design), self.schema.label.size or 1), np.nan)
+        for domain in np.unique(domains[domains != ANYWHERE]):
+            outputs[domains == domain] = self.model.answers(design[domains == domain], domain).numpy()
+        return outputs
+
+    def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]:
+        frame = sample_rows(self.schema, self.model, request)
+        rows = frame.iloc[:, :-1]
+        return (rows if self.schema.named else rows.to_numpy()), frame.iloc[:, -1]
+
+    @property
+    def _inputs(self) -> Encoder:
+        """The columns that the predictors read."""
+        return Encoder(tuple(self.schema.encoder.columns[column] for column in self.model.inputs))
+
+    def _encoded_new_domain(
+        self, frame: pd.DataFrame, y: Any
+    ) -> tuple[pd.DataFrame, np.ndarray, SeenRanges, list[str]]:
+        """The rows without their wild cells, the same encoded with the label last, their ranges, and notes."""
+        schema, one_domain = self.schema, np.zeros(len(frame), dtype=int)
+        features = Encoder(schema.encoder.columns[:-1])
+        features.encode(frame, quiet=True)  # refuses a missing column, and text among numbers
+        labels, label_notes = new_domain.encoded_labels(schema, frame, y), list[str]()
+        if y is not None and not schema.label.size:
+            wild, label_notes = cleaning.wild_labels(as_series("y", y, frame).rename(schema.label.name), one_domain)
+            labels[wild] = np.nan
+        numbers = pd.DataFrame(
+            as_table_of_floats(frame.reindex(columns=schema.seen.names)), frame.index, schema.seen.names
         )
-        _require_rows(name, len(pixels))
-        codes = torch.from_numpy(np.nan_to_num(labels, nan=UNLABELLED)).long()
-        return _described(schema, name, labels, []), image_adaptation.with_domain(fitted, pixels, codes, rng)
-
-    features = Encoder(schema.encoder.columns[:-1])
-    features.encode(X, quiet=True)  # refuses a missing column, and text among numbers
-    codes, labels = np.zeros(len(X), dtype=int), _labels(schema, X, y)
-    remarks: list[str] = []
-    if not schema.encoder.columns[-1].size and y is not None:
-        wild, remarks = cleaning.wild_labels(as_series("y", y, X).rename(schema.encoder.names[-1]), codes)
-        labels[wild] = np.nan
-    numbers = pd.DataFrame(as_table_of_floats(X.reindex(columns=schema.seen.names)), X.index, schema.seen.names)
-    numbers, seen, said = cleaning.without_wild_cells(numbers, codes, labels)
-    frame = X.assign(**numbers)
-    values = np.column_stack([features.encode(frame), labels])
-    _require_rows(name, int(np.isfinite(values[:, :-1]).any(axis=1).sum()))
-    ordered = values[np.lexsort(values.T)]  # the order of the rows changes nothing
-    fitted, shift = adapt.with_domain(fitted, as_tensor(ordered), rng, reporter)
-    remarks += [*said, *([notes.on_prior([name])] if shift and shift.prior_changed else [])]
-    if (weight := fitted.panels[-1].reliance) < 1:
-        remarks.append(notes.on_reliance(name, weight, fitted.rehearsed))
-    schema = _described(schema, name, values[:, -1], remarks)
-    ranges = zip(schema.features, schema.ranges, strict=False)
-    schema.ranges = [held.taking_in(frame[column]) if column in frame else held for column, held in ranges]
-    schema.seen, schema.stopped = schema.seen.followed_by(seen), schema.stopped or reporter.stopped
-    return schema, fitted
-
-
-def _described(schema: Schema, name: Any, labels: np.ndarray, remarks: list[str]) -> Schema:
-    few = f"The domain '{name}' has only {counted(len(labels), 'row')}: too few to place it well."
-    return replace(
-        schema,
-        domains=[*schema.domains, name],
-        is_target=[*schema.is_target, bool(np.isnan(labels).any())],
-        given_order=[*schema.given_order, len(schema.domains)],
-        notes=[*schema.notes, *remarks, *[few] * (len(labels) < SMALL_DOMAIN)],
-        sizes=[*schema.sizes, len(labels)] if schema.sizes else [],
-    )
-
-
-def _require_rows(name: Any, rows: int) -> None:
-    if rows < _FEWEST_ROWS:
-        raise InputError(f"The domain '{name}' needs at least {_FEWEST_ROWS} rows with values, to tell how it differs.")
-
-
-def _labels(schema: Schema, frame: pd.DataFrame, y: Any) -> np.ndarray:
-    label = schema.encoder.columns[-1]
-    labels = pd.Series(np.nan, frame.index) if y is None else with_gaps(as_series("y", y, frame))
-    codes = label.encode(labels, quiet=True)
-    if len(unknown := labels[labels.notna().to_numpy() & np.isnan(codes)].unique()):
-        raise InputError(
-            f"The label has the class {quoted(unknown)}, but the model knows only {quoted(label.categories or ())}. "
-            "Correct those labels, or train again with these rows included."
-        )
-    return codes
-
-
-def _name(schema: Schema, domain: Any) -> Any:
-    if pd.api.types.is_list_like(domain) and not isinstance(domain, tuple):
-        names = pd.Series(domain).unique()
-        if len(names) != 1:
-            raise InputError(f"Add one domain at a time. These rows are from {quoted(names)}.")
-        domain = pd.Series(domain).tolist()[0]
-    if not isinstance(domain, tuple) and (pd.isna(domain) or not str(domain).strip()):
-        raise InputError("The new domain needs a name.")
-    if positions_in(schema.domains, [domain])[0] >= 0:
-        raise InputError(f"The model already knows the domain '{domain}'. Give the new one another name.")
-    return domain
+        numbers, seen, cell_notes = cleaning.without_wild_cells(numbers, one_domain, labels)
+        frame = frame.assign(**numbers)
+        return frame, np.column_stack([features.encode(frame), labels]), seen, [*label_notes, *cell_notes]

@@ -1,36 +1,40 @@
-"""Modules that are constant across the sources may still change in a target. This finds them."""
+"""Checking that the modules which the graph calls constant are also constant in each target."""
 
 import numpy as np
 import torch
 
 from causalda_core.discovery.independence.kernel_test import KernelTest
 from causalda_core.discovery.independence.protocol import FEWEST_ROWS
-from causalda_core.models.tabular.fit import Fit
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.fit import FitResult
 from causalda_core.stats.blas import one_blas_thread
 
 _LEVEL = 0.001
 _MOST_ROWS = 1500
 
 
-def unmarked_changes(fit: Fit) -> list[int]:
+def unmarked_changes(fit: FitResult, context: FitContext) -> list[int]:
     """The columns of constant modules whose real and generated target rows differ, given their parents.
 
     The label is unknown in a target, so it is not held fixed, and a change in the label's own distribution
     can show up here as a change in its children.
     """
-    structure = fit.structure
+    # The paper's networks, like a stopped fit, miss too much of every column for a test to single out a changed one.
+    if context.recipe.perceptrons or context.reporter.stopped:
+        return []
+    structure = fit.model.generator.structure
     questions = {
         column: [parent for parent in module.parents if parent != structure.label]
         for module in structure.modules
         for column in module.columns
         if not module.theta_dim and column != structure.label
     }
-    targets = fit.targets
+    targets = fit.rows.targets
     found: set[int] = set()
     for target in targets if questions else ():
-        rows = fit.exact.of(target)
-        real = rows[torch.randperm(len(rows), generator=fit.rng)[:_MOST_ROWS], :-1].double().numpy()
-        generated = fit.carried(target, _MOST_ROWS)[:, :-1].double().numpy()
+        rows = fit.rows.exact.of(target)
+        real = rows[torch.randperm(len(rows), generator=context.rng)[:_MOST_ROWS], :-1].double().numpy()
+        generated = _counterfactual_rows(fit, target, context.rng)[:, :-1].double().numpy()
         is_real = np.repeat([1.0, 0.0], [len(real), len(generated)])
         table = np.column_stack([snapped(real, generated), is_real])
         with one_blas_thread():
@@ -42,6 +46,14 @@ def unmarked_changes(fit: Fit) -> list[int]:
                 and test(column, structure.label, parents) < _LEVEL / len(questions) / len(targets)
             )
     return sorted(found)
+
+
+@torch.no_grad()
+def _counterfactual_rows(fit: FitResult, domain: int, rng: torch.Generator) -> torch.Tensor:
+    """Some labelled rows, as they would be in a domain."""
+    model, bank = fit.model, fit.bank
+    rows = model.prior.resample(bank.labels, domain, min(_MOST_ROWS, len(bank.labels)), rng).unique()
+    return model.on_levels(model.generate(bank.labels[rows], bank.noise[rows], model.theta[domain]))
 
 
 def snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:

@@ -1,9 +1,7 @@
-"""The progress of a whole fit, through all its stages."""
+"""Reporting the progress of a whole fit, through all its stages, to the caller's ``progress`` function."""
 
 from collections.abc import Mapping
 
-from causalda_core.models.tabular.generator.schedule import Schedule
-from causalda_core.models.tabular.prediction.synthetic_predictor import NETWORK_STEPS
 from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import TYPICAL_STEPS
 
@@ -13,12 +11,15 @@ _DISCOVERY_SHARE = TYPICAL_STEPS // 2
 
 
 class Reporter:
-    """Counts the steps of a whole fit, and remembers a stop. The total follows the stopping rule's best guess."""
+    """Counts the steps of a fit, and remembers whether the caller has stopped it.
 
-    def __init__(self, progress: Progress | None, steps: int | None, predictors: int) -> None:
+    The methods that return a boolean tell whether to go on. The total follows the stopping rule's best guess.
+    """
+
+    def __init__(self, progress: Progress | None, generator_steps: int | None, predictor_steps: int) -> None:
         self.progress, self.done, self.stopped = progress, 0, False
-        self._before, self._steps = 0, steps or TYPICAL_STEPS
-        self._after = predictors * NETWORK_STEPS // _PREDICTOR_STEPS_PER_REPORT
+        self._before, self._steps = 0, generator_steps or TYPICAL_STEPS
+        self._after = predictor_steps // _PREDICTOR_STEPS_PER_REPORT
         self._predictor_steps = 0
 
     @property
@@ -26,7 +27,7 @@ class Reporter:
         return self._before + self._steps + self._after
 
     def discovery(self) -> Progress:
-        """Put a discovery in front of training, and give its callback."""
+        """Put a discovery in front of training, and give its progress function."""
         self._before = _DISCOVERY_SHARE
 
         def report(step: Step) -> bool:
@@ -35,28 +36,21 @@ class Reporter:
 
         return report
 
-    def generator(self, figures: Mapping[str, float], schedule: Schedule) -> bool:
-        self.done, self._steps = self._before + schedule.step, schedule.expected
-        return self._report("Training the generator", figures)
-
-    def generator_ended(self, schedule: Schedule) -> None:
-        self.done, self._steps = self._before + schedule.step, schedule.expected
-
-    def placing(self, figures: Mapping[str, float]) -> bool:
-        self.done += 1
-        return self._report("Finding the domain's θ", figures)
+    def generator_at(self, step: int, expected: int) -> None:
+        self.done, self._steps = self._before + step, expected
 
     def predictor(self, figures: Mapping[str, float]) -> bool:
+        """Count one training step of a predictor's network."""
         self._predictor_steps += 1
         if self._predictor_steps % _PREDICTOR_STEPS_PER_REPORT:
             return not self.stopped
         self.done += 1
-        return self._report(PREDICTORS, figures)
+        return self.report(PREDICTORS, figures)
 
     def waiting(self, figures: Mapping[str, float]) -> bool:
         """For work of unknown length, which only needs to hear of a stop."""
-        return self._report(PREDICTORS, {})
+        return self.report(PREDICTORS, {})
 
-    def _report(self, stage: str, figures: Mapping[str, float]) -> bool:
+    def report(self, stage: str, figures: Mapping[str, float]) -> bool:
         self.stopped = self.stopped or not goes_on(self.progress, Step(stage, self.done, self.total, figures))
         return not self.stopped

@@ -29,7 +29,7 @@ from causalda_core.workspace.store.project import Project
 if TYPE_CHECKING:
     from causalda_core.models.cae.estimator import CAE
     from causalda_core.models.domain_model import DomainModel
-    from causalda_core.models.loading import Model
+    from causalda_core.models.protocols import Predictor
 
 
 @dataclass(frozen=True)
@@ -114,9 +114,7 @@ class Run:
         return Preparation.of(tables.gaps_for_new_rows(self.job.project.folder, self.job.request.table), recipe.steps)
 
     def exported_model(self) -> bytes:
-        from causalda_core.models.loading import with_preparation  # which needs torch
-
-        return with_preparation(self.model_file, self.preparation)
+        return self.model().with_preparation(self.preparation).to_bytes()
 
     @property
     def finished(self) -> bool:
@@ -124,7 +122,7 @@ class Run:
         ended_early = self._early_file.exists() and (self.job.stop_asked or not self.job.status().active)
         return ended_early or self._result_file.exists()
 
-    def store_model(self, model: "Model") -> None:
+    def store_model(self, model: "Predictor") -> None:
         """The first of three steps, before `store_scores` and `complete`. From here on, the training is not lost."""
         model.save(self.model_file)
         result = Result({}, model.notes_, list(getattr(model, "unmarked_changes_", ())), model.stopped_, scored=False)

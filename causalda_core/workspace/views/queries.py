@@ -35,7 +35,7 @@ def ranked_columns(run: Run) -> list[str]:
     """The generated columns, those that differ most between the domains first."""
     data = run.job.data()
     assert data.domain is not None
-    return most_shifted(data.X[run.model()._description.encoder.names[:-1]], data.domain)
+    return most_shifted(data.X[run.model().schema_.encoder.names[:-1]], data.domain)
 
 
 def holdable(run: Run) -> list[str]:

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from causalda_core import files
 from causalda_core.errors import InputError
-from causalda_core.models import tensor_files
 from causalda_core.models.optimisation import Descent
+from causalda_core.models.persistence import tensor_files
 from causalda_core.models.tabular.generator.schedule import Schedule
 
 _EVERY_SECONDS = 5.0
@@ -21,13 +21,13 @@ _NUMBERS = ("taken", "setbacks", "pace", "limit")
 
 
 class Checkpoint:
-    """One file. ``rows`` and ``recipe`` say which training it belongs to."""
+    """One file. ``rows`` and ``identity`` say which training it belongs to."""
 
-    def __init__(self, path: files.PathLike, rows: list[Tensor], recipe: object) -> None:
+    def __init__(self, path: files.PathLike, rows: list[Tensor], identity: object) -> None:
         self.path, self._written = Path(path), time.monotonic()
         files.require_writable(self.path, [])
         content = safetensors.torch.save({str(index): part.contiguous() for index, part in enumerate(rows)})
-        self.key = hashlib.sha256(content + repr(recipe).encode()).hexdigest()
+        self.key = hashlib.sha256(content + repr(identity).encode()).hexdigest()
 
     @staticmethod
     def seed_in(path: files.PathLike) -> int | None:

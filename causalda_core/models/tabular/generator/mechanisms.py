@@ -106,7 +106,7 @@ class Bank(nn.Module):
         return _SHARED_COST * slopes[0] + _EFFECT_COST * slopes[1:].sum() + _UNIFORM_EFFECT_COST * size[1:, :, -1].sum()
 
     @torch.no_grad()
-    def doubt(self, rng: torch.Generator) -> None:
+    def drop_effects(self, rng: torch.Generator) -> None:
         """Forget θ's parent-dependent effects on a random half of the columns."""
         kept = torch.rand(len(self.outer), 1, self.outer.shape[2], 1, 1, generator=rng) < 0.5
         self.outer[:, 1:, ..., :-1] *= kept

@@ -40,9 +40,9 @@ class Generator(nn.Module):
     source_share: Tensor
     bounds: Tensor
 
-    def __init__(self, structure: Structure, domains: int, rng: torch.Generator) -> None:
+    def __init__(self, structure: Structure, domains: int, rng: torch.Generator, uses_theta: bool = True) -> None:
         super().__init__()
-        self.structure = structure
+        self.structure, self.uses_theta = structure, uses_theta
         theta_dim = sum(module.theta_dim for module in structure.modules)
         self.raw_theta = nn.Parameter(torch.zeros(domains, theta_dim))
         self.register_buffer("source_share", torch.full((domains,), 1 / domains))
@@ -58,7 +58,13 @@ class Generator(nn.Module):
 
     def theta(self) -> Tensor:
         """(domains, coordinates), measured from the centre of the sources."""
-        return self.raw_theta - self.source_share @ self.raw_theta
+        return self.raw_theta - self.source_share @ self.raw_theta if self.uses_theta else 0 * self.raw_theta
+
+    def add_domain(self) -> None:
+        """Give one more domain a θ, at the centre of the sources."""
+        centre = self.source_share @ self.raw_theta
+        self.raw_theta = nn.Parameter(torch.cat([self.raw_theta, centre[None]]), requires_grad=False)
+        self.source_share = nn.functional.pad(self.source_share, (0, 1))
 
     @torch.no_grad()
     def start_from(self, labelled: Tensor) -> None:
@@ -122,7 +128,7 @@ class Generator(nn.Module):
         return loss, noise.T
 
     def slots_of(self, columns: list[int]) -> Tensor:
-        """Where these feature columns stand among the slots, in the order of `features.expand`."""
+        """Where these feature columns stand among the slots, in the order of `design_matrix.expand`."""
         return torch.tensor([slot for column in columns for slot in self.slots[column]], dtype=torch.long)
 
     def penalty(self) -> Tensor:

@@ -2,7 +2,7 @@
 
     loss = likelihood of labelled rows + joint MMD on labelled domains + λ · marginal MMD on targets
 
-A target is compared with *carried* rows: the generator finds the noise behind labelled rows, and runs it
+A target is compared with *counterfactual* rows: the generator finds the noise behind labelled rows, and runs it
 forward under the target's θ. Whatever the generator gets wrong about the sources then cancels, and θ is
 left to explain the shift alone.
 """
@@ -10,12 +10,13 @@ left to explain the shift alone.
 import torch
 from torch import Tensor
 
+from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.mechanisms import Freedom
 from causalda_core.models.tabular.generator.network import Generator
-from causalda_core.models.tabular.generator.real_rows import RealRows, Rows
+from causalda_core.models.tabular.generator.real_rows import RealRows
 from causalda_core.models.tabular.generator.schedule import Schedule
+from causalda_core.models.tabular.rows import Rows
 from causalda_core.models.tabular.shift.prior import LabelPrior
-from causalda_core.settings import TrainingSettings
 
 # Without labels, many changes fit a target equally well, so the simplest get the first chance. These are
 # the shares of the steps at which the targets join, and at which they gain each freedom.
@@ -24,10 +25,10 @@ _AFFINE_FROM = 0.45
 _ALL_EFFECTS_FROM = 0.6
 _LEAST_SKILL = 0.55
 """Unlabelled rows show how a change depends on the label only if they give the label away (the paper's A5)."""
-_JOINT_EVERY = 4
 _DOMAINS_PER_STEP = 3
 _MARGINAL_WEIGHT = 4.0
-STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
+_STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
+"""The multiples of a known domain's θ at which a target may start."""
 
 
 def mismatch(real: RealRows, slots: Tensor, coarse: bool) -> Tensor:
@@ -54,13 +55,13 @@ class Objective:
         prior: LabelPrior,
         rows: Rows,
         targets: list[int],
-        settings: TrainingSettings,
-        rng: torch.Generator,
+        context: FitContext,
         skill: float,
     ) -> None:
         """``skill`` is the share of the label's variance that the features explain."""
         self.fullest = Freedom.EFFECTS if skill >= _LEAST_SKILL else Freedom.VISIBLE
-        self.generator, self.prior, self.settings, self.rng = generator, prior, settings, rng
+        self.generator, self.prior, self.settings, self.recipe = generator, prior, context.settings, context.recipe
+        self.rng = rng = context.rng
         self.labelled = rows.labelled
         sizes = generator.structure.sizes
         self.columns = len(sizes) - 1
@@ -76,15 +77,12 @@ class Objective:
         values, domains = self.labelled.values[batch], self.labelled.domain[batch]
         likelihood, noise = self.generator.abduct(values, theta[domains if len(sources) > 1 else sources], self.rng)
         freedom = self._freedom(schedule.progress)
-        loss = likelihood + self.generator.penalty() / size
-        if len(sources) > 1:  # a target's θ keeps its start until the target joins
-            loss = loss + (theta[sources] if freedom is None else theta).square().sum() / size
-        else:  # nothing else sets θ's scale, and noise would shrink it until its effects learn too slowly
-            loss = loss + (1 - theta.abs().amax(0)).relu().square().sum() * self.columns
+        likelihood = self.recipe.likelihood_weight * likelihood
+        loss = likelihood + self.generator.penalty() / size + self._theta_penalty(theta, freedom)
         figures = {"likelihood": likelihood.item() / self.columns}
 
-        if step % _JOINT_EVERY == 0:
-            joint = self._joint(sources[step // _JOINT_EVERY % len(sources)], noise)
+        if step % self.recipe.joint_mmd_every == 0:
+            joint = self._joint(sources[step // self.recipe.joint_mmd_every % len(sources)], noise)
             loss = loss + self.columns * joint
             figures["source_mmd"] = joint.item()
         if self.targets and freedom is not None:
@@ -98,6 +96,12 @@ class Objective:
             loss = loss + self.settings.target_weight * term
             figures["target_mmd"] = marginal.item()
         return loss, figures
+
+    def _theta_penalty(self, theta: Tensor, freedom: Freedom | None) -> Tensor:
+        if len(self.sources) > 1:  # a target's θ keeps its start until the target joins
+            return (theta[list(self.sources)] if freedom is None else theta).square().sum() / len(self.labelled.values)
+        # Nothing else sets θ's scale, and noise would shrink it until its effects learn too slowly.
+        return (1 - theta.abs().amax(0)).relu().square().sum() * self.columns
 
     def _targets_at(self, step: int) -> list[int]:
         targets, count = list(self.targets), min(len(self.targets), _DOMAINS_PER_STEP)
@@ -123,7 +127,7 @@ class Objective:
         return real.mmd(slots[:, self.slots], values[:, -1])
 
     def _mismatch(self, target: int, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom) -> Tensor:
-        """Carry a labelled batch to a target. Gives that target's term of the loss, and its marginal MMD."""
+        """Move a labelled batch to a target. Gives that target's term of the loss, and its marginal MMD."""
         real, rows = self.targets[target], self.prior.resample(labels, target, len(labels), self.rng)
         slots = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.slots]
         return mismatch(real, slots, coarse=freedom == Freedom.AFFINE)
@@ -131,16 +135,35 @@ class Objective:
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
         """Start each target without labels at the source that it resembles most, or past that source."""
-        generator = self.generator
         for target in self.targets if len(self.sources) > 1 else ():
             if target not in self.sources:
-                nearest = self._best(target, labels, noise, generator.theta()[list(self.sources)])
-                start = self._best(target, labels, noise, nearest.new_tensor(STRETCHES)[:, None] * nearest)
-                # Through .data, since this step's graph has already read θ.
-                generator.raw_theta.data[target] += start - generator.theta()[target]
+                self._place(target, labels, noise, self.generator.theta()[list(self.sources)])
+
+    def _place(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> None:
+        nearest = self._best(target, labels, noise, candidates)
+        start = self._best(target, labels, noise, nearest.new_tensor(_STRETCHES)[:, None] * nearest)
+        # Through .data, since this step's graph has already read θ.
+        self.generator.raw_theta.data[target] += start - self.generator.theta()[target]
 
     def _best(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> Tensor:
         return min(candidates, key=lambda theta: float(self._mismatch(target, labels, noise, theta, Freedom.THETA)[0]))
+
+
+class NewDomainObjective(Objective):
+    """The same loss for a trained generator and one new target, the last domain, which joins at the first step."""
+
+    def _freedom(self, progress: float) -> Freedom | None:
+        """Only θ is trained, so the freedom just chooses the coarse term for the first half of the steps."""
+        return None if progress < 0 else Freedom.AFFINE if progress < 0.5 else Freedom.THETA
+
+    def _theta_penalty(self, theta: Tensor, freedom: Freedom | None) -> Tensor:
+        return theta.square().sum() / len(self.labelled.values)
+
+    @torch.no_grad()
+    def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
+        """Start at the known domain that the target resembles most, or past that domain."""
+        known = self.generator.theta()[:-1]
+        self._place(len(known), labels, noise, known)
 
 
 class PaperObjective(Objective):

@@ -1,6 +1,4 @@
-"""Real rows as tensors, and the distances from generated rows to them."""
-
-from dataclasses import dataclass
+"""The distances from generated rows to one domain's real rows."""
 
 import torch
 from torch import Tensor
@@ -11,25 +9,6 @@ from causalda_core.stats.mmd import column_mmd, median_distance, mmd
 _LABEL_WIDTH = 0.25
 _QUANTILES = 256
 _NO_SPREAD = 1e-3
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The training data as tensors: values (rows, columns), and each row's domain."""
-
-    values: Tensor
-    domain: Tensor
-
-    @property
-    def labelled(self) -> "Rows":
-        known = ~self.values[:, -1].isnan()
-        return Rows(self.values[known], self.domain[known])
-
-    def to(self, device: torch.device) -> "Rows":
-        return Rows(self.values.to(device), self.domain.to(device))
-
-    def of(self, domain: int) -> Tensor:
-        return self.values[self.domain == domain]
 
 
 class RealRows:

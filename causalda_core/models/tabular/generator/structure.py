@@ -76,7 +76,7 @@ class Structure:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Structure":
         modules = (Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"])
-        perceptron = stored.get("perceptron")
+        perceptron = stored["perceptron"]
         return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron))
 
 

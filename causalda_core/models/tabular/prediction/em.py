@@ -57,10 +57,10 @@ class Groups:
 @dataclass(frozen=True)
 class EMStep:
     groups: Groups
-    slots: Tensor
-    """Those that move."""
+    columns: Tensor
+    """The columns of the design matrix that move."""
     moves: Tensor
-    """(groups, slots that move, quantiles)"""
+    """(groups, columns that move, quantiles)"""
     is_clear: bool
     """Whether any move is far beyond chance."""
 
@@ -70,35 +70,35 @@ class EMStep:
         groups: Groups,
         real: Tensor,
         real_chances: Tensor,
-        made: Tensor,
-        made_chances: Tensor,
-        free: Tensor,
+        generated: Tensor,
+        generated_chances: Tensor,
+        movable: Tensor,
         behind: int,
     ) -> "EMStep":
-        """``free`` marks the slots that may move. ``behind`` is the number of real rows that ``made`` rests on."""
-        slots = (free & real.isfinite().any(0) & made.isfinite().any(0)).nonzero()[:, 0]
-        real, made = real[:, slots], made[:, slots]
-        there, here = _quantiles(real, real_chances), _quantiles(made, made_chances)
-        rows = real_chances.T @ real.isfinite().double() / (1 + len(real) / min(behind, len(made)))
-        variance = (there.var(2) + here.var(2)) / 2 + 0.01 * design_matrix.spread(made).square() + 1e-6
+        """``movable`` marks the columns that may move. ``generated`` rests on the noise of ``behind`` real rows."""
+        columns = (movable & real.isfinite().any(0) & generated.isfinite().any(0)).nonzero()[:, 0]
+        real, generated = real[:, columns], generated[:, columns]
+        there, here = _quantiles(real, real_chances), _quantiles(generated, generated_chances)
+        rows = real_chances.T @ real.isfinite().double() / (1 + len(real) / min(behind, len(generated)))
+        variance = (there.var(2) + here.var(2)) / 2 + 0.01 * design_matrix.spread(generated).square() + 1e-6
         statistic = (rows * (there - here).square().mean(2) / variance).sum(0)
         kept = (1 - (_CHANCE * (groups.count + 2) / statistic.clamp_min(1e-6)).square()).clamp_min(0)
         moves = _STEP * (there - here) * (kept * rows / (rows + 3))[..., None]
-        return cls(groups, slots[kept > 0], moves[:, kept > 0].float(), bool((kept > 0.75).any()))
+        return cls(groups, columns[kept > 0], moves[:, kept > 0].float(), bool((kept > 0.75).any()))
 
-    def __call__(self, slots: Tensor, labels: Tensor) -> Tensor:
-        moved, index = slots.clone(), self.groups.index(labels)
+    def __call__(self, design: Tensor, labels: Tensor) -> Tensor:
+        moved, index = design.clone(), self.groups.index(labels)
         for group in index.unique():
             rows = (index == group).nonzero()
-            values = slots[rows, self.slots]
+            values = design[rows, self.columns]
             ranks = (values.argsort(dim=0, stable=True).argsort(0) + 0.5) / values.isfinite().sum(0).clamp_min(1)
             places = (ranks * _QUANTILES).long().clamp_max(_QUANTILES - 1)
-            moved[rows, self.slots] = values + self.moves[group].T.gather(0, places)
+            moved[rows, self.columns] = values + self.moves[group].T.gather(0, places)
         return moved
 
 
 def _quantiles(values: Tensor, chances: Tensor) -> Tensor:
-    """Each group's weighted quantiles of each slot: (groups, slots, quantiles)."""
+    """Each group's weighted quantiles of each column: (groups, columns, quantiles)."""
     ordered, order = values.T.sort(dim=1)
     levels = ((torch.arange(_QUANTILES) + 0.5) / _QUANTILES).double()
     found = []

@@ -1,7 +1,7 @@
-"""A predictor for real rows, which are few: a linear model, kernel ridge and extra trees, with a vote each.
+"""An ensemble for real rows, which are few: a linear model, kernel ridge and extra trees, with a weight (vote) each.
 
-It learns from the labelled rows as they are, which is the source-only prediction, or from the same rows carried
-to a target. The kernel is made of random waves, so that a model file holds none of the user's rows.
+It learns from the labelled rows as they are, which is the source-only prediction, or from the same rows as they would
+be in a target. The kernel uses random Fourier features, so that a model file holds none of the user's rows.
 """
 
 import math
@@ -34,14 +34,14 @@ _CHUNK = 4096
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Maps slots (rows, slots), with NaN for gaps, to class probabilities or to one encoded number."""
+    """Maps a design matrix, with NaN for missing values, to class probabilities or to one encoded number."""
 
     tensors: Mapping[str, Tensor]
 
     @classmethod
     def fit(
         cls,
-        slots: Tensor,
+        design: Tensor,
         labels: Tensor,
         classes: int,
         rng: torch.Generator,
@@ -50,13 +50,13 @@ class Ensemble:
         trial: bool = False,
     ) -> "Ensemble":
         """``classes`` is 0 for regression. A ``trial`` is a quicker, smaller fit, for comparing choices."""
-        rows = torch.randperm(len(slots), generator=rng)[: _MOST_TRIAL_ROWS if trial else _MOST_ROWS]
-        slots, labels = slots[rows].double(), labels[rows].double()
+        rows = torch.randperm(len(design), generator=rng)[: _MOST_TRIAL_ROWS if trial else _MOST_ROWS]
+        design, labels = design[rows].double(), labels[rows].double()
         weights = torch.ones(len(rows)).double() if weights is None else weights[rows] / weights[rows].mean()
-        binary = ((slots == 0) | (slots == 1) | slots.isnan()).all(0)
-        spread = design_matrix.spread(slots).masked_fill(binary, 1)
-        tensors = {"centre": slots.nanmean(0).nan_to_num(), "spread": spread.masked_fill(spread < 1e-6, torch.inf)}
-        inputs, truth = _inputs(tensors, slots), design_matrix.expand(labels[:, None], [classes])
+        binary = ((design == 0) | (design == 1) | design.isnan()).all(0)
+        spread = design_matrix.spread(design).masked_fill(binary, 1)
+        tensors = {"centre": design.nanmean(0).nan_to_num(), "spread": spread.masked_fill(spread < 1e-6, torch.inf)}
+        inputs, truth = _inputs(tensors, design), design_matrix.expand(labels[:, None], [classes])
         width = inputs.shape[1]
         tensors |= {"low": inputs.amin(0), "high": inputs.amax(0), "votes": votes}
         tensors["frequencies"] = torch.randn(width, _WAVES, generator=rng).double() / median_distance(inputs[:500])
@@ -68,29 +68,29 @@ class Ensemble:
         tensors |= trees.fit(inputs, labels, classes, rng, weights, **shape)
         return cls({name: t.float() if t.is_floating_point() else t for name, t in tensors.items()})
 
-    def __call__(self, slots: Tensor) -> Tensor:
-        return blended(self.members(slots), self.tensors["votes"])
+    def __call__(self, design: Tensor) -> Tensor:
+        return blended(self.members(design), self.tensors["votes"])
 
-    def members(self, slots: Tensor) -> Tensor:
+    def members(self, design: Tensor) -> Tensor:
         """Each member's answers: (rows, outputs, members)."""
         tensors = design_matrix.in_double(self.tensors)
-        return torch.cat([_members(tensors, _inputs(tensors, chunk)) for chunk in slots.double().split(_CHUNK)])
+        return torch.cat([_members(tensors, _inputs(tensors, chunk)) for chunk in design.double().split(_CHUNK)])
 
 
-def held_out_answers(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+def held_out_answers(design: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
     """Some rows, and the answers for them of members that never saw them."""
-    fold = torch.randperm(len(slots), generator=rng) % _FOLDS
+    fold = torch.randperm(len(design), generator=rng) % _FOLDS
     rows, answers = [], []
     for left_out in (fold == index for index in range(_FOLDS)):
-        committee = Ensemble.fit(slots[~left_out], labels[~left_out], classes, rng, trial=True)
+        ensemble = Ensemble.fit(design[~left_out], labels[~left_out], classes, rng, trial=True)
         rows.append(left_out.nonzero()[:_MOST_TRIAL_ROWS, 0])
-        answers.append(committee.members(slots[rows[-1]]))
+        answers.append(ensemble.members(design[rows[-1]]))
     return torch.cat(rows), torch.cat(answers)
 
 
-def cross_validated(slots: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, float]:
+def cross_validated(design: Tensor, labels: Tensor, classes: int, rng: torch.Generator) -> tuple[Tensor, float]:
     """The best votes, and the share of the label's variance that they explain."""
-    rows, answers = held_out_answers(slots, labels, classes, rng)
+    rows, answers = held_out_answers(design, labels, classes, rng)
     votes, truth = best_votes([answers], [labels[rows]], classes), design_matrix.expand(labels[rows, None], [classes])
     return votes, 1 - float((blended(answers, votes) - truth).square().mean() / truth.var(0).mean())
 
@@ -114,8 +114,8 @@ def best_votes(answers: Iterable[Tensor], labels: Iterable[Tensor], classes: int
     )
 
 
-def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
-    inputs = (design_matrix.filled(slots, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
+def _inputs(tensors: Mapping[str, Tensor], design: Tensor) -> Tensor:
+    inputs = (design_matrix.filled(design, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
     return functional.pad(inputs.clamp(-30, 30), (0, 1))
 
 
@@ -136,16 +136,16 @@ def _members(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
 def _ridge(inputs: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """The weights, with the intercept last. The penalty is the best in leave-one-out error."""
     centre, level = weights @ inputs / len(inputs), weights @ truth / len(inputs)
-    design, wanted = ((part - mean) * weights[:, None].sqrt() for part, mean in ((inputs, centre), (truth, level)))
-    wide = design.shape[1] > len(design)
-    strengths, axes = torch.linalg.eigh(design @ design.T if wide else design.T @ design)
+    centred, wanted = ((part - mean) * weights[:, None].sqrt() for part, mean in ((inputs, centre), (truth, level)))
+    wide = centred.shape[1] > len(centred)
+    strengths, axes = torch.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     strengths = strengths.clamp_min(1e-9)
-    basis = axes if wide else design @ axes / strengths.sqrt()
+    basis = axes if wide else centred @ axes / strengths.sqrt()
     found, kept = basis.T @ wanted, strengths[:, None] / (strengths[:, None] + _RIDGES)
     leverages = (basis.square() @ kept + weights[:, None] / len(inputs)).clamp_max(0.99)
     fits = (basis @ (kept[:, None] * found[..., None]).flatten(1)).unflatten(1, (-1, len(_RIDGES)))
     errors = ((wanted[..., None] - fits) / (1 - leverages[:, None])).square().sum((0, 1))
-    slopes = design.T @ (basis @ (found / (strengths + _RIDGES[errors.argmin()])[:, None]))
+    slopes = centred.T @ (basis @ (found / (strengths + _RIDGES[errors.argmin()])[:, None]))
     return torch.cat([slopes, (level - centre @ slopes)[None]])
 
 

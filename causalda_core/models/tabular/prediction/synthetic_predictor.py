@@ -1,4 +1,4 @@
-"""A domain's predictor, trained on rows generated for that domain.
+"""The predictor that is trained on rows generated for one domain.
 
 It blends a small network, which is good at smooth trends, with extra trees, which are good at thresholds
 and ignore useless columns. Both are kept as plain tensors, so a model file needs no pickle.
@@ -13,62 +13,62 @@ from torch import Tensor
 from torch.nn import functional
 
 from causalda_core.models.optimisation import Report, minimise
+from causalda_core.models.recipe import Recipe
 from causalda_core.models.tabular import design_matrix
 from causalda_core.models.tabular.prediction import trees
 
-NETWORK_STEPS = 400
 _WIDTH = 64
 _BATCH = 256
 _JITTER = 0.1
 _DECAY = 2e-4
 _PULL = 0.005
-_TREES = 30
 _CHUNK = 4096
 _ROWS_TO_TELL = 50
 
 
 @dataclass(frozen=True)
-class Predictor:
-    """Maps slots (rows, slots), with NaN for gaps, to class probabilities or to one encoded number."""
+class SyntheticPredictor:
+    """Maps a design matrix, with NaN for missing values, to class probabilities or to one encoded number."""
 
     tensors: Mapping[str, Tensor]
 
     @classmethod
     def fit(
         cls,
-        slots: Tensor,
+        design: Tensor,
         labels: Tensor,
         real: Tensor,
         classes: int,
+        recipe: Recipe,
         rng: torch.Generator,
         report: Report | None = None,
-    ) -> "Predictor":
-        """Learn from generated ``slots`` and ``labels``; the domain's ``real`` slots set only the scale.
+    ) -> "SyntheticPredictor":
+        """Learn from a generated ``design`` and its ``labels``. The domain's ``real`` design sets only the scale.
 
         ``classes`` is 0 for regression. A run that ``report`` stops leaves it all to the trees.
         """
-        centre = slots.nanmean(0).nan_to_num()
-        spread, real_spread = design_matrix.spread(slots), design_matrix.spread(real)
-        # Where the real rows never vary, any variety in the generated ones is false: silence that slot.
+        centre = design.nanmean(0).nan_to_num()
+        spread, real_spread = design_matrix.spread(design), design_matrix.spread(real)
+        # Where the real rows never vary, any variety in the generated ones is false: silence that column.
         silent = (real_spread < 1e-6) & (len(real) >= _ROWS_TO_TELL)
         tensors = {
             "centre": centre,
             "spread": spread.maximum(real_spread).clamp_min(1e-3).masked_fill(silent, torch.inf),
         }
-        inputs = _inputs(tensors, slots)
+        inputs = _inputs(tensors, design)
         held = len(inputs) // 10
         tried = min(inputs.shape[1], max(3, min(inputs.shape[1] // 3, 60)))
-        shape = {"n_estimators": _TREES, "min_samples_leaf": 4, "max_features": tried}
+        shape = {"n_estimators": recipe.trees, "min_samples_leaf": 4, "max_features": tried}
         tensors |= trees.fit(inputs[held:], labels[held:], classes, rng, None, **shape)
-        network, finished = _fit_network(inputs[held:], labels[held:], classes, rng, report)
+        network, finished = _fit_network(inputs[held:], labels[held:], classes, recipe.network_steps, rng, report)
         tensors |= network
         truth = functional.one_hot(labels[:held].long(), classes) if classes else labels[:held, None]
         share = _network_share(_network(tensors, inputs[:held]), trees.answers(tensors, inputs[:held]), truth)
         return cls(tensors | {"network_share": share * finished})
 
-    def __call__(self, slots: Tensor) -> Tensor:
+    def __call__(self, design: Tensor) -> Tensor:
         tensors, answers = design_matrix.in_double(self.tensors), []
-        for chunk in slots.double().split(_CHUNK):
+        for chunk in design.double().split(_CHUNK):
             inputs = _inputs(tensors, chunk)
             answers.append(
                 torch.lerp(trees.answers(tensors, inputs), _network(tensors, inputs), tensors["network_share"])
@@ -76,9 +76,9 @@ class Predictor:
         return torch.cat(answers)
 
 
-def _inputs(tensors: Mapping[str, Tensor], slots: Tensor) -> Tensor:
-    """Standardised slots, and a constant, so that there is an input even when no column is of use."""
-    inputs = (design_matrix.filled(slots, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
+def _inputs(tensors: Mapping[str, Tensor], design: Tensor) -> Tensor:
+    """The standardised design, and a constant, so that there is an input even when no column is of use."""
+    inputs = (design_matrix.filled(design, tensors["centre"]) - tensors["centre"]) / tensors["spread"]
     return functional.pad(inputs.clamp(-10, 10), (0, 1))
 
 
@@ -103,7 +103,7 @@ def _network(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
 
 
 def _fit_network(
-    inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator, report: Report | None
+    inputs: Tensor, labels: Tensor, classes: int, steps: int, rng: torch.Generator, report: Report | None
 ) -> tuple[dict[str, Tensor], bool]:
     weights = {}
     for layer, (fan_in, fan_out) in enumerate(pairwise([inputs.shape[1], _WIDTH, _WIDTH, classes or 1])):
@@ -120,5 +120,5 @@ def _fit_network(
         figures = {"predictor": loss.item()}
         return loss + _DECAY * sum(weights[f"weight{layer}"].square().sum() for layer in range(3)), figures
 
-    finished = minimise(objective, weights.values(), NETWORK_STEPS, 0.01, report)
+    finished = minimise(objective, weights.values(), steps, 0.01, report)
     return {name: weight.detach() for name, weight in weights.items()}, finished

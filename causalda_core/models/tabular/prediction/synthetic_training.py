@@ -1,143 +1,125 @@
-"""Teaching a domain's predictor: the rows that it learns from, and for a target the rounds of EM."""
+"""Training a domain's predictor on rows generated for it. For a target, rounds of EM first correct those rows."""
 
 import copy
-from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from causalda_core.models.tabular import design_matrix
-from causalda_core.models.tabular.model import DomainPredictor, TabularModel
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.generator.generative_model import GenerativeModel
+from causalda_core.models.tabular.generator.noise_bank import NoiseBank
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
-from causalda_core.models.tabular.prediction.ensemble import EQUAL_VOTES, Ensemble, blended, held_out_answers
-from causalda_core.models.tabular.prediction.synthetic_predictor import Predictor
-from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.models.tabular.prediction.synthetic_predictor import SyntheticPredictor
 
-ROWS = 8000
-_TRIAL_ROWS = 4000
 _MOST_REAL_ROWS = 5000
-_FEWEST_REAL_ROWS = 50
-_FEWEST_LABELS = 8
-_PULL_ROWS = 2.0
-_ROUNDS = 2
+_FEWEST_ROWS_FOR_EM = 50
 _LEAST_BLUR = 0.1
-_DOUBTS = 32
+_DROPOUT_VARIANTS = 32
 
 
-@dataclass(frozen=True)
-class NoiseBank:
-    """Labels and noise to generate from: those behind the labelled rows, or else fresh ones."""
+class SyntheticTraining:
+    """The generated rows of one domain. ``real`` holds its own encoded rows, with NaN where the label is unknown."""
 
-    labels: Tensor
-    noise: Tensor
-    gaps: Tensor
-
-    @classmethod
-    def fresh(cls, fitted: TabularModel, rows: int, rng: torch.Generator) -> "NoiseBank":
-        labels = fitted.prior.draw(rows, None, rng)
-        gaps = torch.zeros(rows, len(fitted.generator.structure.sizes), dtype=torch.bool)
-        return cls(labels, fitted.noise.shaped(fitted.noise.draw(rows, rng), labels), gaps)
-
-
-class Teacher:
-    """``real`` holds the domain's own values (rows, columns), with a gap where the label is unknown."""
-
-    def __init__(self, fitted: TabularModel, bank: NoiseBank, domain: int, real: Tensor, rng: torch.Generator) -> None:
-        self.fitted, self.bank, self.domain, self.real, self.rng = fitted, bank, domain, real, rng
-        self.structure = fitted.generator.structure
-        self.classes, self.real_slots = self.structure.sizes[-1], fitted.slots(real[:, fitted.inputs])
-        self.refinements: list[EMStep] = []
-
-    def predictor(self, is_target: bool, reporter: Reporter) -> Predictor:
-        by_default = is_target and not self.structure.perceptron
-        for _ in range(_ROUNDS if by_default and len(self.real) >= _FEWEST_REAL_ROWS and self._free.any() else 0):
-            if reporter.stopped or not self._refine(reporter):
-                break
-        slots, labels = self._rows(ROWS // 4 if reporter.stopped else max(ROWS, len(self.bank.labels)), by_default)
-        return Predictor.fit(slots, labels, self.real_slots, self.classes, self.rng, reporter.predictor)
-
-    def with_own_labels(self, panel: DomainPredictor) -> DomainPredictor:
-        """Add a committee of the domain's own labelled rows, with as much say as it earns on them."""
-        known = self.real[:, -1].isfinite()
-        slots, labels = self.real_slots[known], self.real[known, -1]
-        if len(labels) < _FEWEST_LABELS or self.structure.perceptron:
-            return panel
-        order, answers = held_out_answers(slots, labels, self.classes, self.rng)
-        truth, others = design_matrix.expand(labels[order, None], [self.classes]), panel(slots[order])
-        change, error = blended(answers, EQUAL_VOTES) - others, truth - others
-        share = (change * error).sum() / (change.square().sum() + _PULL_ROWS * error.square().sum(1).mean() + 1e-9)
-        own = Ensemble.fit(slots, labels, self.classes, self.rng)
-        return replace(panel, own=own, own_share=float(share.clamp(0, 1)))
-
-    def carried(self) -> tuple[Tensor, Tensor, Tensor]:
-        """After `predictor`: the slots, labels and weights of the stock's own rows, as they would be in the domain."""
-        bank = self.bank
-        values = self.fitted.on_levels(self.fitted.generate(bank.labels, bank.noise, self.fitted.theta[self.domain]))
-        # A gap in a source stays one: what the generator makes in its place is no evidence.
-        slots = self._refined(values.masked_fill(bank.gaps, torch.nan))
-        return slots, values[:, -1], self.fitted.prior.weights(bank.labels, self.domain)
+    def __init__(self, model: GenerativeModel, bank: NoiseBank, domain: int, real: Tensor, context: FitContext) -> None:
+        self.model, self.bank, self.domain, self.real = model, bank, domain, real
+        self.recipe, self.rng, self.reporter = context.recipe, context.rng, context.reporter
+        self.real_design = model.design_matrix(real[:, model.inputs])
+        self.em_steps: list[EMStep] = []
 
     @property
-    def _free(self) -> Tensor:
-        """The slots that EM may move: numbers that are no mere levels, and that the graph lets change."""
-        moved, sizes = self.structure.moved_by_theta(), self.structure.sizes
-        free = [not sizes[c] and c in moved and not self.fitted.level_gaps[c] for c in self.fitted.inputs]
-        widths = [sizes[column] or 1 for column in self.fitted.inputs]
-        return torch.tensor(free, dtype=torch.bool).repeat_interleave(torch.tensor(widths, dtype=torch.long))
+    def em_found_a_change(self) -> bool:
+        return any(step.is_clear for step in self.em_steps)
 
-    def _refine(self, reporter: Reporter) -> bool:
-        """One round of EM. Tells whether it found anything to move."""
-        slots, labels = self._rows(_TRIAL_ROWS, True)
-        guess = Predictor.fit(slots, labels, self.real_slots, self.classes, self.rng, reporter.waiting)
-        made, labels = self._rows(_TRIAL_ROWS, True)
-        groups, answers = Groups.of(labels, self.classes), guess(made)
+    def fit_predictor(self, is_target: bool) -> SyntheticPredictor:
+        recipe, reporter = self.recipe, self.reporter
+        can_run_em = is_target and len(self.real) >= _FEWEST_ROWS_FOR_EM and self._movable.any()
+        for _ in range(recipe.em_rounds if can_run_em else 0):
+            if reporter.stopped or not self._em_round():
+                break
+        count = recipe.synthetic_rows // 4 if reporter.stopped else max(recipe.synthetic_rows, len(self.bank.labels))
+        design, labels = self._generated_rows(count, with_dropout=is_target and not recipe.perceptrons)
+        return SyntheticPredictor.fit(
+            design, labels, self.real_design, self.model.classes, recipe, self.rng, reporter.predictor
+        )
+
+    def counterfactual_rows(self) -> tuple[Tensor, Tensor, Tensor]:
+        """After `fit_predictor`: the bank's rows as they would be in the domain, as a design, labels and weights."""
+        model, bank = self.model, self.bank
+        values = model.on_levels(model.generate(bank.labels, bank.noise, model.theta[self.domain]))
+        # A cell that a source lacks stays missing: what the generator makes in its place is no evidence.
+        design = self._corrected_design(values.masked_fill(bank.missing, torch.nan))
+        return design, values[:, -1], model.prior.weights(bank.labels, self.domain)
+
+    @property
+    def _movable(self) -> Tensor:
+        """The design's columns that EM may move: numbers that are no mere levels, and that the graph lets change."""
+        model, structure = self.model, self.model.generator.structure
+        moved, sizes = structure.moved_by_theta(), structure.sizes
+        movable = [not sizes[c] and c in moved and not model.level_spacing[c] for c in model.inputs]
+        widths = [sizes[column] or 1 for column in model.inputs]
+        return torch.tensor(movable, dtype=torch.bool).repeat_interleave(torch.tensor(widths, dtype=torch.long))
+
+    def _em_round(self) -> bool:
+        """Guess the labels of real and generated rows alike, and learn how they differ. Tells whether they do."""
+        classes, rng = self.model.classes, self.rng
+        design, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
+        guess = SyntheticPredictor.fit(
+            design, labels, self.real_design, classes, self.recipe, rng, self.reporter.waiting
+        )
+        generated, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
+        groups, answers = Groups.of(labels, classes), guess(generated)
         shares = groups.index(labels).bincount(minlength=groups.count) / len(labels)
-        error = float((answers[:, 0] - labels).std())
-        rows = torch.randperm(len(self.real), generator=self.rng)[:_MOST_REAL_ROWS]
-        real, given = self.real_slots[rows], self.real[rows, -1]
-        chances, known = groups.chances(guess(real), error, shares), given.isfinite()
-        chances[known] = torch.eye(groups.count).double()[groups.index(given[known])]
-        made_chances = groups.chances(answers, error, shares)
-        shown = torch.rand(len(labels), generator=self.rng) < known.float().mean()
-        made_chances[shown] = torch.eye(groups.count).double()[groups.index(labels[shown])]
-        refinement = EMStep.of(groups, real, chances, made, made_chances, self._free, len(self.bank.labels))
-        self.refinements.append(refinement)
-        return len(refinement.slots) > 0
+        error, one_hot = float((answers[:, 0] - labels).std()), torch.eye(groups.count).double()
 
-    def _rows(self, count: int, doubting: bool) -> tuple[Tensor, Tensor]:
-        """Generate slots and labels to learn from.
+        rows = torch.randperm(len(self.real), generator=rng)[:_MOST_REAL_ROWS]
+        real, given = self.real_design[rows], self.real[rows, -1]
+        real_chances, known = groups.chances(guess(real), error, shares), given.isfinite()
+        real_chances[known] = one_hot[groups.index(given[known])]
+        # The same share of generated rows shows its label, so that both sides are treated alike.
+        generated_chances = groups.chances(answers, error, shares)
+        shown = torch.rand(len(labels), generator=rng) < known.float().mean()
+        generated_chances[shown] = one_hot[groups.index(labels[shown])]
+
+        step = EMStep.of(groups, real, real_chances, generated, generated_chances, self._movable, len(self.bank.labels))
+        self.em_steps.append(step)
+        return len(step.columns) > 0
+
+    def _generated_rows(self, count: int, with_dropout: bool) -> tuple[Tensor, Tensor]:
+        """Generate a design matrix and its labels to learn from.
 
         Each row's noise is a real row's, blurred with fresh noise by a random amount. The first keeps
         structure that the generator misses, and the second keeps the predictor from learning rows by heart.
         """
-        fitted, bank, rng = self.fitted, self.bank, self.rng
-        rows = fitted.prior.resample(bank.labels, self.domain, count, rng)
+        model, bank, rng = self.model, self.bank, self.rng
+        rows = model.prior.resample(bank.labels, self.domain, count, rng)
         blur = _LEAST_BLUR + (1 - _LEAST_BLUR) * torch.rand(count, 1, generator=rng).square()
-        noise = (1 - blur**2).sqrt() * bank.noise[rows] + blur * fitted.noise.draw(count, rng)
-        parts = zip(bank.labels[rows].chunk(_DOUBTS), noise.chunk(_DOUBTS), strict=True)
-        theta = fitted.theta[self.domain]
-        values = fitted.on_levels(torch.cat([self._doubted(doubting).generate(*part, theta) for part in parts]))
-        # The rows get the domain's own gaps. They get the sources' too, since what those seldom measured the
-        # generator mostly invents. Both come from other rows, so that a gap says nothing about the label.
-        gaps = self.real[torch.randint(len(self.real), (count,), generator=rng)].isnan() | bank.gaps[rows.roll(1)]
-        gaps[:, -1] = False
-        return self._refined(values.masked_fill(gaps, torch.nan)), values[:, -1]
+        noise = (1 - blur**2).sqrt() * bank.noise[rows] + blur * model.noise.draw(count, rng)
+        parts = zip(bank.labels[rows].chunk(_DROPOUT_VARIANTS), noise.chunk(_DROPOUT_VARIANTS), strict=True)
+        theta = model.theta[self.domain]
+        values = torch.cat([(self._with_dropout() if with_dropout else model).generate(*part, theta) for part in parts])
+        values = model.on_levels(values)
+        # The rows lack cells as the domain's own do, and as the sources' do, since what those seldom measured the
+        # generator mostly invents. Both patterns come from other rows, so that they say nothing about the label.
+        missing = self.real[torch.randint(len(self.real), (count,), generator=rng)].isnan() | bank.missing[rows.roll(1)]
+        missing[:, -1] = False
+        return self._corrected_design(values.masked_fill(missing, torch.nan)), values[:, -1]
 
-    def _refined(self, values: Tensor) -> Tensor:
-        slots = self.fitted.slots(values[:, self.fitted.inputs])
-        for refinement in self.refinements:
-            slots = refinement(slots, values[:, -1])
-        return slots
+    def _corrected_design(self, values: Tensor) -> Tensor:
+        design = self.model.design_matrix(values[:, self.model.inputs])
+        for step in self.em_steps:
+            design = step(design, values[:, -1])
+        return design
 
-    def _doubted(self, doubting: bool) -> TabularModel:
-        """The model, or a variant of it where no labels back what θ does.
+    def _with_dropout(self) -> GenerativeModel:
+        """The model, without a random half of those effects of θ that no labels support.
 
         With one source, the features alone decided how a target's change depends on the label. A predictor
         that sees rows with and without those effects relies on them only where it must.
         """
-        if not doubting or self.fitted.generator.source_share.count_nonzero() > 1:
-            return self.fitted
-        variant = TabularModel(copy.deepcopy(self.fitted.generator), self.fitted.prior, self.fitted.inputs)
+        model = self.model
+        if model.generator.source_share.count_nonzero() > 1:
+            return model
+        variant = GenerativeModel(copy.deepcopy(model.generator), model.prior, model.inputs, model.level_spacing)
         for layer in variant.generator.layers:
-            layer.bank.doubt(self.rng)
+            layer.bank.drop_effects(self.rng)
         return variant

@@ -34,6 +34,12 @@ class LabelPrior(nn.Module):
         pooled = counts.sum(0) / counts.sum()
         return cls(levels, pooled, (counts + (sizes - counts.sum(1, keepdim=True)) * pooled) / sizes)
 
+    def add_domain(self, labels: Tensor) -> None:
+        """Count one more domain's labels, as `of` does."""
+        known = ~labels.isnan()
+        shares = self.count(labels[known]).lerp(self.pooled, float((~known).float().mean()))
+        self.shares = torch.cat([self.shares, shares[None]])
+
     def assume(self, domain: int, unlabelled: float, shares: Tensor) -> None:
         """Take the ``unlabelled`` part of a domain to have these shares in place of the pooled ones."""
         self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)

@@ -1,0 +1,137 @@
+"""What a fitted model can do. Code outside `models` asks for one of these capabilities, and never for a class.
+
+    Predictor               predicts, and can be saved                        every model
+    ├── Autoencoder         has codes, and a graph over them                  CAE
+    └── DomainGenerator     knows the domains, has θ, samples and adapts      GDAN, C-GDAN
+        ├── ImageGenerator  generates images                                  GDAN on images
+        └── TableGenerator  generates rows                                    GDAN on a table, C-GDAN
+            └── CausalGenerator  follows a causal graph over the columns      C-GDAN
+
+Test with ``isinstance(model, TableGenerator)``, or refuse other models with `require`. This module does not load torch.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
+
+from causalda_core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from causalda_core.data.new_rows.reader import RowReader
+    from causalda_core.data.transforms.preparation import Preparation
+    from causalda_core.files import PathLike
+    from causalda_core.graph.causal_graph import CausalGraph
+    from causalda_core.models.base import Answers
+    from causalda_core.models.cae.model import CAEModel
+    from causalda_core.models.images.model import ImageModel
+    from causalda_core.models.schema import Schema
+    from causalda_core.models.tabular.model import TabularModel
+    from causalda_core.progress import Progress
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """Any fitted model. `base.Model` describes the members."""
+
+    kind: ClassVar[str]
+    label_: str
+    task_: str
+    notes_: list[str]
+    stopped_: bool
+    image_shape_: tuple[int, ...] | None
+    n_features_in_: int
+    has_source_only_: bool
+    preparation_: "Preparation"
+
+    def predict(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> "np.ndarray": ...
+
+    def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> "Answers": ...
+
+    def unreadable_rows(self, X: Any, domain: Any = None, *, adapted: bool = True) -> "pd.Series": ...
+
+    def row_reader(self) -> "RowReader": ...
+
+    def with_preparation(self, preparation: "Preparation") -> Self: ...
+
+    def save(self, path: "PathLike") -> None: ...
+
+
+@runtime_checkable
+class Autoencoder(Predictor, Protocol):
+    """A model that compresses each row into a few codes. `CAE` describes the members."""
+
+    autoencoder_: "CAEModel"
+    graph_: "CausalGraph"
+    codes_: tuple[str, ...]
+    blanket_: tuple[str, ...]
+    history_: "pd.DataFrame"
+    unstable_columns_: list[str]
+
+    def design_matrix(self, X: Any) -> "np.ndarray": ...
+
+    def transform(self, X: Any) -> "np.ndarray": ...
+
+    def inverse_transform(self, X: Any) -> Any: ...
+
+
+@runtime_checkable
+class DomainGenerator(Predictor, Protocol):
+    """A model with a θ and a predictor for each domain. `DomainModel` describes the members."""
+
+    schema_: "Schema"
+    domains_: list[Any]
+    targets_: list[Any]
+    theta_: "pd.DataFrame"
+    theta_modules_: dict[str, tuple[str, ...]]
+    reliance_: "pd.Series"
+
+    def predict(
+        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
+    ) -> "np.ndarray": ...
+
+    def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: "Progress | None" = None) -> Self: ...
+
+    def sample(
+        self,
+        n: int,
+        *,
+        domain: Any = None,
+        theta: Any = None,
+        y: Any = None,
+        do: Mapping[str, Any] | None = None,
+        label_prior: Any = None,
+        random_state: Any = None,
+    ) -> tuple[Any, "pd.Series"]: ...
+
+    def theta_of(self, domain: Any = None) -> "pd.Series": ...
+
+
+@runtime_checkable
+class ImageGenerator(DomainGenerator, Protocol):
+    image_networks_: "ImageModel"
+
+
+@runtime_checkable
+class TableGenerator(DomainGenerator, Protocol):
+    tabular_: "TabularModel"
+
+
+@runtime_checkable
+class CausalGenerator(TableGenerator, Protocol):
+    graph_: "CausalGraph"
+    unmarked_changes_: tuple[str, ...]
+
+
+def require(model: Any, capability: Any, purpose: str) -> None:
+    """Refuse a model that lacks a capability. ``purpose`` names what was asked for, such as "what_changed"."""
+    if isinstance(model, capability):
+        return
+    if isinstance(model, ImageGenerator):
+        raise InputError(f"This model reads images, and {purpose} is for tables only.")
+    if isinstance(model, Autoencoder):
+        raise InputError(f"{purpose} needs a GDAN or CGDAN, since a CAE has no model of the domains. Try compare.")
+    if hasattr(model, "require_fitted"):
+        model.require_fitted()
+    raise InputError(f"{purpose} cannot use this {type(model).__name__}. Give a model that causalda fitted for it.")

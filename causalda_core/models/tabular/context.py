@@ -1,0 +1,19 @@
+"""What every stage of a fit is given."""
+
+from dataclasses import dataclass
+
+import torch
+
+from causalda_core.models.recipe import Recipe
+from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class FitContext:
+    """The stages draw all their random numbers from ``rng`` in turn, so their order is part of a seeded result."""
+
+    recipe: Recipe
+    settings: TrainingSettings
+    rng: torch.Generator
+    reporter: Reporter
