@@ -17,7 +17,7 @@ from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import messages
 from causalda_core.workspace.reports import scripts
-from causalda_core.workspace.views.explore import Setting
+from causalda_core.workspace.views.explore import SliderPositions
 from causalda_core.workspace.views.queries import ranked_columns
 
 shell.ensure()
@@ -53,7 +53,11 @@ if data.images is not None:
     image_explorer(run, first, second)
     navigation.next_step("evaluate", "see whether it helped, and get predictions")
     st.stop()
-setting, ranked, colours = Setting.of(run, first, second), ranked_columns(run), domain_colours(data.domain.unique())
+setting, ranked, colours = (
+    SliderPositions.of(run, first, second),
+    ranked_columns(run),
+    domain_colours(data.domain.unique()),
+)
 sliders = st.container()
 columns, pair, places, holding, changes = st.tabs(TABS, key="explore-tab", on_change="rerun")
 with sliders:

@@ -105,7 +105,7 @@ def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
     model, X = runs_of(project)[0].cae(), project.data().X[-10:]
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], answers["probabilities"], atol=1e-6)
     np.testing.assert_allclose(model.inverse_transform(model.transform(X)).fever, answers["decoded"], atol=1e-6)
-    assert project.recipe().reading.gaps == ("-1",) and project.recipe().steps[0]["name"] == "old age"
+    assert project.provenance().reading.gaps == ("-1",) and project.provenance().operations[0]["name"] == "old age"
     assert project.uploads()[0].name == "study.csv" and runs_of(project)[0].outdated_by() is None
     assert list(model.blanket_) == answers["blanket"]
     assert comparisons_of(project)[0].results().table().to_dict() == answers["table"]

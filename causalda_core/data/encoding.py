@@ -99,7 +99,7 @@ class Column:
         return replace(self, scale=max(self.scale, distance / _MOST_UNITS))
 
     @property
-    def level_gap(self) -> float:
+    def level_spacing(self) -> float:
         """The encoded distance between the levels of a column with a few whole values; otherwise 0."""
         return 1 / self.scale if self.whole and self.high is not None and self.high != self.low else 0.0
 

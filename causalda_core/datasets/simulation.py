@@ -19,7 +19,7 @@ HOSPITALS = {"Ashford": 0.0, "Brook": 0.5, "Carlow": 1.0, "Dunmore": 2.0}
 
 
 @dataclass(frozen=True)
-class Study:
+class SimulatedStudy:
     frame: pd.DataFrame
     graph: CausalGraph
     label: str
@@ -28,7 +28,7 @@ class Study:
 
 def hospital_study(
     drifts: Mapping[str, float] = HOSPITALS, rows: int = 500, *, graded: bool = False, seed: int = 0
-) -> Study:
+) -> SimulatedStudy:
     """Simulate ``rows`` patients in each hospital. If ``graded``, the label is a severity and not a class."""
     rng = np.random.default_rng(seed)
     label = "severity" if graded else "disease"
@@ -57,4 +57,4 @@ def hospital_study(
     )
     arrows = [(label, "fever"), (label, "marker"), (label, "oxygen"), ("fever", "heart_rate")]
     arrows += [("age", "marker"), ("age", "blood_pressure"), ("smoker", "oxygen")]
-    return Study(frame, CausalGraph(frame.columns[1:], arrows, (), ["fever", "marker"], label), label)
+    return SimulatedStudy(frame, CausalGraph(frame.columns[1:], arrows, (), ["fever", "marker"], label), label)

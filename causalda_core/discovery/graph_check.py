@@ -26,7 +26,7 @@ _MOST_DIAGNOSED = 20
 
 
 @dataclass(frozen=True)
-class Finding:
+class Violation:
     """A claim of the graph that the data reject, and an edit that would mend it.
 
     Attributes:
@@ -73,7 +73,7 @@ def check_graph(
     domain_kind: str = DiscoverySettings.domain_kind,
     task: str = "auto",
     random_state: Any = SEED,
-) -> list[Finding]:
+) -> list[Violation]:
     """The claims of a graph that the labelled rows reject, worst first. The arguments are those of `discover`.
 
     ``alpha`` holds for all claims together, so a true graph gets a finding about that often. One wrong edge can
@@ -92,7 +92,7 @@ class Checker:
         self._number = {name: index for index, name in enumerate(self.columns.names)}
         self._known: dict[tuple[frozenset[str], frozenset[str]], float] = {}
 
-    def check(self, graph: CausalGraph) -> tuple[list[Finding], int]:
+    def check(self, graph: CausalGraph) -> tuple[list[Violation], int]:
         """The findings, and the number of claims tested."""
         dag, domain = self._dag(graph), self.columns.domain
         changing = {node for module in graph.changing_modules() for node in module}
@@ -147,14 +147,14 @@ class Checker:
         other: str,
         given: tuple[str, ...],
         diagnose: bool,
-    ) -> Finding:
+    ) -> Violation:
         if other == self.columns.domain:
-            return Finding((node,), given, math.exp(log_p), ("mark", node), log_p)
+            return Violation((node,), given, math.exp(log_p), ("mark", node), log_p)
         edit = self._reversal(graph, dag, node, other, frozenset(given)) if diagnose else None
         if edit is None:
             from_label = node == graph.label and other not in nx.ancestors(dag, node)
             edit = ("add", node, other) if from_label else ("add", other, node)
-        return Finding(tuple(sorted((node, other))), given, math.exp(log_p), edit, log_p)
+        return Violation(tuple(sorted((node, other))), given, math.exp(log_p), edit, log_p)
 
     def _reversal(
         self, graph: CausalGraph, dag: nx.DiGraph, node: str, other: str, given: frozenset[str]

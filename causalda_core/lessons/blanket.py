@@ -12,7 +12,7 @@ from causalda_core.discovery.search import discover
 from causalda_core.errors import quoted
 from causalda_core.evaluation.baselines import learners
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once
 from causalda_core.models.cae.estimator import CAE
 from causalda_core.plots import lessons as plots
@@ -72,7 +72,7 @@ def learned(sources: str) -> tuple[CausalGraph, dict[str, Callable[[pd.DataFrame
 
 
 @lru_cache(64)
-def experiment(sources: str, link: float) -> Outcome:
+def experiment(sources: str, link: float) -> Experiment:
     graph, predictors, unstable = learned(sources)
     tests = {"at home": patients(1.0, SEED + 10), "elsewhere": patients(link, SEED + 11)}
     scores = pd.DataFrame(
@@ -91,7 +91,7 @@ def experiment(sources: str, link: float) -> Outcome:
     )
     truth = CausalGraph([*_COLUMNS, "disease"], _ARROWS, (), ["wait"], "disease")
     frame = _stacked(_sources(sources) | {"elsewhere": tests["elsewhere"]})
-    return Outcome(
+    return Experiment(
         Data(frame, Roles("disease", "hospital", ("elsewhere",)), truth),
         finding,
         {"scores": scores, "blanket": graph.markov_blanket(), "unstable": unstable},

@@ -56,7 +56,7 @@ class Data:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Experiment:
     data: Data
     finding: str
     measured: Mapping[str, Any]
@@ -74,7 +74,7 @@ class Lesson:
     idea: str
     question: Question
     controls: tuple[Choice | Slider | Stepper, ...]
-    experiment: Callable[..., Outcome]
+    experiment: Callable[..., Experiment]
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.graph_check import Checker
 from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED, DiscoverySettings
 
@@ -28,7 +28,7 @@ def patients(moved: list[str], size: float) -> pd.DataFrame:
 
 
 @lru_cache(64)
-def experiment(differs: str, size: float) -> Outcome:
+def experiment(differs: str, size: float) -> Experiment:
     frame, settings = patients(_MOVED[differs], size), DiscoverySettings()
     columns = Columns.read(frame[[_CAUSE, _EFFECT]], None, frame["hospital"], "auto", "categorical")
     checker = Checker(columns, settings, SEED)
@@ -44,7 +44,7 @@ def experiment(differs: str, size: float) -> Outcome:
     )
     verdict = verdict if size else "The hospitals are alike so far. Raise *How much*."
     truth = CausalGraph([_EFFECT, _CAUSE], [(_CAUSE, _EFFECT)], (), _MOVED[differs] if size else [], _CAUSE)
-    return Outcome(
+    return Experiment(
         Data(frame, Roles(_CAUSE, "hospital"), truth),
         f"The tests find **{counted(causal, 'change')}** in the causal story, and **{backward}** in the backward one. "
         + verdict,

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.data.roles import Roles
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider
 from causalda_core.models.optimisation import Descent
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
@@ -57,7 +57,7 @@ def trained(real: Tensor, width: float) -> tuple[np.ndarray, list[float]]:
 
 
 @lru_cache(32)
-def experiment(shape: str, width: float) -> Outcome:
+def experiment(shape: str, width: float) -> Experiment:
     real, part = shape_of(shape, np.random.default_rng(SEED))
     with one_thread(), torch.enable_grad():
         frames, losses = trained(torch.tensor(real, dtype=torch.float32), width)
@@ -69,7 +69,7 @@ def experiment(shape: str, width: float) -> Outcome:
     rows = pd.DataFrame(real.round(3), columns=["x", "y"]).assign(part=[f"part {number + 1}" for number in part])
     moved = rows.assign(x=rows["x"] + 1)
     frame = pd.concat({"as shown": rows, "moved right": moved}, names=["domain"]).reset_index("domain")
-    return Outcome(
+    return Experiment(
         Data(frame, Roles("part", "domain", ("moved right",))),
         f"After {_FRAMES * _STEPS_A_FRAME} steps, **{measured['on the shape']:.0%}** of the generated points lie on "
         f"the shape, and they cover **{measured['covered']:.0%}** of it.{blind}",

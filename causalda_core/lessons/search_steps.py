@@ -18,7 +18,7 @@ from causalda_core.discovery.skeleton import Search
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import PairTest
 from causalda_core.graph.knowledge import Knowledge
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Stepper
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Stepper
 from causalda_core.plots import lessons as plots
 from causalda_core.plots.small_graphs import small_graph
 from causalda_core.settings import SEED, DiscoverySettings
@@ -128,12 +128,12 @@ def _replayed(method: str) -> Iterator[Moment]:
 
 
 @lru_cache(256)
-def experiment(method: str, tests: str, step: int) -> Outcome:
+def experiment(method: str, tests: str, step: int) -> Experiment:
     moment, frame = moments(method, tests)[step - 1], patients()
     figures = {"The graph at this step": small_graph(moment.graph, _PLACES, moment.pair, moment.held)}
     if moment.pair:
         figures["The two columns of this step"] = plots.held_fixed(frame, moment.pair, moment.held)
-    return Outcome(Data(frame, Roles("infection", _DOMAIN), TRUTH), moment.said, {"moment": moment}, figures)
+    return Experiment(Data(frame, Roles("infection", _DOMAIN), TRUTH), moment.said, {"moment": moment}, figures)
 
 
 LESSON = Lesson(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from causalda_core.data.roles import Roles
 from causalda_core.evaluation.baselines import learners
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED
 
@@ -41,7 +41,7 @@ def patients(kind: str, amount: float, seed: int) -> pd.DataFrame:
 
 
 @lru_cache(64)
-def experiment(shift: str, amount: float) -> Outcome:
+def experiment(shift: str, amount: float) -> Experiment:
     domains = {"source": patients(shift, 0, SEED), "target": patients(shift, amount, SEED + 1)}
     inputs = {name: (rows[_COLUMNS].to_numpy(), rows["disease"]) for name, rows in domains.items()}
     old, best = (learners(X, True, SEED)["Linear model"].fit(X, y) for X, y in inputs.values())
@@ -53,7 +53,7 @@ def experiment(shift: str, amount: float) -> Outcome:
         "hospital"
     )
     said = _KINDS[shift] if amount else "The two hospitals are alike so far. Raise *How much*."
-    return Outcome(
+    return Experiment(
         Data(frame, Roles("disease", "hospital", ("target hospital",))),
         f"{said} The learned boundary is right for {scores['home']:.0%} at home, and for "
         f"**{scores['away']:.0%}** in the target, where one fitted to its labels gets **{scores['possible']:.0%}**.",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from causalda_core.data.roles import Roles
 from causalda_core.inspection.interpolation import between
-from causalda_core.lessons.lesson import Choice, Data, Lesson, Outcome, Question, Slider, tenths
+from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.gdan import GDAN
 from causalda_core.plots import lessons as plots
@@ -54,13 +54,13 @@ def _adapted(case: str) -> tuple[GDAN, pd.DataFrame]:
 
 
 @lru_cache(64)
-def experiment(case: str, theta: float) -> Outcome:
+def experiment(case: str, theta: float) -> Experiment:
     (model, new), (known, _, why) = _adapted(case), _CASES[case]
     frame = pd.concat([_rows_of(known), new], ignore_index=True)
     X, y = model.sample(_ROWS, theta=between(model, known[0][0], _NEW, theta), random_state=SEED)
     miss = float(np.linalg.norm(X.mean() - new[_COLUMNS].mean()))
     scores = [(model.predict(new, _NEW, adapted=adapted) == new["disease"]).mean() for adapted in (True, False)]
-    return Outcome(
+    return Experiment(
         Data(frame, Roles("disease", "hospital", (_NEW,))),
         f"{why} This θ misses the new hospital's centre by **{miss:.1f}**. With the best θ, accuracy there is "
         f"**{scores[0]:.0%}**, against {scores[1]:.0%} without adapting.",

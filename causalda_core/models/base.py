@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -151,7 +151,7 @@ class Model(BaseEstimator):
         seed = plain(self.random_state)  # a generator object cannot be stored, and has no bearing on a fitted model
         parameters = self.get_params(deep=False) | {"random_state": seed if isinstance(seed, int) else None}
         shared = {"kind": self.kind, "parameters": json_values.packed(parameters)}
-        return tensor_files.to_bytes("model", shared | {"preparation": asdict(self.preparation_)} | header, tensors)
+        return tensor_files.to_bytes("model", shared | {"preparation": self.preparation_.to_dict()} | header, tensors)
 
     def with_preparation(self, preparation: Preparation) -> Self:
         """The same fitted model, for rows that have yet to go through ``preparation``."""

@@ -49,4 +49,4 @@ def from_bytes(name: object, content: bytes) -> Any:
     with files.reading("model", name):
         header = migrations.up_to_date(header, tensors)
         model = _CLASSES[header["kind"]](**json_values.unpacked(header["parameters"]))
-        return model.restore(header, tensors).with_preparation(Preparation.of(**header["preparation"]))
+        return model.restore(header, tensors).with_preparation(Preparation.from_dict(header["preparation"]))

@@ -171,6 +171,6 @@ def describe_model(model: Any) -> str:
     names = getattr(model, "feature_names_in_", ())
     said = f"A {MODEL_TITLES[model.kind]} that predicts '{model.label_}' from {reads}"
     said += f": {quoted(names, 8)}." if len(names) and not shape else "."
-    if steps := model.preparation_.steps:
-        said += f" As in training, it will {'; '.join(map(described, steps))}."
+    if operations := model.preparation_.operations:
+        said += f" As in training, it will {'; '.join(map(described, operations))}."
     return said if model.kind == "cae" else f"{said} It knows the domains {quoted(model.domains_, 8)}."

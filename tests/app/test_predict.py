@@ -59,7 +59,7 @@ def test_a_wrong_model_or_file_is_named(given, study):
 def test_a_runs_model_reads_the_gap_codes_that_its_table_did_and_names_new_categories(given, study):
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.index % 9 == 0, -999), ward=["a", "b"] * 375)
     project = Project.create([file_of(frame)])
-    project.set_steps([{"do": "gaps", "column": "fever", "value": -999}])
+    project.set_operations([{"do": "gaps", "column": "fever", "value": -999}])
     run, rows = worked(job.create(project, "train", "cae", {"steps": 5})), frame[frame.hospital == "west"]
     expected = run.predictions(False)[0].probability_ill.tolist()
     assert given(rows, run.exported_model()).dataframe[0].value.probability_ill.tolist() == expected

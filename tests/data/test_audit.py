@@ -72,7 +72,7 @@ def test_made_columns_take_their_role_outlast_new_files_and_can_be_undone(study)
     add_files(project, files[2:])
     data = project.data()
     assert "fever" not in data.X and data.all_labels.eq("over 37.5").sum() == (study.frame.fever > 37.5).sum()
-    project.set_steps([])
+    project.set_operations([])
     assert "hot" not in project.table().frame and project.manifest().roles.label is None
     project.set_uploads(files[:2])
     assert project.manifest().table == before
@@ -231,7 +231,7 @@ def test_a_class_that_is_left_out_stays_in_whichever_domain_is_the_target(study)
 
 def test_an_old_step_that_left_a_class_out_gives_the_same_rows_until_the_target_changes(study):
     project = project_of(with_a_class_that_south_lacks(study.frame), ROLES)
-    project.set_steps([{"do": "drop", "column": "disease", "values": ["other"]}])
+    project.set_operations([{"do": "drop", "column": "disease", "values": ["other"]}])
     data_overview.choose(project, "ignored", ["age"])
     assert len(project.data().X) == 700
     data_overview.choose(project, "targets", ["north"])

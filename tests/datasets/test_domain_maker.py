@@ -4,7 +4,7 @@ import pytest
 from scipy import ndimage
 
 import causalda_core as cda
-from causalda_core.datasets.domain_maker import Stock, bundled, changed, domains_of, make_domains, parse_amounts
+from causalda_core.datasets.domain_maker import BaseImages, bundled, changed, domains_of, make_domains, parse_amounts
 from tests.shapes import shapes
 
 BAR = np.zeros((1, 21, 21, 1), dtype=np.uint8)
@@ -31,7 +31,9 @@ def test_slant_contrast_and_tint():
 
 def test_each_image_goes_to_one_domain_and_keeps_its_label():
     levels = np.arange(40, dtype=np.uint8)
-    stock = Stock(np.tile(levels[:, None, None, None], (1, 4, 4, 1)), pd.Series(levels % 2).map({0: "even", 1: None}))
+    stock = BaseImages(
+        np.tile(levels[:, None, None, None], (1, 4, 4, 1)), pd.Series(levels % 2).map({0: "even", 1: None})
+    )
     table = cda.read_images(make_domains(stock, {"rotation": [0, 90], "scale": [100, 120]}))
     found = table.images[:, 2, 2]
     assert sorted(found) == list(levels) and (table.frame.label.isna() == found % 2).all()

@@ -40,7 +40,7 @@ def results(shifted):
 
 
 def test_every_method_runs_and_only_those_that_see_the_target_undo_its_shift(shifted):
-    study, scores = trials.Study.of(*shifted, "auto"), {}
+    study, scores = trials.LabelledDomains.of(*shifted, "auto"), {}
     for name, method in METHODS.items():
         settings = {"cae": ":rounds=2", "gdan": ":steps=120", "cgdan": ":steps=120"}.get(name, "")
         if method.installed:
@@ -98,7 +98,7 @@ def test_a_process_that_dies_fails_only_its_own_run(shifted, monkeypatch):
     def run(study, trial):
         if trial.target == "b":
             os.kill(os.getpid(), signal.SIGKILL)
-        return trials.Outcome(trial, 50.0)
+        return trials.TrialResult(trial, 50.0)
 
     monkeypatch.setattr(runners, "run", run)
     found = cda.compare(*shifted, methods="linear", seeds=1, n_jobs=2)
@@ -131,7 +131,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_table(shifted, result
 
 def test_exports_keep_numbers_and_users_names(results, tmp_path):
     name = "=a|b_50%&<i>"
-    outcomes = [trials.Outcome(trials.Trial("linear", (name,), "c", seed), 70.0 + seed) for seed in range(3)]
+    outcomes = [trials.TrialResult(trials.Trial("linear", (name,), "c", seed), 70.0 + seed) for seed in range(3)]
     odd = Results("classification", outcomes)
     rows = pd.read_csv(io.BytesIO(typeset(odd, "t.csv")))
     assert rows.iloc[0].tolist() == ["Linear model", "sources only", f"'{name} → c", 71, 1, "Accuracy, %"]

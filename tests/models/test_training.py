@@ -42,7 +42,7 @@ def test_the_rule_stops_soon_after_the_loss_stops_falling(falls_until, least, mo
 def test_going_on_from_a_checkpoint_gives_the_unbroken_result(small, tmp_path):
     path, steps = tmp_path / "state", []
     stopped = cda.GDAN(steps=60).fit(*small, checkpoint=path, progress=lambda step: step.done < 35)
-    seed = fitting.Checkpoint.seed_in(path)
+    seed = training.Checkpoint.seed_in(path)
     resumed = cda.GDAN(steps=60).fit(*small, checkpoint=path, progress=steps.append)
     unbroken = cda.GDAN(steps=60, random_state=seed).fit(*small)
     assert stopped.steps_ == 35 and steps[0].done == 36 and resumed.steps_ == 60

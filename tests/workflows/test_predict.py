@@ -90,7 +90,7 @@ def test_a_runs_predictions_stand_beside_the_uploaded_cells(hasty):
     table.insert(0, "id", [f"{number}.10" for number in range(85)] + IDS[1:])
     table.loc[70, "pulse"] = "-999"
     project = Project.create([file("clinic.csv", table)])
-    project.set_steps(
+    project.set_operations(
         [{"do": "gaps", "column": "pulse", "value": -999}, {"do": "drop", "column": "site", "values": ["Brook"]}]
     )
     run = worked(job.create(project, "train", "gdan", {"steps": 20}))

@@ -39,7 +39,7 @@ def sites(*names):
 
 
 def snapshot(project):
-    return project.manifest(), project.table().frame.to_csv(), project.uploads(), project.recipe()
+    return project.manifest(), project.table().frame.to_csv(), project.uploads(), project.provenance()
 
 
 def held_out(project):
@@ -244,7 +244,7 @@ def test_options_for_a_new_file_change_that_file_alone():
     read_again(project, {"encoding": "utf-8"})
     frame = project.table().frame
     assert frame.wind.isna().groupby(frame.domain).mean().to_dict() == {"a": 0, "b": 1}
-    again = read_any(tables.originals(project.folder, project.manifest().table), project.recipe().reading)
+    again = read_any(tables.originals(project.folder, project.manifest().table), project.provenance().reading)
     pd.testing.assert_frame_equal(again.frame, frame)
     assert tables.gaps_for_new_rows(project.folder, project.manifest().table) == ("-999",)
 

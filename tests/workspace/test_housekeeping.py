@@ -146,14 +146,14 @@ def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, 
     worker.work(job)
     assert runs_of(project)[0].result().stopped and "this server's limit" in job.status().error
     monkeypatch.setenv("CAUSALDA_QUOTA_MB", "0")
-    for change in (lambda: classroom.claim(Project.from_demo("penguins"), "ann"), lambda: second.set_steps([])):
+    for change in (lambda: classroom.claim(Project.from_demo("penguins"), "ann"), lambda: second.set_operations([])):
         with pytest.raises(InputError, match="does not fit"):
             change()
     assert len(Project.recent(None)) == 2
 
 
 def test_a_domain_added_to_a_run_gets_its_codes_for_gaps(project):
-    project.set_steps([{"do": "gaps", "column": "fever", "value": -999}])
+    project.set_operations([{"do": "gaps", "column": "fever", "value": -999}])
     run = Run(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
     worker.work(run.job)
     rows = project.data().X[:30].assign(fever=[-999, 37.0, 38.0] * 10)

@@ -98,7 +98,7 @@ from causalda_core.workspace.store.project import Project
 project = Project.open({project.id!r})
 print(flush=True)
 for turn in range(10**6):
-    project.set_steps([{{"do": "ranges", "column": "year", "cuts": [turn], "name": "era"}}])
+    project.set_operations([{{"do": "ranges", "column": "year", "cuts": [turn], "name": "era"}}])
     housekeeping.delete(housekeeping.copied(project))
 """
     for delay in np.random.default_rng(0).uniform(0, 0.3, 3):

@@ -12,7 +12,7 @@ from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.added_domain import add_domain
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.store.project import Project
-from causalda_core.workspace.views.explore import Setting, live_curves
+from causalda_core.workspace.views.explore import SliderPositions, live_curves
 
 
 def file_of(frame, name="new.csv"):
@@ -53,7 +53,7 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     assert len(both) == 400 and len(project.table().frame) == 400
     assert not added.predictions(False, adapted=False)[0].predicted_disease.equals(both.predicted_disease)
 
-    model, setting = added.model(), Setting(added, "1", "2", at=0, modules={"0": "east"})
+    model, setting = added.model(), SliderPositions(added, "1", "2", at=0, modules={"0": "east"})
     (node,) = next(iter(model.theta_modules_.values()))
     pd.testing.assert_series_equal(setting.theta, model.mix("1", {node: "east"}), check_names=False)
     curves = live_curves(setting, ["fever", "heart_rate", "marker", "smoker"])

@@ -25,7 +25,7 @@ from causalda_core.workspace.runs.added_domain import add_domain
 from causalda_core.workspace.store.editor import editing
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views import queries
-from causalda_core.workspace.views.explore import Setting
+from causalda_core.workspace.views.explore import SliderPositions
 from tests.shapes import two_domains
 from tests.workspace.test_runs import file_of, worked
 
@@ -72,7 +72,7 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert ran(scripts.of_graph(graph, search))["graph"] == graph == ran(scripts.of_graph(graph, None))["graph"]
 
     run = worked(job.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
-    where, do = Setting(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
+    where, do = SliderPositions(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
     script, start = scripts.of_evaluation(run), scripts.of_model(run).code
     others = [
@@ -106,7 +106,7 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
 def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     frame = hospital_study(rows=60).frame.drop(columns="hospital")
     project = Project.create([file_of(frame.assign(disease=(frame.disease == "ill").astype(int)))])
-    project.set_steps([{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
+    project.set_operations([{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
     project.change_roles(lambda roles: replace(roles, label="disease", domain="group", targets=("over 58",)))
     run = worked(job.create(project, "train", "cae", {"steps": 5, "random_state": 1}))
     found = ran(scripts.of_evaluation(run))

@@ -11,7 +11,7 @@ from causalda_core.data.audit.gap_codes import gap_codes
 from causalda_core.data.dataset import SMALL_DOMAIN
 from causalda_core.data.outliers import wild_cells
 from causalda_core.data.roles import Roles, Split
-from causalda_core.data.transforms.operations import Step, label_columns, origins
+from causalda_core.data.transforms.operations import Operation, label_columns, origins
 from causalda_core.data.transforms.stray_cells import LIMIT, stray_spellings, text_among_numbers
 from causalda_core.errors import counted, quoted
 from causalda_core.io.numeric import as_floats, is_numeric
@@ -22,13 +22,13 @@ from causalda_core.settings import WIDE
 class CellChecks:
     """These read every row, since one cell can matter. The arguments are those of `audit`."""
 
-    def __init__(self, data: Split, ignored: pd.DataFrame, steps: Sequence[Step]) -> None:
+    def __init__(self, data: Split, ignored: pd.DataFrame, operations: Sequence[Operation]) -> None:
         self.data, self.label = data, None if data.y is None else str(data.y.name)
         self.domain_codes = np.zeros(len(data.X), int) if data.domain is None else pd.factorize(data.domain)[0]
         roles = Roles(self.label, None if data.domain is None else str(data.domain.name))
-        self.label_origins = origins(steps, self.label)[1:]
-        self.made_from = [step["column"] for step in steps if "name" in step]
-        self.label_columns = label_columns(steps, roles)
+        self.label_origins = origins(operations, self.label)[1:]
+        self.made_from = [operation["column"] for operation in operations if "name" in operation]
+        self.label_columns = label_columns(operations, roles)
         # What the label was made from is held out with it.
         in_source = pd.Series(True, data.X.index) if data.domain is None else ~data.domain.isin(data.targets)
         hidden = {name: ignored[name].where(in_source) for name in self.label_columns if name in ignored}
@@ -84,8 +84,8 @@ class CellChecks:
             text += " As numbers, a limit such as <5 counts as 5." * any(limits)
             text += " As numbers, other text is a gap." * (not all(limits))
             restore = (name,) * (name in self.ignored and name not in (*self.made_from, *self.label_columns))
-            step = {"do": "numbers", "column": name, "decimal": decimal}
-            yield Finding("text", text, "Read it as numbers", steps=(step,), restore=restore)
+            operation = {"do": "numbers", "column": name, "decimal": decimal}
+            yield Finding("text", text, "Read it as numbers", operations=(operation,), restore=restore)
 
     def codes(self) -> Iterator[Finding]:
         """One finding for each code, with all the columns that have it."""
@@ -99,8 +99,10 @@ class CellChecks:
             else:
                 cells = counted(sum(int((self.used[name] == code).sum()) for name in names), "cell")
                 says = f"{quoted(names, 12)} are {spelling(code)} in {cells}, far from their other values."
-            steps = tuple({"do": "gaps", "column": name, "value": plain(code)} for name in names)
-            yield Finding("code", f"{says} That looks like a code for a gap.", "Read it as a gap", steps=steps)
+            operations = tuple({"do": "gaps", "column": name, "value": plain(code)} for name in names)
+            yield Finding(
+                "code", f"{says} That looks like a code for a gap.", "Read it as a gap", operations=operations
+            )
 
     def _where(self, values: pd.Series, code: float) -> str:
         known = values.dropna()
@@ -130,15 +132,15 @@ class CellChecks:
                 text += f"The others run from {rest.min():.6g} to {rest.max():.6g}."
                 text += " Training reads wild values as gaps." * (name not in self.ignored)
                 remedy = "Read it as a gap" if wild.sum() == 1 else "Read them as gaps"
-                yield Finding("wild", text, remedy, steps=self._as_gaps(name, values, wild))
+                yield Finding("wild", text, remedy, operations=self._as_gaps(name, values, wild))
 
-    def _as_gaps(self, name: str, values: np.ndarray, cells: np.ndarray) -> tuple[Step, ...]:
-        """The steps that empty these cells. A value that is usual in another domain is emptied in its own alone."""
-        step, domain = {"do": "gaps", "column": name}, self.data.domain
+    def _as_gaps(self, name: str, values: np.ndarray, cells: np.ndarray) -> tuple[Operation, ...]:
+        """The operations that empty these cells. A value that is usual in another domain is emptied in its own alone."""
+        operation, domain = {"do": "gaps", "column": name}, self.data.domain
         if domain is None or not np.isin(values[~cells], values[cells]).any():
-            return (step | {"values": np.unique(values[cells]).tolist()},)
+            return (operation | {"values": np.unique(values[cells]).tolist()},)
         return tuple(
-            step | {"values": np.unique(values[cells & (domain == one)]).tolist(), "within": [domain.name, one]}
+            operation | {"values": np.unique(values[cells & (domain == one)]).tolist(), "within": [domain.name, one]}
             for one in domain[cells].unique()
         )
 
@@ -155,8 +157,8 @@ class CellChecks:
                 rows = counted(int(values.isin(found).sum()), "row")
                 text = f"'{name}' has {quoted(found)} in {rows}, beside the commoner "
                 text += f"{quoted(dict.fromkeys(found.values()))}. That looks like a slip in spelling."
-                step = {"do": "respell", "column": name, "spellings": found}
-                yield Finding("spelling", text, "Merge them", steps=(step,))
+                operation = {"do": "respell", "column": name, "spellings": found}
+                yield Finding("spelling", text, "Merge them", operations=(operation,))
 
 
 def _listed(numbers: Sequence[float]) -> str:

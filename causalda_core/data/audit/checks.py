@@ -12,7 +12,7 @@ from causalda_core.data.audit.findings import Finding
 from causalda_core.data.audit.leaks import gives_away, summands
 from causalda_core.data.dataset import SMALL_DOMAIN
 from causalda_core.data.roles import Split, unusable_columns
-from causalda_core.data.transforms.operations import DATE, Step, repeats_of_other_domains
+from causalda_core.data.transforms.operations import DATE, Operation, repeats_of_other_domains
 from causalda_core.data.transforms.stray_cells import stray_spellings
 from causalda_core.errors import counted, quoted
 from causalda_core.io.numeric import as_floats, is_numeric
@@ -23,14 +23,14 @@ _MOST_CELLS = 1_000_000
 _ID_WORDS = {"id", "identifier", "uuid", "key", "index", "number", "no", "nr"}
 
 
-def audit(data: Split, ignored: pd.DataFrame | None = None, steps: Sequence[Step] = ()) -> list[Finding]:
+def audit(data: Split, ignored: pd.DataFrame | None = None, operations: Sequence[Operation] = ()) -> list[Finding]:
     """The findings, the gravest first. A large table is sampled, and of a wide one the features are not looked at.
 
     Args:
         ignored: The table's ignored columns, with a row for each of ``data``.
-        steps: The steps that made the table. They tell what the label was made from.
+        operations: The operations that made the table. They tell what the label was made from.
     """
-    cells = CellChecks(data, data.X.iloc[:, :0] if ignored is None else ignored, steps)
+    cells = CellChecks(data, data.X.iloc[:, :0] if ignored is None else ignored, operations)
     look, narrow = _Look(data, cells), data.X.shape[1] <= WIDE
     checks = [
         *[look.leaks] * narrow,
@@ -163,13 +163,13 @@ class _Look:
         for domain, levels in () if self.label in self.cells.stray_text else self._lacking(y).items():
             if y[self.data.domain == domain].nunique() == 1 or y.nunique() - len(levels) < 2:
                 text = f"'{domain}' has one class only, so the domain gives the label away."
-                yield Finding("class", text, "Leave the domain out", steps=(self._without(domain),))
+                yield Finding("class", text, "Leave the domain out", operations=(self._without(domain),))
             else:
-                step = {"do": "drop", "column": y.name, "values": levels}
-                step |= {"domain": self.data.domain.name, "targets": sorted(self.data.targets)}
+                operation = {"do": "drop", "column": y.name, "values": levels}
+                operation |= {"domain": self.data.domain.name, "targets": sorted(self.data.targets)}
                 text = f"'{domain}' has no row of the class {quoted(levels, 3)}, so how that looks there is a guess."
                 text += " Joining classes may be better than leaving any out. A target keeps all of its rows."
-                yield Finding("class", text, "Leave the class out", steps=(step,))
+                yield Finding("class", text, "Leave the class out", operations=(operation,))
 
     def repeats(self) -> Iterator[Finding]:
         X, domain = self.data.X, self.data.domain
@@ -181,8 +181,13 @@ class _Look:
         if repeated.any() and within.mean() < 0.3:
             count, where = counted(int(repeated.sum()), "row"), quoted(domain[repeated].unique(), 3)
             text = f"Found {count} of {where} in another domain too. Such rows flatter a score."
-            step = {"do": "unrepeat", "columns": list(X), "domain": domain.name, "targets": list(self.data.targets)}
-            yield Finding("repeat", text, "Leave these out", steps=(step,))
+            operation = {
+                "do": "unrepeat",
+                "columns": list(X),
+                "domain": domain.name,
+                "targets": list(self.data.targets),
+            }
+            yield Finding("repeat", text, "Leave these out", operations=(operation,))
 
     def tiny_domains(self) -> Iterator[Finding]:
         if self.data.domain is None or not self.data.can_adapt:
@@ -191,9 +196,9 @@ class _Look:
         for name, size in self.data.domain.value_counts().items():
             if size < SMALL_DOMAIN and name not in misspelt:
                 text = f"'{name}' has only {counted(size, 'row')}: too few to tell how it differs from the others."
-                yield Finding("tiny", text, "Leave the domain out", steps=(self._without(name),))
+                yield Finding("tiny", text, "Leave the domain out", operations=(self._without(name),))
 
-    def _without(self, domain: str) -> Step:
+    def _without(self, domain: str) -> Operation:
         assert self.data.domain is not None
         return {"do": "drop", "column": self.data.domain.name, "values": [domain]}
 

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from causalda_core.data.transforms.operations import Step
+from causalda_core.data.transforms.operations import Operation
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The remedy ignores some columns, or takes some steps and perhaps makes ignored columns features again."""
+    """The remedy ignores some columns, or takes some operations and perhaps makes ignored columns features again."""
 
     kind: str
     text: str
     remedy: str
     ignore: tuple[str, ...] = ()
-    steps: tuple[Step, ...] = ()
+    operations: tuple[Operation, ...] = ()
     restore: tuple[str, ...] = ()

@@ -59,7 +59,7 @@ def _is_top_code(value: float, values: np.ndarray, labels: np.ndarray | None) ->
 def _stretch_needed(value: float, count: int, rest: np.ndarray, fills_a_domain: bool) -> float:
     """How far from the rest a value must lie to be a code. The more it looks like one, the nearer it may be."""
     typical = bool(_REPEATED_DIGIT.fullmatch(spelling(value)))
-    if len(rest) <= _FEW_VALUES:  # among a few levels, such as doses, wide steps are usual
+    if len(rest) <= _FEW_VALUES:  # among a few levels, such as doses, wide operations are usual
         if typical or abs(value) == 9:
             return 1
         return 20 if count >= 3 and value != 0 else np.inf
@@ -77,8 +77,8 @@ def _negative_codes(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
     below = int((distinct < 0).sum())
     if not 0 < below <= _MOST_AT_AN_END or len(distinct) - below <= _FEW_VALUES or (distinct[:below] % 1).any():
         return []
-    step = np.median(np.diff(distinct[below : below + _FEW_VALUES]))
-    apart = distinct[below] - distinct[below - 1] > 3 * step
+    operation = np.median(np.diff(distinct[below : below + _FEW_VALUES]))
+    apart = distinct[below] - distinct[below - 1] > 3 * operation
     heaped = counts[:below].max() > 3 * counts[below : below + 3].max()
     lopsided = below == 1 and distinct[-1] > 100 * -distinct[0]  # a signed quantity would reach further below 0
     return list(distinct[:below]) if counts[:below].max() > 1 and (apart or heaped or lopsided) else []

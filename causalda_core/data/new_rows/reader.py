@@ -138,7 +138,7 @@ class RowReader:
         domain = self.named_domain(frame, adapted) if domain is None else domain
         indices = self.domains.indices(domain, frame, adapted) if self.domains else np.full(len(frame), ANYWHERE)
         names = self.domains.names if self.domains else ()
-        if self.preparation.steps and self.domains:
+        if self.preparation.operations and self.domains:
             frame = self.prepared(X, np.array([*map(spelling, names), None])[indices])
         if strictness != Strictness.GUESS:
             rows = screen(

@@ -1,4 +1,4 @@
-"""Carrying the user's steps and roles over to a table whose files, reading options or steps have changed."""
+"""Carrying the user's operations and roles over to a table whose files, reading options or operations have changed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,14 @@ from causalda_core.data.roles import (
     unusable_columns,
     with_choice,
 )
-from causalda_core.data.transforms.operations import Step, applied, described, missing_columns, origins, sparing_targets
+from causalda_core.data.transforms.operations import (
+    Operation,
+    applied,
+    described,
+    missing_columns,
+    origins,
+    sparing_targets,
+)
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.numeric import is_numeric
 from causalda_core.io.tables.reading import Table
@@ -23,7 +30,7 @@ from causalda_core.names import spelling
 
 @dataclass(frozen=True)
 class Carried:
-    steps: list[Step]
+    operations: list[Operation]
     roles: Roles
     absent_targets: tuple[str, ...]
     """The targets that the new table has no rows of."""
@@ -34,30 +41,30 @@ class Carried:
 def carried(
     old: Table,
     new: Table,
-    steps: Sequence[Step],
+    operations: Sequence[Operation],
     roles: Roles,
     absent_targets: Sequence[str] = (),
     offset: int | None = None,
 ) -> Carried:
-    """The steps and roles for the files read as ``new``, from those chosen for the files read as ``old``.
+    """The operations and roles for the files read as ``new``, from those chosen for the files read as ``old``.
 
     Args:
         absent_targets: Earlier targets, to be held out again if ``new`` has them.
         offset: If the tables share rows, row i of ``new`` is row i + offset of ``old``. A domain whose name has
             changed, as with another encoding, is then known by its rows.
     """
-    before = applied(old, steps)
+    before = applied(old, operations)
     domains_before = domains_in(before.frame, roles.domain, roles.merge)
     roles = replace(roles, targets=tuple(dict.fromkeys([*roles.targets, *_unlabelled(before.frame, roles)])))
     columns = _renamed_columns(old, new)
     domains = _renamed_domains(old.frame, new.frame, roles, columns, offset)
-    steps = [_renamed_step(step, columns, roles.domain, domains) for step in steps]
+    operations = [_renamed_operation(operation, columns, roles.domain, domains) for operation in operations]
     chosen = _renamed_roles(roles, columns, domains)
     earlier = before.frame.rename(columns=columns)
 
-    table, steps, losses = _repeated(new, steps, chosen)
+    table, operations, losses = _repeated(new, operations, chosen)
     frame = table.frame
-    roles = _with_columns(table, chosen, earlier, steps)
+    roles = _with_columns(table, chosen, earlier, operations)
     for role in ("label", "domain"):
         name, now = getattr(chosen, role), getattr(roles, role)
         if name not in (None, now, old.file_column):
@@ -70,7 +77,7 @@ def carried(
     absent = tuple(name for name in dict.fromkeys(wanted) if not same_domains([name], names))
     if gone := [name for name in chosen.targets if name in absent]:
         losses.append(f"No domain is named {quoted(gone)} now. It will be a target again if it comes back.")
-    return Carried(steps, replace(roles, targets=tuple(dict.fromkeys(targets))), absent, losses)
+    return Carried(operations, replace(roles, targets=tuple(dict.fromkeys(targets))), absent, losses)
 
 
 def still_valid(table: Table, roles: Roles) -> Roles:
@@ -82,49 +89,49 @@ def still_valid(table: Table, roles: Roles) -> Roles:
     return replace(roles, label=label, domain=domain, targets=targets, ignored=ignored)
 
 
-def roles_before(step: Step, table: Table, roles: Roles) -> Roles:
-    """The likeliest roles before a step, in a project that kept no history. ``table`` lacks the step."""
-    valid, made = still_valid(table, roles), step.get("name")
+def roles_before(operation: Operation, table: Table, roles: Roles) -> Roles:
+    """The likeliest roles before an operation, in a project that kept no history. ``table`` lacks the operation."""
+    valid, made = still_valid(table, roles), operation.get("name")
     if made is None:
         return valid
     if made == roles.label:
-        return with_choice(table, valid, "label", step["column"])
+        return with_choice(table, valid, "label", operation["column"])
     if made == roles.domain:
-        freed = set() if unusable_columns(table.frame[[step["column"]]]) else {step["column"]}
+        freed = set() if unusable_columns(table.frame[[operation["column"]]]) else {operation["column"]}
         return guess_roles(table, replace(valid, ignored=tuple(name for name in valid.ignored if name not in freed)))
     return valid
 
 
-def _repeated(table: Table, steps: list[Step], roles: Roles) -> tuple[Table, list[Step], list[str]]:
-    """The table after the steps that still have their columns, those steps, and a sentence on each of the others."""
-    steps = _with_fills(table, steps, roles.domain)
-    if roles.domain is not None and origins(steps, roles.domain)[-1] not in table.frame:
+def _repeated(table: Table, operations: list[Operation], roles: Roles) -> tuple[Table, list[Operation], list[str]]:
+    """The table after the operations that still have their columns, those operations, and a sentence on each of the others."""
+    operations = _with_fills(table, operations, roles.domain)
+    if roles.domain is not None and origins(operations, roles.domain)[-1] not in table.frame:
         roles = replace(roles, domain=None, targets=())
     kept, losses = [], []
-    for step in sparing_targets(steps, roles):
-        if missing := missing_columns(step, table.frame):
-            losses.append(f"The column {quoted(missing, 3)} is gone, and with it the change: {described(step)}.")
+    for operation in sparing_targets(operations, roles):
+        if missing := missing_columns(operation, table.frame):
+            losses.append(f"The column {quoted(missing, 3)} is gone, and with it the change: {described(operation)}.")
             continue
         try:
-            table = applied(table, [step])
+            table = applied(table, [operation])
         except InputError as error:
-            raise InputError(f"An earlier change ({described(step)}) fails on these files. {error}") from None
-        kept.append(step)
+            raise InputError(f"An earlier change ({described(operation)}) fails on these files. {error}") from None
+        kept.append(operation)
     return table, kept, losses
 
 
-def _with_fills(table: Table, steps: list[Step], domain: str | None) -> list[Step]:
-    """The steps, with those that make a file without the domain column a domain of its own."""
-    columns = [*(step["column"] for step in steps if step["do"] == "fill"), *filter(None, [domain])]
-    steps = [step for step in steps if step["do"] != "fill"]
+def _with_fills(table: Table, operations: list[Operation], domain: str | None) -> list[Operation]:
+    """The operations, with those that make a file without the domain column a domain of its own."""
+    columns = [*(operation["column"] for operation in operations if operation["do"] == "fill"), *filter(None, [domain])]
+    operations = [operation for operation in operations if operation["do"] != "fill"]
     for column in dict.fromkeys(columns):
-        if lacking := table.absent.get(origins(steps, column)[-1]):
-            at = 1 + max((at for at, step in enumerate(steps) if step.get("name") == column), default=-1)
-            steps.insert(at, {"do": "fill", "column": column, "from": table.file_column, "files": lacking})
-    return steps
+        if lacking := table.absent.get(origins(operations, column)[-1]):
+            at = 1 + max((at for at, operation in enumerate(operations) if operation.get("name") == column), default=-1)
+            operations.insert(at, {"do": "fill", "column": column, "from": table.file_column, "files": lacking})
+    return operations
 
 
-def _with_columns(table: Table, roles: Roles, earlier: pd.DataFrame, steps: Sequence[Step]) -> Roles:
+def _with_columns(table: Table, roles: Roles, earlier: pd.DataFrame, operations: Sequence[Operation]) -> Roles:
     """The label, domain and ignored columns. Only what is new or gone is guessed."""
     frame = table.frame
     if table.images is not None:
@@ -141,7 +148,7 @@ def _with_columns(table: Table, roles: Roles, earlier: pd.DataFrame, steps: Sequ
     # A column that was set aside because of its text is a feature again once it reads as numbers.
     text = [name for name in valid.ignored if name in earlier and not is_numeric(earlier[name])]
     mended = {name for name in unusable_columns(earlier[text]) if is_numeric(frame[name])}
-    mended -= {*unusable_columns(frame[list(mended)]), *origins(steps, label), *origins(steps, domain)}
+    mended -= {*unusable_columns(frame[list(mended)]), *origins(operations, label), *origins(operations, domain)}
     unwanted = [*unusable_columns(frame[added]), *(name for name in added if name == table.file_column)]
     ignored = [name for name in dict.fromkeys([*valid.ignored, *unwanted]) if name not in {label, domain, *mended}]
     return replace(
@@ -188,13 +195,17 @@ def _renamed_roles(roles: Roles, columns: Mapping[str, str], domains: Mapping[st
     return replace(roles, label=label, domain=domain, targets=targets, ignored=ignored)
 
 
-def _renamed_step(step: Step, columns: Mapping[str, str], domain: str | None, domains: Mapping[str, str]) -> Step:
-    changes: Step = {key: columns.get(step[key], step[key]) for key in ("column", "domain") if key in step}
-    if "columns" in step:
-        changes["columns"] = [columns.get(name, name) for name in step["columns"]]
-    if "within" in step:
-        column, name = step["within"]
+def _renamed_operation(
+    operation: Operation, columns: Mapping[str, str], domain: str | None, domains: Mapping[str, str]
+) -> Operation:
+    changes: Operation = {
+        key: columns.get(operation[key], operation[key]) for key in ("column", "domain") if key in operation
+    }
+    if "columns" in operation:
+        changes["columns"] = [columns.get(name, name) for name in operation["columns"]]
+    if "within" in operation:
+        column, name = operation["within"]
         changes["within"] = [columns.get(column, column), domains.get(name, name)]
-    if step["do"] == "drop" and step["column"] == domain:
-        changes["values"] = [domains.get(name, name) for name in step["values"]]
-    return step | changes
+    if operation["do"] == "drop" and operation["column"] == domain:
+        changes["values"] = [domains.get(name, name) for name in operation["values"]]
+    return operation | changes

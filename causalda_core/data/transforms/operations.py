@@ -1,6 +1,6 @@
 """Changes to a table that the user asks for: new columns, mended cells, and rows left out.
 
-A step is a dict that JSON can hold, so that a project can keep its steps, repeat them on new files, and undo them.
+An operation is a dict that JSON can hold, so that a project can keep its operations, repeat them on new files, and undo them.
 """
 
 import re
@@ -20,7 +20,7 @@ from causalda_core.io.numeric import as_floats, is_numeric
 from causalda_core.io.tables.reading import Table
 from causalda_core.names import folded, merged, positions_in, spelling
 
-Step = dict[str, Any]
+Operation = dict[str, Any]
 DATE_PARTS = ("year", "season", "month", "year and month")
 DATE = r"(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./ ](?:\d\d?|[A-Za-z]{3,9})[-./ ]\d\d)"
 """How the usual dates start."""
@@ -29,37 +29,37 @@ _SHORT_DATE = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./]\d{2,4}\b")
 _A_YEAR = re.compile(r"\d{4}|\d[-./ ]\w+[-./ ]\d\d")
 
 
-def applied(table: Table, steps: Sequence[Step]) -> Table:
-    """Each step adds a note that says what it did."""
-    for step in steps:
-        if missing := missing_columns(step, table.frame):
+def applied(table: Table, operations: Sequence[Operation]) -> Table:
+    """Each operation adds a note that says what it did."""
+    for operation in operations:
+        if missing := missing_columns(operation, table.frame):
             raise InputError(f"An earlier change needs the column {quoted(missing)}. Undo it, or add the column.")
-        frame, note = _applied(table.frame, step)
+        frame, note = _applied(table.frame, operation)
         if frame.empty:
             raise InputError("That would leave no rows.")
-        filled = step["column"] if step["do"] == "fill" else None
+        filled = operation["column"] if operation["do"] == "fill" else None
         absent = {name: stems for name, stems in table.absent.items() if name != filled}
         table = replace(table, frame=frame.reset_index(drop=True), notes=[*table.notes, note], absent=absent)
     return table
 
 
-def changes_cells(step: Step) -> bool:
-    """Whether a step changes values or makes a column, and so must be repeated on new rows. The others drop rows."""
-    return step["do"] not in ("drop", "unrepeat")
+def changes_cells(operation: Operation) -> bool:
+    """Whether an operation changes values or makes a column, and so must be repeated on new rows. The others drop rows."""
+    return operation["do"] not in ("drop", "unrepeat")
 
 
-def missing_columns(step: Step, frame: pd.DataFrame) -> list[str]:
-    """The columns that a step needs and a table lacks."""
-    needed = [*step.get("columns", [step.get("column")]), *filter(None, [step.get("domain")])]
+def missing_columns(operation: Operation, frame: pd.DataFrame) -> list[str]:
+    """The columns that an operation needs and a table lacks."""
+    needed = [*operation.get("columns", [operation.get("column")]), *filter(None, [operation.get("domain")])]
     return [name for name in needed if name not in frame]
 
 
-def described(step: Step) -> str:
-    """What a step does, in a few words that can follow "Undo:"."""
-    column = step.get("column")
-    match step:
+def described(operation: Operation) -> str:
+    """What an operation does, in a few words that can follow "Undo:"."""
+    column = operation.get("column")
+    match operation:
         case {"do": "gaps"}:
-            return f"read {_codes_text(step)} in '{column}' as a gap"
+            return f"read {_codes_text(operation)} in '{column}' as a gap"
         case {"do": "numbers"}:
             return f"read '{column}' as numbers"
         case {"do": "respell"}:
@@ -70,69 +70,75 @@ def described(step: Step) -> str:
             return f"leave out rows whose '{column}' is {quoted(values, 3) if values else 'missing'}"
         case {"do": "unrepeat"}:
             return "leave out repeated rows"
-    return f"make '{step.get('name')}' from '{column}'"
+    return f"make '{operation.get('name')}' from '{column}'"
 
 
-def origins(steps: Sequence[Step], column: str | None) -> list[str]:
+def origins(operations: Sequence[Operation], column: str | None) -> list[str]:
     """A column, the one that it was made from, and so on back to a column of the files."""
     found = [] if column is None else [column]
-    for step in reversed(steps):
-        if found and step.get("name") == found[-1]:
-            found.append(step["column"])
+    for operation in reversed(operations):
+        if found and operation.get("name") == found[-1]:
+            found.append(operation["column"])
     return found
 
 
-def label_columns(steps: Sequence[Step], roles: Roles) -> list[str]:
+def label_columns(operations: Sequence[Operation], roles: Roles) -> list[str]:
     """The label, and the columns that tell it because it was made from them, or they from it."""
-    found = origins(steps, roles.label)
-    for step in steps:
-        if "name" in step and step["column"] in found and step["name"] not in found:
-            found.append(step["name"])
+    found = origins(operations, roles.label)
+    for operation in operations:
+        if "name" in operation and operation["column"] in found and operation["name"] not in found:
+            found.append(operation["name"])
     return [name for name in found if name != roles.domain]
 
 
-def with_step(steps: Sequence[Step], step: Step) -> list[Step]:
-    """Add a step. One that mends cells goes before those that read its column, so that they see the mended cells."""
-    mends = changes_cells(step) and "name" not in step and "within" not in step
+def with_operation(operations: Sequence[Operation], operation: Operation) -> list[Operation]:
+    """Add an operation. One that mends cells goes before those that read its column, so that they see the mended cells."""
+    mends = changes_cells(operation) and "name" not in operation and "within" not in operation
     readers = [
         at
-        for at, other in enumerate(steps)
-        if mends and other.get("column") == step["column"] and ("name" in other or step["do"] == "numbers")
+        for at, other in enumerate(operations)
+        if mends and other.get("column") == operation["column"] and ("name" in other or operation["do"] == "numbers")
     ]
-    at = min(readers, default=len(steps))
-    return [*steps[:at], step, *steps[at:]]
+    at = min(readers, default=len(operations))
+    return [*operations[:at], operation, *operations[at:]]
 
 
-def sparing_targets(steps: Sequence[Step], roles: Roles) -> list[Step]:
-    """The steps under these roles, such that no row is dropped from a target or because of a held-out label."""
-    hidden, targets = label_columns(steps, roles), sorted(roles.targets)
-    in_place, postponed = list[Step](), list[Step]()
-    for at, step in enumerate(steps):
-        if step["do"] == "drop" and step["column"] != roles.domain and (step["column"] in hidden or "targets" in step):
+def sparing_targets(operations: Sequence[Operation], roles: Roles) -> list[Operation]:
+    """The operations under these roles, such that no row is dropped from a target or because of a held-out label."""
+    hidden, targets = label_columns(operations, roles), sorted(roles.targets)
+    in_place, postponed = list[Operation](), list[Operation]()
+    for at, operation in enumerate(operations):
+        if (
+            operation["do"] == "drop"
+            and operation["column"] != roles.domain
+            and (operation["column"] in hidden or "targets" in operation)
+        ):
             too_early = roles.domain is not None and roles.domain in [
-                later.get("name", later.get("column")) for later in steps[at:] if changes_cells(later)
+                later.get("name", later.get("column")) for later in operations[at:] if changes_cells(later)
             ]
-            (postponed if too_early else in_place).append(step | {"domain": roles.domain, "targets": targets})
+            (postponed if too_early else in_place).append(operation | {"domain": roles.domain, "targets": targets})
             continue
-        if step["do"] == "unrepeat":
-            unread = [name for name in step["columns"] if name in hidden]
-            step = {key: value for key, value in step.items() if key != "unread"}
-            step |= {"unread": unread} if unread else {}
-            step |= (
-                {"targets": targets} if step["domain"] == roles.domain and sorted(step["targets"]) != targets else {}
+        if operation["do"] == "unrepeat":
+            unread = [name for name in operation["columns"] if name in hidden]
+            operation = {key: value for key, value in operation.items() if key != "unread"}
+            operation |= {"unread": unread} if unread else {}
+            operation |= (
+                {"targets": targets}
+                if operation["domain"] == roles.domain and sorted(operation["targets"]) != targets
+                else {}
             )
-        in_place.append(step)
+        in_place.append(operation)
     return [*in_place, *postponed]
 
 
-def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
-    match step:
+def _applied(frame: pd.DataFrame, operation: Operation) -> tuple[pd.DataFrame, str]:
+    match operation:
         case {"do": "gaps", "column": column}:
-            coded = frame[column].isin(_codes(step))
-            if "within" in step:  # new rows may lack the domain column
-                domain, name = step["within"]
+            coded = frame[column].isin(_codes(operation))
+            if "within" in operation:  # new rows may lack the domain column
+                domain, name = operation["within"]
                 coded &= in_domains(frame[domain], [name]) if domain in frame else False
-            note = f"Read {_codes_text(step)} in '{column}' as a gap, {counted(int(coded.sum()), 'time')}."
+            note = f"Read {_codes_text(operation)} in '{column}' as a gap, {counted(int(coded.sum()), 'time')}."
             return frame.assign(**{column: frame[column].mask(coded)}), note
         case {"do": "numbers", "column": column, "decimal": decimal}:
             numbers = frame[column] if is_numeric(frame[column]) else as_numbers(frame[column], decimal)
@@ -150,12 +156,12 @@ def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
         case {"do": "drop", "column": column, "values": values}:
             gone = frame[column].isna() if not values else _spelt(frame[column]).str.casefold().isin(_folded(values))
             which = f"is {quoted(values)}" if values else "is missing"
-            if step.get("targets"):
-                gone &= ~in_domains(frame[step["domain"]], step["targets"])
+            if operation.get("targets"):
+                gone &= ~in_domains(frame[operation["domain"]], operation["targets"])
                 which += ", in the sources only"
             return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} whose '{column}' {which}."
         case {"do": "unrepeat", "columns": columns, "domain": domain, "targets": targets}:
-            compared = [name for name in columns if name not in step.get("unread", ())]
+            compared = [name for name in columns if name not in operation.get("unread", ())]
             gone = repeats_of_other_domains(frame[compared], merged(_spelt(frame[domain])), targets)
             return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that another domain also has."
         case {"do": "date", "column": column, "part": part, "day_first": day_first}:
@@ -163,10 +169,10 @@ def _applied(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, str]:
         case {"do": "ranges", "column": column, "cuts": cuts}:
             made = ranges(frame[column], cuts)
         case {"do": "group", "column": column, "groups": groups}:
-            made = grouped(frame[column], groups, step.get("others"))
+            made = grouped(frame[column], groups, operation.get("others"))
         case _:
             raise InputError("This project has a change that this release does not know. Upgrade causalda.")
-    if (name := step["name"]) in frame:
+    if (name := operation["name"]) in frame:
         raise InputError(f"There is a column '{name}' already. Give the new one another name.")
     return frame.assign(**{name: made}), f"Made the column '{name}' from '{column}'."
 
@@ -254,10 +260,10 @@ def in_domains(domain: pd.Series, names: Sequence[str]) -> pd.Series:
     return spelt.isin([name for name in spelt.dropna().unique() if folded(name) in wanted])
 
 
-def _codes(step: Step) -> list[Any]:
-    """A "gaps" step has one value or several."""
-    return step["values"] if "values" in step else [step["value"]]
+def _codes(operation: Operation) -> list[Any]:
+    """A "gaps" operation has one value or several."""
+    return operation["values"] if "values" in operation else [operation["value"]]
 
 
-def _codes_text(step: Step) -> str:
-    return quoted(map(spelling, _codes(step)), 4).replace("'", "")
+def _codes_text(operation: Operation) -> str:
+    return quoted(map(spelling, _codes(operation)), 4).replace("'", "")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from causalda_core.data.transforms.operations import Step, applied, changes_cells
+from causalda_core.data.transforms.operations import Operation, applied, changes_cells
 from causalda_core.errors import InputError
 from causalda_core.io.tables.reading import Table
 
@@ -14,20 +15,27 @@ from causalda_core.io.tables.reading import Table
 class Preparation:
     gaps: Sequence[str] = ()
     """The values that were read as gaps in every column."""
-    steps: Sequence[Step] = ()
+    operations: Sequence[Operation] = ()
 
     @classmethod
-    def of(cls, gaps: Sequence[str], steps: Sequence[Step]) -> "Preparation":
+    def of(cls, gaps: Sequence[str], operations: Sequence[Operation]) -> "Preparation":
         """Steps that left rows out are no part of it: every new row needs its prediction."""
-        return cls(list(gaps), [step for step in steps if changes_cells(step)])
+        return cls(list(gaps), [operation for operation in operations if changes_cells(operation)])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"gaps": list(self.gaps), "steps": list(self.operations)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Preparation":
+        return cls.of(stored["gaps"], stored["steps"])
 
     @property
     def columns(self) -> list[str]:
-        """Those that the steps read or make."""
-        return [step[key] for step in self.steps for key in ("column", "name") if key in step]
+        """Those that the operations read or make."""
+        return [operation[key] for operation in self.operations for key in ("column", "name") if key in operation]
 
     def applied_to(self, frame: pd.DataFrame, features: Sequence[str], domain: str | None = None) -> pd.DataFrame:
-        """Read the gap codes, and repeat the steps that lead to the ``features`` or the ``domain`` column.
+        """Read the gap codes, and repeat the operations that lead to the ``features`` or the ``domain`` column.
 
         A made column that the frame has already is left alone, so that preparing twice does no harm. So is the
         domain if it cannot be made, since it can be named in other ways.
@@ -36,29 +44,29 @@ class Preparation:
             codes = [*self.gaps, *pd.to_numeric(pd.Series(self.gaps, dtype=object), errors="coerce").dropna()]
             frame = frame.mask(frame.isin(codes) & (frame.dtypes != "bool"))
         needed = self._leading_to(features)
-        for step in self._leading_to([*features, *filter(None, [domain])]):
+        for operation in self._leading_to([*features, *filter(None, [domain])]):
             try:
-                frame = _after(step, frame)
+                frame = _after(operation, frame)
             except InputError:
-                if step in needed:
+                if operation in needed:
                     raise
         return frame
 
     def require_made(self, frame: pd.DataFrame, column: str) -> None:
         """Refuse rows that have what a column is made from, but from which it cannot be made."""
-        for step in self._leading_to([column]) if column not in frame else ():
-            frame = _after(step, frame)
+        for operation in self._leading_to([column]) if column not in frame else ():
+            frame = _after(operation, frame)
 
-    def _leading_to(self, columns: Sequence[str]) -> list[Step]:
-        wanted, steps = set(columns), []
-        for step in reversed(self.steps):
-            if step.get("name", step["column"]) in wanted:
-                wanted.add(step["column"])
-                steps.append(step)
-        return steps[::-1]
+    def _leading_to(self, columns: Sequence[str]) -> list[Operation]:
+        wanted, operations = set(columns), []
+        for operation in reversed(self.operations):
+            if operation.get("name", operation["column"]) in wanted:
+                wanted.add(operation["column"])
+                operations.append(operation)
+        return operations[::-1]
 
 
-def _after(step: Step, frame: pd.DataFrame) -> pd.DataFrame:
-    if frame.empty or step["column"] not in frame or step.get("name") in frame:
+def _after(operation: Operation, frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty or operation["column"] not in frame or operation.get("name") in frame:
         return frame
-    return applied(Table(frame.reset_index(drop=True), []), [step]).frame.set_axis(frame.index)
+    return applied(Table(frame.reset_index(drop=True), []), [operation]).frame.set_axis(frame.index)

@@ -14,7 +14,7 @@ from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.comparison import runners
 from causalda_core.evaluation.comparison.catalogue import STUDIES, USUAL, method_named
 from causalda_core.evaluation.comparison.results import Results
-from causalda_core.evaluation.comparison.trials import Outcome, Study, Trial
+from causalda_core.evaluation.comparison.trials import LabelledDomains, Trial, TrialResult
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 from causalda_core.settings import COMPARED_SEEDS, require_whole
 
@@ -48,7 +48,7 @@ def compare(
     require_whole("seeds", seeds, least=1)
     if n_jobs != -1:
         require_whole("n_jobs", n_jobs, least=1)
-    study, names = Study.of(X, y, domain, task), _expanded(methods)
+    study, names = LabelledDomains.of(X, y, domain, task), _expanded(methods)
     planned = itertools.product(range(seeds), study.tasks(tasks), names)
     trials = [Trial(name, sources, target, seed) for seed, (sources, target), name in planned]
     paths = {trial: Path(folder, f"{study.key(trial)}.json") for trial in trials} if folder is not None else {}
@@ -77,7 +77,7 @@ def compare(
                     files.write_document(paths[outcome.trial], "trial", asdict(outcome))
                 if not wanted():
                     break
-    return Results(study.task, [found.get(trial, Outcome(trial)) for trial in trials], study.label_notes)
+    return Results(study.task, [found.get(trial, TrialResult(trial)) for trial in trials], study.label_notes)
 
 
 def _expanded(methods: Iterable[str]) -> list[str]:
@@ -90,8 +90,8 @@ def _expanded(methods: Iterable[str]) -> list[str]:
     return list(named.values())
 
 
-def _stored(path: Path) -> Outcome | None:
+def _stored(path: Path) -> TrialResult | None:
     """A damaged run is simply made again."""
     with suppress(InputError), files.reading("trial", path):
-        return Outcome.from_dict(files.read_document(path, "trial"))
+        return TrialResult.from_dict(files.read_document(path, "trial"))
     return None

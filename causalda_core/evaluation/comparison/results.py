@@ -10,7 +10,7 @@ import pandas as pd
 from causalda_core import files
 from causalda_core.errors import InputError, quoted
 from causalda_core.evaluation.comparison.catalogue import LABELS, Method, method_named
-from causalda_core.evaluation.comparison.trials import BINS, Outcome
+from causalda_core.evaluation.comparison.trials import BINS, TrialResult
 from causalda_core.evaluation.comparison.typesetting import typeset
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, class_metric
 from causalda_core.names import as_people_sort
@@ -25,7 +25,7 @@ class Results:
     """A method is named by its title here, and a task as "source → target"."""
 
     task: str
-    outcomes: list[Outcome]
+    outcomes: list[TrialResult]
     """One for each planned run. One that has neither a score nor an error was not reached."""
     label_notes: list[str] = field(default_factory=list)
 
@@ -140,13 +140,13 @@ class Results:
     def stored(cls, path: files.PathLike) -> "Results":
         with files.reading("comparison", path):
             stored = files.read_document(path, "comparison")
-            outcomes = [Outcome.from_dict(outcome) for outcome in stored["outcomes"]]
+            outcomes = [TrialResult.from_dict(outcome) for outcome in stored["outcomes"]]
             return cls(stored["task"], outcomes, stored.get("label_notes", []))
 
     @cached_property
-    def _most_accurate(self) -> dict[str, Outcome]:
+    def _most_accurate(self) -> dict[str, TrialResult]:
         """For each target with classes, the run with the best plain accuracy, apart from the ceiling."""
-        best: dict[str, Outcome] = {}
+        best: dict[str, TrialResult] = {}
         for outcome in sorted(self.outcomes, key=lambda one: (one.trial.method != "ceiling", one.score or 0)):
             if outcome.confusion:
                 best[outcome.trial.target] = outcome
@@ -169,7 +169,7 @@ class Results:
         scores = scores.loc[list(self.methods), runs["task"].unique()]
         return scores.assign(Mean=scores.mean(axis=1, skipna=False))
 
-    def _of(self, method: str, task: str | None, only_for: str | None = None) -> list[Outcome]:
+    def _of(self, method: str, task: str | None, only_for: str | None = None) -> list[TrialResult]:
         if only_for not in (None, self.task):
             raise InputError(f"This is for {only_for}. Use confusion for classes, and residuals for a number.")
         require_choice("method", method, tuple(self.methods))

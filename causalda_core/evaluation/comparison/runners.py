@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 from joblib import Parallel, delayed
 
 from causalda_core.errors import InputError
-from causalda_core.evaluation.comparison.trials import Outcome, Study, Trial, run
+from causalda_core.evaluation.comparison.trials import LabelledDomains, Trial, TrialResult, run
 
-Outcomes = Generator[Outcome, None, None]
+Outcomes = Generator[TrialResult, None, None]
 _DIED = "Its process died, most likely for lack of memory."
 _PATIENCE_SECONDS = 20
 
 
-def in_turn(study: Study, trials: list[Trial], wanted: Callable[[], bool]) -> Outcomes:
+def in_turn(study: LabelledDomains, trials: list[Trial], wanted: Callable[[], bool]) -> Outcomes:
     for trial in trials:
         yield run(study, trial, lambda step: wanted())
 
 
-def on_joblib(study: Study, trials: list[Trial], n_jobs: int) -> Outcomes:
+def on_joblib(study: LabelledDomains, trials: list[Trial], n_jobs: int) -> Outcomes:
     """A process that dies takes the pool with it. The trials that were under way are then tried one by one."""
     left, suspects = list(trials), 0
     while left:
@@ -34,12 +34,12 @@ def on_joblib(study: Study, trials: list[Trial], n_jobs: int) -> Outcomes:
                     yield outcome
         except BrokenExecutor:
             if suspects:
-                yield Outcome(left.pop(0), error=_DIED)
+                yield TrialResult(left.pop(0), error=_DIED)
             suspects = suspects or n_jobs + 1
         suspects = max(suspects - 1, 0)
 
 
-def on_dask(study: Study, trials: list[Trial], address: str, wanted: Callable[[], bool]) -> Outcomes:
+def on_dask(study: LabelledDomains, trials: list[Trial], address: str, wanted: Callable[[], bool]) -> Outcomes:
     """The scheduler hands a lost worker's trials to another."""
     try:
         import distributed
@@ -67,7 +67,7 @@ def on_dask(study: Study, trials: list[Trial], address: str, wanted: Callable[[]
                 raise InputError(f"The Dask scheduler at '{address}' is gone. Start it again, and run this again.")
             for future in [future for future in futures if future.done()]:
                 trial, error = futures.pop(future), future.exception()
-                yield Outcome(trial, error=f"{type(error).__name__}: {error}") if error else future.result()
+                yield TrialResult(trial, error=f"{type(error).__name__}: {error}") if error else future.result()
             idle = 0 if client.nthreads() else idle + 1
             if idle > _PATIENCE_SECONDS:
                 raise InputError(
@@ -75,5 +75,5 @@ def on_dask(study: Study, trials: list[Trial], address: str, wanted: Callable[[]
                 )
 
 
-def _same(study: Study) -> Study:
+def _same(study: LabelledDomains) -> LabelledDomains:
     return study

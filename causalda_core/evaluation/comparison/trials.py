@@ -40,7 +40,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     trial: Trial
     score: float | None = None
     """Accuracy in percent, or the mean absolute error."""
@@ -63,13 +63,13 @@ class Outcome:
         return float(100 * (right / self.counts("true")).fillna(0).mean()) if self.confusion else None
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Outcome":
+    def from_dict(cls, stored: dict[str, Any]) -> "TrialResult":
         trial = Trial(**stored["trial"] | {"sources": tuple(stored["trial"]["sources"])})
         return replace(cls(**stored), trial=trial)
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class LabelledDomains:
     """Every domain's rows with their labels. `run` is the one place that parts a target from its labels."""
 
     X: Any
@@ -78,7 +78,7 @@ class Study:
     task: str
 
     @classmethod
-    def of(cls, X: Any, y: Any, domain: Any, task: str) -> "Study":
+    def of(cls, X: Any, y: Any, domain: Any, task: str) -> "LabelledDomains":
         if y is None or domain is None:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
         y, domain = beside(X, y, domain)
@@ -129,7 +129,7 @@ class Study:
         return digest.hexdigest()
 
 
-def run(study: Study, trial: Trial, progress: Progress | None = None) -> Outcome:
+def run(study: LabelledDomains, trial: Trial, progress: Progress | None = None) -> TrialResult:
     """Whatever goes wrong is this trial's outcome, so that the others go on."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -137,10 +137,12 @@ def run(study: Study, trial: Trial, progress: Progress | None = None) -> Outcome
     except Stopped:
         raise
     except Exception as error:
-        return Outcome(trial, error=str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
+        return TrialResult(
+            trial, error=str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        )
 
 
-def _run(study: Study, trial: Trial, progress: Progress | None) -> Outcome:
+def _run(study: LabelledDomains, trial: Trial, progress: Progress | None) -> TrialResult:
     # Here, so that reading results does not wait for scikit-learn.
     from causalda_core.evaluation.comparison.methods import Case, answer, ceiling
     from causalda_core.stats.blas import one_blas_thread
@@ -156,14 +158,16 @@ def _run(study: Study, trial: Trial, progress: Progress | None) -> Outcome:
     return _scored(trial, truth, predicted[scored], None if chances is None else chances[scored], study.task)
 
 
-def _scored(trial: Trial, truth: pd.Series, predicted: np.ndarray, chances: np.ndarray | None, task: str) -> Outcome:
+def _scored(
+    trial: Trial, truth: pd.Series, predicted: np.ndarray, chances: np.ndarray | None, task: str
+) -> TrialResult:
     losses = row_losses(truth, predicted, task == "classification")
     if task == "regression":
         shown = np.random.default_rng(0).permutation(len(truth))[:_MOST_PAIRS]
-        return Outcome(trial, float(losses.mean()), pairs=np.c_[as_floats(truth), predicted][shown].tolist())
+        return TrialResult(trial, float(losses.mean()), pairs=np.c_[as_floats(truth), predicted][shown].tolist())
     counts = pd.DataFrame({"a": map(spelling, truth), "b": map(spelling, predicted)}).value_counts().sort_index()
     confusion, calibration = [[*pair, int(count)] for pair, count in counts.items()], []
     if chances is not None:
         bins = np.minimum(chances * BINS, BINS - 1).astype(int)
         calibration = np.array([np.bincount(bins, weights, BINS) for weights in (None, chances, 1 - losses)]).T.tolist()
-    return Outcome(trial, float(100 - 100 * losses.mean()), confusion=confusion, calibration=calibration)
+    return TrialResult(trial, float(100 - 100 * losses.mean()), confusion=confusion, calibration=calibration)

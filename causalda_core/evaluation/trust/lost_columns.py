@@ -75,7 +75,10 @@ def _fault(
     varied = [1 - _commonest(part).sum() / np.isfinite(part).sum() for part in sources if np.isfinite(part).any()]
     if (~gaps).sum() < _FEWEST_CELLS or not varied:
         return None
-    same, kind = _commonest(np.where(gaps, np.nan, cells)), "category" if column.size or column.level_gap else "number"
+    same, kind = (
+        _commonest(np.where(gaps, np.nan, cells)),
+        "category" if column.size or column.level_spacing else "number",
+    )
     if 1 - same.sum() / (~gaps).sum() < _VARIED[kind] * np.mean(varied):
         return same | gaps, f"has one and the same value in {percent(same.mean())} of the rows"
     return None

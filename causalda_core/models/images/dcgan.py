@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.rmsprop import rmsprop
 
-from causalda_core.models.images.generator import ImageGenerator
+from causalda_core.models.images.generator import GeneratorNetwork
 from causalda_core.models.images.networks import Shape, halved, halvings, seeded
 from causalda_core.models.images.real_images import UNLABELLED, RealImages, pick
 from causalda_core.models.images.recipe import ImageRecipe
@@ -32,7 +32,7 @@ _WIDTH = 16
 _FEATURES = 32
 
 
-class DCGenerator(ImageGenerator):
+class DCGenerator(GeneratorNetwork):
     """Noise, class and θ enter together at the first layer. There is no warp."""
 
     noise_size = 100
@@ -86,7 +86,7 @@ def _normed(layer: nn.Module) -> tuple[Tensor, Tensor]:
 
 
 def train_adversarially(
-    generator: ImageGenerator, real: RealImages, recipe: ImageRecipe, rng: torch.Generator, report: Report
+    generator: GeneratorNetwork, real: RealImages, recipe: ImageRecipe, rng: torch.Generator, report: Report
 ) -> None:
     """The feature map raises the MMD and the generator lowers it, both by RMSProp. θ is learned with the generator."""
     features = seeded(lambda: _FeatureMap(real.shape), rng)

@@ -18,7 +18,7 @@ _TEMPERATURE = 0.75
 """Each style is narrowed by this much, since its tails give the worst images."""
 
 
-class ImageGenerator(nn.Module):
+class GeneratorNetwork(nn.Module):
     """What both presets' generators offer. A subclass draws the common frame."""
 
     theta: Tensor
@@ -55,7 +55,7 @@ class ImageGenerator(nn.Module):
         return torch.cat([view.show(self.common(y, e, theta.expand(len(y), -1)), 0) for y, e in pieces])
 
 
-class CodeGenerator(ImageGenerator):
+class CodeGenerator(GeneratorNetwork):
     """A decoder whose codes come from a mixture of Gaussians, or *styles*, for each class.
 
     A standard normal has much of its mass where no real image's code lies, and gives malformed images there.

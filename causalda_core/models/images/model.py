@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from causalda_core.models.images.dcgan import DCGenerator
-from causalda_core.models.images.generator import CodeGenerator, ImageGenerator
+from causalda_core.models.images.generator import CodeGenerator, GeneratorNetwork
 from causalda_core.models.images.networks import Shape
 from causalda_core.models.images.predictor import ImagePredictor
 from causalda_core.models.images.warp import Views
@@ -23,7 +23,7 @@ class ImageModel(nn.Module):
         super().__init__()
         self.layout = {"preset": preset, "shape": shape, "classes": classes, "domains": domains, "theta_dim": theta_dim}
         """The arguments that build these networks again."""
-        self.generator: ImageGenerator = _GENERATORS[preset](shape, classes, domains, theta_dim, rng).eval()
+        self.generator: GeneratorNetwork = _GENERATORS[preset](shape, classes, domains, theta_dim, rng).eval()
         self.predictor = ImagePredictor(shape, classes, Views.plain(domains, shape[0]), rng)
         self.register_buffer("shares", torch.full((domains + 1, classes), 1 / classes))
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from causalda_core.models.images.augmentation import augment
-from causalda_core.models.images.generator import ImageGenerator
+from causalda_core.models.images.generator import GeneratorNetwork
 from causalda_core.models.images.networks import Classifier, Shape, seeded
 from causalda_core.models.images.real_images import UNLABELLED, RealImages, as_tensor, at_most, pick
 from causalda_core.models.images.recipe import ImageRecipe
@@ -67,7 +67,7 @@ class PredictorTraining:
 
     predictor: ImagePredictor
     real: RealImages
-    generator: ImageGenerator | None
+    generator: GeneratorNetwork | None
     recipe: ImageRecipe
     rng: torch.Generator
 

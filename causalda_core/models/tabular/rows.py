@@ -71,4 +71,4 @@ def as_tensor(values: np.ndarray) -> Tensor:
 
 def level_spacing(encoder: Encoder) -> Tensor:
     """For each feature with a few whole values, the encoded distance between them. For any other column, 0."""
-    return torch.tensor([column.level_gap for column in encoder.columns[:-1]] + [0.0])
+    return torch.tensor([column.level_spacing for column in encoder.columns[:-1]] + [0.0])

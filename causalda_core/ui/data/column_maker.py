@@ -41,10 +41,10 @@ def column_maker(project: Project) -> None:
     way = third.selectbox("How", _WAYS, list(_WAYS).index(likely), _WAYS.__getitem__, key=f"way-{column}")
     left, right = st.columns([2, 1])
     with left:
-        step = {"do": way, "column": column} | _details(way, values if way != "group" else visible)
-        name = f"{column} {step.get('part', 'group' if role == 'domain' else 'class')}"
-        step["name"] = " ".join(st.text_input("Name of the new column", name).split()) or name
-    made = operations.applied(Table(frame.loc[values.index], []), [step]).frame[step["name"]]
+        operation = {"do": way, "column": column} | _details(way, values if way != "group" else visible)
+        name = f"{column} {operation.get('part', 'group' if role == 'domain' else 'class')}"
+        operation["name"] = " ".join(st.text_input("Name of the new column", name).split()) or name
+    made = operations.applied(Table(frame.loc[values.index], []), [operation]).frame[operation["name"]]
     shares = made.value_counts(normalize=True).sort_index().rename("share").reset_index()
     percent = {"share": st.column_config.NumberColumn(format="percent")}
     right.dataframe(
@@ -59,7 +59,7 @@ def column_maker(project: Project) -> None:
     if role == "domain" and made.hasnans:
         left.caption("Rows with a gap here have no domain, and will be left out.")
     if left.button(f"Make it the {role}", type="primary"):
-        data_overview.make_column(project, step, role)
+        data_overview.make_column(project, operation, role)
         st.rerun()
 
 

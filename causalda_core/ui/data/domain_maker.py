@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from causalda_core.datasets.domain_maker import BUNDLED, Stock, bundled, domains_of, glimpse, parse_amounts
+from causalda_core.datasets.domain_maker import BUNDLED, BaseImages, bundled, domains_of, glimpse, parse_amounts
 from causalda_core.datasets.image_factors import FACTORS
 from causalda_core.plots import sheets
 from causalda_core.ui.shared import navigation
@@ -58,6 +58,6 @@ def _factor(label: str, choices: list[str], earlier: str, made: dict[str, Any], 
     return name, right.text_input(f"Amounts of {name}", usual, help=hint, key=f"amounts-{name}-{table}")
 
 
-def _preview(stock: Stock, domains: dict[str, dict[str, float]]) -> None:
+def _preview(stock: BaseImages, domains: dict[str, dict[str, float]]) -> None:
     pictures = {name: sheets.png(sheets.tiled(glimpse(stock, own)[np.newaxis], 64)) for name, own in domains.items()}
     captioned(pictures, "Examples of the domain", across=1 if len(domains) <= 4 else 2)

@@ -65,7 +65,7 @@ def how_it_was_read(project: Project) -> None:
     with st.expander("Read it another way", key="reading-form", on_change="rerun") as folded:
         if not folded.open:
             return
-        uploads, now, name = project.uploads(), project.recipe().reading, None
+        uploads, now, name = project.uploads(), project.provenance().reading, None
         if len(uploads) > 1:
             name = st.selectbox("File", [upload.name for upload in uploads], None, placeholder="All files", width=360)
         if name is not None:

@@ -30,9 +30,9 @@ def upload_box(project: Project | None) -> None:
         if way == _REPLACE_ONE:
             replaced = st.selectbox("The file to replace", names, width=360)
             own = tables.file_readings(project.folder, project.manifest().table)[names.index(replaced)]
-            usual = own or project.recipe().reading
+            usual = own or project.provenance().reading
         elif way == _ADD:
-            usual = project.recipe().reading
+            usual = project.provenance().reading
     chosen = st.file_uploader(
         "One table with a domain column, or one file for each domain "
         "(CSV, a workbook, Parquet, ARFF, .mat, .npz or svmlight; also zipped). "

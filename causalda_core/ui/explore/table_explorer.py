@@ -17,12 +17,12 @@ from causalda_core.ui.shared.components import component
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.views import queries
-from causalda_core.workspace.views.explore import Setting, live_curves, real_rows
+from causalda_core.workspace.views.explore import SliderPositions, live_curves, real_rows
 
 _SHOWN_ROWS = 1500
 
 
-def each_column(setting: Setting, ranked: Sequence[str]) -> None:
+def each_column(setting: SliderPositions, ranked: Sequence[str]) -> None:
     run, label, curves = setting.run, setting.run.model().label_, st.container()
     names, usual = [*ranked, label], [*ranked[:5], label]
     shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
@@ -34,7 +34,7 @@ def each_column(setting: Setting, ranked: Sequence[str]) -> None:
             chart(marginals(_groups(setting), shown), "generated", "Generated beside real rows, by column", still)
 
 
-def two_columns(setting: Setting, ranked: Sequence[str]) -> None:
+def two_columns(setting: SliderPositions, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
     names = [*ranked, setting.run.model().label_]
     x = controls.selectbox("Across", names, **remembered(setting.run, "x", names[0], names))
@@ -42,7 +42,7 @@ def two_columns(setting: Setting, ranked: Sequence[str]) -> None:
     chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
-def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
+def domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
     run, model = setting.run, setting.run.model()
     found, key = map_domains(model), f"map-{run.job.id}"
 
@@ -70,7 +70,7 @@ def domain_map(setting: Setting, ranked: Sequence[str], colours: Mapping[str, st
         st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
 
 
-def intervene(setting: Setting) -> dict[str, Any]:
+def intervene(setting: SliderPositions) -> dict[str, Any]:
     """Gives the intervention, for the download."""
     run, model = setting.run, setting.run.model()
     before = setting.rows(_SHOWN_ROWS)
@@ -96,7 +96,7 @@ def intervene(setting: Setting) -> dict[str, Any]:
     return do
 
 
-def what_changed(setting: Setting) -> None:
+def what_changed(setting: SliderPositions) -> None:
     with st.spinner("Switching the modules one by one"):
         found = queries.changes(setting.run, setting.first, setting.second)
     st.markdown(plain(found), help=meaning("module", "label prior"))
@@ -112,14 +112,14 @@ def what_changed(setting: Setting) -> None:
     )
 
 
-def _groups(setting: Setting) -> list[Group]:
+def _groups(setting: SliderPositions) -> list[Group]:
     data = setting.run.job.data()
     assert data.domain is not None
     real = by_domain(real_rows(setting.run), data.domain, [setting.first, setting.second], suffix=", real")
     return [*real, Group(f"Generated, {setting.place}", setting.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
 
 
-def _value_for(setting: Setting, name: str) -> Any:
+def _value_for(setting: SliderPositions, name: str) -> Any:
     run, stored = setting.run, f"held at {name}"
     values = real_rows(run)[name].dropna()
     if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):

@@ -8,10 +8,10 @@ import streamlit as st
 from causalda_core.inspection import interpolation
 from causalda_core.ui.shared.components import component
 from causalda_core.ui.shared.text import plain
-from causalda_core.workspace.views.explore import LABEL, Setting, own_sliders
+from causalda_core.workspace.views.explore import LABEL, SliderPositions, own_sliders
 
 
-def theta_sliders(setting: Setting, colours: Mapping[str, str], drawn_live: bool) -> None:
+def theta_sliders(setting: SliderPositions, colours: Mapping[str, str], drawn_live: bool) -> None:
     """Their place is stored with the run. While the browser draws the curves itself, they report on release only."""
     run, model, first, second = setting.run, setting.run.model(), setting.first, setting.second
     key, own = f"theta-{run.job.id}", own_sliders(run)
@@ -46,7 +46,7 @@ def theta_sliders(setting: Setting, colours: Mapping[str, str], drawn_live: bool
     st.caption(plain(_about_the_label(setting)))
 
 
-def _about_the_label(setting: Setting) -> str:
+def _about_the_label(setting: SliderPositions) -> str:
     model = setting.run.model()
     if not interpolation.has_label_prior(model):
         return f"'{model.label_}' has causes in the graph, so its distribution follows from them and from θ."

@@ -154,13 +154,20 @@ def _data(job: Job) -> Script:
 def _from_uploads(job: Job) -> Script | None:
     """None if the app has changed the table in ways that the library has no call for."""
     project, request, data = job.project, job.request, job.data()
-    recipe, frame = tables.recipe(project.folder, request.table), project.table(request.table).frame
+    recipe, frame = tables.provenance(project.folder, request.table), project.table(request.table).frame
     names = [PurePath(name.replace("\\", "/")).name for name in tables.file_names(project.folder, request.table)]
     respelt = data.domain is not None and not frame[request.roles.domain].astype(str).equals(data.domain)
     merged = request.roles.merge and merging_notes(frame, request.roles)
     joined = "adapts" in request.settings
     own_options = any(tables.file_readings(project.folder, request.table))
-    if recipe.steps or own_options or respelt or merged or joined or len({*names, NAME, "", ".."}) < len(names) + 3:
+    if (
+        recipe.operations
+        or own_options
+        or respelt
+        or merged
+        or joined
+        or len({*names, NAME, "", ".."}) < len(names) + 3
+    ):
         return None
 
     def content(index: int) -> bytes:

@@ -47,19 +47,23 @@ def _own_rows(project: Path, id: str, addition: Job | None) -> GivenRows:
         if stored.images is None:
             given = _of_files(project, id) if addition is None else _of_addition(addition)
             if len(given.rows) == len(stored.frame):
-                made = [step["name"] for step in tables.recipe(project, id).steps if step.get("name") in stored.frame]
+                made = [
+                    operation["name"]
+                    for operation in tables.provenance(project, id).operations
+                    if operation.get("name") in stored.frame
+                ]
                 return replace(given, cells=given.cells.assign(**stored.frame[made].set_axis(given.rows)))
     return GivenRows.of(stored.frame)
 
 
 def _of_files(project: Path, id: str) -> GivenRows:
-    recipe = tables.recipe(project, id)
-    table = read_any(tables.originals(project, id), recipe.reading, as_given=True)
+    provenance = tables.provenance(project, id)
+    table = read_any(tables.originals(project, id), provenance.reading, as_given=True)
     assert table.given is not None
-    if not table.frame.columns.equals(tables.load(project, recipe.base).frame.columns):
+    if not table.frame.columns.equals(tables.load(project, provenance.base).frame.columns):
         raise InputError("The files are now read differently.")
     numbered = replace(table, frame=table.frame.assign(**{_POSITION: table.given.rows}))
-    kept = applied(numbered, recipe.steps).frame[_POSITION].to_numpy()
+    kept = applied(numbered, provenance.operations).frame[_POSITION].to_numpy()
     return _only(table.given, kept, np.setdiff1d(np.arange(len(table.given.cells)), table.given.rows))
 
 
@@ -67,7 +71,7 @@ def _of_addition(job: Job) -> GivenRows:
     """The rows of the run that a domain was added to, and then those of the added file."""
     request, project = job.request, job.project.folder
     earlier = own_rows(job.sibling(request.settings["adapts"]))
-    gaps = tables.recipe(project, request.table).reading.gaps
+    gaps = tables.provenance(project, request.table).reading.gaps
     added = read_any(tables.originals(project, request.table), Reading.of(gaps), as_given=True).given
     assert added is not None and request.roles.domain is not None
     column = earlier.titles.get(request.roles.domain, request.roles.domain)

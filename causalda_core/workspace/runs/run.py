@@ -110,8 +110,10 @@ class Run:
 
     @property
     def preparation(self) -> Preparation:
-        recipe = tables.recipe(self.job.project.folder, self.job.request.table)
-        return Preparation.of(tables.gaps_for_new_rows(self.job.project.folder, self.job.request.table), recipe.steps)
+        recipe = tables.provenance(self.job.project.folder, self.job.request.table)
+        return Preparation.of(
+            tables.gaps_for_new_rows(self.job.project.folder, self.job.request.table), recipe.operations
+        )
 
     def exported_model(self) -> bytes:
         return self.model().with_preparation(self.preparation).to_bytes()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causalda_core.data.roles import Roles
-from causalda_core.data.transforms.operations import Step, sparing_targets
+from causalda_core.data.transforms.operations import Operation, sparing_targets
 from causalda_core.errors import quoted
 from causalda_core.graph.causal_graph import CausalGraph
 
@@ -19,17 +19,17 @@ class State:
 
     base: str
     """The id of the table that was read from the files. It stands for the files and their reading options."""
-    steps: list[Step]
+    operations: list[Operation]
     roles: Roles
     true_graph: CausalGraph | None = None
     absent_targets: tuple[str, ...] = ()
 
     def following_roles(self, before: "State") -> "State":
-        """This state, with its steps brought in line if the files or what is held out differ from ``before``."""
+        """This state, with its operations brought in line if the files or what is held out differ from ``before``."""
         old, new = (
             (state.base, state.roles.label, state.roles.domain, state.roles.targets) for state in (before, self)
         )
-        return self if old == new else replace(self, steps=sparing_targets(self.steps, self.roles))
+        return self if old == new else replace(self, operations=sparing_targets(self.operations, self.roles))
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def role_change(old: Roles, new: Roles) -> str:
     return _TASKS.get(new.task, "take the label as a number") if new.task != old.task else "change the roles"
 
 
-def last_action(steps: Sequence[Step]) -> int:
-    """Where the steps of the last action start. Making domains also drops the rows that get none."""
-    made = len(steps) > 1 and steps[-1] == {"do": "drop", "column": steps[-2].get("name"), "values": []}
-    return len(steps) - 1 - made
+def last_action(operations: Sequence[Operation]) -> int:
+    """Where the operations of the last action start. Making domains also drops the rows that get none."""
+    made = len(operations) > 1 and operations[-1] == {"do": "drop", "column": operations[-2].get("name"), "values": []}
+    return len(operations) - 1 - made

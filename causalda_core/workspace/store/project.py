@@ -26,9 +26,9 @@ from causalda_core.data.role_guessing import guess_roles
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.data.source_data import flattened, prepare_sources
 from causalda_core.data.transforms.carry_over import roles_before, still_valid
-from causalda_core.data.transforms.operations import Step, described
+from causalda_core.data.transforms.operations import Operation, described
 from causalda_core.datasets.demos import DEMOS
-from causalda_core.datasets.domain_maker import BUNDLED, Amounts, Stock, bundled, make_domains
+from causalda_core.datasets.domain_maker import BUNDLED, Amounts, BaseImages, bundled, make_domains
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.io.tables.reading import File, Table
@@ -127,8 +127,8 @@ class Project:
         stock = made["stock"] if made else self.manifest().table if self.has_images else None
         return None if stock in BUNDLED else stock
 
-    def stock(self, key: str) -> Stock:
-        return bundled(key) if key in BUNDLED else Stock.of(self.table(key))
+    def stock(self, key: str) -> BaseImages:
+        return bundled(key) if key in BUNDLED else BaseImages.of(self.table(key))
 
     def make_domains(self, stock: str, amounts: Amounts) -> None:
         """Replace the data by domains made from bundled images, or from `own_stock`."""
@@ -145,8 +145,8 @@ class Project:
         manifest = self.manifest()
         return _checked_data(self.folder, manifest.table, manifest.roles)
 
-    def recipe(self) -> tables.Recipe:
-        return tables.recipe(self.folder, self.manifest().table)
+    def provenance(self) -> tables.Provenance:
+        return tables.provenance(self.folder, self.manifest().table)
 
     def update(self, **changes: Any) -> None:
         """Change some fields of the manifest, such as the name, with no entry in the history."""
@@ -156,11 +156,13 @@ class Project:
     def state(self, manifest: Manifest | None = None) -> State:
         """The choices that stand now, or in an earlier ``manifest``."""
         manifest = manifest or self.manifest()
-        recipe = tables.recipe(self.folder, manifest.table)
-        return State(recipe.base, recipe.steps, manifest.roles, manifest.true_graph, manifest.absent_targets)
+        provenance = tables.provenance(self.folder, manifest.table)
+        return State(
+            provenance.base, provenance.operations, manifest.roles, manifest.true_graph, manifest.absent_targets
+        )
 
     def change(self, action: str | None, changed: Callable[[State], State]) -> None:
-        """Make one change that `undo` takes back. Every change of files, steps, roles or true graph comes here.
+        """Make one change that `undo` takes back. Every change of files, operations, roles or true graph comes here.
 
         Args:
             action: What the user did, in words that can follow "Undo:". None describes the change of roles.
@@ -171,8 +173,8 @@ class Project:
             old = self.state(before)
             new = changed(old).following_roles(old)
             table = before.table
-            if (new.base, new.steps) != (old.base, old.steps):
-                table = tables.store_changed(self.folder, new.base, new.steps)
+            if (new.base, new.operations) != (old.base, old.operations):
+                table = tables.store_changed(self.folder, new.base, new.operations)
             after = replace(
                 before, table=table, roles=new.roles, true_graph=new.true_graph, absent_targets=new.absent_targets
             )
@@ -180,12 +182,12 @@ class Project:
                 self._write(before.followed_by(after, action or role_change(old.roles, new.roles)))
 
     def last_change(self) -> Change | None:
-        """What `undo` would take back. Before it kept a history, a project kept its steps, so those count too."""
+        """What `undo` would take back. Before it kept a history, a project kept its operations, so those count too."""
         manifest = self.manifest()
         if manifest.history:
             return manifest.history[-1]
-        steps = self.state(manifest).steps
-        return Change(manifest.table, described(steps[last_action(steps)]), {}) if steps else None
+        operations = self.state(manifest).operations
+        return Change(manifest.table, described(operations[last_action(operations)]), {}) if operations else None
 
     def undo(self, id: str | None = None) -> None:
         """Restore the state before the last change. With an ``id``, only if that change is still the last."""
@@ -200,9 +202,9 @@ class Project:
                 self.table(earlier.table)  # a damaged one must not become the present
             else:
                 state = self.state(manifest)
-                at = last_action(state.steps)
-                table = tables.store_changed(self.folder, state.base, state.steps[:at])
-                roles = roles_before(state.steps[at], self.table(table), state.roles)
+                at = last_action(state.operations)
+                table = tables.store_changed(self.folder, state.base, state.operations[:at])
+                roles = roles_before(state.operations[at], self.table(table), state.roles)
                 earlier = replace(manifest, table=table, roles=roles)
             self._write(earlier)
 
@@ -234,22 +236,24 @@ class Project:
         quotas.require_disk(self.manifest().owner, 2 * sum(len(upload.content) for upload in uploads))
         return tables.store(self.folder, uploads, made, reading)
 
-    def set_steps(self, steps: Sequence[Step]) -> None:
-        self.change_steps(described(steps[-1]) if steps else "remove the changes", lambda _: list(steps))
+    def set_operations(self, operations: Sequence[Operation]) -> None:
+        self.change_operations(
+            described(operations[-1]) if operations else "remove the changes", lambda _: list(operations)
+        )
 
-    def change_steps(
+    def change_operations(
         self,
         action: str,
-        steps_for: Callable[[list[Step]], list[Step]],
+        operations_for: Callable[[list[Operation]], list[Operation]],
         roles_for: Callable[[Table, Roles], Roles] = lambda _, roles: roles,
     ) -> None:
-        """Change the steps, and with them the roles, as one entry in the history."""
+        """Change the operations, and with them the roles, as one entry in the history."""
         quotas.require_disk(self.manifest().owner)
 
         def changed(state: State) -> State:
-            steps = steps_for(state.steps)
-            table = self.table(tables.store_changed(self.folder, state.base, steps))
-            return replace(state, steps=steps, roles=roles_for(table, still_valid(table, state.roles)))
+            operations = operations_for(state.operations)
+            table = self.table(tables.store_changed(self.folder, state.base, operations))
+            return replace(state, operations=operations, roles=roles_for(table, still_valid(table, state.roles)))
 
         self.change(action, changed)
 

@@ -76,8 +76,8 @@ def read_again(project: Project, options: Mapping[str, Any], name: str | None = 
 
 
 def _present(project: Project) -> tuple[str, list[File], Reading]:
-    recipe = project.recipe()
-    return recipe.base, tables.originals(project.folder, recipe.base), recipe.reading
+    provenance = project.provenance()
+    return provenance.base, tables.originals(project.folder, provenance.base), provenance.reading
 
 
 def _position(present: Sequence[File], name: str) -> int:
@@ -106,23 +106,23 @@ def _take(
             return state
         state = _last_with_same_columns(project, state, new) if look_back else state
         old = project.table(state.base)
-        kept = carried(old, new, state.steps, state.roles, state.absent_targets, offset(old, new))
+        kept = carried(old, new, state.operations, state.roles, state.absent_targets, offset(old, new))
         losses.extend(kept.losses)
-        columns = {*new.frame, *(step.get("name") for step in kept.steps)}
+        columns = {*new.frame, *(operation.get("name") for operation in kept.operations)}
         fits = state.true_graph is None or columns.issuperset(state.true_graph.nodes)
         losses.extend([] if fits else ["The true graph names columns that are gone, so it was set aside."])
-        steps = [step for step in kept.steps if not _left_out_a_removed_domain(step, old, new)]
-        return State(base, steps, kept.roles, state.true_graph if fits else None, kept.absent_targets)
+        operations = [operation for operation in kept.operations if not _left_out_a_removed_domain(operation, old, new)]
+        return State(base, operations, kept.roles, state.true_graph if fits else None, kept.absent_targets)
 
     project.change(action, changed)
     return losses
 
 
-def _left_out_a_removed_domain(step: Mapping[str, Any], old: Table, new: Table) -> bool:
-    """Such a step must go with its file, or it would drop a later file of the same name."""
-    if step["do"] != "drop" or step["column"] != old.file_column or not new.file_column:
+def _left_out_a_removed_domain(operation: Mapping[str, Any], old: Table, new: Table) -> bool:
+    """Such an operation must go with its file, or it would drop a later file of the same name."""
+    if operation["do"] != "drop" or operation["column"] != old.file_column or not new.file_column:
         return False
-    return not same_domains(step["values"], domains_in(new.frame, new.file_column))
+    return not same_domains(operation["values"], domains_in(new.frame, new.file_column))
 
 
 def _last_with_same_columns(project: Project, state: State, new: Table) -> State:

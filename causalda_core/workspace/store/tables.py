@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core import files
-from causalda_core.data.transforms.operations import Step, applied
+from causalda_core.data.transforms.operations import Operation, applied
 from causalda_core.io.images.reading import read_any
 from causalda_core.io.tables.reading import File, Table
 from causalda_core.settings import Reading
@@ -19,14 +19,14 @@ from causalda_core.workspace.store.caching import cached
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Provenance:
     """How a table came about."""
 
     base: str
     """The table that was read from the files, and has them."""
     reading: Reading
     """The options for every file that has none of its own."""
-    steps: list[Step]
+    operations: list[Operation]
 
 
 def store(
@@ -44,19 +44,19 @@ def store(
     return _write(project, id, table, uploads, about)
 
 
-def store_changed(project: Path, base: str, steps: Sequence[Step]) -> str:
-    id = _id([base, list(steps)]) if steps else base
+def store_changed(project: Path, base: str, operations: Sequence[Operation]) -> str:
+    id = _id([base, list(operations)]) if operations else base
     if (project / "tables" / id / "table.json").exists():
         return id
-    about = {"base": base, "steps": list(steps), "reading": asdict(recipe(project, base).reading)}
-    return _write(project, id, applied(load(project, base), steps), [], about)
+    about = {"base": base, "steps": list(operations), "reading": asdict(provenance(project, base).reading)}
+    return _write(project, id, applied(load(project, base), operations), [], about)
 
 
 def store_joined(project: Path, table: Table, earlier: str, upload: File, domain: str) -> str:
     """Keep a table that is an ``earlier`` one with an upload's rows as one more domain."""
-    id, made = _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), recipe(project, earlier)
+    id, made = _id([earlier, domain, hashlib.sha256(upload.content).hexdigest()]), provenance(project, earlier)
     reading = replace(made.reading, gaps=gaps_for_new_rows(project, earlier))
-    return _write(project, id, table, [upload], {"reading": asdict(reading), "steps": made.steps})
+    return _write(project, id, table, [upload], {"reading": asdict(reading), "steps": made.operations})
 
 
 def _id(parts: list[Any]) -> str:
@@ -92,10 +92,10 @@ def load(project: Path, id: str) -> Table:
         return Table(frame, about["notes"], about["absent"], about["file_column"], images)
 
 
-def recipe(project: Path, id: str) -> Recipe:
+def provenance(project: Path, id: str) -> Provenance:
     with files.reading("table", project / "tables" / id):
         about = _about(project, id)
-        return Recipe(about.get("base", id), Reading.of(**about.get("reading", {})), about.get("steps", []))
+        return Provenance(about.get("base", id), Reading.of(**about.get("reading", {})), about.get("steps", []))
 
 
 def how_made(project: Path, id: str) -> dict[str, Any] | None:
@@ -104,19 +104,19 @@ def how_made(project: Path, id: str) -> dict[str, Any] | None:
 
 
 def file_names(project: Path, id: str) -> list[str]:
-    return list(_about(project, recipe(project, id).base)["files"])
+    return list(_about(project, provenance(project, id).base)["files"])
 
 
 def file_readings(project: Path, id: str) -> list[Reading | None]:
-    """Each file's own reading options, or None where it follows the recipe's."""
-    about = _about(project, recipe(project, id).base)
+    """Each file's own reading options, or None where it follows the provenance's."""
+    about = _about(project, provenance(project, id).base)
     with files.reading("table", project / "tables" / id):
         return [own and Reading.of(**own) for own in about.get("file_readings", [None] * len(about["files"]))]
 
 
 def gaps_for_new_rows(project: Path, id: str) -> tuple[str, ...]:
     """The values that the files' options read as gaps, less any that another of the files has as a real value."""
-    made, own = recipe(project, id), file_readings(project, id)
+    made, own = provenance(project, id), file_readings(project, id)
     if not any(own):
         return made.reading.gaps
     frame = load(project, made.base).frame
@@ -126,8 +126,8 @@ def gaps_for_new_rows(project: Path, id: str) -> tuple[str, ...]:
 
 
 def originals(project: Path, id: str) -> list[File]:
-    """The files as they were uploaded. `read_any` makes the base table of them, given the recipe's reading."""
-    folder = project / "tables" / recipe(project, id).base
+    """The files as they were uploaded. `read_any` makes the base table of them, given the provenance's reading."""
+    folder = project / "tables" / provenance(project, id).base
     named = enumerate(zip(file_names(project, id), file_readings(project, id), strict=True))
     return [File(name, files.read_bytes(folder / f"upload-{index}"), own) for index, (name, own) in named]
 

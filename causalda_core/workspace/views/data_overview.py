@@ -14,7 +14,7 @@ from causalda_core.data.audit.shifted_columns import most_shifted
 from causalda_core.data.audit.summary import describe_columns, describe_domains
 from causalda_core.data.role_guessing import domains_in, same_domains
 from causalda_core.data.roles import Roles, Split, merging_notes, split, with_choice
-from causalda_core.data.transforms.operations import Step, described, in_domains, label_columns, with_step
+from causalda_core.data.transforms.operations import Operation, described, in_domains, label_columns, with_operation
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.tables.reading import Table
 from causalda_core.plots.distributions import by_domain, marginals
@@ -33,8 +33,8 @@ class Overview:
     roles: Roles
 
     @cached_property
-    def steps(self) -> list[Step]:
-        return tables.recipe(self.project.folder, self.table).steps
+    def operations(self) -> list[Operation]:
+        return tables.provenance(self.project.folder, self.table).operations
 
     @cached_property
     def in_target(self) -> pd.Series:
@@ -47,7 +47,7 @@ class Overview:
     @cached_property
     def held_out_columns(self) -> list[str]:
         """The columns whose cells in the targets the page must neither show nor use."""
-        return label_columns(self.steps, self.roles) if self.in_target.any() else []
+        return label_columns(self.operations, self.roles) if self.in_target.any() else []
 
     @cached_property
     def shown(self) -> pd.DataFrame:
@@ -89,7 +89,7 @@ class Overview:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return audit(self.data, self.project.table(self.table).frame[list(self.roles.ignored)], self.steps)
+        return audit(self.data, self.project.table(self.table).frame[list(self.roles.ignored)], self.operations)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -142,34 +142,39 @@ def choose(project: Project, role: str, value: Any, seen: Overview | None = None
 
 def mend(project: Project, finding: Finding) -> None:
     """Apply a finding's remedy, as one entry in the history."""
-    if not finding.steps:
+    if not finding.operations:
         project.change_roles(lambda roles: replace(roles, ignored=tuple(dict.fromkeys(roles.ignored + finding.ignore))))
         return
-    action, columns = described(finding.steps[0]), dict.fromkeys(step.get("column") for step in finding.steps)
-    if len(finding.steps) > 1:
+    action, columns = (
+        described(finding.operations[0]),
+        dict.fromkeys(operation.get("column") for operation in finding.operations),
+    )
+    if len(finding.operations) > 1:
         action = f"read {'a code' if finding.kind == 'code' else 'wild values'} in {quoted(columns, 3)} as gaps"
-    project.change_steps(
+    project.change_operations(
         action,
-        lambda steps: reduce(with_step, finding.steps, steps),
+        lambda operations: reduce(with_operation, finding.operations, operations),
         lambda _, roles: replace(roles, ignored=tuple(name for name in roles.ignored if name not in finding.restore)),
     )
 
 
-def make_column(project: Project, step: Step, role: str) -> None:
+def make_column(project: Project, operation: Operation, role: str) -> None:
     """The new column becomes the "domain" or the "label". Its source is ignored, or it would give that away."""
-    gaps = role == "domain" and project.table().frame[step["column"]].hasnans
-    added = [step, *[{"do": "drop", "column": step["name"], "values": []}] * gaps]
+    gaps = role == "domain" and project.table().frame[operation["column"]].hasnans
+    added = [operation, *[{"do": "drop", "column": operation["name"], "values": []}] * gaps]
 
     def taken(table: Table, roles: Roles) -> Roles:
         earlier, other = roles, "label" if role == "domain" else "domain"
-        if getattr(roles, other) == step["column"]:
+        if getattr(roles, other) == operation["column"]:
             roles = with_choice(table, roles, other, None)
-        roles = with_choice(table, replace(roles, ignored=(*roles.ignored, step["column"])), role, step["name"])
-        if role == "domain" and earlier.domain == step["column"] and earlier.targets:
+        roles = with_choice(
+            table, replace(roles, ignored=(*roles.ignored, operation["column"])), role, operation["name"]
+        )
+        if role == "domain" and earlier.domain == operation["column"] and earlier.targets:
             # When the domains are regrouped, each group with a target's rows is a target.
             held_out = table.frame[in_domains(table.frame[earlier.domain], earlier.targets)]
             return replace(roles, targets=tuple(domains_in(held_out, roles.domain, roles.merge)))
         return roles
 
-    action = f"make {'domains' if role == 'domain' else 'classes'} from '{step['column']}'"
-    project.change_steps(action, lambda steps: [*steps, *added], taken)
+    action = f"make {'domains' if role == 'domain' else 'classes'} from '{operation['column']}'"
+    project.change_operations(action, lambda operations: [*operations, *added], taken)

@@ -27,7 +27,7 @@ _MOST_LIVE_SLIDERS = 10
 
 
 @dataclass(frozen=True)
-class Setting:
+class SliderPositions:
     """The places of Explore's sliders. A position is 0 at the first domain and 1 at the second."""
 
     run: Run
@@ -42,7 +42,7 @@ class Setting:
     """The domain on whose mark the main slider or the spot rests. It may lie off the line and off the map's plane."""
 
     @classmethod
-    def of(cls, run: Run, first: str, second: str) -> "Setting":
+    def of(cls, run: Run, first: str, second: str) -> "SliderPositions":
         view = run.view()
         return cls(
             run, first, second, view.get("at", 0.5), view.get("spot"), view.get("modules", {}), view.get("domain")
@@ -97,9 +97,9 @@ class Setting:
         past = interpolation.PAST_THE_ENDS
         return round(min(-past, min(near) - 0.1), 1), round(max(1 + past, max(near) + 0.1), 1)
 
-    def sliding(self, slider: str, at: float) -> "Setting":
+    def sliding(self, slider: str, at: float) -> "SliderPositions":
         if slider == WHOLE:
-            return Setting(self.run, self.first, self.second, at)
+            return SliderPositions(self.run, self.first, self.second, at)
         return replace(self, modules=self.modules | {slider: at})
 
     def _theta_at(self, where: float | str) -> pd.Series:
@@ -124,7 +124,7 @@ def real_rows(run: Run) -> pd.DataFrame:
     return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
 
 
-def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
+def live_curves(setting: SliderPositions, columns: Sequence[str]) -> dict[str, Any]:
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
     run = setting.run
     axes, real = _real(run, (setting.first, setting.second), tuple(columns))
@@ -132,11 +132,11 @@ def live_curves(setting: Setting, columns: Sequence[str]) -> dict[str, Any]:
     return generated | {"real": real, "graph": _graph(run, tuple(columns))}
 
 
-def _question(kind: str, setting: Setting, axes: list[curves.Axis]) -> str:
+def _question(kind: str, setting: SliderPositions, axes: list[curves.Axis]) -> str:
     return repr((kind, setting.first, setting.second, setting.at, setting.spot, setting.modules, setting.domain, axes))
 
 
-def _generated(setting: Setting, axes: list[curves.Axis]) -> dict[str, Any]:
+def _generated(setting: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
     run, model, columns = setting.run, setting.run.model(), {axis.name for axis in axes}
     moves = {slider: curves.moved_by(model, nodes) for slider, nodes in own_sliders(run).items()}
     moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes})} | moves

@@ -6,7 +6,7 @@ import numpy as np
 
 from causalda_core.discovery.column_screening import screen
 from causalda_core.discovery.columns import Columns
-from causalda_core.discovery.graph_check import Checker, Finding
+from causalda_core.discovery.graph_check import Checker, Violation
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import PairTest
 from causalda_core.settings import SEED, DiscoverySettings
@@ -27,7 +27,7 @@ class Inspector:
         self._checker = Checker(columns.rows(rows), DiscoverySettings(), SEED)
         self._lock = threading.Lock()  # tabs share an inspector
 
-    def check(self, graph: CausalGraph) -> tuple[list[Finding], int]:
+    def check(self, graph: CausalGraph) -> tuple[list[Violation], int]:
         with self._lock:
             return self._checker.check(graph)
 
