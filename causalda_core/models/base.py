@@ -79,6 +79,7 @@ class Model(BaseEstimator):
 
     Attributes:
         label_: The name of ``y``.
+        label_column_: How the label is encoded.
         task_: "classification" or "regression".
         classes_: The classes, in the order of `predict_proba`'s columns. A regression has none.
         image_shape_: The shape of one image, or None for a model of a table.
@@ -105,7 +106,7 @@ class Model(BaseEstimator):
         rows, domains = self._read(X, domain, adapted, _STRICTNESS[unreadable])
         values = self._outputs(X, rows.frame, domains, adapted)
         values[pd.notna(rows.reasons)] = np.nan
-        return Answers(values, self.classes_ if self._label.size else None, rows.reasons, rows.doubts)
+        return Answers(values, self.classes_ if self.label_column_.size else None, rows.reasons, rows.doubts)
 
     def unreadable_rows(self, X: Any, domain: Any = None, *, adapted: bool = True) -> pd.Series:
         """Say which rows the model cannot read, and why. The arguments are those of `predict`.
@@ -135,8 +136,10 @@ class Model(BaseEstimator):
         if not (known := truth.notna().to_numpy()).any():
             raise InputError("No row has a label to score. In cross-validation, give every fold some labelled rows.")
         weights = None if sample_weight is None else as_series("sample_weight", sample_weight, rows)[known]
-        if self._label.size:
-            right = self._label.encode(truth[known], quiet=True) == self._label.encode(pd.Series(predicted[known]))
+        if self.label_column_.size:
+            right = self.label_column_.encode(truth[known], quiet=True) == self.label_column_.encode(
+                pd.Series(predicted[known])
+            )
             return float(np.average(right, weights=weights))
         return float(r2_score(truth[known].astype(float), predicted[known], sample_weight=weights))
 
@@ -182,7 +185,7 @@ class Model(BaseEstimator):
         """Forget the attributes of any earlier fit, and set those that follow from the label."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self._label, self.label_, self.preparation_ = label, label.name, Preparation()
+        self.label_column_, self.label_, self.preparation_ = label, label.name, Preparation()
         self.task_ = "classification" if label.size else "regression"
         if label.size:
             self.classes_ = label.predictions(np.arange(label.size))

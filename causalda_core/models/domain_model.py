@@ -49,6 +49,7 @@ class DomainModel(Model):
         domains_, targets_: The names of all domains, and of those that lacked labels.
         domain_column_: The name of ``domain``, if it had one.
         label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
+        label_shares_: The same as an array, which for a numeric label has a column for each of its quantiles.
         reliance_: For each domain, the weight of the adapted prediction beside the source-only one.
         steps_: The steps that a table's generator took.
         schema_: The columns and domains, as the networks index them.
@@ -200,7 +201,7 @@ class DomainModel(Model):
             rows=n,
             theta=sampling.theta_vector(theta, self.theta_) if index is None else self._backend.theta[index],
             domain=index,
-            labels=None if y is None else sampling.encoded_labels(y, n, self._label),
+            labels=None if y is None else sampling.encoded_labels(y, n, self.label_column_),
             prior_weights=None if label_prior is None else sampling.domain_weights(label_prior, self.schema_),
             do=do,
             rng=torch.Generator().manual_seed(seed_from(random_state)),
@@ -267,8 +268,8 @@ class DomainModel(Model):
         rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
         self.theta_ = pd.DataFrame(backend.theta[shown].double().numpy(), rows, list(self.theta_modules_))
         self.reliance_ = pd.Series(backend.reliance[shown], rows, name="reliance")
+        self.label_shares_ = shares = backend.label_shares[shown].double().numpy()
         if schema.label.size:
-            shares = backend.label_shares[shown].double().numpy()
             self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)
         for name, value in backend.attributes().items():
             setattr(self, name, value)
@@ -280,7 +281,11 @@ class DomainModel(Model):
     def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
         with one_thread():
             outputs = self._backend.outputs(X, frame, domains, adapted)
-        return outputs / outputs.sum(axis=1, keepdims=True) if self._label.size else self._label.predictions(outputs)
+        return (
+            outputs / outputs.sum(axis=1, keepdims=True)
+            if self.label_column_.size
+            else self.label_column_.predictions(outputs)
+        )
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         header, tensors = self._backend.pack()

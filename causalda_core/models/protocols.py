@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from causalda_core.data.encoding import Column
     from causalda_core.data.new_rows.reader import RowReader
     from causalda_core.data.transforms.preparation import Preparation
     from causalda_core.files import PathLike
@@ -37,6 +38,7 @@ class Predictor(Protocol):
 
     kind: ClassVar[str]
     label_: str
+    label_column_: "Column"
     task_: str
     notes_: list[str]
     stopped_: bool
@@ -45,7 +47,9 @@ class Predictor(Protocol):
     has_source_only_: bool
     preparation_: "Preparation"
 
-    def predict(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> "np.ndarray": ...
+    def predict(
+        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
+    ) -> "np.ndarray": ...
 
     def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> "Answers": ...
 
@@ -54,6 +58,8 @@ class Predictor(Protocol):
     def row_reader(self) -> "RowReader": ...
 
     def with_preparation(self, preparation: "Preparation") -> Self: ...
+
+    def to_bytes(self) -> bytes: ...
 
     def save(self, path: "PathLike") -> None: ...
 
@@ -86,10 +92,7 @@ class DomainGenerator(Predictor, Protocol):
     theta_: "pd.DataFrame"
     theta_modules_: dict[str, tuple[str, ...]]
     reliance_: "pd.Series"
-
-    def predict(
-        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
-    ) -> "np.ndarray": ...
+    label_shares_: "np.ndarray"
 
     def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: "Progress | None" = None) -> Self: ...
 
