@@ -117,12 +117,14 @@ class CAE(TransformerMixin, Model):
             return rows.to_numpy().reshape(-1, *model.image_shape)
         return rows if model.named else rows.to_numpy()
 
-    def predict(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> np.ndarray:
-        """The label of each row. ``unreadable`` is as in `GDAN.predict`; ``domain`` changes nothing."""
+    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
+        """The label of each row. ``unreadable`` is as in `GDAN.predict`; ``domain`` and ``adapted`` change nothing."""
         return self.answer(X, unreadable=unreadable).after_warning().predictions
 
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
-    def predict_proba(self, X: Any, domain: Any = None, *, unreadable: str = "empty") -> np.ndarray:
+    def predict_proba(
+        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
+    ) -> np.ndarray:
         """The probability of each of `classes_`, as an array of shape (rows, classes)."""
         return self.answer(X, unreadable=unreadable).after_warning().values
 
