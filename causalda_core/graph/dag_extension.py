@@ -4,10 +4,10 @@ from itertools import combinations
 
 import networkx as nx
 
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 
 
-def with_directions(graph: CausalGraph) -> nx.DiGraph:
+def with_directions(graph: BaseGraph) -> nx.DiGraph:
     """One DAG that the graph stands for (Dor and Tarsi, 1992): no cycle and, if it can be helped, no new collider.
 
     Childless nodes are taken off one at a time, and their undirected edges point into them. The label goes last.

@@ -1,12 +1,8 @@
 """How one graph differs from another, in sentences and in figures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from causalda_core.graph.causal_graph import CausalGraph, Edge
+from causalda_core.graph.base_graph import BaseGraph, Edge, unordered
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Differences:
     sentences: tuple[str, ...]
 
 
-def differences(graph: CausalGraph, reference: CausalGraph) -> Differences:
+def differences(graph: BaseGraph, reference: BaseGraph) -> Differences:
     shared = set(graph.nodes) & set(reference.nodes)
     graph, reference = graph.subgraph(shared), reference.subgraph(shared)
     ours, theirs = _edge_texts(graph), _edge_texts(reference)
@@ -51,8 +47,8 @@ def differences(graph: CausalGraph, reference: CausalGraph) -> Differences:
     )
 
 
-def _edge_texts(graph: CausalGraph) -> dict[Edge, str]:
-    arrows = {(min(edge), max(edge)): " → ".join(edge) for edge in graph.directed_edges}
+def _edge_texts(graph: BaseGraph) -> dict[Edge, str]:
+    arrows = {unordered(*edge): " → ".join(edge) for edge in graph.directed_edges}
     return arrows | {edge: " – ".join(edge) for edge in graph.undirected_edges}
 
 

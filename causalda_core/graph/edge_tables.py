@@ -34,7 +34,7 @@ def graph_of(rows: Iterable[Row], changing: Sequence[str] | None) -> CausalGraph
             raise InputError(f"Row {number} needs a node at each end. Fill it in, or delete the row.")
         if kind := SIGNS.get(sign, "->"):
             draft.add_edge(a, kind, b)
-    return draft.graph()
+    return CausalGraph.of(draft.graph())
 
 
 def rule_rows(knowledge: Knowledge) -> list[Row]:

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import networkx as nx
 
 from causalda_core.errors import InputError, quoted
-from causalda_core.graph.causal_graph import CausalGraph, Edge, as_edge, as_names, may_change, unordered
+from causalda_core.graph.base_graph import BaseGraph, Edge, as_edge, as_names, may_change, unordered
+
+AnyGraph = TypeVar("AnyGraph", bound=BaseGraph)
 
 
 @dataclass(frozen=True, init=False)
@@ -80,7 +82,7 @@ class Knowledge:
             return spoken_of and not self.forbids(cause, effect)
         return not self.forbids(cause, effect)
 
-    def after_edit(self, before: CausalGraph, after: CausalGraph) -> "Knowledge":
+    def after_edit(self, before: BaseGraph, after: BaseGraph) -> "Knowledge":
         """With each difference between two graphs as a rule, in place of the rules that it overturns."""
         arrows = set(after.directed_edges) - set(before.directed_edges)
         links = set(after.undirected_edges) - set(before.undirected_edges)
@@ -97,7 +99,7 @@ class Knowledge:
             constant=tuple(set(self.constant) - changing | constant),
         )
 
-    def imposed_on(self, graph: CausalGraph) -> CausalGraph:
+    def imposed_on(self, graph: AnyGraph) -> AnyGraph:
         """The graph with as few changes as the rules demand. A forbidden arrow turns round if it may."""
         rules = self.among(graph.nodes)
         decided = {unordered(*edge) for edge in (*rules.required, *rules.undirected)}
@@ -118,7 +120,7 @@ class Knowledge:
             changing = tuple(known - set(rules.constant) | set(rules.changing))
         return replace(graph, directed_edges=tuple(arrows.edges), undirected_edges=tuple(links), changing=changing)
 
-    def agreeing_with(self, graph: CausalGraph) -> "Knowledge":
+    def agreeing_with(self, graph: BaseGraph) -> "Knowledge":
         """Only the rules that a graph keeps to. Tiers go as a whole if one arrow breaks them."""
         arrows, links, changing = set(graph.directed_edges), graph.links(), graph.changing or ()
         in_order = Knowledge(tiers=self.tiers)
@@ -168,7 +170,7 @@ class Knowledge:
             raise InputError(f"{quoted(twice)} stands in two tiers. Keep it in one.")
         if both := sorted(set(self.changing) & set(self.constant)):
             raise InputError(f"{quoted(both)} is marked both as changing and as constant. Keep one mark.")
-        CausalGraph(sorted(self.nodes), self.required, self.undirected, label=None)  # refuses a cycle
+        BaseGraph(sorted(self.nodes), self.required, self.undirected, label=None)  # refuses a cycle
         for a, b in self.required:
             if (a, b) in self._banned:
                 raise InputError(f"The arrow {a} → {b} is both required and forbidden. Remove one of the two rules.")
@@ -188,7 +190,7 @@ def _listed(tiers: Any) -> Iterable[Iterable[str]]:
     return tiers
 
 
-def _marks(before: CausalGraph, after: CausalGraph) -> tuple[set[str], set[str]]:
+def _marks(before: BaseGraph, after: BaseGraph) -> tuple[set[str], set[str]]:
     """The nodes that an edit marked as changing, and as constant. The first mark implies the rest, which are none."""
     if after.changing is None:
         return set(), set()

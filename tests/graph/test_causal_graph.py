@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalda_core import CausalGraph, InputError
-from causalda_core.graph.causal_graph import CycleError
+from causalda_core.graph.base_graph import CycleError
 from causalda_core.graph.drawing.layout import positions
 
 # Figure 2 of the GDAN paper, with a node outside the blanket.

@@ -17,7 +17,7 @@ from PIL import Image
 from causalda_core import CausalGraph, InputError
 from causalda_core.graph.dag_extension import with_directions
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, node_width, positions
-from causalda_core.graph.io.matching import matched
+from causalda_core.graph.matching import matched
 
 TEXTS = ["json", "text", "dagitty", "dot", "graphml", "tetrad", "csv"]
 AWKWARD = [

@@ -7,7 +7,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 
 Position = tuple[float, float]
 
@@ -20,9 +20,7 @@ _MOST_LETTERS = 22
 _MOST_IN_A_ROW = 7
 
 
-def positions(
-    graph: CausalGraph, layout: str | None = None, pinned: Mapping[str, Position] = {}
-) -> dict[str, Position]:
+def positions(graph: BaseGraph, layout: str | None = None, pinned: Mapping[str, Position] = {}) -> dict[str, Position]:
     """Lay out the graph, by default in layers if it is small. ``pinned`` nodes stay, and the others make room."""
     if not graph.nodes:
         return {}
@@ -47,7 +45,7 @@ def positions(
     return _around(_packed([_layered(graph, part, cell) for part in parts], cell), pinned)
 
 
-def default_layout(graph: CausalGraph) -> str:
+def default_layout(graph: BaseGraph) -> str:
     return "layered" if len(graph.nodes) <= MOST_IN_SMALL else "free"
 
 
@@ -90,7 +88,7 @@ def _in_a_ring(nodes: tuple[str, ...]) -> dict[str, Position]:
     }
 
 
-def _layered(graph: CausalGraph, nodes: list[str], cell: float) -> dict[str, Position]:
+def _layered(graph: BaseGraph, nodes: list[str], cell: float) -> dict[str, Position]:
     """Causes above effects. Short edges cross least."""
     arrows = nx.DiGraph([edge for edge in graph.directed_edges if edge[0] in nodes])
     arrows.add_nodes_from(nodes)

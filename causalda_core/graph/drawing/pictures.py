@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 
 from causalda_core.files import app_folder
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width
 from causalda_core.graph.drawing.scene import control_point, drawing, vis_network
 
@@ -22,7 +22,7 @@ _LEGEND = {"changing": "changing (θ)", "constant": "constant", "unknown": "may 
 _MOST_PIXELS = 4000
 
 
-def picture(graph: CausalGraph, places: Mapping[str, Position], format: str) -> bytes:
+def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> bytes:
     """One unit of the canvas is one point."""
     drawn = drawing(graph, places, graph.support)
     points = np.array([places[node] for node in graph.nodes] or [(0.0, 0.0)])
@@ -56,7 +56,7 @@ def picture(graph: CausalGraph, places: Mapping[str, Position], format: str) -> 
     return content.getvalue()
 
 
-def page(graph: CausalGraph, places: Mapping[str, Position]) -> bytes:
+def page(graph: BaseGraph, places: Mapping[str, Position]) -> bytes:
     """One HTML file, with pyvis's vis-network inside. A click on an edge or a node shows its evidence."""
     drawn = drawing(graph, places, graph.support)
     for node in drawn["nodes"] if graph.evidence else ():
@@ -91,7 +91,7 @@ def _node(axes: Any, node: Mapping[str, Any], colour: str) -> FancyBboxPatch:
     return box
 
 
-def _legend(graph: CausalGraph, drawn: Mapping[str, Any]) -> list[Any]:
+def _legend(graph: BaseGraph, drawn: Mapping[str, Any]) -> list[Any]:
     states = {node["state"] for node in drawn["nodes"] if not node["label"]}
     handles: list[Any] = [] if graph.label is None else [Patch(color=_INK, label="label")]
     handles += [

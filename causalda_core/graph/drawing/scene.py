@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from causalda_core.graph.causal_graph import CausalGraph, Edge
+from causalda_core.graph.base_graph import BaseGraph, Edge
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width, shortened
 from causalda_core.graph.evidence import Support
 
@@ -20,7 +20,7 @@ _ROUNDNESS = np.array([0, 0.1, -0.1, 0.18, -0.18, 0.28, -0.28, 0.4, -0.4])
 _MOST_BENT = 300
 
 
-def drawing(graph: CausalGraph, places: Mapping[str, Position], support: Support | None) -> dict[str, Any]:
+def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support | None) -> dict[str, Any]:
     blanket = () if graph.label is None else graph.markov_blanket()
     changing = {node for module in graph.changing_modules() for node in module}
     edges = [*graph.directed_edges, *graph.undirected_edges]
@@ -66,7 +66,7 @@ def vis_network() -> str:
     return f"const vis = {{}};\n(function (exports, module) {{\n{code}\n}})(vis, {{}});\n"
 
 
-def _roundness(graph: CausalGraph, edges: list[Edge], places: Mapping[str, Position]) -> list[float]:
+def _roundness(graph: BaseGraph, edges: list[Edge], places: Mapping[str, Position]) -> list[float]:
     """For each edge, the gentlest curve that passes behind the fewest other nodes."""
     if len(edges) > _MOST_BENT:
         return [0.0] * len(edges)

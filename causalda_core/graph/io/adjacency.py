@@ -11,17 +11,16 @@ import re
 import numpy as np
 
 from causalda_core.errors import InputError, quoted
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph, both_ways, loose
 from causalda_core.graph.io.draft import Draft
 from causalda_core.graph.io.libraries import add_endpoints
-from causalda_core.graph.io.matching import loose
 
 _EDGE_LISTS = [["from", "to"], ["source", "target"], ["cause", "effect"], ["parent", "child"]]
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def write(graph: CausalGraph) -> str:
-    ones = {*graph.directed_edges, *(way for a, b in graph.undirected_edges for way in ((a, b), (b, a)))}
+def write(graph: BaseGraph) -> str:
+    ones = {*graph.directed_edges, *both_ways(graph.undirected_edges)}
     corner = json.dumps({"label": graph.label, "changing": graph.changing}, ensure_ascii=False)
     text = io.StringIO()
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
@@ -30,7 +29,7 @@ def write(graph: CausalGraph) -> str:
     return text.getvalue()
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     header, *rows = _table(text)
     draft = Draft()
     if [name.strip().lower() for name in header[-2:]] in _EDGE_LISTS and not all(_is_number(row[-1]) for row in rows):
@@ -51,7 +50,7 @@ def read(text: str) -> CausalGraph:
         raise InputError("A column has no name. The first line must name the nodes, with no title above it.")
     if odd := sorted(set(names) ^ set(row_names)):
         raise InputError(f"{quoted(odd)} must name both a row and a column. Give the rows the columns' names.")
-    CausalGraph(names)  # refuses a name that stands twice
+    BaseGraph(names)  # refuses a name that stands twice
     cells = [rows[row_names.index(name)][-len(rows) :] for name in names]
     draft.add_nodes(*names)
     matrix = np.array([[_number(cell) for cell in row] for row in cells])

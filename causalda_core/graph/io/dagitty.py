@@ -1,11 +1,11 @@
 """DAGitty's model code. The label is its outcome."""
 
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.brace_syntax import attribute_list, parse, quote
 from causalda_core.graph.io.draft import Draft, is_yes
 
 
-def write(graph: CausalGraph) -> str:
+def write(graph: BaseGraph) -> str:
     lines = ["pdag {" if graph.undirected_edges else "dag {"]
     for node in graph.nodes:
         attributes = {"outcome": ""} if node == graph.label else {}
@@ -17,7 +17,7 @@ def write(graph: CausalGraph) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     document, draft = parse(text), Draft()
     for node, attributes in document.nodes.items():
         draft.add_nodes(node)

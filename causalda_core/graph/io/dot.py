@@ -1,12 +1,12 @@
 """Graphviz's DOT. An undirected edge is an arrow with ``dir=none``."""
 
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.scene import CHANGING, CONSTANT
 from causalda_core.graph.io.brace_syntax import Attributes, attribute_list, parse, quote
 from causalda_core.graph.io.draft import Draft, is_yes
 
 
-def write(graph: CausalGraph) -> str:
+def write(graph: BaseGraph) -> str:
     lines = []
     for node in graph.nodes:
         attributes = {"role": "label", "peripheries": "2"} if node == graph.label else {}
@@ -19,7 +19,7 @@ def write(graph: CausalGraph) -> str:
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     document, draft = parse(text), Draft()
     # causal-learn and others number the nodes, and keep the names as labels.
     names = {node: found.get("label", node) if node.isdigit() else node for node, found in document.nodes.items()}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph, Edge, unordered
+from causalda_core.graph.base_graph import BaseGraph, Edge, unordered
 
 
 @dataclass
@@ -30,10 +30,10 @@ class Draft:
     def mark(self, node: str, changing: bool) -> None:
         self.changing = [*(self.changing or ()), *([node] if changing else [])]
 
-    def graph(self, both_ways_is_undirected: bool = False) -> CausalGraph:
+    def graph(self, both_ways_is_undirected: bool = False) -> BaseGraph:
         both = {(a, b) for a, b in self.arrows if both_ways_is_undirected and (b, a) in self.arrows}
         undirected = {unordered(*edge) for edge in self.undirected | both}
-        return CausalGraph(self.nodes, self.arrows - both, undirected, self.changing, self.label)
+        return BaseGraph(self.nodes, self.arrows - both, undirected, self.changing, self.label)
 
 
 def is_yes(value: object) -> bool:

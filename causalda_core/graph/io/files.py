@@ -9,7 +9,7 @@ from pathlib import Path
 from causalda_core import files
 from causalda_core.decoding import encoding_of
 from causalda_core.errors import InputError, quoted
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import Position, positions
 from causalda_core.graph.io import adjacency, dagitty, dot, graphml, notation, tetrad
 from causalda_core.settings import require_choice
@@ -19,13 +19,13 @@ from causalda_core.settings import require_choice
 class Format:
     title: str
     suffixes: tuple[str, ...]
-    write: Callable[[CausalGraph], str] | None = None
-    read: Callable[[str], CausalGraph] | None = None
+    write: Callable[[BaseGraph], str] | None = None
+    read: Callable[[str], BaseGraph] | None = None
     """None for a picture."""
 
 
 FORMATS = {
-    "json": Format("causalda's JSON", (".json",), CausalGraph.to_json, lambda t: CausalGraph.from_dict(json.loads(t))),
+    "json": Format("causalda's JSON", (".json",), BaseGraph.to_json, lambda t: BaseGraph.from_dict(json.loads(t))),
     "text": Format("Text, as a -> b", (".txt",), notation.write, notation.read),
     "dagitty": Format("DAGitty", (".dagitty", ".dag"), dagitty.write, dagitty.read),
     "dot": Format("DOT, for Graphviz", (".dot", ".gv"), dot.write, dot.read),
@@ -69,14 +69,14 @@ def format_to_save(path: files.PathLike) -> str:
         return "json"
 
 
-def to_text(graph: CausalGraph, format: str) -> str:
+def to_text(graph: BaseGraph, format: str) -> str:
     require_choice("format", format, _TEXTS)
     write = FORMATS[format].write
     assert write is not None
     return write(graph)
 
 
-def to_bytes(graph: CausalGraph, format: str, places: Mapping[str, Position] | None = None) -> bytes:
+def to_bytes(graph: BaseGraph, format: str, places: Mapping[str, Position] | None = None) -> bytes:
     require_choice("format", format, tuple(FORMATS))
     if format in _TEXTS:
         return to_text(graph, format).encode("utf-8-sig" if format == "csv" else "utf-8")
@@ -86,7 +86,7 @@ def to_bytes(graph: CausalGraph, format: str, places: Mapping[str, Position] | N
     return pictures.page(graph, places) if format == "html" else pictures.picture(graph, places, format)
 
 
-def from_text(text: str, format: str | None = None, name: object = "the text") -> CausalGraph:
+def from_text(text: str, format: str | None = None, name: object = "the text") -> BaseGraph:
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"'{name}' is empty. Choose a file that holds a graph.")
@@ -105,7 +105,7 @@ def from_text(text: str, format: str | None = None, name: object = "the text") -
             raise InputError(f"'{name}' cannot be read as a graph. {error}") from None
 
 
-def from_file(name: object, content: bytes) -> CausalGraph:
+def from_file(name: object, content: bytes) -> BaseGraph:
     """The content decides the format, since the endings of graph files vary."""
     try:
         text = content.decode(encoding_of(content) or "undefined")

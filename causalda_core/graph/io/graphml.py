@@ -6,15 +6,15 @@ from xml.etree.ElementTree import ParseError
 import networkx as nx
 
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.libraries import from_networkx, to_networkx
 
 
-def write(graph: CausalGraph) -> str:
+def write(graph: BaseGraph) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + "\n".join(nx.generate_graphml(to_networkx(graph))) + "\n"
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     try:
         found = nx.parse_graphml(text)
     except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:

@@ -7,14 +7,14 @@ import networkx as nx
 import numpy as np
 
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.draft import Draft, is_yes
 
 _TAIL, _HEAD = -1, 1
 _SIGNS = {(_TAIL, _HEAD): "->", (_HEAD, _TAIL): "<-", (_TAIL, _TAIL): "--", (_HEAD, _HEAD): "<->"}
 
 
-def to_networkx(graph: CausalGraph) -> nx.DiGraph:
+def to_networkx(graph: BaseGraph) -> nx.DiGraph:
     result = nx.DiGraph()
     for node in graph.nodes:
         result.add_node(node, is_label=node == graph.label)
@@ -25,7 +25,7 @@ def to_networkx(graph: CausalGraph) -> nx.DiGraph:
     return result
 
 
-def from_networkx(graph: Any) -> CausalGraph:
+def from_networkx(graph: Any) -> BaseGraph:
     if not isinstance(graph, nx.Graph):
         raise InputError(f"This is a {type(graph).__name__}, not a networkx graph. Pass a DiGraph or a Graph.")
     draft = Draft()
@@ -40,7 +40,7 @@ def from_networkx(graph: Any) -> CausalGraph:
     return draft.graph(both_ways_is_undirected=True)
 
 
-def to_causal_learn(graph: CausalGraph) -> Any:
+def to_causal_learn(graph: BaseGraph) -> Any:
     from causallearn.graph.GeneralGraph import GeneralGraph
     from causallearn.graph.GraphNode import GraphNode
 
@@ -56,7 +56,7 @@ def to_causal_learn(graph: CausalGraph) -> Any:
     return result
 
 
-def from_causal_learn(graph: Any, names: Sequence[str] | None) -> CausalGraph:
+def from_causal_learn(graph: Any, names: Sequence[str] | None) -> BaseGraph:
     graph = getattr(graph, "G", graph)  # what pc and cdnod return holds the graph
     if not hasattr(graph, "get_nodes"):
         raise InputError(f"This is a {type(graph).__name__}, not a causal-learn graph. Pass what pc() returned.")

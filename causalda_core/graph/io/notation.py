@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.draft import Draft
 from causalda_core.graph.knowledge import Knowledge
 
@@ -26,12 +26,12 @@ _HEADING = re.compile(r"\s*(nodes|label|changing)\s*:", re.IGNORECASE)
 _PLAIN = re.compile(r"\w(?:[\w.()/%]|[ -](?=\w))*")
 
 
-def write(graph: CausalGraph) -> str:
+def write(graph: BaseGraph) -> str:
     label = [] if graph.label is None else [f"label: {name_text(graph.label)}"]
     return "\n".join([f"nodes: {_names_text(graph.nodes)}", *label, write_edges(graph)])
 
 
-def write_edges(graph: CausalGraph) -> str:
+def write_edges(graph: BaseGraph) -> str:
     """What the editor lets the user change: the edges, and the changing modules if they are known."""
     lines = [f"{name_text(a)} -> {name_text(b)}" for a, b in graph.directed_edges]
     lines += [f"{name_text(a)} -- {name_text(b)}" for a, b in graph.undirected_edges]
@@ -39,7 +39,7 @@ def write_edges(graph: CausalGraph) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     draft = Draft()
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         try:

@@ -4,14 +4,14 @@ import re
 from urllib.parse import quote, unquote
 
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.draft import Draft
 
 _EDGE = re.compile(r"(?:\d+\.\s+)?(.+?)\s+([-<o]-[->o])\s+(.+)")
 _SIGNS = {"-->": "->", "<--": "<-", "---": "--"}
 
 
-def write(graph: CausalGraph) -> str:
+def write(graph: BaseGraph) -> str:
     edges = [f"{_escaped(a)} --> {_escaped(b)}" for a, b in graph.directed_edges]
     edges += [f"{_escaped(a)} --- {_escaped(b)}" for a, b in graph.undirected_edges]
     attributes = [] if graph.label is None else [f"label: {_escaped(graph.label)}"]
@@ -21,7 +21,7 @@ def write(graph: CausalGraph) -> str:
     return "\n".join([*lines, *(["", "Graph Attributes:", *attributes] if attributes else []), ""])
 
 
-def read(text: str) -> CausalGraph:
+def read(text: str) -> BaseGraph:
     draft, section = Draft(), ""
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
         if heading := re.fullmatch(r"(Graph [\w ]+|[\w ]+ triples.*):", line):
