@@ -16,7 +16,7 @@ from playwright.sync_api import Locator
 from benchmarks.classroom import prepared
 from benchmarks.sockets import Socket
 from causalda_core.datasets.simulation import hospital_study
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.lessons.catalogue import LESSONS
 from causalda_core.lessons.lesson import Choice
 from causalda_core.workspace import worker

@@ -6,8 +6,8 @@ from typing import Any
 import chardet
 import charset_normalizer
 
+from benchmarks.code_pages import lone_words, tables
 from causalda_core.decoding import ENCODINGS, encoding_of
-from tests.code_pages import lone_words, tables
 
 Detector = Callable[[bytes], str | None]
 

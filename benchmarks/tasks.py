@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from causalda_core.data.dataset import is_classification
+from causalda_core.data.labels import is_classification
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.evaluation.baselines import source_only
 from causalda_core.evaluation.comparison.methods import coral

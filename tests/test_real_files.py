@@ -8,7 +8,7 @@ from benchmarks.tasks import DATA
 from causalda_core.data.dataset import prepare
 from causalda_core.data.new_rows.screening import screen
 from causalda_core.data.roles import with_choice
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.workspace import worker
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.run import Run

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalda_core as cda
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.models.loading import from_bytes
 from causalda_core.settings import Reading
 from causalda_core.workflows.predict import NewRows

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import Dataset, as_series, beside, is_classification, prepare_domains
+from causalda_core.data.arguments import as_series, beside
+from causalda_core.data.dataset import Dataset, prepare_domains
+from causalda_core.data.labels import is_classification
 from causalda_core.errors import InputError, counted
 from causalda_core.io.images.pixels import LARGEST_SIDE, SMALLEST_SIDE, as_pixels
 

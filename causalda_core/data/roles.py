@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.data.arguments import domain_codes
 from causalda_core.data.cleaning import merging_note
-from causalda_core.data.dataset import domain_codes, is_classification
 from causalda_core.data.encoding import unusable_because
-from causalda_core.data.unlabelled import with_gaps
+from causalda_core.data.labels import is_classification, with_gaps
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.numeric import as_floats, is_numeric
 from causalda_core.io.tables.reading import Table

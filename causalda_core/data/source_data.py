@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data import cleaning
-from causalda_core.data.dataset import as_frame, domain_codes, label_column, read_labels
+from causalda_core.data.arguments import as_frame, domain_codes
 from causalda_core.data.encoding import Column
+from causalda_core.data.labels import label_column, read_labels
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.source_matrix import Matrix
 from causalda_core.errors import InputError

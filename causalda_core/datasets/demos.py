@@ -7,7 +7,7 @@ from importlib import resources
 from causalda_core.data.roles import Roles
 from causalda_core.datasets.simulation import hospital_study
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ import pandas as pd
 
 from causalda_core.datasets.image_factors import FACTORS
 from causalda_core.errors import InputError, counted
+from causalda_core.io.containers import File
 from causalda_core.io.images.npz import npz_bytes, plain_array
 from causalda_core.io.images.pixels import as_bytes, as_pixels
-from causalda_core.io.tables.reading import File, Table
+from causalda_core.io.tables.reading import Table
 from causalda_core.settings import SEED, require_choice
 
 BUNDLED = {"mnist": "5,000 handwritten digits, 28×28", "digits": "1,797 small digits, 8×8"}

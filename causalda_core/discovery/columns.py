@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import Dataset, as_frame, as_series, beside, content_keys, prepare
+from causalda_core.data.arguments import as_frame, as_series, beside
+from causalda_core.data.dataset import Dataset, content_keys, prepare
 from causalda_core.discovery.independence.kernel_test import KernelTest
 from causalda_core.discovery.independence.protocol import FEWEST_ROWS, IndependenceTest
 from causalda_core.errors import InputError, counted, quoted

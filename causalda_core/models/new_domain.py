@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import SMALL_DOMAIN, as_series
-from causalda_core.data.unlabelled import with_gaps
+from causalda_core.data.arguments import as_series
+from causalda_core.data.dataset import SMALL_DOMAIN
+from causalda_core.data.labels import with_gaps
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.models.schema import Schema
 from causalda_core.names import merged, positions_in

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import Dataset, domain_codes
+from causalda_core.data.arguments import domain_codes
+from causalda_core.data.dataset import Dataset
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.new_rows.reader import KnownDomains
 from causalda_core.data.seen_ranges import SeenRanges

@@ -6,7 +6,8 @@ from causalda_core.data.audit.checks import audit
 from causalda_core.data.audit.gap_codes import gap_codes
 from causalda_core.data.roles import Roles, split
 from causalda_core.data.transforms.stray_cells import stray_spellings
-from causalda_core.io.tables.reading import File, Table
+from causalda_core.io.containers import File
+from causalda_core.io.tables.reading import Table
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.store.project_files import add_files

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from causalda_core import InputError
-from causalda_core.data.dataset import is_classification, prepare, prepare_domains
+from causalda_core.data.dataset import prepare, prepare_domains
+from causalda_core.data.labels import is_classification
 
 SITE = np.repeat(["a", "b"], 30)
 

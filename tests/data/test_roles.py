@@ -5,7 +5,8 @@ from causalda_core import InputError, read_table
 from causalda_core.data.role_guessing import guess_roles
 from causalda_core.data.roles import Roles, split, with_choice
 from causalda_core.datasets.demos import DEMOS
-from causalda_core.io.tables.reading import File, Table
+from causalda_core.io.containers import File
+from causalda_core.io.tables.reading import Table
 
 
 def test_a_targets_labels_are_held_out(study, data):

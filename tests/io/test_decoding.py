@@ -1,8 +1,8 @@
 import pytest
 
+from benchmarks.code_pages import lone_words, tables
 from causalda_core import CausalGraph, InputError, read_table
-from causalda_core.io.tables.reading import File
-from tests.code_pages import lone_words, tables
+from causalda_core.io.containers import File
 
 # These two are left out of the candidates, where they would spoil more files than they mend.
 RARE = ("Spanish in cp850", "Polish in iso8859_2")

@@ -8,9 +8,8 @@ import openpyxl
 import pytest
 
 from causalda_core import InputError, read_images, read_table
-from causalda_core.io.containers import is_project_export
+from causalda_core.io.containers import File, is_project_export
 from causalda_core.io.tables import arrow_csv as bulk
-from causalda_core.io.tables.reading import File
 from causalda_core.io.tables.text import Text
 from causalda_core.settings import Reading
 from tests.shapes import zipped

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causalda_core.io.containers import File
 from causalda_core.io.tables import arrow_csv as bulk
-from causalda_core.io.tables.reading import File, read_files
+from causalda_core.io.tables.reading import read_files
 from causalda_core.io.tables.text import Text
 from causalda_core.io.writing import table_bytes
 from causalda_core.settings import Reading

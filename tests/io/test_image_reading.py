@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import causalda_core as cda
+from causalda_core.io.containers import File
 from causalda_core.io.images.reading import read_any
-from causalda_core.io.tables.reading import File
 from tests.shapes import picture, zipped
 
 GREY = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5

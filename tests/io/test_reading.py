@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from causalda_core import InputError, read_table
 from causalda_core.io import limits
+from causalda_core.io.containers import File
 from causalda_core.io.tables import arrow_csv as bulk
 from causalda_core.io.tables import type_inference as cells
-from causalda_core.io.tables.reading import File
 from causalda_core.io.tables.text import Text
 from causalda_core.settings import Reading
 from tests.shapes import zipped

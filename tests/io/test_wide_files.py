@@ -11,8 +11,8 @@ from sklearn.datasets import dump_svmlight_file
 import causalda_core as cda
 from causalda_core.data.role_guessing import guess_roles
 from causalda_core.io import limits
+from causalda_core.io.containers import File
 from causalda_core.io.images.reading import read_any
-from causalda_core.io.tables.reading import File
 
 X = np.array([[0, 2, 0, 1.5], [3, 0, 0, 0], [0, 0, 7, 4]])
 Y = np.array([1, -1, 1])

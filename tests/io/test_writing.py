@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from causalda_core import InputError, read_table
 from causalda_core.io import xlsx_writing
+from causalda_core.io.containers import File
 from causalda_core.io.formula_guard import guarded, unguarded
 from causalda_core.io.tables import arrow_csv as bulk
-from causalda_core.io.tables.reading import File, read_files
+from causalda_core.io.tables.reading import read_files
 from causalda_core.io.writing import csv_bytes, require_table_name, table_bytes, write_table
 from causalda_core.settings import Reading
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.io.writing import csv_bytes
 from causalda_core.settings import Reading
 from causalda_core.workflows.predict import NewRows

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from causalda_core import InputError
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs

@@ -6,7 +6,7 @@ from PIL import Image
 
 import causalda_core as cda
 from causalda_core.inspection.example_images import examples
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.image_sweep import Sweep

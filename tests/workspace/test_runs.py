@@ -6,7 +6,7 @@ import pytest
 
 from causalda_core.datasets.simulation import hospital_study
 from causalda_core.errors import InputError
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.workspace import tasks
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.added_domain import add_domain

@@ -13,7 +13,7 @@ import pytest
 
 import causalda_core as cda
 from causalda_core.datasets.simulation import hospital_study
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.settings import Reading
 from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace.jobs import job

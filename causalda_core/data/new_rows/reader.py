@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import as_frame, as_series, beside
+from causalda_core.data.arguments import as_frame, as_series, beside
 from causalda_core.data.encoding import Column, require_columns
 from causalda_core.data.new_rows.screening import ANYWHERE, Screened, Strictness, screen
 from causalda_core.data.seen_ranges import SeenRanges

@@ -17,7 +17,7 @@ from PIL import Image
 
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.io.archives import Member, folder_members, zip_members
-from causalda_core.io.containers import is_archive, require_data
+from causalda_core.io.containers import File, is_archive, require_data
 from causalda_core.io.images import decoding
 from causalda_core.io.images.decoding import Size
 from causalda_core.io.images.npz import holds_table, read_npz
@@ -25,7 +25,7 @@ from causalda_core.io.images.pixels import LARGEST_SIDE, SMALLEST_SIDE, size_tex
 from causalda_core.io.limits import MOST_BYTES
 from causalda_core.io.named_arrays import is_npz
 from causalda_core.io.original_cells import GivenRows
-from causalda_core.io.tables.reading import File, Source, Table, loaded, read_files
+from causalda_core.io.tables.reading import Source, Table, loaded, read_files
 from causalda_core.settings import Reading
 
 _LAYOUT = "Arrange the images as domain/label/file.png, or as domain/file.png where they have no label."

@@ -13,8 +13,7 @@ import pandas as pd
 
 from causalda_core import files
 from causalda_core.errors import InputError, quoted
-from causalda_core.io.containers import File as File
-from causalda_core.io.containers import unpacked
+from causalda_core.io.containers import File, unpacked
 from causalda_core.io.limits import require_bytes, require_room
 from causalda_core.io.numeric import is_numeric
 from causalda_core.io.original_cells import GivenRows, stacked

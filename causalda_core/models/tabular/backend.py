@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from causalda_core.data import cleaning
-from causalda_core.data.dataset import Dataset, as_frame, as_series, prepare_domains
+from causalda_core.data.arguments import as_frame, as_series
+from causalda_core.data.dataset import Dataset, prepare_domains
 from causalda_core.data.encoding import Encoder
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import ANYWHERE, Screened, Strictness

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import messages
 from causalda_core.workspace.jobs import job

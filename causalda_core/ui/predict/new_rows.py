@@ -7,7 +7,7 @@ import streamlit as st
 
 from causalda_core.errors import InputError, quoted
 from causalda_core.glossary import meaning
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.models import loading
 from causalda_core.settings import Reading
 from causalda_core.ui.data.reading_form import reading_options

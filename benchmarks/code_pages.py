@@ -1,4 +1,4 @@
-"""Small tables as programs in many countries save them, for the test of decoding and for benchmarks/decoding.py."""
+"""Small tables as programs in many countries save them. The benchmark and the tests of decoding read them."""
 
 # For each language: a header, some words for the first column, and the encodings in which such a table is common.
 _TABLES = {
@@ -41,18 +41,18 @@ _TABLES = {
 }
 
 
-def tables(rows=12):
+def tables(rows: int = 12) -> dict[str, tuple[str, bytes]]:
     """Each table's text and bytes, by its language and encoding."""
-    found = {}
-    for language, (header, words, encodings) in _TABLES.items():
-        delimiter, words = next(sign for sign in ";,\t" if sign in header), words.split()
+    cases: dict[str, tuple[str, bytes]] = {}
+    for language, (header, first_column, encodings) in _TABLES.items():
+        delimiter, words = next(sign for sign in ";,\t" if sign in header), first_column.split()
         cells = [[words[row % len(words)], str(20 + 7 * row % 50), str(60 + 5 * row % 31)] for row in range(rows)]
         text = "\r\n".join([header, *(delimiter.join(row).replace("_", " ") for row in cells), ""])
-        found |= {f"{language} in {encoding}": (text, text.encode(encoding)) for encoding in encodings}
-    return found
+        cases |= {f"{language} in {encoding}": (text, text.encode(encoding)) for encoding in encodings}
+    return cases
 
 
-def lone_words():
+def lone_words() -> dict[str, tuple[str, bytes]]:
     """Western tables in which one word of the header is all that is not ASCII. A detector has least to go by here."""
     words = "año años España niño país °C (°C) µg µg/m³ m² € £ ± café Größe für São número región Muñoz señor sí âge"
     words += " à ½ § ºC Nº García naïve día compañía Zürich Müller città Tromsø"
