@@ -69,4 +69,7 @@ with messages():
     )
     if shown:
         chart(differences(seen, tuple(shown)), "domains", "Each column's distribution by domain")
-    navigation.next_step(*("train", "train a model") if data.X.shape[1] > WIDE else ("graph", "find the causal graph"))
+    if data.X.shape[1] > WIDE:
+        navigation.next_step("train", "train a model")
+    else:
+        navigation.next_step("graph", "find the causal graph")

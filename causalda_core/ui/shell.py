@@ -17,7 +17,7 @@ from causalda_core.workspace.server import access, classroom
 from causalda_core.workspace.store import quotas
 from causalda_core.workspace.store.project import Project
 
-_STEP_MARKS = {
+_MILESTONE_MARKS = {
     "done": ":green[:material/check_circle:]",
     "outdated": ":orange[:material/history:]",
     "open": ":gray[:material/radio_button_unchecked:]",
@@ -26,7 +26,7 @@ _inside = ContextVar("inside the shell", default=False)
 
 
 def run() -> None:
-    # Each small torch or numpy call lets other visitors' pages in, and would then wait 5 ms for its turn.
+    # Each small torch or numpy call releases the GIL, and would by default wait 5 ms to get it back from other pages.
     sys.setswitchinterval(0.0005)
     assets = app_folder() / "assets"
     st.set_page_config(
@@ -60,9 +60,9 @@ def ensure() -> None:
 
 
 def _follow_link(for_anyone: bool) -> None:
-    """The address names the project, so a reload finds it. A page switch clears it, so it is written back.
+    """Open the project that the address names, and write its id back there, since a page switch clears it.
 
-    An address ``for_anyone`` is there to be passed on, and names none.
+    An address ``for_anyone``, such as a lesson's, is meant to be shared, and so names no project.
     """
     if for_anyone:
         st.query_params.pop("project", None)
@@ -78,9 +78,12 @@ def _follow_link(for_anyone: bool) -> None:
             st.query_params["project"] = id
 
 
-def _steps(project: Project) -> None:
-    steps = milestones_of(project).items()
-    st.markdown("  \n".join(f"{_STEP_MARKS[at]} {step}{' (out of date)' * (at == 'outdated')}" for step, at in steps))
+def _milestones(project: Project) -> None:
+    lines = [
+        f"{_MILESTONE_MARKS[state]} {title}" + (" (out of date)" if state == "outdated" else "")
+        for title, state in milestones_of(project).items()
+    ]
+    st.markdown("  \n".join(lines))
     if job := active_job(project):
         job_panel.brief(job)
 
@@ -90,5 +93,5 @@ def _sidebar() -> None:
         st.caption("Project")
         st.markdown(f"**{plain(project.manifest().name)}**")
         with messages():  # a damaged project must still be open to export and deletion
-            _steps(project)
+            _milestones(project)
         managing.project_menu(project)

@@ -5,14 +5,13 @@ from streamlit.testing.v1 import AppTest
 
 from causalda_core import Knowledge
 from causalda_core.files import app_folder
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.store import history, project_files
 from causalda_core.workspace.store.editor import editing, load_editor
 from causalda_core.workspace.store.project import Project
-
-pytestmark = pytest.mark.usefixtures("hasty")
 
 
 def page(name, project=None):
@@ -33,7 +32,7 @@ def said(elements):
 def test_a_page_reached_too_early_says_what_is_missing(name):
     assert "no data yet" in said(page(name).info)
     project = Project.from_demo("penguins")
-    project.change_roles(lambda roles: replace(roles, label=None))
+    history.change_roles(project, lambda roles: replace(roles, label=None))
     assert ("Choose the label" if name in ("graph", "train") else "needs a trained model") in said(
         page(name, project).info
     )
@@ -69,7 +68,9 @@ def test_unusable_data_give_a_message_and_the_graph_is_kept(study, spoil, cause)
     project = Project.create([File("first.csv", csv_bytes(study.frame))])
     with editing(project) as editor:
         editor.start(study.graph, project.manifest().fingerprint)
-    project.set_uploads([File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))])
+    project_files.replace_all(
+        project, [File(f"{index}.csv", csv_bytes(frame)) for index, frame in enumerate(spoil(study.frame))]
+    )
     assert cause in said(page("data", project).error)
     assert load_editor(project).current.graph == study.graph
 
@@ -106,9 +107,9 @@ def test_a_blank_graph_takes_tiers_and_marks_from_the_forms():
 def test_a_run_whose_data_changed_is_marked_and_kept(study):
     unlabelled = study.frame.assign(disease=study.frame.disease.mask(study.frame.hospital == "west"))
     project = Project.create([File("study.csv", csv_bytes(unlabelled))])
-    worker.work(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
+    worker.work(jobs.create(project, "train", "gdan", {"steps": 30, "preset": "quick", "random_state": 0}))
     assert "There is no score" in said(page("evaluate", project).info)
-    project.set_uploads([File("other.csv", b"a,b\n1,2\n")])
+    project_files.replace_all(project, [File("other.csv", b"a,b\n1,2\n")])
     app = page("evaluate", project)
     assert "Out of date: the data changed" in said(app.warning)
     assert app.dataframe[-1].value.hospital.tolist() == ["west"] * 250
@@ -127,7 +128,7 @@ def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study
     graph = study.graph.mark_changing("fever", False)
     with editing(project) as editor:
         editor.start(graph, project.manifest().fingerprint)
-    worker.work(jobs.create(project, "train", "cgdan", {"steps": 200, "random_state": 0}, graph))
+    worker.work(jobs.create(project, "train", "cgdan", {"steps": 200, "preset": "quick", "random_state": 0}, graph))
     monkeypatch.setattr(jobs, "launch", lambda job: job)
     next(button for button in page("train", project).button if "as changing" in button.label).click().run()
     marked = load_editor(project).current.graph

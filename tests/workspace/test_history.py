@@ -11,14 +11,18 @@ import pandas as pd
 import pytest
 
 from causalda_core import CausalGraph, InputError
+from causalda_core.io.containers import File
 from causalda_core.io.images.reading import read_any
-from causalda_core.io.tables.reading import File
 from causalda_core.settings import Reading
 from causalda_core.workspace import housekeeping
-from causalda_core.workspace.store import tables
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.runs.state import outdated_by
+from causalda_core.workspace.store import history, made_domains, project_files, tables
+from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.store.project_files import add_files, read_again, remove_file, replace_file
 from causalda_core.workspace.views.data_overview import choose, make_column, mend, overview
+from tests.projects import set_operations
 
 CLASSES = {"do": "ranges", "column": "count", "cuts": [100], "name": "busy"}
 
@@ -80,8 +84,8 @@ def act(project, rng):
         lambda: remove_file(project, pick(names)),
         lambda: read_again(project, pick([{"gaps": ["-333"]}, {"header": 0}, {"header": None}]), pick([None, *names])),
         lambda: read_again(project, {"delimiter": pick([";", None])}),
-        lambda: project.set_uploads([upload(), upload()]),
-        lambda: project.set_true_graph(CausalGraph(columns[:2], [tuple(columns[:2])] * (len(columns) > 1))),
+        lambda: project_files.replace_all(project, [upload(), upload()]),
+        lambda: history.set_true_graph(project, CausalGraph(columns[:2], [tuple(columns[:2])] * (len(columns) > 1))),
     ]
     with suppress(InputError):
         pick(actions)()
@@ -96,16 +100,16 @@ def test_undo_restores_the_state_before_any_action_and_before_any_sequence(seed)
         if (after := snapshot(project)) == before:
             continue
         assert len(after[0].history) == len(before[0].history) + 1
-        project.undo()
+        history.undo(project)
         assert snapshot(project) == before
         act(project, np.random.default_rng(turn))
         assert snapshot(project)[1:] == after[1:]
         states.append(before)
     assert len(states) > 5
     for before in reversed(states):
-        project.undo()
+        history.undo(project)
         assert snapshot(project) == before
-    assert project.last_change() is None
+    assert project.manifest().last_change is None
 
 
 def test_making_classes_and_ignoring_a_column_are_one_entry_each_in_a_copy_and_an_export_too():
@@ -116,26 +120,26 @@ def test_making_classes_and_ignoring_a_column_are_one_entry_each_in_a_copy_and_a
     for other in (housekeeping.copied(project), housekeeping.imported("a.causalda", housekeeping.exported(project))):
         other.update(name="renamed")
         for action in ("ignore 'wind'", "make classes from 'count'"):
-            assert other.last_change().action == action
-            other.undo()
+            assert other.manifest().last_change.action == action
+            history.undo(other)
         assert replace(other.manifest(), created=start.created) == replace(start, name="renamed")
 
 
 def test_a_stale_tab_cannot_undo_a_change_that_it_has_not_seen():
     project = sites("a", "b")
     choose(project, "task", "regression")
-    seen = project.last_change()
+    seen = project.manifest().last_change
     choose(project, "targets", ["a"])
     with pytest.raises(InputError, match="another tab"):
-        project.undo(seen.id)
+        history.undo(project, seen.id)
     assert held_out(project) == {"a"}
 
 
-def test_the_steps_of_a_project_without_a_history_can_be_undone(home):
+def test_the_operations_of_a_project_without_a_history_can_be_undone(home):
     shutil.copytree(Path(__file__).parents[1] / "stored/v5/project", home / "projects" / ("a" * 32))
     project = Project.open("a" * 32)
-    assert project.last_change().action == "make 'old age' from 'age'"
-    project.undo(project.last_change().id)
+    assert project.manifest().last_change.action == "make 'old age' from 'age'"
+    history.undo(project, project.manifest().last_change.id)
     assert "old age" not in project.table().frame and project.data().targets == ("new",)
 
     project = sites("a", "b")
@@ -144,18 +148,75 @@ def test_the_steps_of_a_project_without_a_history_can_be_undone(home):
     stored = json.loads((project.folder / "project.json").read_text())
     del stored["history"], stored["absent_targets"]
     (project.folder / "project.json").write_text(json.dumps(stored | {"format_version": 2}))
-    project.undo()
+    history.undo(project)
     assert project.manifest() == start
 
 
+def test_a_project_of_an_earlier_release_with_changes_opens_whole_and_each_can_be_undone(home):
+    shutil.copytree(Path(__file__).parents[1] / "stored/changed/project", home / "projects" / ("a" * 32))
+    stored = Project.open("a" * 32)
+    for project in (housekeeping.imported("a.causalda", housekeeping.exported(stored)), stored):
+        start, editor = project.manifest(), load_editor(project)
+        assert [file.name for file in project.uploads()] == ["north.csv", "south.csv"] and held_out(project) == {
+            "south"
+        }
+        assert editor.graph.changing == ("warmth",) and ("sky", "wind") in editor.knowledge.required
+        assert editor.current.fingerprint == start.fingerprint and outdated_by(runs_of(project)[0]) is None
+        choose(project, "ignored", ["count", "wind"])
+        for action, size in [
+            ("ignore 'wind'", len(project.table().frame)),
+            ("leave out rows whose 'sky' is 'fog'", 120),
+            ("make 'busy' from 'count'", 120),
+        ]:
+            assert project.manifest().last_change.action == action
+            history.undo(project)
+            assert len(project.data().X) == size
+        assert project.data().y.name == "count" and held_out(project) == {"south"}
+        assert project.manifest().last_change is None
+
+
+def test_an_old_project_with_a_damaged_table_still_opens_and_exports(home):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/v5/project", home / "projects" / ("a" * 32))
+    (folder / "tables/343993f19b69f501/rows.parquet").write_text("damaged")
+    project = Project.open("a" * 32)
+    assert project.manifest().last_change is None and housekeeping.exported(project)
+
+
+def test_no_note_depends_on_held_out_labels():
+    operations = [
+        {"do": "gaps", "column": "sky", "value": "lost"},
+        {"do": "respell", "column": "sky", "spellings": {"claer": "clear"}},
+        {"do": "drop", "column": "sky", "values": ["fog"]},
+    ]
+    texts = []
+    for labels in (["clear", "cloudy"], ["lost", "Clear", "CLOUDY", "fog", "claer"]):
+        source = rows(0).assign(sky=np.resize(["clear", "cloudy", "cloudy", "Cloudy"], 60))
+        project = Project.create([csv("a.csv", source), csv("b.csv", rows(1).assign(sky=np.resize(labels, 60)))])
+        choose(project, "label", "sky")
+        set_operations(project, operations)
+        texts.append([*overview(project).notes, *overview(project).merging])
+    assert texts[0] == texts[1] and "'Cloudy' counts as 'cloudy'" in texts[0][-1] and "claer" not in str(texts)
+    choose(project, "targets", [])
+    assert "as a gap, 12 times" in " ".join(overview(project).notes)
+
+
+def test_the_audit_spells_a_class_as_the_sources_do():
+    skies = {"a": ["clear", "cloudy", "fog"], "b": ["clear", "cloudy"], "c": ["FOG"] * 4 + ["clear"]}
+    frames = {name: rows(ord(name)).assign(sky=np.resize(labels, 60)) for name, labels in skies.items()}
+    project = Project.create([csv(f"{name}.csv", frame) for name, frame in frames.items()])
+    choose(project, "label", "sky")
+    texts = " ".join(finding.text for finding in overview(project).findings)
+    assert "'fog'" in texts and "FOG" not in texts
+
+
 def test_the_domain_maker_can_be_undone():
-    project = Project.from_maker("mnist", {"rotation": [0, 45]})
+    project = made_domains.new_project("mnist", {"rotation": [0, 45]})
     choose(project, "targets", ["0°"])
     before = project.manifest()
-    project.make_domains("mnist", {"rotation": [0, 30, 60]})
+    made_domains.make_domains(project, "mnist", {"rotation": [0, 30, 60]})
     assert project.data().targets == ("0°",)
-    project.undo()
-    assert project.manifest() == before and project.how_made()["amounts"] == {"rotation": [0, 45]}
+    history.undo(project)
+    assert project.manifest() == before and made_domains.how_made(project)["amounts"] == {"rotation": [0, 45]}
 
 
 @pytest.mark.parametrize(
@@ -177,7 +238,7 @@ def test_a_change_of_files_keeps_every_choice(change):
     choices = {"targets": ["a"], "ignored": ["count", "wind"], "task": "classification", "merge": False}
     for role, value in choices.items():
         choose(project, role, value)
-    project.set_true_graph(CausalGraph(["warmth", "busy"], [("warmth", "busy")]))
+    history.set_true_graph(project, CausalGraph(["warmth", "busy"], [("warmth", "busy")]))
     before = project.manifest()
     change(project)
     after = project.manifest()

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from causalda_core import InputError
-from causalda_core.io.tables.reading import File
+from causalda_core.io.containers import File
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace.milestones import milestones_of
+from causalda_core.workspace.store import history, project_files
 from causalda_core.workspace.store.editor import editing, load_editor
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.store.project_files import add_files
@@ -30,7 +31,7 @@ def test_a_bad_upload_changes_nothing(home):
     project = Project.from_demo("hospitals")
     before = project.manifest()
     with pytest.raises(InputError, match="empty"):
-        project.set_uploads([File("empty.csv", b"")])
+        project_files.replace_all(project, [File("empty.csv", b"")])
     assert project.manifest() == before
 
 
@@ -50,7 +51,7 @@ def test_a_failed_write_leaves_the_old_state_whole(monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
-        project.change_roles(lambda roles: replace(roles, label="age"))
+        history.change_roles(project, lambda roles: replace(roles, label="age"))
     assert project.manifest() == before and not list(project.folder.glob(".*draft"))
 
 
@@ -60,7 +61,7 @@ def test_a_graph_goes_out_of_date_with_its_data_and_can_be_carried_over():
     with editing(project) as editor:
         editor.start(manifest.true_graph, manifest.fingerprint)
     assert milestones_of(project) == {"Data ready": "done", "Graph found": "done", "Model trained": "open"}
-    project.change_roles(lambda roles: replace(roles, ignored=("fever",)))
+    history.change_roles(project, lambda roles: replace(roles, ignored=("fever",)))
     assert milestones_of(project)["Graph found"] == "outdated"
     with editing(project) as editor:
         editor.carry_over(project.data(), project.manifest().fingerprint)

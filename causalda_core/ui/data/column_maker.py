@@ -31,21 +31,14 @@ def column_maker(project: Project) -> None:
     visible = data_overview.overview(project).visible(column, as_label=role == "label")
     visible = merged(visible) if project.manifest().roles.merge else visible
     values = visible.iloc[:: 1 + len(visible) // _PREVIEWED]
-    likely = (
-        "ranges"
-        if is_numeric(values)
-        else "date"
-        if values.dropna()[:9].astype(str).str.match(operations.DATE).all()
-        else "group"
-    )
-    way = third.selectbox("How", _WAYS, list(_WAYS).index(likely), _WAYS.__getitem__, key=f"way-{column}")
+    way = third.selectbox("How", _WAYS, list(_WAYS).index(_likely_way(values)), _WAYS.__getitem__, key=f"way-{column}")
     left, right = st.columns([2, 1])
     with left:
         operation = {"do": way, "column": column} | _details(way, values if way != "group" else visible)
         name = f"{column} {operation.get('part', 'group' if role == 'domain' else 'class')}"
         operation["name"] = " ".join(st.text_input("Name of the new column", name).split()) or name
-    made = operations.applied(Table(frame.loc[values.index], []), [operation]).frame[operation["name"]]
-    shares = made.value_counts(normalize=True).sort_index().rename("share").reset_index()
+    new_column = operations.applied(Table(frame.loc[values.index], []), [operation]).frame[operation["name"]]
+    shares = new_column.value_counts(normalize=True).sort_index().rename("share").reset_index()
     percent = {"share": st.column_config.NumberColumn(format="percent")}
     right.dataframe(
         shares,
@@ -56,14 +49,21 @@ def column_maker(project: Project) -> None:
     )
     if len(visible) < len(frame):
         right.caption("In the sources only: the targets' labels are held out.")
-    if role == "domain" and made.hasnans:
+    if role == "domain" and new_column.hasnans:
         left.caption("Rows with a gap here have no domain, and will be left out.")
     if left.button(f"Make it the {role}", type="primary"):
         data_overview.make_column(project, operation, role)
         st.rerun()
 
 
+def _likely_way(values: pd.Series) -> str:
+    if is_numeric(values):
+        return "ranges"
+    return "date" if values.dropna()[:9].astype(str).str.match(operations.DATE).all() else "group"
+
+
 def _details(way: str, values: pd.Series) -> dict[str, Any]:
+    """Draw the fields for one way of making a column, and return the operation's other keys."""
     if way == "date":
         left, right = st.columns(2)
         order = right.selectbox("In a date like 03/04/2024", _DAY_FIRST, format_func=_DAY_FIRST.__getitem__)

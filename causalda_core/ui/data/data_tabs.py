@@ -24,10 +24,12 @@ def _tabs(project: Project) -> None:
     table, seen = project.table(), overview(project)
     rows, columns, reading, making, upload = st.tabs(_TABS, key="data-tab", on_change="rerun")
     rows.dataframe(seen.shown.head(200), hide_index=True, height=180, placeholder="", alt="The table's first rows")
-    size = f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."
-    size += f" {WIDE} of the columns are shown." * (table.frame.shape[1] > WIDE)
-    size += " The targets' labels are held out, and not shown." * bool(seen.held_out_columns)
-    rows.caption(plain(" ".join([size, *table.notes])))
+    sentences = [f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}."]
+    if table.frame.shape[1] > WIDE:
+        sentences.append(f"{WIDE} of the columns are shown.")
+    if seen.held_out_columns:
+        sentences.append("The targets' labels are held out, and not shown.")
+    rows.caption(plain(" ".join([*sentences, *seen.notes])))
     if columns.open:
         columns.dataframe(seen.columns, hide_index=True, alt="Each column's kind, gaps and values")
     with reading, messages():

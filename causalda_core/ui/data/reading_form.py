@@ -10,12 +10,13 @@ from causalda_core.ui.data.undo_bar import remark
 from causalda_core.ui.shared.text import bullets
 from causalda_core.workspace.store import project_files
 from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.data_overview import overview
 
 _ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251", "mac-roman", "shift-jis", "gb18030"]
 
 
 def reading_options(now: Reading, sheets: list[str], key: str) -> dict[str, Any]:
-    """The arguments of `Reading.of`."""
+    """Draw the fields, starting from ``now``, and return their values as arguments of `Reading.of`."""
 
     def choice(column: Any, title: str, name: str, options: list[Any], **more: Any) -> Any:
         options = list(dict.fromkeys([*options, *filter(None, [getattr(now, name)])]))
@@ -55,13 +56,13 @@ def reading_options(now: Reading, sheets: list[str], key: str) -> dict[str, Any]
 
 
 def options_for_new_files(start: Reading) -> dict[str, Any]:
-    """The form starts anew after each upload. It is drawn while folded too, or folding would forget the choices."""
+    """Draw the form, which resets after each upload. It is drawn while folded too, or Streamlit would forget it."""
     with st.expander("How to read new files"):
         return reading_options(start, [], f"new-{st.session_state['upload_turn']}-{hash(start)}")
 
 
 def how_it_was_read(project: Project) -> None:
-    bullets(project.table().notes)
+    bullets(overview(project).notes)
     with st.expander("Read it another way", key="reading-form", on_change="rerun") as folded:
         if not folded.open:
             return

@@ -56,7 +56,7 @@ def targets_choice(project: Project, domains: list[str]) -> None:
 
 
 def _bound(project: Project, role: str) -> dict[str, Any]:
-    """The widget shows what is stored, and stores what is chosen."""
+    """The arguments that bind a widget to a role: it shows the stored value, and stores the user's choice."""
     seen, key = overview(project), f"role-{role}"
     value = getattr(seen.roles, role)
     st.session_state[key] = list(value) if isinstance(value, tuple) else value

@@ -1,4 +1,4 @@
-"""The Data page's one Undo button, and what the last action had to say."""
+"""The Data page's one Undo button, and the warnings of the last action."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import streamlit as st
 
 from causalda_core.errors import InputError
 from causalda_core.ui.shared.text import messages, plain
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 
 _LONGEST = 70
@@ -19,7 +20,7 @@ _STYLE = """<style>
 def undo_bar(project: Project) -> None:
     st.html(_STYLE)
     with messages():
-        last = project.last_change()
+        last = project.manifest().last_change
         with st.container(key="undo_bar"):
             if last is None:
                 st.button("Nothing to undo", icon=":material/undo:", disabled=True)
@@ -34,12 +35,12 @@ def undo_bar(project: Project) -> None:
 
 
 def remark(sentences: Sequence[str]) -> None:
-    """Show these at the top of the page, once."""
+    """Show these warnings at the top of the page, once."""
     st.session_state["data_remarks"] = sentences
 
 
 def _undo(project: Project, id: str) -> None:
     try:
-        project.undo(id)
+        history.undo(project, id)
     except InputError as error:
         remark([str(error)])

@@ -13,24 +13,27 @@ from causalda_core.ui.server.visitors import visitor
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace import housekeeping
-from causalda_core.workspace.store import project_files, quotas, tables
+from causalda_core.workspace.store import made_domains, project_files, quotas, tables
 from causalda_core.workspace.store.project import Project
 
 _ADD, _REPLACE_ONE, _REPLACE_ALL = "Add them as more domains", "Replace one file", "Replace the data"
 
 
 def upload_box(project: Project | None) -> None:
+    """Draw the upload box. Without a project, an upload starts one."""
     turn = st.session_state.setdefault("upload_turn", 0)
     way, replaced, usual = _REPLACE_ALL, "", Reading()
     if project is not None:
         names = tables.file_names(project.folder, project.manifest().table)
         _file_list(project, names)
         ways = [_ADD, _REPLACE_ONE, _REPLACE_ALL]
-        way = st.radio("What new files do", ways, 2 if project.how_made() else 0, horizontal=True, key=f"way-{turn}")
+        way = st.radio(
+            "What new files do", ways, 2 if made_domains.how_made(project) else 0, horizontal=True, key=f"way-{turn}"
+        )
         if way == _REPLACE_ONE:
             replaced = st.selectbox("The file to replace", names, width=360)
-            own = tables.file_readings(project.folder, project.manifest().table)[names.index(replaced)]
-            usual = own or project.provenance().reading
+            file_reading = tables.file_readings(project.folder, project.manifest().table)[names.index(replaced)]
+            usual = file_reading or project.provenance().reading
         elif way == _ADD:
             usual = project.provenance().reading
     chosen = st.file_uploader(
@@ -46,7 +49,7 @@ def upload_box(project: Project | None) -> None:
         try:
             with st.spinner("Reading"):
                 uploads = [File(upload.name, upload.getvalue()) for upload in chosen]
-                _take(project, uploads, Reading.of(**options), way, replaced)
+                _store_uploads(project, uploads, Reading.of(**options), way, replaced)
         except InputError as error:
             st.session_state["upload_error"] = str(error)
         st.rerun()
@@ -73,7 +76,7 @@ def _file_list(project: Project, names: list[str]) -> None:
             st.rerun()
 
 
-def _take(project: Project | None, uploads: list[File], reading: Reading, way: str, replaced: str) -> None:
+def _store_uploads(project: Project | None, uploads: list[File], reading: Reading, way: str, replaced: str) -> None:
     quotas.require_disk(visitor(), sum(len(upload.content) for upload in uploads))
     if len(uploads) == 1 and is_project_export(uploads[0].content):
         imported = housekeeping.imported(uploads[0].name, uploads[0].content)
@@ -82,7 +85,7 @@ def _take(project: Project | None, uploads: list[File], reading: Reading, way: s
     if project is None:
         navigation.open_project(Project.create(uploads, reading=reading), "data")
     if way == _REPLACE_ALL:
-        project.set_uploads(uploads, reading=reading)
+        project_files.replace_all(project, uploads, reading=reading)
     elif way == _ADD:
         remark(project_files.add_files(project, [replace(upload, reading=reading) for upload in uploads]))
     elif len(uploads) == 1:

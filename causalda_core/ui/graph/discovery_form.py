@@ -12,6 +12,7 @@ from causalda_core.settings import TESTS, DiscoverySettings
 from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.jobs import durations, job
 from causalda_core.workspace.jobs.discoveries import Discovery, index_candidates
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.graph_checks import screened
 
@@ -25,11 +26,14 @@ _MOST_LISTED = 12
 
 
 def discovery_form(project: Project, data: Split, has_graph: bool, last: Discovery | None, busy: bool) -> None:
-    """The settings start as those of the ``last`` discovery."""
+    """Draw the form. Its settings start as those of the ``last`` discovery."""
     before = last.job.request.settings if last else {}
-    method = "local" if before.get("local") else last.job.request.method if last else "cdnod"
+    method = last.job.request.method if last else "cdnod"
+    if before.get("local"):
+        method = "local"
 
     def kept(name: str, start: Any) -> dict[str, Any]:
+        """The arguments that make a widget keep its value while the user visits other pages."""
         st.session_state.setdefault(f"discovery-{name}-{project.id}", before.get(name, start))
         return {"key": f"discovery-{name}-{project.id}", "persist_state": "session"}
 
@@ -84,7 +88,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
                 "local": method == "local",
             }
             rounds = right.number_input("Resamples for 'How sure is it?'", 5, 500, step=5, **kept("rounds", 30))
-        sure = last is not None and st.button(
+        bootstrap_asked = last is not None and st.button(
             "How sure is it?",
             icon=":material/casino:",
             disabled=busy,
@@ -93,10 +97,11 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
         if (seconds := durations.of_discovery(data, settings["test"])) > 10:
             st.caption(durations.in_words(seconds))
     if asked:
-        settings |= {"index": None} if method == "pc" else {}
+        if method == "pc":
+            settings["index"] = None
         job.launch(Discovery.ask(project, "pc" if method == "pc" else "cdnod", settings).job)
         st.rerun()
-    if sure and last:
+    if bootstrap_asked and last:
         job.launch(last.ask_bootstrap(rounds))
         st.rerun()
 
@@ -111,9 +116,10 @@ def screening(project: Project, expanded: bool) -> None:
         for name, sentence in list(findings.items())[:_MOST_LISTED]:
             words, action = st.columns([5, 1], vertical_alignment="center")
             words.markdown(plain(sentence))
-            chosen += [name] if action.button("Ignore it", key=f"ignore-{name}") else []
+            if action.button("Ignore it", key=f"ignore-{name}"):
+                chosen.append(name)
         if len(findings) > 1 and st.button(f"Ignore all {len(findings):,}"):
             chosen = list(findings)
     if chosen:
-        project.change_roles(lambda roles: replace(roles, ignored=(*roles.ignored, *chosen)))
+        history.change_roles(project, lambda roles: replace(roles, ignored=(*roles.ignored, *chosen)))
         st.rerun()

@@ -1,4 +1,4 @@
-"""The graph's canvas. Python owns the graph; the browser draws it and sends operations back."""
+"""The graph's canvas. Python owns the graph; the browser draws it and sends edits back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -31,7 +31,14 @@ def canvas(
     asked: Mapping[str, Any] | None = None,
     choose: Callable[[Sequence[str]], None] | None = None,
 ) -> None:
-    """It shows ``editor``, and sends its edits to the one that ``stored`` opens. ``choose`` hears the chosen nodes."""
+    """Draw an editor's graph.
+
+    Args:
+        stored: Opens the editor that receives the user's edits.
+        support: How often each edge came back in a bootstrap.
+        asked: The nodes that were chosen in a form, for the canvas to select.
+        choose: Called with the nodes that the user selects on the canvas.
+    """
 
     def receive() -> None:
         if sent := st.session_state[key].operations:

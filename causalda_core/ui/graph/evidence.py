@@ -25,17 +25,17 @@ _P_VALUES = meaning("p-value", "significance level")
 
 
 def show_pair(project: Project, nodes: Sequence[str]) -> None:
-    """Take over a choice made on the canvas.
+    """Copy a selection on the canvas into the form.
 
-    The form gets new widgets for it. Were their values set, a browser that still sends the old ones would seem to
-    have changed them back.
+    The time stamp gives the form new widgets. If the old ones were set instead, a browser that still sends their
+    earlier values would seem to have changed them back.
     """
     st.session_state[f"chosen-{project.id}"] = (list(nodes), time.time())
     st.session_state.pop(f"asked-{project.id}", None)
 
 
 def asked_in_form(project: Project) -> dict[str, Any] | None:
-    """The last choice made in the form, for the canvas to take over."""
+    """The last choice made in the form, for the canvas to select."""
     return st.session_state.get(f"asked-{project.id}")
 
 
@@ -71,22 +71,24 @@ def evidence(project: Project, data: Split, graph: CausalGraph, discovery: Disco
 def _details(project: Project, data: Split, graph: CausalGraph, discovery: Discovery | None, nodes: list[str]) -> None:
     a, b = nodes[0], nodes[1] if len(nodes) > 1 else None
     words, plot = st.columns(2, gap="medium")
-    found = discovery.graph.evidence if discovery else None
+    discovered = discovery.graph.evidence if discovery else None
     with words:
-        if found:
+        if discovered:
             st.markdown("**What discovery found**", help=_P_VALUES)
-            bullets(found.of_node(a) if b is None else found.of_edge(a, b))
-            trials = found.trials.get(Pair(nodes))
+            bullets(discovered.of_node(a) if b is None else discovered.of_edge(a, b))
+            trials = discovered.trials.get(Pair(nodes))
             if trials and len(trials.closest) > 1:
                 st.caption(plain("Next closest: " + "; ".join(map(str, trials.closest[1:])) + "."))
         if not set(graph.nodes) <= set(data.nodes):
             return
-        if trial := inspector(project, discovery).trial(graph, a, b):
-            dependent = trial.p_value <= DiscoverySettings.alpha
-            verdicts = ("It looks alike in all domains", "It differs between the domains")
-            verdicts = verdicts if b is None else ("The two look independent", "The two are dependent")
-            st.markdown("**Given the causes in your graph**", help=None if found else _P_VALUES)
-            bullets([f"{verdicts[dependent]} {trial}."])
+        if test := inspector(project, discovery).test_pair(graph, a, b):
+            dependent = test.p_value <= DiscoverySettings.alpha
+            if b is None:
+                verdict = "It differs between the domains" if dependent else "It looks alike in all domains"
+            else:
+                verdict = "The two are dependent" if dependent else "The two look independent"
+            st.markdown("**Given the causes in your graph**", help=None if discovered else _P_VALUES)
+            bullets([f"{verdict} {test}."])
     assert data.domain is not None
     rows = pd.concat([data.X, data.y], axis=1)[nodes]
     figure = relation(by_domain(rows, data.domain), a, b)

@@ -1,6 +1,6 @@
 """The tabs that edit without a mouse: the edge table, the text, and the user's knowledge.
 
-A form's key holds a digest of what it starts from, so it starts afresh when that changes elsewhere.
+A form's key holds a hash of its initial content, so the form resets when that content is changed elsewhere.
 """
 
 import hashlib
@@ -97,8 +97,9 @@ def knowledge(project: Project, known: Knowledge, columns: list[str]) -> None:
 
 
 def _pressed(title: str, key: str) -> bool:
-    """Whether the form's button was pressed on what the form now starts from."""
-    shown, st.session_state[f"shown {title}"] = st.session_state.get(f"shown {title}", key), key
+    """Draw a form's button, and return whether it was pressed. A press on a form that was stale does not count."""
+    shown = st.session_state.get(f"shown {title}", key)
+    st.session_state[f"shown {title}"] = key
     if (pressed := st.button(title, type="primary")) and shown != key:
         st.warning("This was changed in another tab, so your edit was not applied. The form shows how it stands.")
     return pressed and shown == key

@@ -1,4 +1,4 @@
-"""Bringing a graph in from another tool, and taking one away."""
+"""Importing a graph from another tool, and exporting one."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,11 +8,12 @@ import streamlit as st
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.drawing.layout import Position
 from causalda_core.graph.io import files
-from causalda_core.graph.io.matching import matched
+from causalda_core.graph.matching import matched
 from causalda_core.ui.graph.editor import edit
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.text import messages
 from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 
 NEXT_TAB = "next_graph_tab"
@@ -46,12 +47,12 @@ def import_box(project: Project, columns: list[str]) -> None:
         st.info("Choose a file, or paste a graph, first.")
         return
     with messages():
-        graph = files.from_file(upload.name, upload.getvalue()) if upload else files.from_text(pasted)
-        graph = matched(graph, columns, columns[-1])
+        imported = files.from_file(upload.name, upload.getvalue()) if upload else files.from_text(pasted)
+        graph = matched(imported, columns, columns[-1])
         st.session_state["graph_upload_turn"] += 1  # a new key empties the box
         st.session_state[NEXT_TAB] = "Compare" if as_truth else "Summary"
         if as_truth:
-            project.set_true_graph(graph)
+            history.set_true_graph(project, graph)
             st.rerun()
         edit(project, lambda editor: editor.bring_in(graph, project.manifest().fingerprint))
 

@@ -44,9 +44,9 @@ def checks(project: Project, graph: CausalGraph, discovery: Discovery | None) ->
         st.button(f"Test about {claims:,} claims", on_click=lambda: st.session_state.update({wanted: True}))
         return
     with st.spinner("Testing"):
-        asked = inspector(project, discovery)
-        findings, count = asked.check(graph)
-    sample = f" on a random {MOST_ROWS:,} rows" if asked.sampled else ""
+        checker = inspector(project, discovery)
+        findings, count = checker.check(graph)
+    sample = f" on a random {MOST_ROWS:,} rows" if checker.sampled else ""
     if not findings:
         st.success(
             f"The data reject none of the graph's {counted(count, 'claim')}{sample}. Other graphs may fit as well."
@@ -79,22 +79,25 @@ def _against(reference: str, graph: CausalGraph, other: CausalGraph) -> None:
     def percent(share: float | None) -> str:
         return "–" if share is None else f"{share:.0%}"
 
-    found = graph.compare(other)
+    comparison = graph.compare(other)
     st.markdown(f"**Your graph against {reference}**")
     if unshared := sorted(set(graph.nodes) ^ set(other.nodes)):
         st.caption(plain(f"Not counted, being in only one of the two: {quoted(unshared)}."))
     figures = {
         "Edge precision": (
-            percent(found.precision),
+            percent(comparison.precision),
             f"The share of your edges that {reference} has, in any direction.",
         ),
-        "Edge recall": (percent(found.recall), f"The share of the edges of {reference} that you have."),
-        "Arrow precision": (percent(found.arrow_precision), "The same for arrows, which must point the same way."),
-        "Arrow recall": (percent(found.arrow_recall), "The same for arrows, which must point the same way."),
-        "SHD": (str(found.shd), "Structural Hamming distance: the edges to add, delete or turn to make the two agree."),
+        "Edge recall": (percent(comparison.recall), f"The share of the edges of {reference} that you have."),
+        "Arrow precision": (percent(comparison.arrow_precision), "The same for arrows, which must point the same way."),
+        "Arrow recall": (percent(comparison.arrow_recall), "The same for arrows, which must point the same way."),
+        "SHD": (
+            str(comparison.shd),
+            "Structural Hamming distance: the edges to add, delete or turn to make the two agree.",
+        ),
     }
     for column, (title, (value, help)) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(title, value, help=help)
-    bullets(found.sentences[:_MOST_DIFFERENCES] or ["No differences."])
-    if len(found.sentences) > _MOST_DIFFERENCES:
-        st.caption(f"And {len(found.sentences) - _MOST_DIFFERENCES:,} more.")
+    bullets(comparison.sentences[:_MOST_DIFFERENCES] or ["No differences."])
+    if len(comparison.sentences) > _MOST_DIFFERENCES:
+        st.caption(f"And {len(comparison.sentences) - _MOST_DIFFERENCES:,} more.")

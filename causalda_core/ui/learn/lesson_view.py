@@ -17,7 +17,7 @@ LINKED: dict[str, Any] = {"bind": "query-params"}
 
 
 def lesson_view(lesson: Lesson, following: str) -> None:
-    """``following`` is the next tab."""
+    """Draw a lesson. ``following`` is the title of the next tab."""
     words, stage = st.container(key="lesson_view").columns([5, 9], gap="medium")
     with words:
         st.subheader(lesson.title, anchor=False)
@@ -67,7 +67,7 @@ def _question(lesson: Lesson) -> None:
 
 
 def _control(control: Choice | Slider | Stepper, before: Mapping[str, Any], restart: Mapping[str, int]) -> Any:
-    """Another choice sets the steppers to ``restart``."""
+    """Draw a control, and return its value. Changing a choice resets the steppers to the values in ``restart``."""
     if isinstance(control, Choice):
         start = None if control.name in st.session_state else control.options[0]
         return st.segmented_control(
@@ -84,7 +84,6 @@ def _control(control: Choice | Slider | Stepper, before: Mapping[str, Any], rest
         shown = "{:g}".format
         return st.select_slider(control.title, control.values, control.default, shown, key=control.name, **LINKED)
     count = control.count(**before)
-
     step = st.session_state.get(control.name, 1)
 
     def move(by: int) -> None:

@@ -23,16 +23,17 @@ def sandbox_view() -> None:
     st.markdown(
         "Draw the truth, and choose nodes to **Mark changing**. causalda simulates it, and tries to find it again."
     )
-    editor, (drawn, found) = _editor(), st.container(key="lesson_view").columns([9, 5], gap="medium")
-    with drawn:
+    editor = _editor()
+    truth_column, discovery_column = st.container(key="lesson_view").columns([9, 5], gap="medium")
+    with truth_column:
         canvas("sandbox", editor, lambda: nullcontext(editor))
     for name, value in sandbox.as_link(editor.graph).items():
         if st.query_params.get(name, sandbox.as_link(sandbox.START)[name]) != value:
             st.query_params[name] = value
-    with drawn:
+    with truth_column:
         world = _world(editor)
     assert editor.current is not None
-    with found:
+    with discovery_column:
         _discovery(world, editor.current.places)
     _models(world)
     project_button("Sandbox", world.data)
@@ -46,11 +47,12 @@ def _editor() -> Editor:
         except InputError as error:
             st.warning(plain(f"The link's graph cannot be drawn, so this is the usual one. {error}"))
             editor.bring_in(sandbox.START, "")
-    found: Editor = st.session_state["sandbox-editor"]
-    return found
+    kept: Editor = st.session_state["sandbox-editor"]
+    return kept
 
 
 def _world(editor: Editor) -> World:
+    """Draw the simulation's controls, and return their values together with the drawn graph."""
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
         amounts = tuple(
             (
@@ -70,9 +72,9 @@ def _world(editor: Editor) -> World:
 
 def _discovery(world: World, places: dict[str, Position]) -> None:
     st.subheader("Does discovery find it?", anchor=False)
-    found = sandbox.discovered(world)
-    chart(small_graph(found, places, height=320), "sandbox-graph", "The discovered graph")
-    if differences := found.compare(world.graph).sentences:
+    discovered = sandbox.discovered(world)
+    chart(small_graph(discovered, places, height=320), "sandbox-graph", "The discovered graph")
+    if differences := discovered.compare(world.graph).sentences:
         st.markdown("Not entirely. A dash, as in A – B, is a link without a direction.")
         bullets(differences)
         st.caption("More rows show weaker edges and changes. Some directions cannot be told from any number of rows.")
@@ -92,12 +94,14 @@ def _models(world: World) -> None:
     if st.session_state.get("sandbox-trained") != world:
         return
     with st.spinner("Training C-GDAN, GDAN and CAE"):
-        found = sandbox.trained(world)
+        trained = sandbox.trained(world)
     left, right = st.columns(2, gap="medium")
-    chart(plots.models_beside_baseline(found.scores), "sandbox-scores", "Each model's accuracy in the target", left)
+    chart(plots.models_beside_baseline(trained.scores), "sandbox-scores", "Each model's accuracy in the target", left)
     left.caption("C-GDAN follows the discovered graph. CAE sees no target rows.")
-    if found.theta.empty:
+    if trained.theta.empty:
         right.info("C-GDAN has no θ to hold against the truth, since no changing column was found on its own.")
     else:
-        chart(plots.theta_against_truth(found.theta, world.shifts), "sandbox-theta", "θ against the true shift", right)
+        chart(
+            plots.theta_against_truth(trained.theta, world.shifts), "sandbox-theta", "θ against the true shift", right
+        )
         right.caption("On a straight line, θ has found the shift. Its sign and unit are arbitrary.")

@@ -5,11 +5,13 @@ from functools import cache
 import streamlit as st
 
 from causalda_core.workspace.server import ownership, sharing
+from causalda_core.workspace.store import caching
 
 OWNER_PARAMETER = "owner"
 
 
 def check_settings() -> None:
+    """Note whether Streamlit's settings let others in. If so, enlarge the caches and print the owner's link."""
     origins = list(st.get_option("server.corsAllowedOrigins")) if st.get_option("server.enableCORS") else ["*"]
     settings = sharing.ServerSettings(
         st.get_option("server.address"),
@@ -19,11 +21,12 @@ def check_settings() -> None:
     if settings.let_others_in:
         sharing.note_reached()
     if sharing.is_reachable():
+        caching.enlarge()
         _announce()
 
 
 def check_request() -> None:
-    """A proxy in front of a server on localhost shows in no setting, but in the requests that it passes on."""
+    """Check this request as well as the settings: a proxy in front of localhost shows only in its requests."""
     if sharing.comes_from_elsewhere(st.context.headers, st.context.url):
         sharing.note_reached()
     check_settings()

@@ -17,7 +17,7 @@ _WRONG_KEY = "That is not this server's key. Use the owner's link in the termina
 
 
 def viewer() -> access.Viewer | None:
-    """None if nobody else can reach the server."""
+    """The person who opened this page, or None if only this computer can reach the server."""
     if not sharing.is_reachable():
         return None
     secret = f"user {st.user.get('iss')} {st.user.get('sub')}" if st.user.get("is_logged_in") else _token()
@@ -33,7 +33,7 @@ def visitor() -> str | None:
 
 
 def greet() -> None:
-    """Take the owner's key from the address, ask for a sign-in if Streamlit has one set up, and leave the cookies."""
+    """Take the owner's key from the address, ask for a sign-in if Streamlit has one set up, and set the cookies."""
     reach.check_request()
     given = st.query_params.pop(reach.OWNER_PARAMETER, None)
     if not sharing.is_reachable():
@@ -45,12 +45,10 @@ def greet() -> None:
         st.button("Sign in", type="primary", on_click=st.login)
         st.stop()
     key = st.session_state["owner_key"] if _has_key() else ""
-    st.sidebar.html(
-        f"<script>{_setting(COOKIE, _token())}; {_setting(_owner_cookie(), key)}</script>"
-        if key or "left_as_owner" in st.session_state
-        else f"<script>{_setting(COOKIE, _token())}</script>",
-        unsafe_allow_javascript=True,
-    )
+    scripts = [_cookie_script(COOKIE, _token())]
+    if key or "left_as_owner" in st.session_state:
+        scripts.append(_cookie_script(_owner_cookie(), key))
+    st.sidebar.html(f"<script>{'; '.join(scripts)}</script>", unsafe_allow_javascript=True)
     if not accepted:
         raise InputError(_WRONG_KEY)
 
@@ -89,7 +87,7 @@ def _take_key(given: str) -> bool:
 
 
 def _has_key() -> bool:
-    """Checked on every run, so that a new key shuts out whoever had the old one."""
+    """Whether this browser has the owner's key. Every page checks anew, so a new key shuts out the old one."""
     given = st.session_state.setdefault("owner_key", st.context.cookies.get(_owner_cookie()))
     return isinstance(given, str) and ownership.is_owner_key(given)
 
@@ -101,17 +99,18 @@ def _leave() -> None:
 
 
 def _owner_cookie() -> str:
-    """Browsers share cookies between ports, so servers with different homes need different names."""
+    """The name of the owner's cookie. It depends on the home, since browsers share cookies between ports."""
     return f"causalda_owner_{hashlib.sha256(bytes(home())).hexdigest()[:8]}"
 
 
-def _setting(name: str, value: str) -> str:
+def _cookie_script(name: str, value: str) -> str:
     """JavaScript that sets a cookie, or removes it if the value is empty."""
     cookie = f"{name}={value}; path=/; max-age={_YEAR_SECONDS if value else 0}; samesite=lax"
     return f"document.cookie = '{cookie}' + (location.protocol === 'https:' ? '; secure' : '')"
 
 
 def _token() -> str:
+    """The random secret that identifies this browser: the one in its cookie, or else a new one."""
     given = st.context.cookies.get(COOKIE)
     known = isinstance(given, str) and re.fullmatch(r"[0-9a-f]{32}", given)
     return str(st.session_state.setdefault("visitor", given if known else secrets.token_hex(16)))

@@ -13,10 +13,10 @@ from causalda_core.workspace.store.project import Project
 
 @dataclass(frozen=True)
 class Viewer:
-    """The person behind a page. Functions take None in its place where nobody else can reach the server."""
+    """The person who opened a page. Functions take None instead when only this computer can reach the server."""
 
     id: str
-    """Stands for the browser or the account."""
+    """Identifies the browser or the account."""
     is_owner: bool = False
 
     def may_open(self, project: Project) -> bool:
@@ -25,7 +25,7 @@ class Viewer:
 
 
 def open_project(id: str, viewer: Viewer | None) -> Project:
-    """Another person's project gets the same answer as one that does not exist."""
+    """Open a project for a viewer. Another person's project is refused in the same words as a missing one."""
     if viewer is None:
         return Project.open(id)
     with suppress(InputError):
@@ -38,7 +38,7 @@ def open_project(id: str, viewer: Viewer | None) -> Project:
 
 
 def recent_projects(viewer: Viewer | None) -> list[Project]:
-    """The one last worked on first."""
+    """The projects that a viewer may open, the one last worked on first."""
     if viewer is None:
         return Project.recent(None)
     return list(filter(viewer.may_open, Project.recent(None, None if viewer.is_owner else viewer.id)))

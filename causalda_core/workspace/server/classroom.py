@@ -1,4 +1,4 @@
-"""One server for a class: whose project is whose, what each visitor may use, and the teacher's link."""
+"""Serving a class: giving projects to visitors, and the *handout*, an export that a teacher's link copies."""
 
 import re
 import secrets
@@ -16,19 +16,18 @@ _TOKEN = re.compile(r"[0-9a-f]{32}")
 
 def claim(project: Project, owner: str | None) -> None:
     """Give a project that was just made to its visitor. One that does not fit the quota is removed again."""
-    if owner is None:
+    if owner is None or project.manifest().owner is not None:
         return
-    if project.manifest().owner is None:
-        try:
-            quotas.require_disk(owner, quotas.size_of(project.folder))
-        except InputError:
-            housekeeping.delete(project)
-            raise
-        project.update(owner=owner)
+    try:
+        quotas.require_disk(owner, quotas.size_of(project.folder))
+    except InputError:
+        housekeeping.delete(project)
+        raise
+    project.update(owner=owner)
 
 
 def hand_out(project: Project) -> str:
-    """Keep the project as it is now, for students to copy. The token stays the same when it is handed out again."""
+    """Store the project as a handout, and return the link's token. Handing it out again keeps the token."""
     if job.active_job(project):
         raise InputError("A job is still running, and students would get it unfinished. Wait for it, or stop it.")
     content, earlier = housekeeping.exported(project), handout_of(project)
@@ -39,6 +38,7 @@ def hand_out(project: Project) -> str:
 
 
 def handout_of(project: Project) -> str | None:
+    """The token of the project's handout, if it has one."""
     return next((path.stem.removeprefix("handout-") for path in project.folder.glob("handout-*.zip")), None)
 
 
@@ -49,16 +49,16 @@ def withdraw(project: Project) -> None:
 
 
 def own_copy(token: str, owner: str | None) -> Project:
-    """A student who follows the link again gets the copy that they have, or one more if it has been updated since."""
-    found = list(home().glob(f"projects/*/handout-{token}.zip")) if _TOKEN.fullmatch(token) else []
-    edition = f"{token} {found[0].stat().st_mtime_ns}" if found else token
+    """Copy a handout for a student. If they have a copy of its latest edition already, return that instead."""
+    handouts = list(home().glob(f"projects/*/handout-{token}.zip")) if _TOKEN.fullmatch(token) else []
+    edition = f"{token} {handouts[0].stat().st_mtime_ns}" if handouts else token
     for project in Project.recent(None, owner) if owner else ():
         handout = project.manifest().handout or ""
-        if handout in (edition, token) or (not found and handout.partition(" ")[0] == token):
+        if handout in (edition, token) or (not handouts and handout.partition(" ")[0] == token):
             return project
-    if not found:
+    if not handouts:
         raise InputError("This link has been withdrawn, or is mistyped. Ask for a new one.")
-    project = housekeeping.imported("the shared project", files.read_bytes(found[0]))
+    project = housekeeping.imported("the shared project", files.read_bytes(handouts[0]))
     claim(project, owner)
     project.update(handout=edition)
     return project

@@ -26,7 +26,9 @@ class ServerSettings:
 
     @property
     def let_others_in(self) -> bool:
-        return not (self.hosts and all(map(is_loopback, [self.address or "*", *self.hosts, *self.origins])))
+        if not self.address or not self.hosts:
+            return True
+        return not all(map(is_loopback, [self.address, *self.hosts, *self.origins]))
 
 
 def is_loopback(place: str) -> bool:
@@ -44,13 +46,13 @@ def is_loopback(place: str) -> bool:
 
 def comes_from_elsewhere(headers: Mapping[str, str], url: str | None) -> bool:
     """Whether a request passed a proxy, or knows the server by another name. ``url`` is the page's in the browser."""
-    given = {name.lower(): value for name, value in headers.items()}
-    places = filter(None, [given.get("host"), given.get("origin"), url])
-    return any(name.startswith(_PROXY_HEADERS) for name in given) or not all(map(is_loopback, places))
+    lowered = {name.lower(): value for name, value in headers.items()}
+    places = filter(None, [lowered.get("host"), lowered.get("origin"), url])
+    return any(name.startswith(_PROXY_HEADERS) for name in lowered) or not all(map(is_loopback, places))
 
 
 def note_reached() -> None:
-    """Record that others can reach the server. This lasts until it ends, since a later request can hide its proxy."""
+    """Record for good that others can reach the server, since a later request may not show its proxy."""
     global _reached
     _reached = True
 

@@ -9,7 +9,7 @@ from causalda_core.workspace.server import sharing
 
 
 def serve(host: str, port: int | None, shared: bool = False, open_to_all: bool = False) -> None:
-    """Become the Streamlit process. It takes its other settings from the ``.streamlit`` beside ``app.py``."""
+    """Replace this process by Streamlit, which takes its other settings from the ``.streamlit`` beside ``app.py``."""
     if shared and open_to_all:
         raise InputError("--shared keeps visitors apart, and --open-to-all does the opposite. Give only one of them.")
     app = files.app_folder() / "app.py"

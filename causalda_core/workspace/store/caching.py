@@ -1,27 +1,30 @@
-"""How much a server keeps in memory of what it has read or worked out."""
+"""In-memory caches, which grow when the server has a class of visitors to serve."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
-from causalda_core.workspace.server.sharing import is_reachable
-
 T = TypeVar("T")
 _CLASS_FACTOR = 20
 
+_enlarged = False
+
+
+def enlarge() -> None:
+    """Make every cache big enough for a class, until the process ends."""
+    global _enlarged
+    _enlarged = True
+
 
 def cached(size: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """``size`` suits one user. A server that others can reach keeps enough for a class.
-
-    Which of the two it is may be known only after the imports, so each call chooses.
-    """
+    """Like `functools.lru_cache`, with a ``size`` that suits one user until `enlarge` is called."""
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
         for_one, for_a_class = lru_cache(size)(function), lru_cache(size * _CLASS_FACTOR)(function)
 
         @wraps(function)
         def call(*arguments: Any, **named: Any) -> T:
-            return (for_a_class if is_reachable() else for_one)(*arguments, **named)
+            return (for_a_class if _enlarged else for_one)(*arguments, **named)
 
         return call
 

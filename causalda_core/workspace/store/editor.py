@@ -1,5 +1,4 @@
-"""A project's graph as the user edits it: the present version, undo and redo, the rules that edits imply,
-and the nodes' places."""
+"""A project's graph as the user edits it, with undo and redo, the rules that edits imply, and the nodes' places."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,10 +9,12 @@ from typing import Any
 from causalda_core import files
 from causalda_core.data.roles import Split
 from causalda_core.errors import InputError
-from causalda_core.graph.causal_graph import CausalGraph, CycleError
+from causalda_core.graph.base_graph import BaseGraph, CycleError
+from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.drawing.layout import LAYOUTS, Position, default_layout, positions
-from causalda_core.graph.io.matching import matched
 from causalda_core.graph.knowledge import Knowledge
+from causalda_core.graph.matching import matched
+from causalda_core.workspace.store import old_formats
 from causalda_core.workspace.store.project import Project
 
 _MOST_UNDOS = 50
@@ -22,9 +23,11 @@ _MOST_BROWSERS = 20
 
 @dataclass(frozen=True)
 class Version:
+    """The graph after one edit."""
+
     graph: CausalGraph
     fingerprint: str
-    """Of the data that the graph was made for."""
+    """The `Manifest.fingerprint` of the data that the graph was made for."""
     places: dict[str, Position]
     knowledge: Knowledge = field(default_factory=Knowledge)
     discovery: str | None = None
@@ -33,16 +36,20 @@ class Version:
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why an edit was refused, with the nodes of the cycle that it would have closed, if any."""
+
     message: str
     cycle: tuple[str, ...] = ()
 
 
 @dataclass
 class Editor:
+    """The versions of a graph, oldest first. ``cursor`` is the index of the present one."""
+
     versions: list[Version] = field(default_factory=list)
     cursor: int = -1
     applied: dict[str, int] = field(default_factory=dict)
-    """For each browser tab, the number of its last operation. A tab resends until it sees this."""
+    """For each browser tab, the number of its last applied edit. A tab resends an edit until it sees its number."""
     layout: str | None = None
     pinned: dict[str, Position] = field(default_factory=dict)
     """Where the user put nodes. They stay there through layouts and discoveries, until Tidy."""
@@ -72,33 +79,30 @@ class Editor:
         return self.layout or default_layout(self.graph)
 
     def start(self, graph: CausalGraph, fingerprint: str, discovery: str | None = None) -> None:
-        """Put a whole new graph on the canvas, under the user's rules, since some may be younger than its search.
-
-        Undo brings the old one back.
-        """
+        """Take a discovered graph. The user's rules are imposed on it, since some may be newer than its search."""
         graph = self.knowledge.imposed_on(replace(graph, evidence=None))
         self._push(Version(graph, fingerprint, self._places(graph), self.knowledge, discovery))
 
     def bring_in(self, graph: CausalGraph, fingerprint: str) -> None:
-        """Take an imported or a blank graph as it is. Rules that it breaks go, and evidence on the same data stays."""
+        """Take an imported or blank graph as it is. Drop the rules it breaks, and keep evidence on the same data."""
         graph = replace(graph, evidence=None)
         discovery = self.current.discovery if self.current and self.current.fingerprint == fingerprint else None
         self._push(Version(graph, fingerprint, self._places(graph), self.knowledge.agreeing_with(graph), discovery))
 
     def change(self, graph: CausalGraph) -> None:
-        """An edit. Whatever it changed is known from now on."""
+        """Take an edited graph. Each difference becomes a rule that later discoveries keep to."""
         version = self._version
         if graph != version.graph:
             places = version.places if graph.nodes == version.graph.nodes else self._places(graph)
             knowledge = version.knowledge.after_edit(version.graph, graph)
             self._push(replace(version, graph=graph, places=places, knowledge=knowledge))
 
-    def rewrite(self, typed: CausalGraph, columns: Sequence[str]) -> None:
-        """Take the edges and marks from a table or a text, which may name columns that are no nodes yet."""
+    def rewrite(self, typed: BaseGraph, columns: Sequence[str]) -> None:
+        """Take the edges and marks from a table or a text, which may name columns that are not nodes yet."""
         old = self.graph
-        typed = matched(typed, list(dict.fromkeys([*old.nodes, *columns])), str(old.label))
-        nodes = [*old.nodes, *(node for node in typed.nodes if node not in old.nodes)]
-        self.change(replace(typed, nodes=tuple(nodes), notes=old.notes))
+        new = matched(typed, list(dict.fromkeys([*old.nodes, *columns])), str(old.label))
+        nodes = [*old.nodes, *(node for node in new.nodes if node not in old.nodes)]
+        self.change(replace(new, nodes=tuple(nodes), notes=old.notes))
 
     def add_nodes(self, columns: Sequence[str]) -> None:
         self.change(replace(self.graph, nodes=tuple(dict.fromkeys([*columns, *self.graph.nodes]))))
@@ -113,30 +117,31 @@ class Editor:
         return self.graph
 
     def carry_over(self, data: Split, fingerprint: str) -> None:
-        """Keep the graph for changed data: columns that went take their edges along, and new ones have none."""
+        """Keep the graph for changed data: removed columns lose their edges, and new columns have none."""
         old, nodes = self._version, data.nodes
         kept = old.graph.subgraph(set(nodes) & set(old.graph.nodes))
         graph = CausalGraph(nodes, kept.directed_edges, kept.undirected_edges, kept.changing, nodes[-1])
         places = old.places if set(nodes) <= set(old.graph.nodes) else self._places(graph)
         self._push(Version(graph, fingerprint, places, old.knowledge))
 
-    def receive(self, browser: str, operations: Sequence[Mapping[str, Any]]) -> Refusal | None:
-        """Apply a tab's numbered operations, each once and in order. A refused one changes nothing."""
+    def receive(self, browser: str, edits: Sequence[Mapping[str, Any]]) -> Refusal | None:
+        """Apply a tab's numbered edits, each once and in order. A refused one changes nothing."""
         refusal = None
-        for operation in operations:
-            if operation["number"] <= self.applied.get(browser, 0):
+        for edit in edits:
+            if edit["number"] <= self.applied.get(browser, 0):
                 continue
-            self.applied.pop(browser, None)
-            self.applied = dict([*self.applied.items(), (browser, operation["number"])][-_MOST_BROWSERS:])
+            self.applied.pop(browser, None)  # so that this tab moves to the end, where the latest are kept
+            self.applied = dict([*self.applied.items(), (browser, edit["number"])][-_MOST_BROWSERS:])
             try:
-                self.apply(operation)
+                self.apply(edit)
             except InputError as error:
                 refusal = Refusal(str(error), error.cycle if isinstance(error, CycleError) else ())
         return refusal
 
-    def apply(self, operation: Mapping[str, Any]) -> None:
+    def apply(self, edit: Mapping[str, Any]) -> None:
+        """Apply one edit in the form that the canvas sends."""
         graph = self.graph
-        match operation:
+        match edit:
             case {"kind": "add", "from": cause, "to": effect}:
                 if (effect, cause) in graph.directed_edges:
                     raise CycleError([cause, effect, cause])
@@ -161,9 +166,9 @@ class Editor:
                 self.pinned = {}
                 self._move(self._places(graph))
             case {"kind": "undo"}:
-                self.cursor -= self.can_undo
+                self.cursor -= 1 if self.can_undo else 0
             case {"kind": "redo"}:
-                self.cursor += self.can_redo
+                self.cursor += 1 if self.can_redo else 0
             case _:
                 raise InputError("The editor sent an edit that this server does not know. Reload the page.")
 
@@ -181,30 +186,29 @@ class Editor:
         self.cursor = len(self.versions) - 1
 
     def _move(self, moved: Mapping[str, Position]) -> None:
-        """A move is no edit, so it holds through undo and redo in all versions that share these places."""
+        """Move nodes in every version that shares the present places, so that undo and redo do not move them back."""
         before = self._version.places
         self.versions = [replace(v, places={**before, **moved}) if v.places == before else v for v in self.versions]
 
 
 def load_editor(project: Project) -> Editor:
-    """Version 1 of the file lacks the knowledge, the discovery, the layout and the pins, whose defaults describe it."""
+    """Read ``editor.json``. A project without a graph gives an empty editor."""
     path = project.folder / "editor.json"
     if not path.exists():
         return Editor()
     with files.reading("editor", path):
-        stored = files.read_document(path, "editor")
+        stored = old_formats.editor(files.read_document(path, "editor"))
         versions = [
             Version(
                 CausalGraph.from_dict(version["graph"]),
                 version["fingerprint"],
                 _places_of(version["places"]),
-                Knowledge(**version.get("knowledge", {})),
-                version.get("discovery"),
+                Knowledge(**version["knowledge"]),
+                version["discovery"],
             )
             for version in stored["versions"]
         ]
-        pinned = _places_of(stored.get("pinned", {}))
-        return Editor(versions, stored["cursor"], stored["applied"], stored.get("layout"), pinned)
+        return Editor(versions, stored["cursor"], stored["applied"], stored["layout"], _places_of(stored["pinned"]))
 
 
 def _places_of(stored: Mapping[str, Sequence[float]]) -> dict[str, Position]:

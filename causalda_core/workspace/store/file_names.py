@@ -1,4 +1,4 @@
-"""Names for uploaded files. A file's name is its domain's, so no two may be alike."""
+"""Names for uploaded files. A file's name becomes its domain's name, so no two may be alike."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ def named_apart(uploads: Sequence[File], reading: Reading | None, present: Seque
 
 
 def stem_and_suffix(name: str) -> tuple[str, str]:
-    """The suffix of "a.csv.gz" is ".csv.gz"."""
+    """Split a file's name. The suffix of "a.csv.gz" is ".csv.gz"."""
     inner = name[:-3] if name.lower().endswith(".gz") else name
     stem = inner.removesuffix(PurePath(inner).suffix)
     return stem, name[len(stem) :]

@@ -16,17 +16,17 @@ def home() -> Path:
 
 
 def project_folders(owner: str | None) -> list[Path]:
-    """The one last worked on first. Without an ``owner``, everyone's."""
-    found = []
+    """The folders of an owner's projects, or without one of everyone's. The one last worked on comes first."""
+    dated = []
     for manifest in home().glob("projects/*/project.json"):
         with suppress(InputError, OSError):  # it is damaged, or was just deleted
-            state = manifest.stat()
-            if owner is None or _owner(manifest, state.st_ino, state.st_mtime_ns) == owner:
-                found.append((-manifest.parent.stat().st_mtime, manifest.parent))
-    return [folder for _, folder in sorted(found)]
+            stat = manifest.stat()
+            if owner is None or _owner(manifest, stat.st_ino, stat.st_mtime_ns) == owner:
+                dated.append((-manifest.parent.stat().st_mtime, manifest.parent))
+    return [folder for _, folder in sorted(dated)]
 
 
 @lru_cache(4096)
 def _owner(manifest: Path, *version: int) -> object:
-    """Kept, or each visitor's page would read every other visitor's manifests."""
+    """Read a manifest's owner. It is cached for each ``version`` of the file, since every page asks for them all."""
     return files.read_document(manifest, "project").get("owner")

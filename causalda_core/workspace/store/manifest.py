@@ -10,7 +10,20 @@ from typing import Any
 from causalda_core import files
 from causalda_core.data.roles import Roles
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.workspace.store.history import Change
+from causalda_core.workspace.store import old_formats
+
+_UNDOABLE = ("table", "roles", "true_graph", "absent_targets")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One entry of the history."""
+
+    id: str
+    action: str
+    """What the user did, in words that can follow "Undo:"."""
+    before: dict[str, Any]
+    """The earlier values of the manifest's fields that changed, in their stored form."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +31,13 @@ class Manifest:
     name: str
     created: float
     table: str
+    """The id of the present table."""
     roles: Roles
     true_graph: CausalGraph | None = None
     owner: str | None = None
-    """On a shared server, its visitor."""
+    """The id of the visitor who made the project on a shared server, or None for the server's owner."""
     handout: str | None = None
-    """The token of the teacher's link that it is a copy from, and when that was last updated."""
+    """For a copy from a teacher's link: the link's token, a space, and the time of the link's last update."""
     absent_targets: tuple[str, ...] = ()
     """Targets whose rows are gone for now, as when their file was removed. They are held out again if they return."""
     history: tuple[Change, ...] = ()
@@ -31,20 +45,23 @@ class Manifest:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Manifest":
-        """Versions 1 and 2 have no "history" or "absent_targets"."""
         typed = {
             "name": str(stored["name"]),
             "created": float(stored["created"]),
             "roles": Roles.from_dict(stored["roles"]),
             "true_graph": stored["true_graph"] and CausalGraph.from_dict(stored["true_graph"]),
-            "absent_targets": tuple(stored.get("absent_targets", ())),
-            "history": tuple(Change(**change) for change in stored.get("history", ())),
+            "absent_targets": tuple(stored["absent_targets"]),
+            "history": tuple(Change(**change) for change in stored["history"]),
         }
         return cls(**{**stored, **typed})
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.true_graph and self.true_graph.to_dict()
         return json.loads(json.dumps(asdict(replace(self, true_graph=None)) | {"true_graph": truth}))
+
+    @property
+    def last_change(self) -> Change | None:
+        return self.history[-1] if self.history else None
 
     def followed_by(self, after: "Manifest", action: str) -> "Manifest":
         """The manifest ``after`` a change, with a history that leads back to this one."""
@@ -55,7 +72,9 @@ class Manifest:
     def undone(self) -> "Manifest":
         """The manifest before the last change."""
         with files.reading("project", "project.json"):
-            earlier = Manifest.from_dict(replace(self, history=()).to_dict() | self.history[-1].restored)
+            # An imported history must not be able to set other fields, such as the owner.
+            restored = {field: value for field, value in self.history[-1].before.items() if field in _UNDOABLE}
+            earlier = Manifest.from_dict(replace(self, history=()).to_dict() | restored)
         return replace(earlier, history=self.history[:-1])
 
     def to_bytes(self) -> bytes:
@@ -63,8 +82,7 @@ class Manifest:
 
     @property
     def fingerprint(self) -> str:
-        """Stands for the data as discovery and training see them. A result with another is out of date."""
+        """A hash of the table and the roles. A graph or run that was made under another hash is out of date."""
         roles = asdict(self.roles) | {"targets": sorted(self.roles.targets), "ignored": sorted(self.roles.ignored)}
-        if not self.roles.merge:  # as before there was a choice
-            del roles["merge"]
-        return hashlib.sha256(json.dumps([self.table, roles], sort_keys=True).encode()).hexdigest()[:16]
+        hashed = json.dumps([self.table, old_formats.roles_to_hash(roles)], sort_keys=True)
+        return hashlib.sha256(hashed.encode()).hexdigest()[:16]

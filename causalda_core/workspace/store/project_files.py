@@ -1,29 +1,46 @@
-"""Adding, replacing and removing a project's files, and reading them again. Each keeps the user's other choices.
+"""Adding, replacing and removing a project's files, and reading them again with other options.
 
-Each function makes one entry in the history, and gives a sentence for every choice that could not be kept.
+Each function makes one entry in the history. All but `replace_all` keep the user's operations and roles, and return a
+sentence for every choice that could not be kept.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from causalda_core.data.role_guessing import domains_in, same_domains
+from causalda_core.data.role_guessing import domains_in, guess_roles, same_domains
 from causalda_core.data.transforms.carry_over import carried
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.containers import File
 from causalda_core.io.tables.reading import Table
 from causalda_core.settings import Reading
-from causalda_core.workspace.store import tables
+from causalda_core.workspace.store import history, quotas, tables
 from causalda_core.workspace.store.file_names import named_apart, stem_and_suffix
 from causalda_core.workspace.store.history import State
 from causalda_core.workspace.store.project import Project
 
 _Offset = Callable[[Table, Table], int | None]
-"""For the old table and the new: which old row the new one starts with, or None if their rows do not line up."""
+"""Given the old table and the new: the old row at which the new one starts, or None if their rows do not line up."""
+
+
+def replace_all(
+    project: Project,
+    uploads: Sequence[File],
+    made: Mapping[str, Any] | None = None,
+    reading: Reading | None = None,
+    action: str | None = None,
+) -> None:
+    """Replace the data. Roles stay where they still fit, and earlier runs keep their table."""
+    base = _store(project, named_apart(uploads, reading), reading, made)
+
+    def replaced(state: State) -> State:
+        return state if base == state.base else State(base, [], guess_roles(project.table(base), state.roles))
+
+    history.change(project, action or f"replace the data by {quoted((upload.name for upload in uploads), 3)}", replaced)
 
 
 def add_files(project: Project, uploads: Sequence[File]) -> list[str]:
-    """An upload without reading options of its own is read by the project's."""
+    """Add files as more domains. One without reading options of its own is read with the project's."""
     base, present, reading = _present(project)
     added = named_apart(uploads, reading, present)
     action = f"add {quoted((file.name for file in added), 3)}"
@@ -32,16 +49,16 @@ def add_files(project: Project, uploads: Sequence[File]) -> list[str]:
         for upload, file in zip(uploads, added, strict=True)
         if upload.name != file.name
     ]
-    return [*renamed, *_take(project, action, base, [*present, *added], reading, lambda old, new: 0)]
+    return [*renamed, *_switch_files(project, action, base, [*present, *added], reading, lambda old, new: 0)]
 
 
 def replace_file(project: Project, name: str, upload: File) -> list[str]:
-    """The upload takes the file's place and stem, and so its domain's name and role."""
+    """Replace one file. The upload takes over its stem, and so the name and role of its domain."""
     base, present, reading = _present(project)
     at = _position(present, name)
-    named_apart([upload], reading, present)
+    named_apart([upload], reading, present)  # refuses content that the project has already
     present[at] = replace(upload, name=stem_and_suffix(name)[0] + stem_and_suffix(upload.name)[1])
-    return _take(project, f"replace '{name}'", base, present, reading, lambda old, new: None)
+    return _switch_files(project, f"replace '{name}'", base, present, reading, lambda old, new: None)
 
 
 def remove_file(project: Project, name: str) -> list[str]:
@@ -52,9 +69,11 @@ def remove_file(project: Project, name: str) -> list[str]:
     del present[at]
 
     def offset(old: Table, new: Table) -> int | None:
-        return None if len(present) > 1 else 0 if at else len(old.frame) - len(new.frame)
+        if len(present) > 1:
+            return None
+        return len(old.frame) - len(new.frame) if at == 0 else 0
 
-    return _take(project, f"remove '{name}'", base, present, reading, offset)
+    return _switch_files(project, f"remove '{name}'", base, present, reading, offset)
 
 
 def read_again(project: Project, options: Mapping[str, Any], name: str | None = None) -> list[str]:
@@ -72,10 +91,11 @@ def read_again(project: Project, options: Mapping[str, Any], name: str | None = 
         return 0 if len(old.frame) == len(new.frame) else None
 
     action = "read the files again" if name is None and len(present) > 1 else f"read '{name or present[0].name}' again"
-    return _take(project, action, base, present, reading if name else changed(reading), offset, look_back=True)
+    return _switch_files(project, action, base, present, reading if name else changed(reading), offset, look_back=True)
 
 
 def _present(project: Project) -> tuple[str, list[File], Reading]:
+    """The base table's id, its files, and their common reading options."""
     provenance = project.provenance()
     return provenance.base, tables.originals(project.folder, provenance.base), provenance.reading
 
@@ -87,7 +107,15 @@ def _position(present: Sequence[File], name: str) -> int:
     return names.index(name)
 
 
-def _take(
+def _store(
+    project: Project, uploads: Sequence[File], reading: Reading | None, made: Mapping[str, Any] | None = None
+) -> str:
+    """Store files as a base table, within the owner's quota, and return its id."""
+    quotas.require_disk(project.manifest().owner, 2 * sum(len(upload.content) for upload in uploads))
+    return tables.store(project.folder, uploads, made, reading)
+
+
+def _switch_files(
     project: Project,
     action: str,
     earlier_base: str,
@@ -96,7 +124,11 @@ def _take(
     offset: _Offset,
     look_back: bool = False,
 ) -> list[str]:
-    base = project.store_files(uploads, reading)
+    """Make these uploads the project's files, and carry the user's choices over to them.
+
+    With ``look_back``, the choices may come from an earlier state: see `_last_with_same_columns`.
+    """
+    base = _store(project, uploads, reading)
     new, losses = project.table(base), list[str]()
 
     def changed(state: State) -> State:
@@ -109,17 +141,19 @@ def _take(
         kept = carried(old, new, state.operations, state.roles, state.absent_targets, offset(old, new))
         losses.extend(kept.losses)
         columns = {*new.frame, *(operation.get("name") for operation in kept.operations)}
-        fits = state.true_graph is None or columns.issuperset(state.true_graph.nodes)
-        losses.extend([] if fits else ["The true graph names columns that are gone, so it was set aside."])
+        true_graph = state.true_graph
+        if true_graph is not None and not columns.issuperset(true_graph.nodes):
+            true_graph = None
+            losses.append("The true graph names columns that are gone, so it was set aside.")
         operations = [operation for operation in kept.operations if not _left_out_a_removed_domain(operation, old, new)]
-        return State(base, operations, kept.roles, state.true_graph if fits else None, kept.absent_targets)
+        return State(base, operations, kept.roles, true_graph, kept.absent_targets)
 
-    project.change(action, changed)
+    history.change(project, action, changed)
     return losses
 
 
 def _left_out_a_removed_domain(operation: Mapping[str, Any], old: Table, new: Table) -> bool:
-    """Such an operation must go with its file, or it would drop a later file of the same name."""
+    """Whether it drops the rows of a file that is gone. If kept, it would drop a later file of the same name."""
     if operation["do"] != "drop" or operation["column"] != old.file_column or not new.file_column:
         return False
     return not same_domains(operation["values"], domains_in(new.frame, new.file_column))
@@ -138,5 +172,5 @@ def _last_with_same_columns(project: Project, state: State, new: Table) -> State
         if not manifest.history:
             break
         manifest = manifest.undone()
-        earlier = project.state(manifest)
+        earlier = history.state_of(project, manifest)
     return state

@@ -1,6 +1,6 @@
 """What each visitor of a server may use. The server's owner has no limits.
 
-``owner`` is a manifest's here: the id of the visitor who made a project, or None for the server's owner.
+An ``owner`` argument is `Manifest.owner`: the id of a project's visitor, or None for the server's owner.
 """
 
 import os
@@ -18,11 +18,12 @@ _lifted: set[str | None] = {None}
 
 
 def lift(owner: str | None) -> None:
-    """End the limits on these projects for as long as the server runs, because its own owner works on them."""
+    """Lift a visitor's limits until the server ends. This is for when the server's owner opens their projects."""
     _lifted.add(owner)
 
 
 def apply_to(owner: str | None) -> TypeGuard[str]:
+    """Whether the limits apply to this owner."""
     return owner not in _lifted
 
 
@@ -47,6 +48,7 @@ def used_by(owner: str) -> int:
 
 
 def require_disk(owner: str | None, more: int = 0) -> None:
+    """Refuse if the owner's projects, with ``more`` bytes, would exceed the quota."""
     if apply_to(owner) and (used := used_by(owner)) + more > disk_bytes():
         raise InputError(
             f"That does not fit your {disk_bytes() / 1e6:,.0f} MB on this server, of which {used / 1e6:,.0f} MB are "

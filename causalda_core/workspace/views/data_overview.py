@@ -1,4 +1,4 @@
-"""What the Data page shows of a project's table, kept for a while, and the changes that it offers."""
+"""What the Data page shows of a project's table, and the changes that the page offers."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -17,9 +17,10 @@ from causalda_core.data.roles import Roles, Split, merging_notes, split, with_ch
 from causalda_core.data.transforms.operations import Operation, described, in_domains, label_columns, with_operation
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.tables.reading import Table
+from causalda_core.names import variants
 from causalda_core.plots.distributions import by_domain, marginals
 from causalda_core.settings import WIDE
-from causalda_core.workspace.store import tables
+from causalda_core.workspace.store import history, tables
 from causalda_core.workspace.store.caching import cached
 from causalda_core.workspace.store.project import Project
 
@@ -28,9 +29,16 @@ _MOST_PLOTTED = 5000
 
 @dataclass(frozen=True)
 class Overview:
+    """Summaries of one table under one choice of roles. Each is computed on first use, and hides held-out labels."""
+
     project: Project
     table: str
     roles: Roles
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The whole table, held-out labels included. It is not for display."""
+        return self.project.table(self.table).frame
 
     @cached_property
     def operations(self) -> list[Operation]:
@@ -39,10 +47,9 @@ class Overview:
     @cached_property
     def in_target(self) -> pd.Series:
         """Whether each row is in a chosen target."""
-        frame = self.project.table(self.table).frame
         if self.roles.domain is None or not self.roles.targets:
-            return pd.Series(False, frame.index)
-        return in_domains(frame[self.roles.domain], self.roles.targets)
+            return pd.Series(False, self.frame.index)
+        return in_domains(self.frame[self.roles.domain], self.roles.targets)
 
     @cached_property
     def held_out_columns(self) -> list[str]:
@@ -51,36 +58,61 @@ class Overview:
 
     @cached_property
     def shown(self) -> pd.DataFrame:
-        """Of a wide table, the first columns and the last, where labels stand. Held-out labels are blank."""
-        frame = self.project.table(self.table).frame
-        frame = frame.iloc[:, [*range(WIDE - 5), *range(-5, 0)]] if frame.shape[1] > WIDE else frame
+        """The table with held-out labels blank. A wide one keeps its first columns, and its last for the label."""
+        frame = self.frame
+        if frame.shape[1] > WIDE:
+            frame = frame.iloc[:, [*range(WIDE - 5), *range(-5, 0)]]
         hidden = [name for name in self.held_out_columns if name in frame]
         return frame.assign(**{name: frame[name].convert_dtypes().mask(self.in_target) for name in hidden})
 
     @cached_property
+    def notes(self) -> list[str]:
+        """The notes on how the files were read, and then one on each operation."""
+        notes = self.project.table(self.table).notes
+        first = len(notes) - len(self.operations)
+        pairs = zip(self.operations, notes[first:], strict=True)
+        return [*notes[:first], *(self._without_held_out_labels(operation, note) for operation, note in pairs)]
+
+    def _without_held_out_labels(self, operation: Operation, note: str) -> str:
+        """An operation's note, or one without values and counts if the operation has read held-out labels."""
+        hidden = set(self.held_out_columns)
+        match operation:
+            case {"do": "gaps", "column": column} if column in hidden:
+                return f"Read some values in '{column}' as gaps."
+            case {"do": "respell", "column": column} if column in hidden:
+                return f"Merged spellings in '{column}'."
+            case {"do": "drop", "column": column} if column in hidden and not operation.get("targets"):
+                return f"Left out rows because of their '{column}'."
+            case {"do": "unrepeat", "columns": columns} if hidden & set(columns) - set(operation.get("unread", ())):
+                return "Left out rows that another domain also has."
+        return note
+
+    @cached_property
     def columns(self) -> pd.DataFrame:
-        """The label is described by its rows in the sources."""
-        described = describe_columns(self.shown).set_index("column")
+        """Each column's kind, missing values and range. The label is described from the sources only."""
+        summary = describe_columns(self.shown).set_index("column")
         if hidden := [name for name in self.held_out_columns if name in self.shown]:
-            described.loc[hidden] = describe_columns(self.shown.loc[~self.in_target, hidden]).set_index("column")
-        return described.reset_index()
+            summary.loc[hidden] = describe_columns(self.shown.loc[~self.in_target, hidden]).set_index("column")
+        return summary.reset_index()
 
     def visible(self, column: str, as_label: bool) -> pd.Series:
         """A column's cells, without the targets' if they are held-out labels or are about to become those."""
-        values = self.project.table(self.table).frame[column]
+        values = self.frame[column]
         return values[~self.in_target] if as_label or column in self.held_out_columns else values
 
     @cached_property
     def domain_names(self) -> list[str]:
-        return domains_in(self.project.table(self.table).frame, self.roles.domain, self.roles.merge)
+        return domains_in(self.frame, self.roles.domain, self.roles.merge)
 
     @cached_property
     def merging(self) -> list[str]:
-        return merging_notes(self.project.table(self.table).frame, self.roles)
+        """Notes on the spellings that `Roles.merge` merges, or would merge."""
+        blanked = {name: self.frame[name].mask(self.in_target) for name in self.held_out_columns}
+        return merging_notes(self.frame.assign(**blanked), self.roles)
 
     @cached_property
     def data(self) -> Split:
-        """Unchecked, so that the audit can offer a remedy for what training would refuse."""
+        """Unlike `Project.data` it is unchecked, so that the audit can offer a remedy for what training refuses."""
         return split(self.project.table(self.table), self.roles)
 
     @cached_property
@@ -89,7 +121,12 @@ class Overview:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return audit(self.data, self.project.table(self.table).frame[list(self.roles.ignored)], self.operations)
+        data, label = self.data, self.roles.label
+        if label in self.held_out_columns and variants(self.frame[label]):
+            # Findings name a class by its commonest spelling, which held-out labels must not decide.
+            blanked = self.frame.assign(**{label: self.frame[label].mask(self.in_target)})
+            data = split(replace(self.project.table(self.table), frame=blanked), self.roles)
+        return audit(data, self.frame[list(self.roles.ignored)], self.operations)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -97,7 +134,7 @@ class Overview:
 
     @cached_property
     def sample(self) -> tuple[pd.DataFrame, pd.Series]:
-        """Some rows of each domain, and their domains, in the order in which those first occur."""
+        """A random sample of each domain's rows, and their domains. First rows are kept, to keep the domains' order."""
         domain = self.data.domain
         assert domain is not None
         shuffled = domain.iloc[np.random.default_rng(0).permutation(len(domain))]
@@ -106,6 +143,7 @@ class Overview:
 
     @cached_property
     def ranked(self) -> list[str]:
+        """The features, starting with those that differ most between the domains."""
         return most_shifted(*self.sample)
 
 
@@ -119,11 +157,12 @@ _overview = cached(4)(Overview)
 
 @cached(2)
 def differences(seen: Overview, columns: tuple[str, ...]) -> go.Figure:
+    """Plot these columns' distributions by domain."""
     return marginals(by_domain(*seen.sample), columns)
 
 
 def choose(project: Project, role: str, value: Any, seen: Overview | None = None) -> None:
-    """Change one role. With what the user had ``seen``, refuse if another tab has changed that role or the table."""
+    """Change one role. Refuse if that role or the table differs from what the user has ``seen``."""
 
     def changed(roles: Roles) -> Roles:
         if seen and (getattr(roles, role) != getattr(seen.roles, role) or project.manifest().table != seen.table):
@@ -132,26 +171,27 @@ def choose(project: Project, role: str, value: Any, seen: Overview | None = None
         chosen = with_choice(table, roles, role, value)
         if role != "merge":
             return chosen
-        # Merging respells the targets or parts them, but every row that was held out stays so.
+        # Merging can rename a target, and unmerging can split one. Every row that was held out must stay held out.
         spellings = domains_in(table.frame, roles.domain, merge=False)
         held = [name for name in spellings if same_domains([name], roles.targets)]
         return replace(chosen, targets=same_domains(held, domains_in(table.frame, roles.domain, chosen.merge)))
 
-    project.change_roles(changed)
+    history.change_roles(project, changed)
 
 
 def mend(project: Project, finding: Finding) -> None:
     """Apply a finding's remedy, as one entry in the history."""
     if not finding.operations:
-        project.change_roles(lambda roles: replace(roles, ignored=tuple(dict.fromkeys(roles.ignored + finding.ignore))))
+        history.change_roles(
+            project, lambda roles: replace(roles, ignored=tuple(dict.fromkeys(roles.ignored + finding.ignore)))
+        )
         return
-    action, columns = (
-        described(finding.operations[0]),
-        dict.fromkeys(operation.get("column") for operation in finding.operations),
-    )
+    action = described(finding.operations[0])
     if len(finding.operations) > 1:
+        columns = dict.fromkeys(operation.get("column") for operation in finding.operations)
         action = f"read {'a code' if finding.kind == 'code' else 'wild values'} in {quoted(columns, 3)} as gaps"
-    project.change_operations(
+    history.change_operations(
+        project,
         action,
         lambda operations: reduce(with_operation, finding.operations, operations),
         lambda _, roles: replace(roles, ignored=tuple(name for name in roles.ignored if name not in finding.restore)),
@@ -159,11 +199,12 @@ def mend(project: Project, finding: Finding) -> None:
 
 
 def make_column(project: Project, operation: Operation, role: str) -> None:
-    """The new column becomes the "domain" or the "label". Its source is ignored, or it would give that away."""
-    gaps = role == "domain" and project.table().frame[operation["column"]].hasnans
-    added = [operation, *[{"do": "drop", "column": operation["name"], "values": []}] * gaps]
+    """Make a column the "domain" or the "label". Its source column is ignored, since it would give the new one away."""
+    added = [operation]
+    if role == "domain" and project.table().frame[operation["column"]].hasnans:
+        added.append({"do": "drop", "column": operation["name"], "values": []})  # the rows without a domain
 
-    def taken(table: Table, roles: Roles) -> Roles:
+    def with_new_role(table: Table, roles: Roles) -> Roles:
         earlier, other = roles, "label" if role == "domain" else "domain"
         if getattr(roles, other) == operation["column"]:
             roles = with_choice(table, roles, other, None)
@@ -177,4 +218,4 @@ def make_column(project: Project, operation: Operation, role: str) -> None:
         return roles
 
     action = f"make {'domains' if role == 'domain' else 'classes'} from '{operation['column']}'"
-    project.change_operations(action, lambda operations: [*operations, *added], taken)
+    history.change_operations(project, action, lambda operations: [*operations, *added], with_new_role)

@@ -1,4 +1,4 @@
-"""Questions to a project's data that are quick enough for a page to wait for."""
+"""Tests of a graph and of columns against a project's data, quick enough for a page to wait for."""
 
 import threading
 
@@ -19,7 +19,7 @@ _MOST_SCREENING_WORK = 1e9
 
 
 class Inspector:
-    """Uses the default test, on a random ``MOST_ROWS`` of the labelled rows if there are more."""
+    """Tests a graph's claims with the default independence test, on at most ``MOST_ROWS`` random labelled rows."""
 
     def __init__(self, columns: Columns) -> None:
         self.sampled = len(columns.values) > MOST_ROWS
@@ -28,16 +28,18 @@ class Inspector:
         self._lock = threading.Lock()  # tabs share an inspector
 
     def check(self, graph: CausalGraph) -> tuple[list[Violation], int]:
+        """The claims that the data reject, and the number of claims tested."""
         with self._lock:
             return self._checker.check(graph)
 
-    def trial(self, graph: CausalGraph, a: str, b: str | None) -> PairTest | None:
+    def test_pair(self, graph: CausalGraph, a: str, b: str | None) -> PairTest | None:
+        """Test ``a`` against ``b``, or against the domain if ``b`` is None, given their causes in the graph."""
         with self._lock:
             return self._checker.trial(graph, a, b)
 
 
 def inspector(project: Project, discovery: Discovery | None) -> Inspector:
-    """For the present data. A continuous domain is taken over from a discovery on the same data."""
+    """The inspector of the present data. If a discovery on them used a continuous domain, so does the inspector."""
     fingerprint = project.manifest().fingerprint
     request = discovery and discovery.job.request
     continuous = request and request.fingerprint == fingerprint and request.settings.get("index") is not None

@@ -1,0 +1,39 @@
+"""Bringing the files of earlier releases up to date, as they are loaded.
+
+Each function takes what a file holds, and returns it with every key of the present format. No other module asks what
+an old file lacks, apart from `old_history`, which needs the tables. The file itself is replaced at its next write.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+Document = dict[str, Any]
+
+
+def roles(stored: Mapping[str, Any]) -> Document:
+    """Upgrade the roles in a manifest or a job. Before "merge" was a choice, spellings were kept apart."""
+    return {"merge": False, **stored}
+
+
+def roles_to_hash(present: Mapping[str, Any]) -> Document:
+    """The inverse of `roles`: fingerprints hash this form, so those in old runs and graphs still match."""
+    return {key: value for key, value in present.items() if (key, value) != ("merge", False)}
+
+
+def manifest(stored: Mapping[str, Any]) -> Document:
+    """Upgrade ``project.json``, apart from its history. Version 2 added the owner, and 3 the absent targets."""
+    return {"owner": None, "handout": None, "absent_targets": [], **stored, "roles": roles(stored["roles"])}
+
+
+def table(stored: Mapping[str, Any], id: str) -> Document:
+    """Upgrade the ``table.json`` of the table with this id."""
+    since_version_2 = {"images": False, "made": None}
+    since_version_3 = {"reading": {}, "base": id, "steps": []}
+    since_version_4 = {"file_readings": [None] * len(stored["files"])}
+    return {**since_version_2, **since_version_3, **since_version_4, **stored}
+
+
+def editor(stored: Mapping[str, Any]) -> Document:
+    """Upgrade ``editor.json``. Version 2 added the layout, the pins, and each graph's knowledge and discovery."""
+    versions = [{"knowledge": {}, "discovery": None, **version} for version in stored["versions"]]
+    return {"layout": None, "pinned": {}, **stored, "versions": versions}
