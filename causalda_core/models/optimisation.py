@@ -1,4 +1,8 @@
-"""Gradient descent that survives a breakdown. It knows no model: only weights, an objective and a callback."""
+"""Gradient descent for all models. It knows only weights, a loss and a callback.
+
+A *breakdown* is a loss or a gradient that is not finite, or a loss that has exploded. After one, the descent goes back
+to a snapshot of earlier weights, and goes on with a lower learning rate.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -12,32 +16,39 @@ from torch.optim.rmsprop import rmsprop
 from causalda_core.errors import InputError
 
 LossFunction = Callable[[int], tuple[Tensor, Mapping[str, float]]]
+"""Takes the number of the step, and returns the loss and the figures to show."""
 Report = Callable[[Mapping[str, float]], bool]
+"""Takes those figures, and returns whether to go on."""
 
 _ADAM: dict[str, Any] = dict(beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False)  # noqa: C408
 _RMSPROP: dict[str, Any] = dict(alpha=0.99, eps=1e-8, weight_decay=0, momentum=0, centered=False)  # noqa: C408
-_SAFE_EVERY = 20
-_MOST_SETBACKS = 6
+_STEPS_BETWEEN_SNAPSHOTS = 20
+_MOST_BREAKDOWNS = 6
 _WILD_LOSS = 1e4
-"""A loss this many times the first is as broken as a NaN."""
+"""A loss has exploded if it is this many times the first."""
 
 
 class Descent:
-    """Adam or RMSProp. After a breakdown it goes back to weights that were sound, and goes on more slowly.
+    """Adam or RMSProp, with recovery from breakdowns.
 
     It calls torch's functions, not its classes: making an optimiser imports the compiler, which takes seconds.
+
+    Attributes:
+        taken: The number of steps that succeeded.
+        pace: The factor on the learning rate. It starts at 1, and falls with each breakdown.
+        limit: The size at which a loss counts as exploded.
     """
 
     def __init__(self, weights: Iterable[Tensor], optimiser: str = "adam") -> None:
         self.weights, self.optimiser = list(weights), optimiser
         self.means, self.squares = ([torch.zeros_like(weight) for weight in self.weights] for _ in range(2))
         self.counts = [weight.new_zeros(()) if optimiser == "adam" else torch.zeros(()) for weight in self.weights]
-        self.taken, self.setbacks, self.pace, self.limit = 0, 0, 1.0, math.inf
-        # The newer of the two may already be on its way to a breakdown.
-        self._safe, self._newer = self._copy(), self._copy()
+        self.taken, self.breakdowns, self.pace, self.limit = 0, 0, 1.0, math.inf
+        # Two snapshots are kept, since the newer may already be on its way to a breakdown.
+        self._older, self._newer = self._snapshot(), self._snapshot()
 
     def step(self, loss: Tensor, rate: float) -> bool:
-        """Take one step, or else go back and return False."""
+        """Take one step at this learning rate. After a breakdown, go back instead and return False."""
         parts = torch.autograd.grad(loss, self.weights, materialize_grads=True)
         gradients, size = [part.contiguous() for part in parts], abs(loss.item())
         with torch.no_grad():
@@ -46,8 +57,8 @@ class Descent:
                 return False
             self.limit = _WILD_LOSS * (size + 1) if self.taken == 0 else self.limit
             self.taken += 1
-            if self.taken % _SAFE_EVERY == 0:
-                self._safe, self._newer = self._newer, self._copy()
+            if self.taken % _STEPS_BETWEEN_SNAPSHOTS == 0:
+                self._older, self._newer = self._newer, self._snapshot()
             rate *= self.pace
             if self.optimiser == "adam":
                 adam(self.weights, gradients, self.means, self.squares, [], self.counts, fused=True, lr=rate, **_ADAM)
@@ -56,23 +67,23 @@ class Descent:
         return True
 
     def tensors(self) -> list[Tensor]:
-        """All the tensors that going on from here needs."""
-        return [*self._live(), *self._safe, *self._newer]
+        """The weights, the optimiser's state and both snapshots: all that a checkpoint must hold."""
+        return [*self._state(), *self._older, *self._newer]
 
-    def _live(self) -> list[Tensor]:
+    def _state(self) -> list[Tensor]:
         return [*self.weights, *self.means, *self.squares, *self.counts]
 
-    def _copy(self) -> list[Tensor]:
-        return [tensor.detach().clone() for tensor in self._live()]
+    def _snapshot(self) -> list[Tensor]:
+        return [tensor.detach().clone() for tensor in self._state()]
 
     def _go_back(self) -> None:
-        self.setbacks += 1
-        if self.setbacks > _MOST_SETBACKS:
-            raise _breakdown(self.taken, f", even after going back {_MOST_SETBACKS} times with smaller steps")
-        for tensor, safe in zip(self._live(), self._safe, strict=True):
-            tensor.copy_(safe)
-        self._newer = self._copy()
-        self.pace /= 2**self.setbacks
+        self.breakdowns += 1
+        if self.breakdowns > _MOST_BREAKDOWNS:
+            raise _breakdown(self.taken, f", even after going back {_MOST_BREAKDOWNS} times with smaller steps")
+        for tensor, earlier in zip(self._state(), self._older, strict=True):
+            tensor.copy_(earlier)
+        self._newer = self._snapshot()
+        self.pace /= 2**self.breakdowns
 
 
 def minimise(
@@ -82,7 +93,7 @@ def minimise(
     learning_rate: float,
     report: Report | None = None,
 ) -> bool:
-    """Run Adam under a rate that fades to zero. Returns False if ``report`` stopped it."""
+    """Run Adam, with a learning rate that falls to zero along a cosine. Returns False if ``report`` stopped it."""
     descent = Descent(parameters)
     while (step := descent.taken) < steps:
         with torch.enable_grad():
@@ -93,6 +104,7 @@ def minimise(
 
 
 def require_finite(loss: Tensor, step: int) -> None:
+    """Raise the error of a breakdown, for a training loop that cannot go back."""
     if not loss.isfinite():
         raise _breakdown(step, "")
 

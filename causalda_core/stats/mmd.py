@@ -2,7 +2,8 @@
 
     MMD²(P, Q) = E k(x, x') − 2 E k(x, z) + E k(z, z'),     x, x' ~ P and z, z' ~ Q
 
-It is 0 when the distributions agree. All estimates here leave out each row's pairing with itself, so
+The kernel k is the mean of five RBF kernels exp(−‖x − z‖² / 2w²), whose widths w are ¼ to 4 times a given one.
+The MMD is 0 when the distributions agree. All estimates here leave out each row's pairing with itself, so
 they are unbiased, and may fall a little below 0.
 """
 
@@ -13,8 +14,9 @@ from torch import Tensor
 from torch.nn import functional
 
 KERNELS = 5
-_RATE = -1 / (2 * 4**2)
-_FAINTEST = -60
+_WIDEST_EXPONENT = -1 / (2 * 4**2)
+"""The widest kernel's exponent at a squared distance of 1."""
+_LOWEST_EXPONENT = -60
 """A floor on the exponent, which keeps clear of denormal numbers. They are very slow."""
 
 
@@ -26,17 +28,20 @@ def median_distance(rows: Tensor) -> float:
 
 
 def _five_rbfs(a: Tensor, b: Tensor, with_slope: bool) -> tuple[Tensor, Tensor | None]:
-    """The sum of RBF kernels of widths 4, 2, 1, ½ and ¼, and its slope in the squared distance, over ``_RATE``.
+    """The sum of RBF kernels of widths 4, 2, 1, ½ and ¼, and its slope in the squared distance.
 
-    Each kernel is the fourth power of the one before, so one exponential serves all five.
+    Both have the shape (len(a), len(b)), and the slope is in units of ``_WIDEST_EXPONENT``. Each kernel is the fourth
+    power of the one before, so one exponential serves all five.
     """
-    ends = (_RATE * a.square().sum(1, keepdim=True), _RATE * b.square().sum(1))
-    exponents = (ends[0] + ends[1]).addmm_(a, b.T, alpha=-2 * _RATE)
+    squared_norms = (_WIDEST_EXPONENT * a.square().sum(1, keepdim=True), _WIDEST_EXPONENT * b.square().sum(1))
+    exponents = (squared_norms[0] + squared_norms[1]).addmm_(a, b.T, alpha=-2 * _WIDEST_EXPONENT)
     lowest, highest = map(float, exponents.aminmax())
-    kernel = (exponents.clamp_(_FAINTEST, 0) if lowest < _FAINTEST or highest > 1e-4 else exponents).exp_()
+    kernel = (
+        exponents.clamp_(_LOWEST_EXPONENT, 0) if lowest < _LOWEST_EXPONENT or highest > 1e-4 else exponents
+    ).exp_()
     total, slope = kernel.clone(), kernel.clone() if with_slope else None
     for power in range(1, KERNELS):
-        if lowest * 4**power < _FAINTEST:
+        if lowest * 4**power < _LOWEST_EXPONENT:
             kernel.clamp_min_(1e-6)
         total.add_(kernel.square_().square_())
         if slope is not None:
@@ -45,7 +50,7 @@ def _five_rbfs(a: Tensor, b: Tensor, with_slope: bool) -> tuple[Tensor, Tensor |
 
 
 class _MMD(torch.autograd.Function):
-    """The value and the generated rows' gradient in one pass. The real rows need no gradient."""
+    """MMD² and its gradient in the generated rows, computed in one pass. The real rows need no gradient."""
 
     @staticmethod
     def forward(context: Any, real: Tensor, generated: Tensor, labels: Tensor | None) -> Tensor:
@@ -63,7 +68,7 @@ class _MMD(torch.autograd.Function):
             within_real, kernel, slope = within_real * labels[:n, :n], kernel * labels[n:], slope * labels[n:]
         value = real_weight * within_real.sum() + kernel.sum(0) @ weights
         weights[n:] *= 2  # a generated row stands on both sides of its pairs with the others
-        gradient = 2 * _RATE * ((slope @ weights)[:, None] * generated - slope @ (weights[:, None] * rows))
+        gradient = 2 * _WIDEST_EXPONENT * ((slope @ weights)[:, None] * generated - slope @ (weights[:, None] * rows))
         context.save_for_backward(gradient, on_labels)
         return value
 
@@ -94,10 +99,10 @@ def column_mmd(real: Tensor, generated: Tensor) -> Tensor:
     below = torch.searchsorted(real, generated.detach().contiguous())
     sums = functional.pad(real.cumsum(1), (1, 0))
     across = (generated * (2 * below - n) + sums[:, -1:] - 2 * sums.gather(1, below)).mean(1) / n
-    return 2 * across - _mean_gap(real) - _mean_gap(generated)
+    return 2 * across - _mean_distance(real) - _mean_distance(generated)
 
 
-def _mean_gap(ordered: Tensor) -> Tensor:
-    """E|x − x'| within each sorted row."""
+def _mean_distance(ordered: Tensor) -> Tensor:
+    """E|x − x'| for each row of a matrix whose rows are sorted samples."""
     n = ordered.shape[1]
     return ordered @ torch.arange(1 - n, n, 2, dtype=ordered.dtype, device=ordered.device) * 2 / max(n * (n - 1), 1)

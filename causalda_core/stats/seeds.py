@@ -8,7 +8,7 @@ from causalda_core.settings import require_whole
 
 
 def seed_from(random_state: Any) -> int:
-    """A seed from a whole number or a numpy generator; a fresh one from None."""
+    """Turn a whole number or a numpy generator into a seed. None gives a fresh one."""
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     if random_state is None or isinstance(random_state, np.random.Generator):

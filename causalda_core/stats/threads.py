@@ -1,4 +1,4 @@
-"""Tables make tensors so small that a second thread gains little, and loses much on a busy machine."""
+"""Limiting torch's threads. On small tensors a second thread gains little, and on a busy machine it loses much."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -22,7 +22,7 @@ QUICK = {"rounds": 2, "steps": 40, "random_state": 0}
 
 @pytest.fixture(scope="module")
 def table():
-    """Three classes, told by a number and a category, with gaps and noise."""
+    """Three classes, told by a number and a category, with missing values and noise."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(50, 10, (400, 3)), columns=["size", "noise", "gappy"])
     X = X.assign(colour=rng.choice(["red", "blue"], 400), gappy=X.gappy.mask(X.gappy > 60))
@@ -44,7 +44,7 @@ def test_classes_are_learned_from_the_blanket_alone(cae, table):
     X, y = table[0][300:], table[1][300:]
     assert cae.score(X[X.columns[::-1]], y) > 0.9 and list(cae.classes_) == ["a", "b", "c"]
     assert cae.blanket_ == cae.graph_.markov_blanket() and cae.graph_.nodes == (*cae.codes_, "kind")
-    read = cae._learned.network.classifier.weight.abs().sum(0) > 0
+    read = cae.autoencoder_.network.classifier.weight.abs().sum(0) > 0
     assert tuple(np.array(cae.codes_)[read]) == cae.blanket_
     assert list(cae.history_) == ["reconstruction", "structure", "label", "weights", "acyclicity", "blanket"]
     assert cae.history_.label[4] < cae.history_.label[1] / 2 and cae.history_.acyclicity.max() < 1e-4

@@ -63,7 +63,7 @@ def test_other_cases_are_told_from_a_shifted_measurement():
 
 
 @pytest.mark.parametrize("label_follows", [False, True])
-def test_a_rehearsal_favours_adapting_only_where_the_label_does_not_follow_the_shift(label_follows):
+def test_leaving_a_domain_out_favours_adapting_only_where_the_label_does_not_follow_the_shift(label_follows):
     rng = torch.Generator().manual_seed(0)
     domain = torch.arange(450) // 150
     truth = torch.randn(450, 2, generator=rng)
@@ -78,14 +78,16 @@ def test_a_rehearsal_favours_adapting_only_where_the_label_does_not_follow_the_s
 def test_em_moves_the_one_class_that_changed_and_leaves_a_right_generator_alone(moved):
     rng = torch.Generator().manual_seed(0)
     labels, groups = (torch.arange(2000) % 2).float(), Groups(2, torch.zeros(0))
-    made, real = torch.randn(2, 2000, 2, generator=rng) + labels[:, None] * torch.tensor([4.0, 0])
+    generated, real = torch.randn(2, 2000, 2, generator=rng) + labels[:, None] * torch.tensor([4.0, 0])
     real[:, 1] += moved * labels
-    real_chances, made_chances = (
-        groups.chances(
+    of_real, of_generated = (
+        groups.responsibilities(
             torch.stack([2 - part[:, 0], part[:, 0] - 2], 1).mul(2).softmax(1).double(), 0, torch.ones(2) / 2
         )
-        for part in (real, made)
+        for part in (real, generated)
     )
-    refined = EMStep.of(groups, real, real_chances, made, made_chances, torch.ones(2, dtype=bool), 2000)(made, labels)
-    moves = torch.stack([(refined - made)[labels == code].mean(0) for code in (0, 1)])
+    corrected = EMStep.of(groups, real, of_real, generated, of_generated, torch.ones(2, dtype=bool), 2000)(
+        generated, labels
+    )
+    moves = torch.stack([(corrected - generated)[labels == code].mean(0) for code in (0, 1)])
     torch.testing.assert_close(moves, torch.tensor([[0, 0], [0, 0.6 * moved]]), atol=0.02 + 0.1 * moved, rtol=0)

@@ -70,12 +70,14 @@ def test_modules_run_as_one_batch_give_what_a_loop_over_them_gives():
     with torch.no_grad():
         for seed, weights in enumerate(batched.parameters()):
             weights.copy_(0.15 * randn(*weights.shape, seed=seed))
-        for index, bank in enumerate(looped.banks):
-            bank.load_state_dict({name: t[[index % 2]] for name, t in batched.banks[index // 2].state_dict().items()})
+        for index, mechanisms in enumerate(looped.banks):
+            mechanisms.load_state_dict(
+                {name: t[[index % 2]] for name, t in batched.banks[index // 2].state_dict().items()}
+            )
     theta = randn(1, 4).requires_grad_()
-    made = [generator.generate(LABELS, NOISE, theta)[1] for generator in (batched, looped)]
-    torch.testing.assert_close(*made)
-    torch.testing.assert_close(*(torch.autograd.grad(slots.square().mean(), theta)[0] for slots in made))
+    generated = [generator.generate(LABELS, NOISE, theta)[1] for generator in (batched, looped)]
+    torch.testing.assert_close(*generated)
+    torch.testing.assert_close(*(torch.autograd.grad(signals.square().mean(), theta)[0] for signals in generated))
 
 
 def test_one_theta_for_all_rows_equals_that_theta_in_each(generator):

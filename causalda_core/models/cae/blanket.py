@@ -1,4 +1,8 @@
-"""The label's Markov blanket in a DAG whose last node is the label, and whose others are the codes."""
+"""The label's Markov blanket: its parents, its children, and their other parents (its *spouses*).
+
+Given these, no other node says anything about the label. In the DAGs here, the last node is the label and the others
+are the codes.
+"""
 
 from dataclasses import replace
 
@@ -8,8 +12,8 @@ import numpy as np
 from causalda_core.models.cae.dag import Dag
 
 ENOUGH = 0.99
-"""The share of all that the codes explain of the label which the blanket must explain by itself."""
-_FAINT = 1e-6
+"""The blanket must explain this share of the label's variance that all codes together explain."""
+_RIDGE = 1e-6
 
 
 def blanket_of(edges: np.ndarray) -> np.ndarray:
@@ -18,27 +22,32 @@ def blanket_of(edges: np.ndarray) -> np.ndarray:
 
 
 def completed(dag: Dag, covariance: np.ndarray) -> Dag:
-    """Link further codes to the label, most telling first, until the blanket screens it off from the rest.
+    """Link further codes to the label, the most informative first, until the blanket explains `ENOUGH`.
 
-    Where many codes share what they know of the label, each of their arrows is weak, and the cut takes them all.
+    Where many codes carry the same information about the label, each of their arrows is weak, and the cut removes them
+    all. A new arrow points in the direction that makes no cycle.
     """
     edges, count = dag.edges.copy(), len(dag.edges) - 1
-    effects = nx.descendants(nx.from_numpy_array(edges, create_using=nx.DiGraph), count)
-    whole = _explained(covariance, count, np.full(count, True))
-    while not (inside := blanket_of(edges)).all() and _explained(covariance, count, inside) < ENOUGH * whole:
-        left = _given(covariance, inside)
-        gains = np.square(left[:count, count:]).sum(axis=1) / (left.diagonal()[:count] + _FAINT)
-        code = int(np.where(inside, -1, gains).argmax())
-        edges[(count, code) if code in effects else (code, count)] = True
+    descendants = nx.descendants(nx.from_numpy_array(edges, create_using=nx.DiGraph), count)
+    by_all_codes = _explained(covariance, count, np.full(count, True))
+    while (
+        not (in_blanket := blanket_of(edges)).all()
+        and _explained(covariance, count, in_blanket) < ENOUGH * by_all_codes
+    ):
+        remaining = _conditional(covariance, in_blanket)
+        gains = np.square(remaining[:count, count:]).sum(axis=1) / (remaining.diagonal()[:count] + _RIDGE)
+        code = int(np.where(in_blanket, -1, gains).argmax())
+        edges[(count, code) if code in descendants else (code, count)] = True
     return replace(dag, edges=edges)
 
 
-def _given(covariance: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The covariance that is left once these codes are known."""
-    known = np.flatnonzero(inside)
-    own = covariance[np.ix_(known, known)] + _FAINT * np.eye(len(known))
-    return covariance - covariance[:, known] @ np.linalg.solve(own, covariance[known])
+def _conditional(covariance: np.ndarray, in_blanket: np.ndarray) -> np.ndarray:
+    """The covariance of all columns given the codes in the blanket."""
+    known = np.flatnonzero(in_blanket)
+    of_known = covariance[np.ix_(known, known)] + _RIDGE * np.eye(len(known))
+    return covariance - covariance[:, known] @ np.linalg.solve(of_known, covariance[known])
 
 
-def _explained(covariance: np.ndarray, count: int, inside: np.ndarray) -> float:
-    return float((covariance - _given(covariance, inside)).diagonal()[count:].sum())
+def _explained(covariance: np.ndarray, count: int, in_blanket: np.ndarray) -> float:
+    """The variance of the label that these codes explain linearly. ``count`` is the number of all codes."""
+    return float((covariance - _conditional(covariance, in_blanket)).diagonal()[count:].sum())

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
-from causalda_core.data.dataset import beside
+from causalda_core.data.arguments import beside
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.source_data import flattened, image_shape, prepare_sources
@@ -18,7 +18,8 @@ from causalda_core.errors import InputError
 from causalda_core.io.images.pixels import is_images
 from causalda_core.models.base import Model
 from causalda_core.models.cae.model import CAEModel
-from causalda_core.models.cae.training import Training
+from causalda_core.models.cae.recipe import CAE_RECIPES
+from causalda_core.models.cae.training import CAETraining
 from causalda_core.names import plain
 from causalda_core.progress import Progress
 from causalda_core.settings import CAESettings
@@ -32,15 +33,14 @@ _CHUNK = 2048
 class CAE(TransformerMixin, Model):
     """The Causal AutoEncoder, for when there are no data from the target at all.
 
-    It squeezes each row into a few *codes*, finds a graph over those and the label, and predicts from the label's
-    Markov blanket in that graph. Nothing guarantees that those codes are causal. X is a table, an array, a sparse
-    matrix or images, which are flattened.
+    It compresses each row into a few numbers, the *codes*, finds a graph over the codes and the label, and predicts
+    from the label's Markov blanket in that graph. Nothing guarantees that those codes are causal.
 
     Args:
         n_codes: The paper's k. By default 50, or as many as there are columns if those are fewer.
         n_layers: The paper's l: the layers of the encoder, and of the decoder.
         structure_weight, label_weight, weight_decay: The paper's λ1, λ2 and λ3. None takes the preset's.
-        rounds, steps: The most rounds of training in turns, and the network's steps in each.
+        rounds, steps: The most rounds, and the network's steps in each. A round trains the network, then the graph.
         scaling: "standard", "counts", "range" (0-1), or "auto", which takes many columns that are never negative
             and mostly 0 as counts. None is "auto", and "range" for the paper's preset.
         preset: "default", or "paper" for the published network and loss.
@@ -53,6 +53,8 @@ class CAE(TransformerMixin, Model):
         history_: A DataFrame with each round's four loss terms, acyclicity measure and blanket size.
         unstable_columns_: With several sources, the columns whose link to the label differs between them.
         label_, task_, classes_, image_shape_, notes_, stopped_: As for `GDAN`.
+
+    Example:
     """
 
     kind = "cae"
@@ -88,8 +90,13 @@ class CAE(TransformerMixin, Model):
         """Learn from the labelled rows. Any others are left out, even of the scaling.
 
         Args:
+            X: A table, an array, a sparse matrix, or images, which are flattened.
+            y: The label of each row, with a missing value where it is unknown.
             domain: Each row's source, if there are several. They are pooled; this only finds `unstable_columns_`.
-            progress: If it returns False, training ends there, and the model is as good as it had become.
+            progress: Called after each step. If it returns False, training ends, and the model is usable as it is.
+
+        Returns:
+            The fitted model itself.
         """
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         given |= {name: plain(value) for name, value in given.items() if isinstance(value, np.generic)}
@@ -99,15 +106,29 @@ class CAE(TransformerMixin, Model):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():
             data = prepare_sources(flattened(X), y, domain, self.task, settings.scaling, is_images(X))
-            training = Training(data, settings, seed).run(progress)
-            return self._adopt(CAEModel.of(data, training, isinstance(X, pd.DataFrame), image_shape(X)))
+            training = CAETraining(data, settings, CAE_RECIPES[settings.preset], seed).run(progress)
+            return self._set_fitted(CAEModel.of(data, training, isinstance(X, pd.DataFrame), image_shape(X)))
 
     def transform(self, X: Any) -> np.ndarray:
-        """All codes of each row, as an array with a column for each of `codes_`."""
+        """Compute the codes of each row.
+
+        Args:
+            X: Rows or images like those that `fit` was given.
+
+        Returns:
+            An array with a row for each row of X, and a column for each of `codes_`.
+        """
         return self._codes(self.design_matrix(X)).numpy()
 
     def inverse_transform(self, X: Any) -> Any:
-        """The rows or images that these codes stand for, in the form and units of those that `fit` was given."""
+        """Decode codes into the rows or images that they stand for.
+
+        Args:
+            X: Codes, as `transform` gives them.
+
+        Returns:
+            Rows or images, in the form and units of those that `fit` was given.
+        """
         self.require_fitted()
         model, codes = self.autoencoder_, np.array(X, dtype=float)
         if codes.shape[1:] != (len(self.codes_),):
@@ -118,42 +139,74 @@ class CAE(TransformerMixin, Model):
         return rows if model.named else rows.to_numpy()
 
     def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
-        """The label of each row. ``unreadable`` is as in `GDAN.predict`; ``domain`` and ``adapted`` change nothing."""
+        """Predict the label of each row.
+
+        Args:
+            X: Rows or images like those that `fit` was given. Columns are matched by name if they have names.
+            domain, adapted: Accepted as by the other models. They change nothing, since a CAE does not adapt.
+            unreadable: With "empty", a row that the model cannot read gets a missing value, and `unreadable_rows` says
+                why. With "guess", every row is answered as it is.
+
+        Returns:
+            An array with a class or a number for each row.
+        """
         return self.answer(X, unreadable=unreadable).after_warning().predictions
 
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
     def predict_proba(
         self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
     ) -> np.ndarray:
-        """The probability of each of `classes_`, as an array of shape (rows, classes)."""
+        """Predict the probability of each class.
+
+        Args:
+            X, domain, adapted, unreadable: As for `predict`.
+
+        Returns:
+            An array with a row for each row of X, and a column for each of `classes_`.
+        """
         return self.answer(X, unreadable=unreadable).after_warning().values
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns that `transform` gives.
+
+        Args:
+            input_features: Ignored. scikit-learn's pipelines pass it.
+
+        Returns:
+            `codes_` as an array.
+        """
         self.require_fitted()
         return np.array(self.codes_, dtype=object)
 
     def design_matrix(self, X: Any) -> np.ndarray:
-        """The rows as the network reads them: scaled, and with each category one-hot."""
+        """Encode rows as the network reads them: scaled, and with each category one-hot.
+
+        Args:
+            X: Rows or images like those that `fit` was given.
+
+        Returns:
+            An array with a row for each row of X.
+        """
         self.require_fitted()
         return self.autoencoder_.matrix.encode(self._read(X, None, False, Strictness.GUESS)[0].frame)
 
     def row_reader(self) -> RowReader:
-        """The reader of new rows."""
+        """The reader that matches new rows to the model's columns, and screens their values."""
         model, matrix = self.autoencoder_, self.autoencoder_.matrix
         return RowReader(
             matrix.names, model.named, matrix.numeric, matrix.categories.columns, model.seen, None, self.preparation_
         )
 
     def restore(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        """Take on the fit that a model file holds."""
-        return self._adopt(CAEModel.unpack(header, tensors))
+        """Become the fitted model that a model file's header and tensors describe. `load` calls this."""
+        return self._set_fitted(CAEModel.unpack(header, tensors))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         return tags
 
-    def _adopt(self, model: CAEModel) -> Self:
+    def _set_fitted(self, model: CAEModel) -> Self:
         """Derive the public attributes from the result of a fit or of loading."""
         self._start_fitted(model.label)
         self.autoencoder_, self.graph_, self.has_source_only_ = model, model.graph, False

@@ -14,36 +14,38 @@ from causalda_core.data.source_data import Sources
 from causalda_core.data.source_matrix import Matrix
 from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models.cae.network import Network
+from causalda_core.models.cae.network import CAENetwork
 from causalda_core.models.cae.stability import unstable_columns
-from causalda_core.models.cae.training import Training
+from causalda_core.models.cae.training import CAETraining
 
 
 @dataclass(frozen=True, eq=False)
 class CAEModel:
     matrix: Matrix
+    """Turns a table into the design matrix that the network reads, and back."""
     label: Column
-    network: Network
+    network: CAENetwork
     graph: CausalGraph
     named: bool
     """Whether X was a DataFrame, whose columns are matched by name."""
     image_shape: tuple[int, ...] | None
     history: list[dict[str, float]]
     unstable: list[str]
+    """The columns whose correlation with the label differs between the sources."""
     notes: list[str]
     stopped: bool
     seen: SeenRanges
+    """The range of each numeric column in training, by which new rows are screened."""
 
     @classmethod
-    def of(cls, data: Sources, training: Training, named: bool, image_shape: tuple[int, ...] | None) -> "CAEModel":
+    def of(cls, data: Sources, training: CAETraining, named: bool, image_shape: tuple[int, ...] | None) -> "CAEModel":
+        """Collect the result of a finished training. The codes are named z1, z2 and so on."""
         assert training.dag is not None
         prefix = "code " if data.label.name.startswith("z") else "z"
         nodes = [*(f"{prefix}{number + 1}" for number in range(training.codes)), data.label.name]
         edges = [(nodes[a], nodes[b]) for a, b in np.argwhere(training.dag.edges)]
-        graph, unstable = (
-            CausalGraph(nodes, edges, label=data.label.name),
-            [] if image_shape else unstable_columns(data),
-        )
+        graph = CausalGraph(nodes, edges, label=data.label.name)
+        unstable = [] if image_shape else unstable_columns(data)
         notes = _notes(data, training, unstable, image_shape is not None)
         network = training.network.requires_grad_(False).double()
         history, stopped = training.history, training.stopped
@@ -52,10 +54,11 @@ class CAEModel:
         )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        header = {name: getattr(self, name) for name in _AS_THEY_ARE}
+        """The header and the tensors of a model file. Their keys are part of the format."""
+        header = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         header |= {"matrix": self.matrix.to_dict(), "label": Encoder((self.label,)).to_list()}
         header |= {"graph": self.graph.to_dict(), "image_shape": self.image_shape, "seen": self.seen.to_dict()}
-        header |= {"layers": len(self.network.encoder), "paper": self.network.paper}
+        header |= {"layers": len(self.network.encoder), "paper": self.network.sigmoids}
         tensors = {f"network.{name}": tensor.float() for name, tensor in self.network.state_dict().items()}
         return header, tensors | {name: torch.tensor(array) for name, array in self.matrix.arrays().items()}
 
@@ -64,7 +67,7 @@ class CAEModel:
         weights = {name.removeprefix("network."): t for name, t in tensors.items() if name.startswith("network.")}
         matrix = Matrix.from_dict(header["matrix"], {n: t.numpy() for n, t in tensors.items() if "." not in n})
         outputs, codes = weights["classifier.weight"].shape
-        network = Network(len(matrix.mean), codes, header["layers"], outputs, header["paper"], torch.Generator())
+        network = CAENetwork(len(matrix.mean), codes, header["layers"], outputs, header["paper"], torch.Generator())
         network.load_state_dict(weights)
         return cls(
             matrix,
@@ -73,16 +76,18 @@ class CAEModel:
             CausalGraph.from_dict(header["graph"]),
             image_shape=tuple(header["image_shape"] or ()) or None,
             seen=SeenRanges.from_dict(header["seen"]),
-            **{name: header[name] for name in _AS_THEY_ARE},
+            **{name: header[name] for name in _PLAIN_FIELDS},
         )
 
 
-_AS_THEY_ARE = ("named", "history", "unstable", "notes", "stopped")
+_PLAIN_FIELDS = ("named", "history", "unstable", "notes", "stopped")
+"""The fields that JSON holds without any conversion."""
 
 
-def _notes(data: Sources, training: Training, unstable: list[str], images: bool) -> list[str]:
+def _notes(data: Sources, training: CAETraining, unstable: list[str], images: bool) -> list[str]:
+    """The sentences for ``notes_``."""
     assert training.dag is not None
-    said = {
+    applies = {
         f"Left out {counted(data.unlabelled, 'row')} without a label: CAE never sees a target.": data.unlabelled,
         "The columns are read as counts, so only their shares of each row matter, and not its total.": (
             data.matrix.scaling == "counts" and not images
@@ -98,4 +103,4 @@ def _notes(data: Sources, training: Training, unstable: list[str], images: bool)
         f"The link between the label and {quoted(unstable)} differs between the sources, so it may differ again "
         "elsewhere. CAE does not correct for that: try leaving those columns out.": unstable,
     }
-    return data.notes + [sentence for sentence, holds in said.items() if holds]
+    return data.notes + [sentence for sentence, holds in applies.items() if holds]

@@ -1,4 +1,8 @@
-"""The autoencoder (equation 2 of the CAE paper), and the classifier on its codes."""
+"""The autoencoder (equation 2 of the CAE paper), and the linear classifier on its codes.
+
+row → encoder → codes → decoder → reconstructed row
+                  └ the codes in the blanket → classifier → label
+"""
 
 from itertools import pairwise
 
@@ -9,51 +13,58 @@ from torch.nn import functional
 HIDDEN = 128
 
 
-class Network(nn.Module):
-    """The paper's has a sigmoid after every layer. The default has ReLUs, codes in ±1 and a linear output."""
+class CAENetwork(nn.Module):
+    """With ``sigmoids``, as in the paper, one follows every layer. Otherwise: ReLUs, tanh codes, a linear output."""
 
     blanket: Tensor
     """1 for each code that the classifier reads, and else 0."""
 
-    def __init__(self, slots: int, codes: int, layers: int, outputs: int, paper: bool, rng: torch.Generator) -> None:
+    def __init__(
+        self, inputs: int, codes: int, layers: int, outputs: int, sigmoids: bool, rng: torch.Generator
+    ) -> None:
         super().__init__()
-        widths = [slots, *[max(HIDDEN, codes)] * (layers - 1), codes]
-        self.paper = paper
-        self.encoder = nn.ModuleList(_layer(a, b, paper, rng) for a, b in pairwise(widths))
-        self.decoder = nn.ModuleList(_layer(a, b, paper, rng) for a, b in pairwise(widths[::-1]))
-        self.classifier = _layer(codes, outputs, paper, rng)
+        widths = [inputs, *[max(HIDDEN, codes)] * (layers - 1), codes]
+        self.sigmoids = sigmoids
+        self.encoder = nn.ModuleList(_layer(a, b, sigmoids, rng) for a, b in pairwise(widths))
+        self.decoder = nn.ModuleList(_layer(a, b, sigmoids, rng) for a, b in pairwise(widths[::-1]))
+        self.classifier = _layer(codes, outputs, sigmoids, rng)
         self.register_buffer("blanket", torch.ones(codes))
 
     def encode(self, rows: Tensor, dropout: float = 0.0, rng: torch.Generator | None = None) -> Tensor:
+        """(rows, inputs) → (rows, codes). ``dropout`` is the share of the hidden units to drop."""
         *inner, last = self.encoder
         for layer in inner:
-            rows = self._bend(layer(rows))
+            rows = self._activation(layer(rows))
             if dropout:
                 rows = rows * (torch.rand(rows.shape, generator=rng) >= dropout) / (1 - dropout)
-        return torch.sigmoid(last(rows)) if self.paper else torch.tanh(last(rows))
+        return torch.sigmoid(last(rows)) if self.sigmoids else torch.tanh(last(rows))
 
     def decode(self, codes: Tensor) -> Tensor:
-        rows = self.decoder[-1](self.unfold(codes))
-        return torch.sigmoid(rows) if self.paper else rows
+        """(rows, codes) → (rows, inputs)"""
+        rows = self.decoder[-1](self.last_hidden(codes))
+        return torch.sigmoid(rows) if self.sigmoids else rows
 
-    def unfold(self, codes: Tensor) -> Tensor:
-        """What the decoder's last layer reads."""
+    def last_hidden(self, codes: Tensor) -> Tensor:
+        """The activations that the decoder's last layer reads."""
         for layer in list(self.decoder)[:-1]:
-            codes = self._bend(layer(codes))
+            codes = self._activation(layer(codes))
         return codes
 
     def answer(self, codes: Tensor) -> Tensor:
-        """Logits, or the standardised label."""
+        """Predict from the codes in the blanket: a logit for each class, or the standardised label."""
         return functional.linear(codes * self.blanket, self.classifier.weight, self.classifier.bias)
 
-    def _bend(self, values: Tensor) -> Tensor:
-        return torch.sigmoid(values) if self.paper else torch.relu(values)
+    def _activation(self, values: Tensor) -> Tensor:
+        return torch.sigmoid(values) if self.sigmoids else torch.relu(values)
 
 
-def _layer(inputs: int, outputs: int, paper: bool, rng: torch.Generator) -> nn.Linear:
-    """Glorot's start suits sigmoids. Built empty, since torch's own start draws on the global generator."""
+def _layer(inputs: int, outputs: int, sigmoids: bool, rng: torch.Generator) -> nn.Linear:
+    """A linear layer with weights drawn from ``rng``, by Glorot's rule if sigmoids follow.
+
+    It is built empty, since torch's own initialisation would draw on the global generator.
+    """
     layer = nn.Linear(inputs, outputs, device="meta")
-    reach = (6 / (inputs + outputs)) ** 0.5 if paper else inputs**-0.5
-    layer.weight = nn.Parameter(torch.empty(outputs, inputs).uniform_(-reach, reach, generator=rng))
+    bound = (6 / (inputs + outputs)) ** 0.5 if sigmoids else inputs**-0.5
+    layer.weight = nn.Parameter(torch.empty(outputs, inputs).uniform_(-bound, bound, generator=rng))
     layer.bias = nn.Parameter(torch.zeros(outputs))
     return layer

@@ -1,4 +1,10 @@
-"""A new domain for a fitted model of images. The predictor reads a common frame, so only the way there is fitted."""
+"""Adding a domain to a fitted model of images. No network is trained, since both work in the common frame.
+
+1. Generate images in the common frame. They stand in for the sources', which the model does not keep.
+2. Align the new images with those, which gives the new domain's view.
+3. Find the θ that best matches that view and the images' appearance.
+4. Count the classes, from the labels or else from the predictions.
+"""
 
 import copy
 
@@ -9,7 +15,7 @@ from torch import Tensor
 from causalda_core.models.images import alignment
 from causalda_core.models.images.model import ImageModel, channels_last
 from causalda_core.models.images.real_images import UNLABELLED, RealImages, as_tensor, at_most
-from causalda_core.models.images.theta import line_through, look
+from causalda_core.models.images.theta import appearance, linear_fit
 from causalda_core.models.images.warp import Views
 
 _STAND_INS = 1000
@@ -18,7 +24,7 @@ _MOST_IMAGES = 3000
 
 @torch.no_grad()
 def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.Generator) -> ImageModel:
-    """A copy with one more domain. Generated images stand in for the sources'."""
+    """A copy of the model with one more domain, given its images as bytes, and their classes or `UNLABELLED`."""
     rows = at_most(torch.arange(len(pixels)), _MOST_IMAGES, rng)
     pixels, labels, generator = pixels[rows.numpy()], labels[rows], old.generator
     classes, noise = (
@@ -36,20 +42,22 @@ def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.
     )
     view = Views(alignment.align(both, rng, lambda: True, anchor=0).table[1:])
 
-    # θ is where the line through the known domains' warps, tones and looks comes nearest to this one's.
-    only = torch.zeros(len(pixels), dtype=torch.long)
-    own = look(view.undo(as_tensor(pixels), only) - view.tones(only)[2])
+    # Regress the known domains' views and appearances on θ, and solve for the θ that best gives the new domain's.
+    first_view = torch.zeros(len(pixels), dtype=torch.long)
+    new_appearance = appearance(view.undo(as_tensor(pixels), first_view) - view.tones(first_view)[2])
     backgrounds = old.predictor.views.tones(torch.arange(len(old.theta)))[2]
-    looks = torch.stack([look(common(theta, 300) - fill) for theta, fill in zip(old.theta, backgrounds, strict=True)])
-    scale = looks.mean(0).norm().clamp_min(1e-6)
-    line = line_through(old.theta, torch.cat([old.predictor.views.table, looks / scale], dim=1))
-    theta = (torch.cat([view.table[0], own / scale]) - line[0]) @ torch.linalg.pinv(line[1:], rtol=1e-3)
+    appearances = torch.stack(
+        [appearance(common(theta, 300) - fill) for theta, fill in zip(old.theta, backgrounds, strict=True)]
+    )
+    scale = appearances.mean(0).norm().clamp_min(1e-6)
+    line = linear_fit(old.theta, torch.cat([old.predictor.views.table, appearances / scale], dim=1))
+    theta = (torch.cat([view.table[0], new_appearance / scale]) - line[0]) @ torch.linalg.pinv(line[1:], rtol=1e-3)
 
     fitted, index = copy.deepcopy(old), len(old.theta)
     fitted.layout = old.layout | {"domains": index + 1}
     fitted.generator.theta = torch.cat([old.theta, theta[None]])
     fitted.predictor.views = Views(torch.cat([old.predictor.views.table, view.table]))
-    guesses = labels.where(labels != UNLABELLED, fitted.predictor(pixels, only + index).argmax(1))
+    guesses = labels.where(labels != UNLABELLED, fitted.predictor(pixels, first_view + index).argmax(1))
     shares = guesses.bincount(minlength=both.classes) / len(guesses)
     fitted.shares = torch.cat([old.shares[:-1], shares[None], old.shares[-1:]])
     return fitted

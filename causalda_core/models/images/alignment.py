@@ -1,8 +1,10 @@
-"""Finding the warp and the tone by which each domain differs from the one with the most labels.
+"""Finding each domain's view: the warp and the tone by which it differs from the *anchor*, the best-labelled domain.
 
-A warp is linear in the pixels. So a domain's mean, principal components and class means, warped, are those of its
-warped images, and a few dozen pictures stand for thousands. That makes a search over all angles cheap, and the
-search is needed: from no warp at all, gradient descent sticks at a large turn.
+1. Read the tone from each channel's darkest and brightest values.
+2. Summarise each domain by a few dozen pictures: its mean, its principal components and its class means. A warp is
+   linear in the pixels, so warping these gives the summary of the warped images.
+3. Try all angles and a few scales on the summaries. From no warp at all, gradient descent would miss a large turn.
+4. Descend from the best of those, and keep a warp only if it clearly helps.
 """
 
 import math
@@ -22,26 +24,29 @@ _SIDE = 20
 _COMPONENTS = 24
 _ANGLES = 24
 _SCALES = (0.7, 1.0, 1.4)
-_DIPS = 2
+_MINIMA_TRIED = 2
 _STEPS = 60
 _CLEARLY_BETTER = 0.75
 """A warp must cut the mismatch to this share of a smaller warp's. Otherwise chance would turn round objects."""
 _TAIL = 0.002
+"""The share of the pixels that may be darker than a tone's low, and the share that may be brighter than its high."""
 
 
 @dataclass(frozen=True)
 class _Moments:
+    """A domain's summary."""
+
     pictures: Tensor
-    """The mean, the principal components at their sizes, and each class's mean: all less the background."""
+    """The mean, the principal components times their spreads, and each class's mean: all less the background."""
     counts: Tensor
     """The labelled images in each class."""
     labelled_share: float
 
 
 def align(real: RealImages, rng: torch.Generator, goes_on: Callable[[], bool], anchor: int | None = None) -> Views:
-    """``goes_on`` is asked after each domain. If it says no, the others get their tone, but no warp."""
+    """Find each domain's view. ``goes_on`` is asked after each. If it says no, the rest get a tone but no warp."""
     samples = [at_most(rows, _MOST_IMAGES, rng) for rows in real.by_domain()]
-    anchor = anchor_of(real) if anchor is None else anchor
+    anchor = _anchor(real) if anchor is None else anchor
     tones = torch.stack([_tone(real[rows[:500]]) for rows in samples])
     views = Views(torch.cat([torch.zeros(real.domains, 6), _with_negatives_turned(tones, anchor).flatten(1)], dim=1))
     fixed = _moments(real, real.labels, samples[anchor], views)
@@ -53,21 +58,21 @@ def align(real: RealImages, rng: torch.Generator, goes_on: Callable[[], bool], a
     return views
 
 
-def refine(real: RealImages, labels: Tensor, views: Views, rng: torch.Generator) -> None:
-    """Correct the targets' warps by class means, once guesses have filled the gaps in ``labels``.
+def realign_by_class(real: RealImages, labels: Tensor, views: Views, rng: torch.Generator) -> None:
+    """Correct the targets' warps in ``views`` by their class means. ``labels`` holds guesses for the missing ones.
 
-    Without labels, a change in the classes' shares passes for a slight warp.
+    Without labels, a change in the classes' shares can be mistaken for a slight warp.
     """
     samples = [at_most(rows, _MOST_IMAGES, rng) for rows in real.by_domain(labels != UNLABELLED)]
-    anchor = anchor_of(real)
+    anchor = _anchor(real)
     fixed = _moments(real, labels, samples[anchor], views)
     for domain, rows in enumerate(samples):
         if domain != anchor and real.is_target[domain] and len(rows):
             moving = _moments(real, labels, rows, views)
-            views.logs[domain] = _clear_best(fixed, moving, [_descend(fixed, moving, views.logs[domain])])
+            views.logs[domain] = _clearly_best(fixed, moving, [_descend(fixed, moving, views.logs[domain])])
 
 
-def anchor_of(real: RealImages) -> int:
+def _anchor(real: RealImages) -> int:
     """The domain whose frame becomes the common one: of those with about the most labels, the most detailed."""
     labelled = real.by_domain(real.labels != UNLABELLED)
     enough = 0.7 * max(map(len, labelled))
@@ -93,17 +98,18 @@ def _tone(images: Tensor) -> Tensor:
 
 
 def _with_negatives_turned(tones: Tensor, anchor: int) -> Tensor:
-    """Dark on light against light on dark shows in the background. Swapping low and high undoes it."""
+    """Swap low and high in each channel that is a negative of the anchor's, as its background shows."""
     low, high, background = tones.unbind(1)
     negative = (background - background[anchor]).abs() > 0.7
     return torch.where(negative[:, None], torch.stack([high, low, 1 - background], dim=1), tones)
 
 
 def _moments(real: RealImages, labels: Tensor, rows: Tensor, views: Views) -> _Moments:
+    """Summarise these rows' images, with their tone undone and at a small size."""
     shrink = min(1.0, _SIDE / max(real.shape[1:]))
     size = [max(2, round(side * shrink)) for side in real.shape[1:]]
     pieces = [
-        views.untoned(real[part], real.domain[part]) - views.tones(real.domain[part])[2] for part in rows.split(500)
+        views.undo_tone(real[part], real.domain[part]) - views.tones(real.domain[part])[2] for part in rows.split(500)
     ]
     images = torch.cat([functional.interpolate(piece, size, mode="bilinear", antialias=True) for piece in pieces])
     # A light blur widens each match, and hides which domain was resampled more often.
@@ -111,26 +117,27 @@ def _moments(real: RealImages, labels: Tensor, rows: Tensor, views: Views) -> _M
     kernel = torch.outer(taps, taps).expand(real.shape[0], 1, 3, 3)
     flat = functional.conv2d(images, kernel, padding=1, groups=real.shape[0]).flatten(1)
     mean = flat.mean(0, keepdim=True)
-    components = _leading((flat - mean) / len(flat) ** 0.5)
+    components = _principal_components((flat - mean) / len(flat) ** 0.5)
     members = (labels[rows] == torch.arange(real.classes)[:, None]).float()
     counts = members.sum(1)
     pictures = torch.cat([mean, components, members @ flat / counts.clamp_min(1)[:, None]])
     return _Moments(pictures.view(-1, real.shape[0], *size), counts, float(counts.sum()) / len(rows))
 
 
-def _leading(rows: Tensor) -> Tensor:
-    """A few rows with about the same covariance, by subspace iteration. Blank pixels would upset an eigensolver."""
+def _principal_components(rows: Tensor) -> Tensor:
+    """A few rows with about the same covariance, by subspace iteration. Blank pixels upset an eigensolver."""
     rows = rows.double()
-    few = torch.randn(_COMPONENTS, rows.shape[1], generator=torch.Generator().manual_seed(0), dtype=rows.dtype)
+    components = torch.randn(_COMPONENTS, rows.shape[1], generator=torch.Generator().manual_seed(0), dtype=rows.dtype)
     for _ in range(4):
-        few = torch.linalg.qr(rows @ few.T).Q.T @ rows
-    return few.float()
+        components = torch.linalg.qr(rows @ components.T).Q.T @ rows
+    return components.float()
 
 
 def _mismatch(fixed: _Moments, moving: _Moments, log: Tensor) -> Tensor:
-    """How unlike two domains are when each goes half of the way, so that resampling blurs both alike.
+    """The distance between two domains under a warp. Each goes half of the way, so that resampling blurs both alike.
 
-    Each term is 1 less a cosine, which a difference in the amount of ink does not move.
+    It has terms for the means, the covariances and the class means. Each is 1 less a cosine, and so ignores a
+    difference in overall brightness.
     """
     halves = matrices(torch.stack([-log / 2, log / 2]))
     a, b = (
@@ -143,22 +150,23 @@ def _mismatch(fixed: _Moments, moving: _Moments, log: Tensor) -> Tensor:
     covariances = 1 - (spread_a @ spread_b.T).square().sum() / norms.clamp_min(1e-12)
     marginal = covariances + 1 - functional.cosine_similarity(a[0], b[0], dim=0)
     shared = torch.minimum(fixed.counts, moving.counts)
-    trust = shared / (shared + 10)
-    by_class = (trust * (1 - functional.cosine_similarity(a[-classes:], b[-classes:]))).mean()
-    return 3 * by_class + (1 - 0.9 * moving.labelled_share * trust.mean()) * marginal
+    class_weights = shared / (shared + 10)
+    by_class = (class_weights * (1 - functional.cosine_similarity(a[-classes:], b[-classes:]))).mean()
+    return 3 * by_class + (1 - 0.9 * moving.labelled_share * class_weights.mean()) * marginal
 
 
 def _search(fixed: _Moments, moving: _Moments) -> Tensor:
+    """Find a warp's logarithm: try a grid of angles and scales, and descend from its best local minima."""
     starts = []
     for step in range(_ANGLES):
         angle = 2 * math.pi * (step / _ANGLES - 0.5)
         sized = [_start(fixed, moving, angle, scale) for scale in _SCALES]
         starts.append(min(((float(_mismatch(fixed, moving, log)), log) for log in sized), key=lambda pair: pair[0]))
     costs = torch.tensor([cost for cost, _ in starts])
-    dips = ((costs <= costs.roll(1)) & (costs <= costs.roll(-1))).nonzero()[:, 0]
-    deepest = dips[costs[dips].argsort(stable=True)][:_DIPS].tolist()
+    minima = ((costs <= costs.roll(1)) & (costs <= costs.roll(-1))).nonzero()[:, 0]
+    deepest = minima[costs[minima].argsort(stable=True)][:_MINIMA_TRIED].tolist()
     chosen = [starts[index][1] for index in dict.fromkeys([_ANGLES // 2, *deepest])]  # no turn at all comes first
-    return _clear_best(fixed, moving, [_descend(fixed, moving, log) for log in chosen])
+    return _clearly_best(fixed, moving, [_descend(fixed, moving, log) for log in chosen])
 
 
 def _start(fixed: _Moments, moving: _Moments, angle: float, scale: float) -> Tensor:
@@ -171,6 +179,7 @@ def _start(fixed: _Moments, moving: _Moments, angle: float, scale: float) -> Ten
 
 
 def _centre(moments: _Moments) -> Tensor:
+    """The centre of mass (x, y) of the mean image."""
     mass = moments.pictures[0].abs().sum(0) + 1e-9
     height, width = mass.shape
     xs, ys = ((2 * torch.arange(side) + 1 - side) / max(height, width) for side in (width, height))
@@ -178,13 +187,15 @@ def _centre(moments: _Moments) -> Tensor:
 
 
 def _descend(fixed: _Moments, moving: _Moments, start: Tensor) -> Tensor:
+    """Improve a warp's logarithm by gradient descent on the mismatch."""
     log = start.clone().requires_grad_()
     # The slight penalty settles what the images leave open.
     minimise(lambda _: (_mismatch(fixed, moving, log) + 0.002 * log.square().sum(), {}), [log], _STEPS, 0.025)
     return log.detach()
 
 
-def _clear_best(fixed: _Moments, moving: _Moments, logs: list[Tensor]) -> Tensor:
+def _clearly_best(fixed: _Moments, moving: _Moments, logs: list[Tensor]) -> Tensor:
+    """Choose among these warps and no warp at all. A larger one must be clearly better than a smaller."""
     best = torch.zeros(2, 3)
     for log in sorted(logs, key=lambda log: float(log.norm())):
         if _mismatch(fixed, moving, log) < _CLEARLY_BETTER * _mismatch(fixed, moving, best) - 0.002:

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.dataset import beside
+from causalda_core.data.arguments import beside
 from causalda_core.data.images import prepare_images
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
@@ -17,9 +17,11 @@ from causalda_core.io.images.pixels import as_pixels, size_text
 from causalda_core.models import new_domain
 from causalda_core.models.backend import FitRequest
 from causalda_core.models.images import adapt
-from causalda_core.models.images.fit import RECIPES, ImageFit
+from causalda_core.models.images.fit import ImageFit
+from causalda_core.models.images.generator import CodeGenerator
 from causalda_core.models.images.model import ImageModel
 from causalda_core.models.images.real_images import UNLABELLED, RealImages
+from causalda_core.models.images.recipe import IMAGE_RECIPES
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.progress import Progress
@@ -45,11 +47,10 @@ class ImageBackend:
         data = prepare_images(request.X, request.y, request.domain, request.task)
         schema = Schema.of(data.table, False, request.domain)
         schema.image_shape = tuple(np.shape(request.X[0]))
-        preset = settings.preset if settings.preset in RECIPES else "default"  # images are made quick by ``steps``
-        recipe = RECIPES[preset].scaled(settings, len(data.pixels))
+        recipe = IMAGE_RECIPES[settings.preset].scaled(settings, len(data.pixels))
         fit = ImageFit(RealImages.of(data), recipe, request.seed, request.progress, schema.given_order)
         with one_thread():
-            model = fit.run(preset, settings.theta_dim)
+            model = fit.run(settings.theta_dim)
         schema.stopped = fit.stopped
         return cls(schema, model)
 
@@ -110,7 +111,7 @@ class ImageBackend:
     def with_domain(
         self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
     ) -> Self:
-        if self.model.layout["preset"] == "paper":
+        if not isinstance(self.model.generator, CodeGenerator):
             raise InputError("On images, the paper's preset cannot add a domain. Train again with these included.")
         pixels = self._pixels(X)
         labels = new_domain.encoded_labels(self.schema, pd.DataFrame(index=range(len(pixels))), y)
@@ -121,7 +122,7 @@ class ImageBackend:
         return type(self)(new_domain.schema_with(self.schema, name, labels, []), model)
 
     def _pixels(self, X: Any) -> np.ndarray:
-        """New images as bytes, once they are known to be like those of the fit."""
+        """Convert new images to bytes. Refuses any whose size or channels differ from the fit's."""
         wanted = size_text(self.schema.image_shape or ())
         if isinstance(X, pd.DataFrame) or (isinstance(X, np.ndarray) and X.ndim < 3):
             raise InputError(

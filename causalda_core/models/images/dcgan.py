@@ -1,4 +1,6 @@
-"""``preset="paper"``: a DCGAN generator, trained against the feature map of a linear kernel (the paper's 4.2).
+"""The paper's image generator (its section 4.2): a DCGAN, trained by an MMD whose kernel is learned.
+
+    min over g, max over f of   MMD²(f(real images), f(g(Y, E, θ)))     under a linear kernel
 
 The networks are a quarter as wide as DCGAN's, so that they train in minutes on a CPU.
 """
@@ -17,17 +19,6 @@ from causalda_core.models.images.real_images import UNLABELLED, RealImages, pick
 from causalda_core.models.images.recipe import ImageRecipe
 from causalda_core.models.optimisation import Report, require_finite
 
-PAPER = ImageRecipe(
-    first_sketch=0,
-    first_predictor=0,
-    sketch=1500,
-    polish=0,
-    predictor=500,
-    generator_rate=0.002,
-    generated_share=1.0,
-    self_training=False,
-    augmentation=False,
-)
 _WIDTH = 16
 _FEATURES = 32
 
@@ -54,8 +45,8 @@ class DCGenerator(GeneratorNetwork):
         return nn.Sequential(*layers, nn.Sigmoid())
 
     def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
-        given = torch.cat([noise, 5 * functional.one_hot(labels, self.classes), 5 * theta], dim=1)
-        hidden = self.layers[:2](given).contiguous(memory_format=torch.channels_last)
+        inputs = torch.cat([noise, 5 * functional.one_hot(labels, self.classes), 5 * theta], dim=1)
+        hidden = self.layers[:2](inputs).contiguous(memory_format=torch.channels_last)
         return self.layers[2:](hidden)[:, :, : self.shape[1], : self.shape[2]]
 
 
@@ -74,11 +65,14 @@ class _FeatureMap(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         hidden = functional.pad(2 * images - 1, self.padding).contiguous(memory_format=torch.channels_last)
         for layer in self.layers:
-            hidden = functional.leaky_relu(functional.conv2d(hidden, *_normed(layer), stride=2, padding=1), 0.2)
-        return functional.linear(hidden.flatten(1), *_normed(self.last)).tanh()
+            hidden = functional.leaky_relu(
+                functional.conv2d(hidden, *_spectrally_normalised(layer), stride=2, padding=1), 0.2
+            )
+        return functional.linear(hidden.flatten(1), *_spectrally_normalised(self.last)).tanh()
 
 
-def _normed(layer: nn.Module) -> tuple[Tensor, Tensor]:
+def _spectrally_normalised(layer: nn.Module) -> tuple[Tensor, Tensor]:
+    """A layer's weight divided by its largest singular value, and its bias."""
     weight, bias = layer.parameters()
     rows = weight.flatten(1)
     leading = torch.linalg.eigh((rows @ rows.T).detach()).eigenvectors[:, -1]
@@ -93,7 +87,7 @@ def train_adversarially(
     spread = torch.randn(generator.theta.shape, generator=rng)
     theta = (0.5 * functional.normalize(spread - spread.mean(0), dim=1)).requires_grad_()
     players: list[list[Tensor]] = [list(features.parameters()), [*generator.parameters(), theta]]
-    squares = [[torch.zeros_like(weight) for weight in weights] for weights in players]
+    squares = [[torch.zeros_like(weight) for weight in weights] for weights in players]  # RMSProp's state
     known = real.labels != UNLABELLED
     groups = [rows for rows in (*real.by_domain(known), *real.by_domain(~known)) if len(rows)]
     for batch in range(recipe.sketch):
@@ -101,22 +95,24 @@ def train_adversarially(
         rows = torch.cat([pick(group, recipe.batch, rng) for group in chosen])
         labels = torch.where(known[rows], real.labels[rows], pick(real.labels[known], len(rows), rng))
         with torch.enable_grad():
-            made = generator.train().common(labels, generator.noise(len(rows), rng), theta[real.domain[rows]])
-            gaps = features(real[rows]) - features(made)
+            generated = generator.train().common(labels, generator.noise(len(rows), rng), theta[real.domain[rows]])
+            differences = features(real[rows]) - features(generated)
             distance = torch.stack(
                 [
-                    _linear_mmd(gap, real.labels[part], recipe.target_weight)
-                    for gap, part in zip(gaps.split(recipe.batch), rows.split(recipe.batch), strict=True)
+                    _linear_mmd(difference, real.labels[part], recipe.target_weight)
+                    for difference, part in zip(differences.split(recipe.batch), rows.split(recipe.batch), strict=True)
                 ]
             ).mean()
         require_finite(distance, batch)
         gradients = torch.autograd.grad(distance, [*players[0], *players[1]])
-        shares = gradients[: len(players[0])], gradients[len(players[0]) :]
+        by_player = gradients[: len(players[0])], gradients[len(players[0]) :]
         with torch.no_grad():
             rate = recipe.generator_rate * min(1.0, 2 * (1 - batch / recipe.sketch))
-            for weights, own, square, maximize in zip(players, shares, squares, (True, False), strict=True):
+            for weights, own_gradients, square, maximize in zip(
+                players, by_player, squares, (True, False), strict=True
+            ):
                 steps = [torch.zeros(()) for _ in weights]
-                rmsprop(weights, list(own), square, [], [], steps, maximize=maximize, lr=rate, **_RMSPROP)
+                rmsprop(weights, list(own_gradients), square, [], [], steps, maximize=maximize, lr=rate, **_RMSPROP)
         generator.eval().theta = theta.detach().clone()
         if not report({"feature_mmd": distance.item()}):
             break
@@ -125,11 +121,13 @@ def train_adversarially(
 _RMSPROP: dict = dict(alpha=0.9, eps=1e-8, weight_decay=0, momentum=0, centered=False)  # noqa: C408
 
 
-def _linear_mmd(gaps: Tensor, labels: Tensor, target_weight: float) -> Tensor:
-    """From real less generated features: the joint MMD² with the labels, or λ times the marginal one without.
+def _linear_mmd(differences: Tensor, labels: Tensor, target_weight: float) -> Tensor:
+    """The joint MMD² of a labelled batch, or λ times the marginal MMD² of an unlabelled one.
+
+    ``differences`` holds each real image's features less those of a generated image with the same label.
 
     No image is paired with itself, since that would reward a generator for drawing all images alike.
     """
-    alike = (labels[:, None] == labels).float() - torch.eye(len(labels))
+    same_label = (labels[:, None] == labels).float() - torch.eye(len(labels))
     weight = target_weight if labels[0] == UNLABELLED else 1.0
-    return weight * (gaps @ gaps.T * alike).sum() / alike.sum().clamp_min(1)
+    return weight * (differences @ differences.T * same_label).sum() / same_label.sum().clamp_min(1)

@@ -1,4 +1,8 @@
-"""The image generator X = g(Y, E, θ): a network draws in the common frame, and θ's warp and tone then show it."""
+"""The image generator X = g(Y, E, θ), for the class Y and the noise E.
+
+A network draws the image in the common frame. The view at θ, a warp and a tone that are linear in θ, then takes it to
+the domain.
+"""
 
 import math
 
@@ -9,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from causalda_core.models.images.networks import CODE, Decoder, Shape, seeded
-from causalda_core.models.images.theta import line_through
+from causalda_core.models.images.theta import linear_fit
 from causalda_core.models.images.warp import Views
 
 _STYLES = 8
@@ -19,7 +23,7 @@ _TEMPERATURE = 0.75
 
 
 class GeneratorNetwork(nn.Module):
-    """What both presets' generators offer. A subclass draws the common frame."""
+    """The base of both presets' generators. A subclass defines `common`."""
 
     theta: Tensor
     """(domains, coordinates)"""
@@ -34,38 +38,44 @@ class GeneratorNetwork(nn.Module):
         self.register_buffer("view_line", functional.pad(Views.plain(1, shape[0]).table, (0, 0, 0, theta_dim)))
 
     def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
-        """Images in the common frame. ``theta`` has a row for each."""
+        """Generate images in the common frame. ``theta`` has a row for each."""
         raise NotImplementedError
 
     def noise(self, count: int, rng: torch.Generator) -> Tensor:
         return torch.randn(count, self.noise_size, generator=rng)
 
     def views_at(self, theta: Tensor) -> Views:
+        """The view at each row of ``theta``."""
         return Views(self.view_line[0] + theta @ self.view_line[1:])
 
-    def follow(self, views: Views) -> None:
-        """Let the warp and the tone pass through each domain's own, as nearly as θ allows."""
-        self.view_line = line_through(self.theta, views.table)
+    def fit_view_line(self, views: Views) -> None:
+        """Regress the domains' views on their θ, so that every θ has a view."""
+        self.view_line = linear_fit(self.theta, views.table)
 
     @torch.no_grad()
     def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
-        """Images at one θ."""
+        """Generate images as they look at one θ."""
         view = self.views_at(theta[None])
         pieces = zip(labels.split(256), noise.split(256), strict=True)
         return torch.cat([view.show(self.common(y, e, theta.expand(len(y), -1)), 0) for y, e in pieces])
 
 
 class CodeGenerator(GeneratorNetwork):
-    """A decoder whose codes come from a mixture of Gaussians, or *styles*, for each class.
+    """A decoder whose codes come from a mixture of Gaussians for each class. A *style* is one of those Gaussians.
 
-    A standard normal has much of its mass where no real image's code lies, and gives malformed images there.
+    The noise's first entry chooses the style, and the others place the code within it. A standard normal would not do:
+    it has much of its mass where no real image's code lies, and gives malformed images there.
     """
 
     noise_size = CODE + 1
     ends: Tensor
+    """The styles' cumulative weights: (classes, styles)."""
     centres: Tensor
+    """Their means: (classes, styles, code)."""
     roots: Tensor
+    """The Cholesky factors of their covariances: (classes, styles, code, code)."""
     drift: Tensor
+    """How each class's codes move with θ: (classes, coordinates, code)."""
     retouch: Tensor
     """For each class, takes [1, θ] to a small correction of each pixel's logit."""
 
@@ -85,6 +95,7 @@ class CodeGenerator(GeneratorNetwork):
         return (self.logits(labels, noise, theta) + retouch.view(-1, *self.shape)).sigmoid()
 
     def logits(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        """Draw a code from the noise, and decode it into each pixel's logit, without ``retouch``."""
         style = (torch.special.ndtr(noise[:, :1]) > self.ends[labels]).sum(1).clamp_max(_STYLES - 1)
         codes = self.centres[labels, style] + (self.roots[labels, style] @ noise[:, 1:, None])[:, :, 0]
         return self.decoder(labels, codes + (theta[:, None] @ self.drift[labels])[:, 0], theta)
@@ -92,17 +103,19 @@ class CodeGenerator(GeneratorNetwork):
     def fit_styles(self, codes: Tensor, labels: Tensor, theta: Tensor, seed: int) -> None:
         """Fit the mixtures to real images' codes. What θ explains of the codes becomes a drift along θ."""
         for label in labels.unique():
-            own, at = codes[labels == label], theta[labels == label]
-            centred = at - at.mean(0)
+            class_codes, class_theta = codes[labels == label], theta[labels == label]
+            centred = class_theta - class_theta.mean(0)
             # The ridge keeps the drift at 0 along directions in which the class was not seen.
-            self.drift[label] = torch.linalg.solve(centred.T @ centred + torch.eye(at.shape[1]), centred.T @ own)
-            own = (own - at @ self.drift[label]).double()
-            styles = min(_STYLES, max(1, len(own) // _CODES_PER_STYLE))
+            self.drift[label] = torch.linalg.solve(
+                centred.T @ centred + torch.eye(class_theta.shape[1]), centred.T @ class_codes
+            )
+            class_codes = (class_codes - class_theta @ self.drift[label]).double()
+            styles = min(_STYLES, max(1, len(class_codes) // _CODES_PER_STYLE))
             mixture = GaussianMixture(styles, reg_covar=0.01, tol=0.05, max_iter=200, random_state=seed)
             with threadpool_limits(1):
                 # The mixture needs distinct points, and at least two.
-                jitter = torch.randn(max(2, len(own)), CODE, generator=torch.Generator().manual_seed(seed))
-                mixture.fit((own + 1e-3 * jitter).numpy())
+                jitter = torch.randn(max(2, len(class_codes)), CODE, generator=torch.Generator().manual_seed(seed))
+                mixture.fit((class_codes + 1e-3 * jitter).numpy())
             self.ends[label] = 1.0
             self.ends[label, : styles - 1] = torch.from_numpy(mixture.weights_.cumsum()[:-1])
             self.centres[label, :styles] = torch.from_numpy(mixture.means_)

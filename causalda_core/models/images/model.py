@@ -14,6 +14,8 @@ _GENERATORS = {"default": CodeGenerator, "paper": DCGenerator}
 
 
 class ImageModel(nn.Module):
+    """The generator and the predictor. ``preset`` names the kind of generator, as a model file does."""
+
     shares: Tensor
     """Each class's share in each domain, and in a last row that of the sources together."""
 
@@ -34,9 +36,10 @@ class ImageModel(nn.Module):
     def sample(
         self, count: int, theta: Tensor, shares: Tensor, labels: Tensor | None, rng: torch.Generator
     ) -> tuple[np.ndarray, Tensor]:
-        """Floats of shape (n, h, w, c), and their classes, which follow ``shares`` unless ``labels`` gives them.
+        """Generate images of shape (n, h, w, c) at one θ, and return them with their classes.
 
-        The noise is drawn first, so it is the same at any θ and under any shares.
+        The classes are ``labels``, or else are drawn by ``shares``. The noise is drawn first, so it is the same at any
+        θ and under any shares.
         """
         noise = self.generator.noise(count, rng)
         if labels is None:
@@ -45,4 +48,5 @@ class ImageModel(nn.Module):
 
 
 def channels_last(images: Tensor) -> np.ndarray:
+    """(…, c, h, w) → an array of shape (…, h, w, c)"""
     return images.movedim(-3, -1).contiguous().numpy()

@@ -11,13 +11,14 @@ from torch.nn import functional
 
 Shape = tuple[int, int, int]
 """(c, h, w)"""
-Network = TypeVar("Network", bound=nn.Module)
+AnyNetwork = TypeVar("AnyNetwork", bound=nn.Module)
 
 CODE = 20
+"""The number of dimensions of an image's code."""
 _HIDDEN = 192
 
 
-def seeded(build: Callable[[], Network], rng: torch.Generator) -> Network:
+def seeded(build: Callable[[], AnyNetwork], rng: torch.Generator) -> AnyNetwork:
     """Build a network with weights from ``rng``. torch's layers would draw on the global generator."""
     with torch.device("meta"):
         network = build()
@@ -38,10 +39,12 @@ def halvings(shape: Shape, to: int) -> int:
 
 
 def halved(shape: Shape, times: int) -> tuple[int, int]:
+    """The height and the width after halving both so many times."""
     return math.ceil(shape[1] / 2**times), math.ceil(shape[2] / 2**times)
 
 
-def _fast(images: Tensor) -> Tensor:
+def _channels_last(images: Tensor) -> Tensor:
+    """The same images, in the memory layout in which convolutions are fastest on a CPU."""
     return images.contiguous(memory_format=torch.channels_last)
 
 
@@ -93,9 +96,9 @@ class ImageEncoder(nn.Module):
 
     def forward(self, images: Tensor, labels: Tensor, theta: Tensor) -> tuple[Tensor, Tensor]:
         pixels = functional.avg_pool2d(images, self.pool, ceil_mode=True).flatten(1)
-        given = [pixels - pixels.mean(1, keepdim=True), 3 * functional.one_hot(labels, self.classes), 3 * theta]
-        mean, spread = self.layers(torch.cat(given, dim=1)).chunk(2, dim=1)
-        return mean, (spread - 2).clamp(-10, 2)
+        inputs = [pixels - pixels.mean(1, keepdim=True), 3 * functional.one_hot(labels, self.classes), 3 * theta]
+        mean, log_variance = self.layers(torch.cat(inputs, dim=1)).chunk(2, dim=1)
+        return mean, (log_variance - 2).clamp(-10, 2)
 
 
 class Classifier(nn.Module):
@@ -117,7 +120,7 @@ class Classifier(nn.Module):
     def features(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """An early feature map, which holds strokes and textures, and the last features, which hold shapes."""
         even = functional.pad(images, (0, images.shape[3] % 2, 0, images.shape[2] % 2), mode="replicate")
-        early = self.early(_fast(functional.pixel_unshuffle(even, 2)))
+        early = self.early(_channels_last(functional.pixel_unshuffle(even, 2)))
         return early, self.late(early)
 
     def forward(self, images: Tensor) -> Tensor:

@@ -17,23 +17,26 @@ def as_tensor(pixels: np.ndarray) -> Tensor:
 
 
 def pick(rows: Tensor, count: int, rng: torch.Generator) -> Tensor:
-    """``count`` of the rows, with replacement."""
+    """Draw ``count`` of the rows, with replacement."""
     return rows[torch.randint(len(rows), (count,), generator=rng)]
 
 
 def at_most(rows: Tensor, count: int, rng: torch.Generator) -> Tensor:
-    """Up to ``count`` of the rows, each once."""
+    """Draw up to ``count`` of the rows, without replacement."""
     return rows[torch.randperm(len(rows), generator=rng)[:count]]
 
 
 @dataclass(frozen=True)
 class RealImages:
+    """Images as bytes of shape (n, h, w, c). Indexing by rows gives them as floats of shape (rows, c, h, w)."""
+
     pixels: np.ndarray
     labels: Tensor
     """Each image's class, or `UNLABELLED`."""
     domain: Tensor
     classes: int
     is_target: Tensor
+    """For each domain, whether it is a target."""
 
     @classmethod
     def of(cls, data: ImageData) -> "RealImages":
@@ -60,23 +63,25 @@ class RealImages:
         masks = [self.domain == domain for domain in range(self.domains)]
         return [(mask if chosen is None else mask & chosen).nonzero()[:, 0] for mask in masks]
 
-    def chances(self, chosen: Tensor, weights: Tensor | None = None) -> "Chances":
-        """Draw among the chosen rows, so that a small domain is not drowned by a large one."""
+    def sampler(self, chosen: Tensor, weights: Tensor | None = None) -> "RowSampler":
+        """A sampler of the ``chosen`` rows, in which no large domain drowns a small one. ``weights`` is by domain."""
         rows = chosen.nonzero()[:, 0]
         sizes = torch.bincount(self.domain[rows], minlength=self.domains).clamp_min(1)
-        shares = sizes.clamp_max(_FULL_VOICE) * (1.0 if weights is None else weights)
-        return Chances(rows, (shares / sizes)[self.domain[rows]].double().cumsum(0))
+        shares = sizes.clamp_max(_IMAGES_FOR_FULL_WEIGHT) * (1.0 if weights is None else weights)
+        return RowSampler(rows, (shares / sizes)[self.domain[rows]].double().cumsum(0))
 
 
-_FULL_VOICE = 1000
+_IMAGES_FOR_FULL_WEIGHT = 1000
 """Domains with at least this many images are drawn equally often."""
 
 
 @dataclass(frozen=True)
-class Chances:
+class RowSampler:
+    """Draws rows with replacement, each in proportion to its weight."""
+
     rows: Tensor
-    ends: Tensor
+    cumulative_weights: Tensor
 
     def draw(self, count: int, rng: torch.Generator) -> Tensor:
-        places = torch.rand(count, generator=rng, dtype=torch.float64) * self.ends[-1]
-        return self.rows[torch.searchsorted(self.ends, places)]
+        places = torch.rand(count, generator=rng, dtype=torch.float64) * self.cumulative_weights[-1]
+        return self.rows[torch.searchsorted(self.cumulative_weights, places)]

@@ -1,4 +1,8 @@
-"""Encoded values as vectors, for kernels and predictors."""
+"""The *design matrix*: encoded rows as vectors, for kernels and predictors.
+
+A numeric column keeps its one column, and a categorical one gets a 0/1 column for each category. ``sizes`` lists each
+encoded column's number of categories, or 0 for a number.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,10 +10,11 @@ import torch
 from torch import Tensor
 
 _WILD = 15
+"""In encoded units, the distance at which an outlier is clipped."""
 
 
 def expand(values: Tensor, sizes: Sequence[int]) -> Tensor:
-    """(rows, columns) → (rows, slots). A category becomes one-hot, and a gap is NaN in all its slots."""
+    """(rows, encoded columns) → (rows, design columns). A missing category is NaN in all of its columns."""
     widths = torch.tensor([size or 1 for size in sizes], dtype=torch.long)
     codes = torch.tensor([code if size else -1 for size in sizes for code in range(size or 1)], dtype=torch.long)
     repeated, codes = values[:, torch.arange(len(sizes)).repeat_interleave(widths)], codes.to(values.device)
@@ -17,20 +22,21 @@ def expand(values: Tensor, sizes: Sequence[int]) -> Tensor:
 
 
 def is_number(sizes: Sequence[int]) -> Tensor:
-    """For each slot, whether it holds a number."""
+    """For each column of the design matrix, whether it holds a number."""
     return torch.tensor([size == 0 for size in sizes for _ in range(size or 1)], dtype=torch.bool)
 
 
 def in_double(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """In double precision, a row's answer does not depend on the rows that come with it."""
+    """The tensors in double precision, in which a row's answer does not depend on the other rows of its batch."""
     return {name: tensor.double() if tensor.is_floating_point() else tensor for name, tensor in tensors.items()}
 
 
-def filled(slots: Tensor, fill: Tensor) -> Tensor:
-    return torch.where(slots.isnan(), fill, slots)
+def filled(design: Tensor, fill: Tensor) -> Tensor:
+    """Replace each missing value by its column's entry in ``fill``."""
+    return torch.where(design.isnan(), fill, design)
 
 
-def spread(slots: Tensor) -> Tensor:
-    """Each slot's standard deviation, passing over gaps, and with wild values pulled in."""
-    slots = slots.double().clamp(-_WILD, _WILD)
-    return (slots - slots.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()
+def spread(design: Tensor) -> Tensor:
+    """Each column's standard deviation, without the missing values and with outliers clipped."""
+    design = design.double().clamp(-_WILD, _WILD)
+    return (design - design.nanmean(0)).square().nanmean(0).nan_to_num().sqrt().float()

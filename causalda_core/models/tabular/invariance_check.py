@@ -1,4 +1,8 @@
-"""Checking that the modules which the graph calls constant are also constant in each target."""
+"""The invariance check: are the modules that the graph calls constant also constant in each target?
+
+Real target rows are pooled with rows generated for that target. If a module is constant, then given its parents, its
+column is independent of whether a row is real. A kernel test checks that, under Bonferroni's correction.
+"""
 
 import numpy as np
 import torch
@@ -14,24 +18,24 @@ _MOST_ROWS = 1500
 
 
 def unmarked_changes(fit: FitResult, context: FitContext) -> list[int]:
-    """The columns of constant modules whose real and generated target rows differ, given their parents.
+    """The columns of constant modules that fail the check.
 
-    The label is unknown in a target, so it is not held fixed, and a change in the label's own distribution
-    can show up here as a change in its children.
+    The label is unknown in a target, so the test cannot condition on it. A change in the label's own distribution can
+    therefore show up as a change in its children.
     """
     # The paper's networks, like a stopped fit, miss too much of every column for a test to single out a changed one.
     if context.recipe.perceptrons or context.reporter.stopped:
         return []
     structure = fit.model.generator.structure
-    questions = {
+    parents_of = {
         column: [parent for parent in module.parents if parent != structure.label]
         for module in structure.modules
         for column in module.columns
         if not module.theta_dim and column != structure.label
     }
     targets = fit.rows.targets
-    found: set[int] = set()
-    for target in targets if questions else ():
+    changed: set[int] = set()
+    for target in targets if parents_of else ():
         rows = fit.rows.exact.of(target)
         real = rows[torch.randperm(len(rows), generator=context.rng)[:_MOST_ROWS], :-1].double().numpy()
         generated = _counterfactual_rows(fit, target, context.rng)[:, :-1].double().numpy()
@@ -39,13 +43,13 @@ def unmarked_changes(fit: FitResult, context: FitContext) -> list[int]:
         table = np.column_stack([snapped(real, generated), is_real])
         with one_blas_thread():
             test = KernelTest(table, [size > 0 for size in structure.sizes[:-1]] + [True])
-            found.update(
+            changed.update(
                 column
-                for column, parents in questions.items()
+                for column, parents in parents_of.items()
                 if np.isfinite(real[:, column]).sum() >= FEWEST_ROWS
-                and test(column, structure.label, parents) < _LEVEL / len(questions) / len(targets)
+                and test(column, structure.label, parents) < _LEVEL / len(parents_of) / len(targets)
             )
-    return sorted(found)
+    return sorted(changed)
 
 
 @torch.no_grad()
@@ -57,9 +61,9 @@ def _counterfactual_rows(fit: FitResult, domain: int, rng: torch.Generator) -> t
 
 
 def snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
-    """Both samples, with each generated value moved to the nearest real one.
+    """Stack both samples, with each generated value moved to the nearest real one.
 
-    Real values are often rounded or heaped, and that alone must not tell the two apart.
+    Real values are often rounded, or pile up at a few values, and that alone must not tell the two apart.
     """
     real, generated = real.copy(), generated.copy()
     for index, column in enumerate(real.T):

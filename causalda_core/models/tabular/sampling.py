@@ -1,4 +1,7 @@
-"""Generating a table's rows at a θ, with given or drawn labels, and under an intervention."""
+"""Generating a table's rows at a θ: draw labels and noise, and run the generator on them.
+
+An *intervention* (``do``) holds some columns at given values, whatever their causes. Their effects follow.
+"""
 
 import warnings
 from collections.abc import Mapping
@@ -42,10 +45,13 @@ def draw(
     held: Mapping[int, float] | None = None,
     shares: Tensor | None = None,
 ) -> Tensor:
-    """Encoded rows. Their labels are the ``labels`` given, or else follow ``shares``, or else the domain's prior."""
+    """Generate encoded rows. Their labels are the ``labels`` given, or else follow ``shares`` or the domain's prior.
+
+    ``held`` is an intervention, as encoded values by column.
+    """
     structure = model.generator.structure
     if labels is not None and not structure.label_is_root:
-        return _matching(model, theta, labels, rng, held)
+        return _by_rejection(model, theta, labels, rng, held)
     noise = model.noise.draw(rows, rng)
     if held and structure.label in held:
         labels = torch.full((rows,), held[structure.label])
@@ -54,15 +60,18 @@ def draw(
     return model.generate(labels, model.noise.shaped(noise, labels), theta, held)
 
 
-def _matching(
+def _by_rejection(
     model: TabularModel, theta: Tensor, labels: Tensor, rng: torch.Generator, held: Mapping[int, float] | None
 ) -> Tensor:
-    """A label with causes cannot just be set. Generate many rows, and keep those that come out with it."""
+    """Rows with given values of a label that has causes: generate many, and keep those that come out with them."""
     pool = draw(model, max(5000, _CANDIDATES_PER_ROW * len(labels)), theta, None, None, rng, held)
     pool = pool[pool[:, -1].argsort(stable=True)]
-    found = pool[:, -1].contiguous()
+    pool_labels = pool[:, -1].contiguous()
     margin = 0.0 if model.generator.structure.sizes[-1] else 0.1
-    first, last = (torch.searchsorted(found, labels - margin), torch.searchsorted(found, labels + margin, right=True))
+    first, last = (
+        torch.searchsorted(pool_labels, labels - margin),
+        torch.searchsorted(pool_labels, labels + margin, right=True),
+    )
     if (first == last).any():
         raise InputError("At this θ the model hardly ever generates one of the labels asked for. Choose others.")
     chosen = pool[first + torch.randint(2**62, (len(labels),), generator=rng) % (last - first)]
@@ -71,7 +80,7 @@ def _matching(
 
 
 def label_shares(weights: Tensor, schema: Schema, model: TabularModel, theta: Tensor) -> Tensor | None:
-    """The share of each label under these weights of the domains. None if the label has causes, and so follows θ."""
+    """Mix the domains' label priors by ``weights``. Returns None if the label has causes, and so follows from θ."""
     structure = model.generator.structure
     if structure.label_is_root:
         return (weights @ model.prior.shares).clamp_min(0)
@@ -91,7 +100,7 @@ def label_shares(weights: Tensor, schema: Schema, model: TabularModel, theta: Te
 
 
 def _held_values(do: Any, encoder: Encoder, model: TabularModel, has_labels: bool) -> dict[int, float]:
-    """A caller's intervention, as encoded values by column."""
+    """Check a caller's intervention, and return it as encoded values by column."""
     if not isinstance(do, Mapping | pd.Series):
         raise InputError(f"do must map columns to values, such as {{'{encoder.names[0]}': 1}}, but it is {do!r}.")
     held = {}
@@ -109,9 +118,9 @@ def _held_values(do: Any, encoder: Encoder, model: TabularModel, has_labels: boo
     if has_labels and structure.label in held:
         raise InputError("Give the label either in y or in do, not both.")
     for module in structure.modules:
-        if 0 < len(inside := [encoder.names[c] for c in module.columns if c in held]) < len(module.columns):
+        if 0 < len(held_names := [encoder.names[c] for c in module.columns if c in held]) < len(module.columns):
             warnings.warn(
-                f"The model does not know what {quoted(inside)} causes among the {len(module.columns)} columns of "
+                f"The model does not know what {quoted(held_names)} causes among the {len(module.columns)} columns of "
                 "its module, so the others stay as they were. C-GDAN with directed edges can tell.",
                 stacklevel=5,
             )

@@ -1,4 +1,4 @@
-"""A generator's training, stored part-way, so that it can go on to the very result that it would have had."""
+"""Checkpoints of a generator's training, from which it goes on to exactly the result of an unbroken one."""
 
 import hashlib
 import json
@@ -17,11 +17,12 @@ from causalda_core.models.persistence import tensor_files
 from causalda_core.models.tabular.generator.schedule import Schedule
 
 _EVERY_SECONDS = 5.0
-_NUMBERS = ("taken", "setbacks", "pace", "limit")
+_DESCENT_KEYS = {"taken": "taken", "setbacks": "breakdowns", "pace": "pace", "limit": "limit"}
+"""The file's key for each attribute of a `Descent` that is a plain number."""
 
 
 class Checkpoint:
-    """One file. ``rows`` and ``identity`` say which training it belongs to."""
+    """A checkpoint file. A hash of ``rows`` and of ``identity``'s repr says which training it belongs to."""
 
     def __init__(self, path: files.PathLike, rows: list[Tensor], identity: object) -> None:
         self.path, self._written = Path(path), time.monotonic()
@@ -36,18 +37,19 @@ class Checkpoint:
 
     @property
     def due(self) -> bool:
+        """Whether it is time to write the file again."""
         return time.monotonic() - self._written > _EVERY_SECONDS
 
     def write(self, descent: Descent, schedule: Schedule, rng: torch.Generator) -> None:
         header = {"key": self.key, "seed": rng.initial_seed(), "schedule": asdict(schedule)}
-        header["descent"] = json.dumps({name: getattr(descent, name) for name in _NUMBERS})
+        header["descent"] = json.dumps({key: getattr(descent, name) for key, name in _DESCENT_KEYS.items()})
         tensors = {str(index): tensor for index, tensor in enumerate(descent.tensors())}
         tensor_files.write(self.path, "checkpoint", header, tensors | {"rng": rng.get_state()})
         self._written = time.monotonic()
 
     @torch.no_grad()
     def restore(self, descent: Descent, rng: torch.Generator) -> Schedule | None:
-        """Put everything back as it was, and give the schedule; or None if there is no file yet."""
+        """Set ``descent`` and ``rng`` to their stored state. Returns the schedule, or None if there is no file."""
         if not self.path.exists():
             return None
         header, tensors = tensor_files.read(self.path, "checkpoint")
@@ -59,7 +61,7 @@ class Checkpoint:
                 )
             for index, tensor in enumerate(descent.tensors()):
                 tensor.copy_(tensors[str(index)])
-            for name, value in json.loads(header["descent"]).items():
-                setattr(descent, name, value)
+            for key, value in json.loads(header["descent"]).items():
+                setattr(descent, _DESCENT_KEYS[key], value)
             rng.set_state(tensors["rng"])
             return Schedule(**header["schedule"])

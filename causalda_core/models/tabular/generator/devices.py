@@ -8,6 +8,7 @@ from causalda_core.errors import InputError
 
 
 def device_for(name: object) -> torch.device:
+    """The device for the estimator's ``device`` setting. "auto" takes a GPU if there is one."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(name)):
         raise InputError(f"device must be 'auto', 'cpu', 'cuda' or one such as 'cuda:1', but it is {name!r}.")
     if name == "auto":

@@ -16,11 +16,14 @@ HALF_A_LEVEL = 0.499
 
 
 class GenerativeModel(nn.Module):
-    """Values are encoded, and domains and columns are given by index.
+    """Generates encoded rows. Domains and columns are given by index.
+
+    A column with a few whole values, its *levels*, is *dequantised* for the generator: uniform noise spreads its values
+    between the levels, and `on_levels` rounds them back.
 
     Attributes:
         inputs: The columns that the predictors read.
-        level_spacing: For each column with a few whole values, the distance between them; otherwise 0.
+        level_spacing: For each such column, the distance between its levels. For any other, 0.
     """
 
     level_spacing: Tensor

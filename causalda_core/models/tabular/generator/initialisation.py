@@ -15,7 +15,10 @@ from causalda_core.models.tabular.rows import TrainingRows, level_spacing
 
 
 def initial_generator(structure: Structure, encoder: Encoder, rows: TrainingRows, context: FitContext) -> Generator:
-    """The domains' θs start apart, since nothing would be learned while both they and their effect are zero."""
+    """Build the untrained generator, with its gains and bounds set from the rows.
+
+    The domains' θs start at random, since no gradient flows while both they and their effects are zero.
+    """
     labelled, domains = rows.dequantised.labelled, int(rows.exact.domain.max()) + 1
     generator = Generator(structure, domains, context.rng, context.recipe.uses_theta)
     counts = torch.bincount(labelled.domain, minlength=domains).float()

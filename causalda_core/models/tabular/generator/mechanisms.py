@@ -2,9 +2,14 @@
 
     X = g(parents, E, θ),     E ~ N(0, 1)
 
-Each is monotone in E, so it can also be run backwards, to find the noise behind a real value. A bank holds
-the mechanisms of many modules and runs them as one batched product. Shapes, with the rows last:
-M modules, C columns in all, P inputs, T coordinates of θ, B rows.
+A network maps the parents and θ to *outputs*, which describe the column's distribution: the quantiles of a number, or
+the probabilities of the categories. X is that distribution's quantile at the level Φ(E). So g is monotone in E, and can
+be run backwards to find the noise behind a real value, which is called *abduction*.
+
+A column reaches its children as *signals*: one for a number, and a 0/1 signal for each category.
+
+One `Mechanisms` holds the networks of many modules, and runs them as one batched product. Shapes have the rows last. M
+counts the modules, C all their columns, P a module's input signals, T its coordinates of θ, and B the rows.
 """
 
 from enum import IntEnum
@@ -16,11 +21,13 @@ from torch.nn import functional
 
 HIDDEN = 16
 KNOTS = torch.linspace(-2.4, 2.4, 9)
+"""The values of the noise at which a number's quantiles are learned."""
 _GENTLEST_SLOPE = 0.003
 _FARTHEST_NOISE = 8.0
 _AFFINE_PACE = 2.0
 _SHAPE_PACE = 0.3
-# The precisions of the weights' prior, in units of one row's likelihood.
+# The precisions of the weights' Gaussian prior, in units of one row's likelihood: for the weights that the domains
+# share, for θ's effects that depend on the parents, for those that do not, and a factor for a change of shape.
 _SHARED_COST = 1.0
 _EFFECT_COST = 10.0
 _UNIFORM_EFFECT_COST = 0.5
@@ -28,20 +35,22 @@ _SHAPE_COST = 4.0
 
 
 class Freedom(IntEnum):
-    """Which weights a gradient may reach, besides θ itself. Each level includes those before."""
+    """Which weights a loss may train, besides θ itself. Each level includes those before."""
 
     THETA = 0
     AFFINE = 1
-    """A gain and a shift of each number, and the odds of each category, alike for all rows."""
+    """θ's effects that are alike for all rows: a gain and a shift of each number, and the odds of each category."""
     VISIBLE = 2
-    """All that θ does without regard to the label: to a column's shape too, and depending on other parents."""
+    """θ's effects that unlabelled rows can show: on a column's shape, and in modules that do not read the label."""
     EFFECTS = 3
-    """All that θ does."""
+    """All of θ's effects."""
     ALL = 4
-    """Also the part that the domains share."""
+    """Also the weights that the domains share."""
 
 
-class Shape(NamedTuple):
+class Dimensions(NamedTuple):
+    """The sizes of a `Mechanisms`."""
+
     modules: int
     width: int
     """Columns in each module."""
@@ -52,20 +61,22 @@ class Shape(NamedTuple):
     hidden: int = HIDDEN
 
 
-class Bank(nn.Module):
-    """Networks with one hidden layer, whose outputs are linear in θ.
+class Mechanisms(nn.Module):
+    """A batch of networks with one hidden layer, whose outputs are linear in θ.
 
-    θ starts with no effect, so a new domain begins as a copy of the sources. Linearity makes a θ between
-    two domains a domain between them, not a mixture of the two.
+        outputs = (W₀ + θ₁ W₁ + … + θ_T W_T) · [parents, hidden(parents), 1]
+
+    The domains share W₀, and the others are θ's *effects*. They start at 0, so a new domain begins as a copy of the
+    sources. Because of the linearity, a θ between two domains gives a domain between them, and not a mixture.
     """
 
     affine_outputs = slice(None)
-    blind: Tensor
-    """The modules that do not have the label as a parent."""
+    without_label: Tensor
+    """Marks the modules that do not have the label as a parent."""
     reach: Tensor
-    """Scales the outer weights, and so the pace at which each learns."""
+    """Multiplies the outer weights W, and so sets the pace at which each learns. A 0 turns a weight off."""
 
-    def __init__(self, shape: Shape, outputs: int, rng: torch.Generator) -> None:
+    def __init__(self, shape: Dimensions, outputs: int, rng: torch.Generator) -> None:
         super().__init__()
         self.inner = nn.Parameter(torch.randn(shape.modules, shape.hidden, shape.inputs, generator=rng) * 1.4)
         self.inner_bias = nn.Parameter(torch.randn(shape.modules, shape.hidden, 1, generator=rng) * 1.4)
@@ -74,17 +85,17 @@ class Bank(nn.Module):
         self.outer = nn.Parameter(
             torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + shape.hidden + 1)
         )
-        self.register_buffer("blind", ~torch.tensor(shape.reads_label).view(-1, 1, 1, 1, 1), persistent=False)
+        self.register_buffer("without_label", ~torch.tensor(shape.reads_label).view(-1, 1, 1, 1, 1), persistent=False)
         self.register_buffer("reach", torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:]), persistent=False)
 
     def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
-        """(M, P, B) and (M, T, B or 1) → (C, outputs, B)"""
+        """Parents (M, P, B) and θ (M, T, B or 1) → outputs (C, outputs, B). ``freedom`` limits the gradient."""
         inner: Tensor
         inner_bias: Tensor
         inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
         if freedom < Freedom.ALL:
-            free = self.blind.new_zeros(len(outer), *self.reach.shape)
-            free[:, 1:] = self.blind if freedom == Freedom.VISIBLE else freedom >= Freedom.EFFECTS
+            free = self.without_label.new_zeros(len(outer), *self.reach.shape)
+            free[:, 1:] = self.without_label if freedom == Freedom.VISIBLE else freedom >= Freedom.EFFECTS
             free[:, 1:, ..., -1] = freedom >= Freedom.VISIBLE
             free[:, 1:, :, self.affine_outputs, -1] = freedom >= Freedom.AFFINE
             inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
@@ -100,42 +111,48 @@ class Bank(nn.Module):
         return (weights.flatten(1, 2) @ basis).view(-1, outer.shape[3], basis.shape[2])
 
     def penalty(self) -> Tensor:
-        """A Gaussian prior on the weights. An effect of θ costs more if it depends on the parents."""
+        """The negative log of the weights' Gaussian prior. An effect of θ costs more if it depends on the parents."""
         size = (self.outer * self.reach).square().sum((0, 2))
         slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1]).to(size.device)).sum(1)
         return _SHARED_COST * slopes[0] + _EFFECT_COST * slopes[1:].sum() + _UNIFORM_EFFECT_COST * size[1:, :, -1].sum()
 
     @torch.no_grad()
     def drop_effects(self, rng: torch.Generator) -> None:
-        """Forget θ's parent-dependent effects on a random half of the columns."""
+        """Set θ's parent-dependent effects to 0 on a random half of the columns."""
         kept = torch.rand(len(self.outer), 1, self.outer.shape[2], 1, 1, generator=rng) < 0.5
         self.outer[:, 1:, ..., :-1] *= kept
 
     def output_costs(self, outputs: int) -> Tensor:
+        """The factor on each output's weights in `penalty`."""
         return torch.ones(outputs)
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """The values (C, B) for some noise (C, B), and what their children receive (slots, B)."""
+        """Outputs and noise (C, B) → the values (C, B), and their signals (signals, B)."""
         raise NotImplementedError
 
     def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        """For real values (C, B): the loss of each, its noise, and what the children receive.
+        """Outputs and real values (C, B) → each value's loss, its noise, and the signals.
 
-        The first two mean nothing at a gap. In its place the children receive the expected value.
+        Where a value is missing, the first two mean nothing, and the signals are the median or the probabilities.
         """
         raise NotImplementedError
 
 
-class NumberBank(Bank):
-    """A number is a piecewise linear function of its noise: its quantiles, joined by straight lines.
+class NumberMechanisms(Mechanisms):
+    """Mechanisms of numbers. A number is a piecewise linear function of its noise, with a corner at each knot.
 
-    The outputs, in order: the median; a gain and a shift, which are alike for all rows; θ's move of the median,
-    which depends on the parents; a spread; and the slope of each piece, so a column may be skewed or heaped.
+    Its outputs, in order:
+
+    - the median;
+    - a gain and a shift, which are alike for all rows;
+    - θ's move of the median, which depends on the parents;
+    - a spread;
+    - the slope of each straight piece, so that a column may be skewed, or pile up at one value.
     """
 
     affine_outputs = slice(1, 3)
 
-    def __init__(self, shape: Shape, rng: torch.Generator) -> None:
+    def __init__(self, shape: Dimensions, rng: torch.Generator) -> None:
         super().__init__(shape, 4 + len(KNOTS), rng)
         self.reach[1:, :, 0] = 0  # θ moves the median through the next three outputs only, so nothing bends it
         self.reach[:, :, self.affine_outputs, :-1] = 0
@@ -153,16 +170,16 @@ class NumberBank(Bank):
         return torch.tensor([1.0] * 4 + [_SHAPE_COST] * (outputs - 4))
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        median, slopes = self._line(outputs)
+        median, slopes = self._median_and_slopes(outputs)
         values = median + (slopes * _ramps(noise[:, None])).sum(1)
         return values, values
 
     def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        median, slopes = self._line(outputs)
+        median, slopes = self._median_and_slopes(outputs)
         values = torch.where(values.isnan(), median.detach(), values)
         knots, levels, lower, upper = (part.to(values.device) for part in (KNOTS, _LEVELS, _LOWER, _UPPER))
-        climbed = functional.pad(slopes.cumsum(1), (0, 0, 1, 0)) * _WIDTH
-        excess = (values - median + climbed[:, len(KNOTS) // 2])[:, None] - climbed
+        heights = functional.pad(slopes.cumsum(1), (0, 0, 1, 0)) * _WIDTH
+        excess = (values - median + heights[:, len(KNOTS) // 2])[:, None] - heights
         # The quantile loss: an asymmetric Laplace likelihood, which outliers and heaps do not upset.
         loss = (excess * (levels - (excess < 0).float())).sum(1) * _WIDTH
         with torch.no_grad():
@@ -170,7 +187,8 @@ class NumberBank(Bank):
         return loss, noise.clamp(-_FARTHEST_NOISE, _FARTHEST_NOISE), values
 
     @staticmethod
-    def _line(outputs: Tensor) -> tuple[Tensor, Tensor]:
+    def _median_and_slopes(outputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The value at a noise of 0 (C, B), and the slope of each piece (C, pieces, B)."""
         median, gain, shift, move, spread, slopes = outputs.split([1, 1, 1, 1, 1, len(KNOTS) - 1], dim=1)
         gain = functional.softplus(gain + _SOFTPLUS_ONE)
         # A column that the gain makes narrow gets moves to match, or their noise would drown it.
@@ -178,33 +196,35 @@ class NumberBank(Bank):
         return median[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
 
 
-class CategoryBank(Bank):
-    """A category is the one into whose share of the cumulative probability its noise falls."""
+class CategoryMechanisms(Mechanisms):
+    """Mechanisms of categories. The probabilities cut [0, 1] into intervals, and Φ(E) falls into one of them."""
 
     used: Tensor
-    slots: Tensor
+    """(C, outputs, 1). All columns have as many outputs as the largest, and this marks those that are categories."""
+    used_rows: Tensor
+    """The same marks, as indices into the flattened outputs."""
 
-    def __init__(self, shape: Shape, sizes: list[int], rng: torch.Generator) -> None:
+    def __init__(self, shape: Dimensions, sizes: list[int], rng: torch.Generator) -> None:
         super().__init__(shape, max(sizes), rng)
         used = torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]
         self.register_buffer("used", used[..., None], persistent=False)
-        self.register_buffer("slots", used.flatten().nonzero()[:, 0], persistent=False)
+        self.register_buffer("used_rows", used.flatten().nonzero()[:, 0], persistent=False)
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         shares = self._log_shares(outputs).exp()
         codes = (shares.cumsum(1) < torch.special.ndtr(noise)[:, None]).sum(1).clamp_max(self.used.sum(1) - 1)
         # Straight through: the value is the drawn category, and the gradient is that of its probability.
-        passed = self._one_hot(codes) + shares - shares.detach()
-        return codes.float(), passed.flatten(0, 1)[self.slots]
+        signals = self._one_hot(codes) + shares - shares.detach()
+        return codes.float(), signals.flatten(0, 1)[self.used_rows]
 
     def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         log_shares = self._log_shares(outputs)
         shares, chosen = log_shares.detach().exp(), self._one_hot(values)
         within = torch.rand(values.shape, generator=rng)[:, None].to(values.device)
         level = ((shares.cumsum(1) - within * shares) * chosen).sum(1)
-        passed = torch.where(values.isnan()[:, None], shares, chosen)
+        signals = torch.where(values.isnan()[:, None], shares, chosen)
         noise = torch.special.ndtri(level.clamp(1e-6, 1 - 1e-6))
-        return -(log_shares * chosen).sum(1), noise, passed.flatten(0, 1)[self.slots]
+        return -(log_shares * chosen).sum(1), noise, signals.flatten(0, 1)[self.used_rows]
 
     def _log_shares(self, outputs: Tensor) -> Tensor:
         return (2 * outputs).masked_fill(~self.used, -1e4).log_softmax(1)
@@ -214,6 +234,7 @@ class CategoryBank(Bank):
 
 
 _SOFTPLUS_ONE = 0.5413
+"""The number whose softplus is 1."""
 _WIDTH = float(KNOTS[1] - KNOTS[0])
 _LEVELS = torch.special.ndtr(KNOTS)[:, None]
 # The ends of each straight piece. The outer two go on for ever.

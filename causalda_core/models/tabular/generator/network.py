@@ -1,7 +1,12 @@
 """The generator that all domains share, with each domain's θ.
 
-It serves GDAN and C-GDAN alike: they differ only in their `Structure`. Columns at the same depth of the
-graph run together, as one bank of mechanisms.
+It serves GDAN and C-GDAN alike, which differ only in their `Structure`. Modules at the same depth of the graph form a
+*layer*, and run together. The layers run in order, and each appends its columns' signals (see `mechanisms`) to those
+that later layers can read:
+
+    signals = [0, the noise of the paper's modules, a root label, layer 1, layer 2, …]
+
+The leading 0 pads the inputs of a module that has fewer parents than others in its layer. θ is padded likewise.
 """
 
 from collections.abc import Mapping
@@ -11,29 +16,39 @@ import torch
 from torch import Tensor, nn
 
 from causalda_core.models.tabular.design_matrix import expand, spread
-from causalda_core.models.tabular.generator.mechanisms import Bank, CategoryBank, Freedom, NumberBank, Shape
+from causalda_core.models.tabular.generator.mechanisms import (
+    CategoryMechanisms,
+    Dimensions,
+    Freedom,
+    Mechanisms,
+    NumberMechanisms,
+)
 from causalda_core.models.tabular.generator.perceptrons import CategoryPerceptrons, NumberPerceptrons
 from causalda_core.models.tabular.generator.structure import Structure
 
 LABEL_BUMPS = 16
+"""A numeric label also sends this many RBF bumps along its range, so that its children can follow it closely."""
 
 
 @dataclass(frozen=True)
 class _Layer:
-    """A bank with its place in the graph. Index 0 of the slots and of θ is a zero that pads."""
+    """A batch of mechanisms, with its place in the graph."""
 
-    bank: Bank
+    mechanisms: Mechanisms
     columns: Tensor  # (C,)
-    inputs: Tensor  # (M, P), into the slots made so far
-    coordinates: Tensor  # (M, T), into θ
+    inputs: Tensor  # (M, P), indices into the signals made so far
+    coordinates: Tensor  # (M, T), indices into θ
     makes_label: bool
 
 
 class Generator(nn.Module):
-    """Values are tensors of shape (rows, columns) in the encoder's form, and so is their noise.
+    """Maps labels, noise and θ to rows, and back. Values are encoded, and they and their noise are (rows, columns).
 
-    Inside, a column reaches its children through *slots*: one for a number, one for each category, and
-    a row of RBF bumps as well for a numeric label. The paper's networks have no bumps, and their noise is in slots too.
+    Attributes:
+        source_share: Each domain's share of the labelled rows.
+        bounds: The lowest and the highest value that each column may take: (2, columns).
+        signal_ranges: For each column, the positions of its signals.
+        banks: The layers' mechanisms, under the name that they have in model files.
     """
 
     bump_centres: Tensor
@@ -48,13 +63,13 @@ class Generator(nn.Module):
         self.register_buffer("source_share", torch.full((domains,), 1 / domains))
         self.register_buffer("bump_centres", torch.linspace(-2, 2, LABEL_BUMPS))
         self.register_buffer("bounds", torch.tensor([[-torch.inf], [torch.inf]]).repeat(1, len(structure.sizes)))
-        self.slots: dict[int, range] = {}
-        self._bumped = not structure.sizes[-1] and not structure.perceptron
+        self.signal_ranges: dict[int, range] = {}
+        self._has_bumps = not structure.sizes[-1] and not structure.perceptron
         self._module_noises = structure.noise_width - len(structure.sizes)
         if structure.label_is_root:
-            self._allot(structure.label)
+            self._place_signals(structure.label)
         self.layers = [self._layer(members, rng) for members in self._groups()]
-        self.banks = nn.ModuleList(layer.bank for layer in self.layers)
+        self.banks = nn.ModuleList(layer.mechanisms for layer in self.layers)
 
     def theta(self) -> Tensor:
         """(domains, coordinates), measured from the centre of the sources."""
@@ -74,8 +89,8 @@ class Generator(nn.Module):
         spreads = spread(labelled)
         spreads = spreads.where(spreads > 0, 0.3).clamp(0.01, 1)
         for layer in self.layers:
-            if isinstance(layer.bank, NumberBank):
-                layer.bank.start_at(spreads[layer.columns])
+            if isinstance(layer.mechanisms, NumberMechanisms):
+                layer.mechanisms.start_at(spreads[layer.columns])
 
     def generate(
         self,
@@ -86,60 +101,70 @@ class Generator(nn.Module):
         held: Mapping[int, float] | None = None,
         towards: tuple[Tensor, Tensor] | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """Make rows in graph order, and give their values and their slots (rows, slots).
+        """Generate rows, layer by layer.
 
-        ``theta`` is one θ (1, coordinates) or one for each row. A label with parents ignores ``labels``.
-        ``held`` sets columns to values, whatever their causes. ``towards`` is a second θ, and how far each
-        column's mechanism has gone to it (columns, rows).
+        Args:
+            labels: Each row's label. A label with parents is generated instead.
+            theta: One θ for all rows, of shape (1, coordinates), or one for each row.
+            freedom: Which weights a gradient may reach.
+            held: An intervention: columns to hold at these values, whatever their causes.
+            towards: A second θ, and how far (0 to 1) each mechanism has gone towards it, of shape (columns, rows).
+
+        Returns:
+            The values (rows, columns), and the signals (rows, signals). Only the signals carry a gradient.
         """
         values = noise.new_empty(len(self.structure.sizes), len(noise))
         values[-1] = labels
-        slots, theta = self._first_slots(labels, noise), _padded(theta)
+        signals, theta = self._first_signals(labels, noise), _padded(theta)
         for layer in self.layers:
-            parents = slots[layer.inputs]
-            outputs = layer.bank(parents, theta[layer.coordinates], freedom)
+            parents = signals[layer.inputs]
+            outputs = layer.mechanisms(parents, theta[layer.coordinates], freedom)
             if towards is not None:
-                there = layer.bank(parents, _padded(towards[0])[layer.coordinates])
-                outputs = outputs.lerp(there, towards[1][layer.columns, None])
-            made, passed = layer.bank.generate(outputs, noise.T[layer.columns])
-            if not isinstance(layer.bank, CategoryBank):
-                made = passed = made.clamp(*self.bounds[:, layer.columns, None])
+                other_outputs = layer.mechanisms(parents, _padded(towards[0])[layer.coordinates])
+                outputs = outputs.lerp(other_outputs, towards[1][layer.columns, None])
+            generated, new_signals = layer.mechanisms.generate(outputs, noise.T[layer.columns])
+            if not isinstance(layer.mechanisms, CategoryMechanisms):
+                generated = new_signals = generated.clamp(*self.bounds[:, layer.columns, None])
             if held and held.keys() & layer.columns.tolist():
-                made, passed = self._holding(held, layer.columns.tolist(), made)
-            values[layer.columns] = made.detach()
-            slots = self._extended(slots, passed, layer)
-        return values.T, slots.T
+                generated, new_signals = self._intervene(held, layer.columns.tolist(), generated)
+            values[layer.columns] = generated.detach()
+            signals = self._extended(signals, new_signals, layer)
+        return values.T, signals.T
 
     def abduct(self, values: Tensor, theta: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-        """Run backwards on labelled rows: their loss, and the noise that would generate them.
+        """Run backwards on labelled rows. Returns their likelihood loss, and the noise that would generate them.
 
-        A gap adds nothing to the loss, and gets fresh noise.
+        A missing value adds nothing to the loss, and gets fresh noise.
         """
         noise = torch.randn(values.shape[::-1], generator=rng).to(values.device)
         loss = values.new_zeros(())
-        slots, theta = self._first_slots(values[:, -1], noise.T), _padded(theta)
+        signals, theta = self._first_signals(values[:, -1], noise.T), _padded(theta)
         for layer in self.layers:
             real = values.T[layer.columns]
-            outputs = layer.bank(slots[layer.inputs], theta[layer.coordinates])
-            losses, found, passed = layer.bank.abduct(outputs, real, rng)
+            outputs = layer.mechanisms(signals[layer.inputs], theta[layer.coordinates])
+            losses, abducted, new_signals = layer.mechanisms.abduct(outputs, real, rng)
             loss = loss + losses.masked_fill(real.isnan(), 0).mean(1).sum()
-            noise[layer.columns] = torch.where(real.isnan(), noise[layer.columns], found)
-            slots = self._extended(slots, passed, layer)
+            noise[layer.columns] = torch.where(real.isnan(), noise[layer.columns], abducted)
+            signals = self._extended(signals, new_signals, layer)
         return loss, noise.T
 
-    def slots_of(self, columns: list[int]) -> Tensor:
-        """Where these feature columns stand among the slots, in the order of `design_matrix.expand`."""
-        return torch.tensor([slot for column in columns for slot in self.slots[column]], dtype=torch.long)
+    def signals_of(self, columns: list[int]) -> Tensor:
+        """The positions of these columns' signals. For features, those signals form their design matrix."""
+        return torch.tensor([signal for column in columns for signal in self.signal_ranges[column]], dtype=torch.long)
 
     def penalty(self) -> Tensor:
-        return sum((layer.bank.penalty() for layer in self.layers), self.bounds.new_zeros(()))
+        """The negative log prior of all mechanisms' weights."""
+        return sum((layer.mechanisms.penalty() for layer in self.layers), self.bounds.new_zeros(()))
 
-    def _holding(self, held: Mapping[int, float], columns: list[int], made: Tensor) -> tuple[Tensor, Tensor]:
-        made = torch.stack([row * 0 + held[c] if c in held else row for c, row in zip(columns, made, strict=True)])
-        return made, expand(made.T, [self.structure.sizes[column] for column in columns]).T
+    def _intervene(self, held: Mapping[int, float], columns: list[int], generated: Tensor) -> tuple[Tensor, Tensor]:
+        """A layer's values and signals, with the ``held`` columns set to their values."""
+        generated = torch.stack(
+            [row * 0 + held[c] if c in held else row for c, row in zip(columns, generated, strict=True)]
+        )
+        return generated, expand(generated.T, [self.structure.sizes[column] for column in columns]).T
 
     def _groups(self) -> list[dict[int, list[int]]]:
-        """For each bank, its columns by module. A bank's modules share a depth, a kind and a width."""
+        """For each layer, its columns by module. A layer's modules share a depth, a kind of column and a width."""
         structure = self.structure
         groups: dict[tuple[int, bool, bool, int], dict[int, list[int]]] = {}
         for index, (module, depth) in enumerate(zip(structure.modules, structure.depths(), strict=True)):
@@ -150,45 +175,51 @@ class Generator(nn.Module):
         return [groups[key] for key in sorted(groups)]
 
     def _layer(self, members: dict[int, list[int]], rng: torch.Generator) -> _Layer:
+        """Build the mechanisms of one of those groups, and connect them to their parents' signals."""
         structure, ranges = self.structure, self.structure.coordinates()
-        columns = [column for some in members.values() for column in some]
+        columns = [column for of_module in members.values() for column in of_module]
         noises = structure.perceptron[1] if structure.perceptron else 0
-        slots = [
-            [slot for parent in structure.modules[module].parents for slot in self.slots[parent]]
+        signals = [
+            [signal for parent in structure.modules[module].parents for signal in self.signal_ranges[parent]]
             + list(range(1 + module * noises, 1 + (module + 1) * noises))
             for module in members
         ]
-        inputs = _ragged(slots, 1)
+        inputs = _ragged(signals, 1)
         coordinates = _ragged([[1 + place for place in ranges[module]] for module in members], 0)
         sizes = [structure.sizes[column] for column in columns]
         reads_label = tuple(structure.label in structure.modules[module].parents for module in members)
-        shape = Shape(len(members), len(columns) // len(members), inputs.shape[1], coordinates.shape[1], reads_label)
-        bank: Bank
+        shape = Dimensions(
+            len(members), len(columns) // len(members), inputs.shape[1], coordinates.shape[1], reads_label
+        )
+        mechanisms: Mechanisms
         if structure.perceptron:
             shape = shape._replace(hidden=structure.perceptron[0])
-            bank = CategoryPerceptrons(shape, sizes, rng) if sizes[0] else NumberPerceptrons(shape, rng)
+            mechanisms = CategoryPerceptrons(shape, sizes, rng) if sizes[0] else NumberPerceptrons(shape, rng)
         else:
-            bank = CategoryBank(shape, sizes, rng) if sizes[0] else NumberBank(shape, rng)
+            mechanisms = CategoryMechanisms(shape, sizes, rng) if sizes[0] else NumberMechanisms(shape, rng)
         for column in columns:
-            self._allot(column)
-        return _Layer(bank, torch.tensor(columns), inputs, coordinates, columns == [structure.label])
+            self._place_signals(column)
+        return _Layer(mechanisms, torch.tensor(columns), inputs, coordinates, columns == [structure.label])
 
-    def _allot(self, column: int) -> None:
-        start = next(reversed(self.slots.values()), range(1 + self._module_noises)).stop
-        width = self.structure.sizes[column] or 1 + LABEL_BUMPS * (self._bumped and column == self.structure.label)
-        self.slots[column] = range(start, start + width)
+    def _place_signals(self, column: int) -> None:
+        """Give a column the next free positions among the signals."""
+        start = next(reversed(self.signal_ranges.values()), range(1 + self._module_noises)).stop
+        width = self.structure.sizes[column] or 1 + LABEL_BUMPS * (self._has_bumps and column == self.structure.label)
+        self.signal_ranges[column] = range(start, start + width)
 
-    def _first_slots(self, labels: Tensor, noise: Tensor) -> Tensor:
+    def _first_signals(self, labels: Tensor, noise: Tensor) -> Tensor:
+        """The signals that exist before any layer has run: (signals, rows)."""
         first = nn.functional.pad(noise.T[len(self.structure.sizes) :], (0, 0, 1, 0))
         if not self.structure.label_is_root:
             return first
         if classes := self.structure.sizes[-1]:
             return torch.cat([first, (labels == torch.arange(classes, device=labels.device)[:, None]).float()])
-        return torch.cat([first, labels[None], self._bumps(labels)] if self._bumped else [first, labels[None]])
+        return torch.cat([first, labels[None], self._bumps(labels)] if self._has_bumps else [first, labels[None]])
 
-    def _extended(self, slots: Tensor, passed: Tensor, layer: _Layer) -> Tensor:
-        bumped = layer.makes_label and self._bumped
-        return torch.cat([slots, passed, self._bumps(passed[0])] if bumped else [slots, passed])
+    def _extended(self, signals: Tensor, new_signals: Tensor, layer: _Layer) -> Tensor:
+        """Append a layer's signals, and the bumps if it made a numeric label."""
+        with_bumps = layer.makes_label and self._has_bumps
+        return torch.cat([signals, new_signals, self._bumps(new_signals[0])] if with_bumps else [signals, new_signals])
 
     def _bumps(self, labels: Tensor) -> Tensor:
         spacing = self.bump_centres[1] - self.bump_centres[0]
@@ -196,9 +227,11 @@ class Generator(nn.Module):
 
 
 def _padded(theta: Tensor) -> Tensor:
+    """(rows, coordinates) → (1 + coordinates, rows), with a leading 0."""
     return nn.functional.pad(theta.T, (0, 0, 1, 0))
 
 
 def _ragged(rows: list[list[int]], least: int) -> Tensor:
+    """Lists of indices as one matrix with at least ``least`` columns, padded with 0."""
     width = max(least, *map(len, rows))
     return torch.tensor([row + [0] * (width - len(row)) for row in rows], dtype=torch.long)

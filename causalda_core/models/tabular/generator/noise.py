@@ -1,7 +1,8 @@
-"""The generator's noise E: independent between modules and correlated within each.
+"""The distribution of the generator's noise E: independent between modules, and correlated within each.
 
-It is Gaussian in training. Samples give it the shape that it has behind real rows, which holds what a mechanism's few
-straight pieces cannot: several peaks, a heap, a sharp end.
+In training it is Gaussian. For sampling, it becomes a Gaussian copula that is fitted to the noise behind real rows:
+their correlations, and each column's own distribution, or *shape*. The shape holds what a mechanism's few straight
+pieces cannot, such as several peaks or a sharp end.
 """
 
 import numpy as np
@@ -19,11 +20,11 @@ _MOST_SHAPED_CELLS = 1000
 
 
 class Noise(nn.Module):
-    """E = loadings · (the module's factors) + the column's own noise, with variance 1 in each column."""
+    """A factor model: E = loadings · (the module's factors) + the column's own noise, with variance 1."""
 
     loadings: Tensor
     shapes: Tensor
-    """Quantiles (1 or classes, columns, quantiles). NaN leaves a column Gaussian."""
+    """The shapes as quantiles: (1 or classes, columns, quantiles). NaN leaves a column Gaussian."""
 
     def __init__(self, structure: Structure) -> None:
         super().__init__()
@@ -34,14 +35,14 @@ class Noise(nn.Module):
         self.register_buffer("loadings", torch.zeros(structure.noise_width, factors))
         self.register_buffer("shapes", torch.zeros(0, structure.noise_width, _QUANTILES))
 
-    def fit(self, noise: Tensor, again: Tensor) -> None:
-        """Take each module's correlations from the noise behind real rows, shrunk where rows are few.
+    def fit(self, noise: Tensor, second_draw: Tensor) -> None:
+        """Fit the loadings to each module's correlations in abducted noise, with Ledoit and Wolf's shrinkage.
 
-        The noise behind a category or a gap is partly a guess, which weakens its correlations. ``again`` is
-        a second guess for the same rows, and how well the two agree says by how much.
+        The noise behind a category or a missing value is partly drawn at random, which weakens its correlations.
+        ``second_draw`` is another abduction of the same rows, and the agreement of the two says how much to correct.
         """
         for group in self.groups:
-            scores, second = _standardised(noise[:, group]), _standardised(again[:, group])
+            scores, second = _standardised(noise[:, group]), _standardised(second_draw[:, group])
             reliability = (scores * second).mean(0).clamp_min(_LEAST_RELIABILITY)
             kept = 1 - float(np.clip(ledoit_wolf_shrinkage(scores.numpy()), 0, 1))
             correlations = (scores / reliability).T @ (scores / reliability) / len(scores)
@@ -51,27 +52,31 @@ class Noise(nn.Module):
             self.loadings[group, : loadings.shape[1]] = loadings.float()
 
     def fit_shapes(self, noise: Tensor, labels: Tensor) -> None:
-        """``noise`` has NaN at the gaps. A class that causes the rest gets its own shapes, if it has the rows."""
+        """Fit each numeric column's shape to abducted noise, which has NaN at the missing values.
+
+        If the label is a root, each class that has enough rows gets its own shapes.
+        """
         sizes = self.structure.sizes
         shaped = torch.tensor([size == 0 for size in sizes[:-1]] + [False])
         pooled = _quantiles(noise).where(shaped[:, None], torch.nan)
         by_class = self.structure.label_is_root and 0 < sizes[-1] * len(sizes) <= _MOST_SHAPED_CELLS
-        own = [_quantiles(noise[labels == code]) for code in range(sizes[-1] if by_class else 0)]
+        of_class = [_quantiles(noise[labels == code]) for code in range(sizes[-1] if by_class else 0)]
         self.shapes = torch.stack(
-            [shape.where(shape.isfinite() & shaped[:, None], pooled) for shape in own] or [pooled]
+            [shape.where(shape.isfinite() & shaped[:, None], pooled) for shape in of_class] or [pooled]
         )
 
     def shaped(self, noise: Tensor, labels: Tensor) -> Tensor:
-        """Gaussian noise, given the real noise's shape."""
+        """Transform Gaussian noise to the fitted shapes, quantile by quantile."""
         if not len(self.shapes):
             return noise
         places = (torch.special.ndtr(noise) * _QUANTILES - 0.5).clamp(0, _QUANTILES - 1)
         below = places.long().clamp_max(_QUANTILES - 2)
         group, column = labels.long()[:, None] * (len(self.shapes) > 1), torch.arange(noise.shape[1])
-        found = self.shapes[group, column, below].lerp(self.shapes[group, column, below + 1], places - below)
-        return found.where(found.isfinite(), noise)
+        reshaped = self.shapes[group, column, below].lerp(self.shapes[group, column, below + 1], places - below)
+        return reshaped.where(reshaped.isfinite(), noise)
 
     def draw(self, rows: int, rng: torch.Generator) -> Tensor:
+        """Draw correlated Gaussian noise: (rows, columns)."""
         own = (1 - self.loadings.square().sum(1)).clamp_min(0).sqrt()
         noise = torch.randn(rows, len(own), generator=rng) * own
         for group in self.groups:
@@ -81,6 +86,7 @@ class Noise(nn.Module):
 
 
 def _quantiles(noise: Tensor) -> Tensor:
+    """Each column's quantiles (columns, quantiles), or NaN if it has too few values."""
     counts = noise.isfinite().sum(0)[:, None]
     ordered = nn.functional.pad(noise.T, (0, 1), value=torch.nan).sort(dim=1).values
     ranks = ((torch.arange(_QUANTILES) + 0.5) / _QUANTILES * counts).long()

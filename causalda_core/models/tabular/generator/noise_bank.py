@@ -1,4 +1,4 @@
-"""The noise behind the labelled rows.
+"""The *noise bank*: the labels of the labelled rows, and the noise behind each.
 
 *Abduction* runs the generator backwards, to find the noise that would give a real row. Running that noise forwards at
 another θ gives a *counterfactual row*: the same case, as it would be in another domain.
@@ -21,7 +21,7 @@ _PROBING_ROWS = 200
 
 @dataclass(frozen=True)
 class NoiseBank:
-    """Labels and noise to generate from, with a mask of the cells that were missing in the rows behind them."""
+    """Labels and noise to generate from. ``missing`` marks the values that the rows behind them lacked."""
 
     labels: Tensor
     noise: Tensor
@@ -36,7 +36,7 @@ class NoiseBank:
 
 
 def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContext) -> NoiseBank:
-    """Abduct the labelled rows, and fit the noise's distribution to what is found. On the way, θ is given its meaning.
+    """Build the noise bank, and fit the noise's distribution to it. First, θ is corrected as `theta` describes.
 
     The paper's networks cannot be run backwards, so they get fresh noise.
     """
@@ -58,13 +58,14 @@ def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContex
 
 
 def count_generated_labels(model: GenerativeModel, rows: TrainingRows, bank: NoiseBank) -> None:
-    """A label with causes has no prior of its own. Give each target the one that follows from those causes."""
+    """If the label has causes, set each target's label prior to the shares among its generated rows."""
     for target in () if model.prior.is_root else rows.targets:
         labels = model.generate(bank.labels, bank.noise, model.theta[target])[:, -1]
         model.prior.assume(target, rows.unlabelled_share(target), model.prior.count(labels))
 
 
 def _abduct(model: GenerativeModel, values: Tensor, domains: Tensor, rng: torch.Generator) -> Tensor:
+    """The noise behind these rows, each at its own domain's θ."""
     size = chunk_rows(values)
     pieces = zip(values.split(size), model.theta[domains].split(size), strict=True)
     return torch.cat([model.generator.abduct(*piece, rng)[1] for piece in pieces])

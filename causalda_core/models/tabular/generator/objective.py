@@ -1,19 +1,21 @@
 """What the generator minimises: equation 8 of the GDAN paper, with a likelihood term beside it.
 
-    loss = likelihood of labelled rows + joint MMD on labelled domains + λ · marginal MMD on targets
+    loss = −log likelihood of labelled rows + joint MMD on labelled domains + λ · marginal MMD on targets
 
-A target is compared with *counterfactual* rows: the generator finds the noise behind labelled rows, and runs it
-forward under the target's θ. Whatever the generator gets wrong about the sources then cancels, and θ is
-left to explain the shift alone.
+The *joint* MMD compares rows together with their labels, and the *marginal* one compares the features alone.
+
+A target is compared with *counterfactual* rows: the generator finds the noise behind labelled rows, and runs it forward
+under the target's θ. Whatever the generator gets wrong about the sources then cancels, and θ is left to explain the
+shift alone.
 """
 
 import torch
 from torch import Tensor
 
 from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.generator.distances import DomainDistances
 from causalda_core.models.tabular.generator.mechanisms import Freedom
 from causalda_core.models.tabular.generator.network import Generator
-from causalda_core.models.tabular.generator.real_rows import RealRows
 from causalda_core.models.tabular.generator.schedule import Schedule
 from causalda_core.models.tabular.rows import Rows
 from causalda_core.models.tabular.shift.prior import LabelPrior
@@ -31,20 +33,20 @@ _STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
 """The multiples of a known domain's θ at which a target may start."""
 
 
-def mismatch(real: RealRows, slots: Tensor, coarse: bool) -> Tensor:
-    """A target's term of the loss, and its marginal MMD.
+def target_loss(real: DomainDistances, design: Tensor, coarse: bool) -> Tensor:
+    """A target's term of the loss and its marginal MMD, stacked, for a generated design matrix.
 
-    While two samples are far apart, spreading out lowers an MMD, which would blow up the gains. The ``coarse``
-    term, on means and spreads, closes that distance first.
+    While two samples are far apart, spreading one out lowers an MMD, which would blow up the gains. The ``coarse``
+    term, which compares only means and spreads, closes that distance first.
     """
-    marginal = real.mmd(slots)
+    marginal = real.mmd(design)
     if coarse:
-        return torch.stack([real.by_moments(slots), marginal.detach()])
-    return torch.stack([_MARGINAL_WEIGHT * (len(real.sizes) - 1) * marginal + real.by_column(slots), marginal])
+        return torch.stack([real.by_moments(design), marginal.detach()])
+    return torch.stack([_MARGINAL_WEIGHT * (len(real.sizes) - 1) * marginal + real.by_column(design), marginal])
 
 
 class Objective:
-    """Called with the schedule, it gives the loss of one batch, and the figures to show.
+    """The loss as a callable: given the schedule, it draws a batch and returns the loss and the figures to show.
 
     The likelihood is a sum over the columns, so each MMD of whole rows is multiplied by their number.
     """
@@ -59,16 +61,16 @@ class Objective:
         skill: float,
     ) -> None:
         """``skill`` is the share of the label's variance that the features explain."""
-        self.fullest = Freedom.EFFECTS if skill >= _LEAST_SKILL else Freedom.VISIBLE
+        self.last_freedom = Freedom.EFFECTS if skill >= _LEAST_SKILL else Freedom.VISIBLE
         self.generator, self.prior, self.settings, self.recipe = generator, prior, context.settings, context.recipe
         self.rng = rng = context.rng
         self.labelled = rows.labelled
         sizes = generator.structure.sizes
         self.columns = len(sizes) - 1
-        self.slots = generator.slots_of(list(range(self.columns)))
-        self.targets = {domain: RealRows(rows.of(domain), sizes, rng) for domain in targets}
+        self.feature_signals = generator.signals_of(list(range(self.columns)))
+        self.targets = {domain: DomainDistances(rows.of(domain), sizes, rng) for domain in targets}
         with_labels = self.labelled.domain.unique().tolist()
-        self.sources = {domain: RealRows(self.labelled.of(domain), sizes, rng) for domain in with_labels}
+        self.sources = {domain: DomainDistances(self.labelled.of(domain), sizes, rng) for domain in with_labels}
 
     def __call__(self, schedule: Schedule) -> tuple[Tensor, dict[str, float]]:
         step = schedule.step
@@ -82,7 +84,7 @@ class Objective:
         figures = {"likelihood": likelihood.item() / self.columns}
 
         if step % self.recipe.joint_mmd_every == 0:
-            joint = self._joint(sources[step // self.recipe.joint_mmd_every % len(sources)], noise)
+            joint = self._joint_mmd(sources[step // self.recipe.joint_mmd_every % len(sources)], noise)
             loss = loss + self.columns * joint
             figures["source_mmd"] = joint.item()
         if self.targets and freedom is not None:
@@ -90,7 +92,8 @@ class Objective:
                 self._place_targets(values[:, -1], noise)
             chosen = self._targets_at(step)
             terms = [
-                self._mismatch(target, values[:, -1], noise, self._own_theta(target), freedom) for target in chosen
+                self._target_loss(target, values[:, -1], noise, self._target_theta(target), freedom)
+                for target in chosen
             ]
             term, marginal = torch.stack(terms).mean(0)
             loss = loss + self.settings.target_weight * term
@@ -98,55 +101,62 @@ class Objective:
         return loss, figures
 
     def _theta_penalty(self, theta: Tensor, freedom: Freedom | None) -> Tensor:
+        """With several sources, a Gaussian prior on θ. With one, a penalty that keeps θ from vanishing."""
         if len(self.sources) > 1:  # a target's θ keeps its start until the target joins
             return (theta[list(self.sources)] if freedom is None else theta).square().sum() / len(self.labelled.values)
         # Nothing else sets θ's scale, and noise would shrink it until its effects learn too slowly.
         return (1 - theta.abs().amax(0)).relu().square().sum() * self.columns
 
     def _targets_at(self, step: int) -> list[int]:
+        """The few targets whose turn it is at this step."""
         targets, count = list(self.targets), min(len(self.targets), _DOMAINS_PER_STEP)
         return [targets[(step * count + turn) % len(targets)] for turn in range(count)]
 
     def _freedom(self, progress: float) -> Freedom | None:
+        """What the targets may train at this point of the schedule. None before they join."""
         if progress < _TARGETS_JOIN:
             return None
         if progress < _AFFINE_FROM and len(self.sources) > 1:  # one source gives θ no effect to use
             return Freedom.THETA
-        return Freedom.AFFINE if progress < _ALL_EFFECTS_FROM else self.fullest
+        return Freedom.AFFINE if progress < _ALL_EFFECTS_FROM else self.last_freedom
 
-    def _own_theta(self, target: int) -> Tensor:
+    def _target_theta(self, target: int) -> Tensor:
         """A target's θ, with a gradient that leaves the sources' θ alone."""
-        own = self.generator.raw_theta[target]
-        return self.generator.theta()[target].detach() + own - own.detach()
+        raw = self.generator.raw_theta[target]
+        return self.generator.theta()[target].detach() + raw - raw.detach()
 
-    def _joint(self, domain: int, noise: Tensor) -> Tensor:
-        """The labels come from other rows than the noise, since the model takes the two to be independent."""
+    def _joint_mmd(self, domain: int, noise: Tensor) -> Tensor:
+        """A source's joint MMD. Labels and noise come from different rows, since the two are taken as independent."""
         real = self.sources[domain]
         labels = real.values[torch.randint(len(real.values), (len(noise),), generator=self.rng), -1]
-        values, slots = self.generator.generate(labels, noise, self.generator.theta()[[domain]])
-        return real.mmd(slots[:, self.slots], values[:, -1])
+        values, signals = self.generator.generate(labels, noise, self.generator.theta()[[domain]])
+        return real.mmd(signals[:, self.feature_signals], values[:, -1])
 
-    def _mismatch(self, target: int, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom) -> Tensor:
-        """Move a labelled batch to a target. Gives that target's term of the loss, and its marginal MMD."""
+    def _target_loss(self, target: int, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom) -> Tensor:
+        """`target_loss` for the counterfactual rows of a labelled batch, resampled to the target's label prior."""
         real, rows = self.targets[target], self.prior.resample(labels, target, len(labels), self.rng)
-        slots = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.slots]
-        return mismatch(real, slots, coarse=freedom == Freedom.AFFINE)
+        design = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.feature_signals]
+        return target_loss(real, design, coarse=freedom == Freedom.AFFINE)
 
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
         """Start each target without labels at the source that it resembles most, or past that source."""
         for target in self.targets if len(self.sources) > 1 else ():
             if target not in self.sources:
-                self._place(target, labels, noise, self.generator.theta()[list(self.sources)])
+                self._start_near(target, labels, noise, self.generator.theta()[list(self.sources)])
 
-    def _place(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> None:
-        nearest = self._best(target, labels, noise, candidates)
-        start = self._best(target, labels, noise, nearest.new_tensor(_STRETCHES)[:, None] * nearest)
+    def _start_near(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> None:
+        """Set a target's θ to the best multiple of the best of these candidates."""
+        nearest = self._best_theta(target, labels, noise, candidates)
+        start = self._best_theta(target, labels, noise, nearest.new_tensor(_STRETCHES)[:, None] * nearest)
         # Through .data, since this step's graph has already read θ.
         self.generator.raw_theta.data[target] += start - self.generator.theta()[target]
 
-    def _best(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> Tensor:
-        return min(candidates, key=lambda theta: float(self._mismatch(target, labels, noise, theta, Freedom.THETA)[0]))
+    def _best_theta(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> Tensor:
+        """The candidate at which the target's loss is lowest."""
+        return min(
+            candidates, key=lambda theta: float(self._target_loss(target, labels, noise, theta, Freedom.THETA)[0])
+        )
 
 
 class NewDomainObjective(Objective):
@@ -163,29 +173,31 @@ class NewDomainObjective(Objective):
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
         """Start at the known domain that the target resembles most, or past that domain."""
         known = self.generator.theta()[:-1]
-        self._place(len(known), labels, noise, known)
+        self._start_near(len(known), labels, noise, known)
 
 
 class PaperObjective(Objective):
     """Equation 8 alone, on rows generated from fresh noise. Every term trains every weight from the first step."""
 
     def __call__(self, schedule: Schedule) -> tuple[Tensor, dict[str, float]]:
-        joint = torch.stack([self._distance(domain, real, True) for domain, real in self.sources.items()]).mean()
+        joint = torch.stack([self._mmd_to(domain, real, True) for domain, real in self.sources.items()]).mean()
         if not self.targets:
             return joint, {"source_mmd": joint.item()}
-        terms = [self._distance(target, self.targets[target], False) for target in self._targets_at(schedule.step)]
+        terms = [self._mmd_to(target, self.targets[target], False) for target in self._targets_at(schedule.step)]
         marginal = torch.stack(terms).mean()
         figures = {"source_mmd": joint.item(), "target_mmd": marginal.item()}
         return joint + self.settings.target_weight * marginal, figures
 
-    def _distance(self, domain: int, real: RealRows, joint: bool) -> Tensor:
+    def _mmd_to(self, domain: int, real: DomainDistances, joint: bool) -> Tensor:
+        """The joint or the marginal MMD between a domain's real rows and newly generated ones."""
         generator, size, device = self.generator, self.settings.batch_size, real.values.device
         noise = torch.randn(size, generator.structure.noise_width, generator=self.rng).to(device)
         labels = self.prior.draw(size, domain, self.rng).to(device)
-        slots = generator.generate(labels, noise, generator.theta()[[domain]])[1]
+        signals = generator.generate(labels, noise, generator.theta()[[domain]])[1]
+        design = signals[:, self.feature_signals]
         if not joint:
-            return real.mmd(slots[:, self.slots])
+            return real.mmd(design)
         if generator.structure.label_is_root:
-            return real.mmd(slots[:, self.slots], labels)
-        # A label with causes must learn from this term, so it is passed on with its gradient.
-        return real.mmd(slots[:, self.slots], slots[:, generator.slots_of([generator.structure.label])])
+            return real.mmd(design, labels)
+        # A label with causes must learn from this term, so its signals are passed on, which carry a gradient.
+        return real.mmd(design, signals[:, generator.signals_of([generator.structure.label])])

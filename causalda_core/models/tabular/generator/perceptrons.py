@@ -6,16 +6,18 @@ They cannot be run backwards, so they have no likelihood. Their noise reaches th
 import torch
 from torch import Tensor, nn
 
-from causalda_core.models.tabular.generator.mechanisms import Bank, CategoryBank, Freedom, Shape
+from causalda_core.models.tabular.generator.mechanisms import CategoryMechanisms, Dimensions, Freedom, Mechanisms
 
 
-class Perceptrons(Bank):
-    def __init__(self, shape: Shape, outputs: int, rng: torch.Generator) -> None:
+class Perceptrons(Mechanisms):
+    """A batch of those networks, one for each module."""
+
+    def __init__(self, shape: Dimensions, outputs: int, rng: torch.Generator) -> None:
         nn.Module.__init__(self)
         self.outputs, inputs = outputs, shape.inputs + shape.theta_dim
 
         def weights(rows: int, columns: int, fan_in: int) -> nn.Parameter:
-            """As torch starts a linear layer."""
+            """Uniform initial weights, as in torch's linear layers."""
             return nn.Parameter((2 * torch.rand(shape.modules, rows, columns, generator=rng) - 1) / fan_in**0.5)
 
         self.inner, self.inner_bias = weights(shape.hidden, inputs, inputs), weights(shape.hidden, 1, inputs)
@@ -29,12 +31,14 @@ class Perceptrons(Bank):
 
 
 class NumberPerceptrons(Perceptrons):
-    def __init__(self, shape: Shape, rng: torch.Generator) -> None:
+    """The network's output is the number itself."""
+
+    def __init__(self, shape: Dimensions, rng: torch.Generator) -> None:
         super().__init__(shape, 1, rng)
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         return outputs[:, 0], outputs[:, 0]
 
 
-class CategoryPerceptrons(CategoryBank, Perceptrons):
-    """The paper has no categories. They are drawn from the network's odds, as by default."""
+class CategoryPerceptrons(CategoryMechanisms, Perceptrons):
+    """The paper has no categories. They are drawn from the network's probabilities, as in the default recipe."""

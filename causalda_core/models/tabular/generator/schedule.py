@@ -1,4 +1,11 @@
-"""When the targets join, how fast the generator learns, and when it stops. No target label has a say."""
+"""The learning rate of the generator's training, and its stopping rule. Neither looks at a target's labels.
+
+1. During the *opening*, the targets join and gain their freedoms (see `objective`), and the rate falls along a cosine.
+2. After it, the rate is held, and the losses are averaged over windows of steps.
+3. Once no loss has clearly fallen from one window to the next, *cooling* takes the rate to 0 in a straight line.
+
+If the caller gives a number of steps, the rate just follows the cosine down to 0.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +16,7 @@ import numpy as np
 from causalda_core.settings import TYPICAL_STEPS
 
 _OPENING = 0.6
-"""The share of the planned steps in which the targets join and gain their freedoms."""
+"""This and the next three are shares of the planned steps."""
 _WINDOW = 1 / 15
 _COOLING = 0.2
 _LONGEST = 2.5
@@ -19,7 +26,15 @@ _CLEAR = 2.0
 
 @dataclass
 class Schedule:
-    """A given number of steps, or else the stopping rule: go on while any loss clearly falls, then cool down."""
+    """How far training has come.
+
+    Attributes:
+        planned: The nominal number of steps, in which the phases are measured.
+        end: The step at which training ends. The stopping rule may bring it forward.
+        by_rule: Whether the stopping rule applies.
+        cooling_from: The step at which cooling began, if it has.
+        recent, earlier: Each loss's values in this window, and in the one before.
+    """
 
     planned: int
     end: int
@@ -30,8 +45,9 @@ class Schedule:
     earlier: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, steps: int | None, stretch: int = 1) -> "Schedule":
-        planned = steps or TYPICAL_STEPS * stretch
+    def of(cls, steps: int | None, length: int = 1) -> "Schedule":
+        """Exactly ``steps`` steps, or if that is None, the stopping rule at ``length`` times the typical length."""
+        planned = steps or TYPICAL_STEPS * length
         return cls(planned, steps or round(_LONGEST * planned), steps is None)
 
     @property
@@ -57,12 +73,14 @@ class Schedule:
 
     @property
     def rate(self) -> float:
+        """The factor on the learning rate at this step."""
         if not self.by_rule:
             return math.cos(math.pi / 2 * self.progress)
         rate = math.cos(math.pi / 2 * min(self.progress, _OPENING + _WINDOW))
         return rate if self.cooling_from is None else rate * (self.end - self.step) / (self.end - self.cooling_from)
 
     def advance(self, figures: Mapping[str, float]) -> None:
+        """Count a step with these losses, and apply the stopping rule at the end of a window."""
         self.step += 1
         if not self.by_rule or self.cooling_from is not None or self.progress <= _OPENING:
             return

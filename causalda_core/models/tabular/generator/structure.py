@@ -1,11 +1,18 @@
-"""The wiring of a generator: which column is made from which, and which θ drives it."""
+"""The wiring of a generator: which column is made from which, and which coordinates of θ drive it.
+
+    GDAN      X = g(Y, E, θ)                    one module with all the features
+    C-GDAN    X_i = g_i(parents, E_i, θ_i)      one module for each node, or undirected group, of a causal graph
+
+Y is the label and E is noise. A *changing* module has its own coordinates θ_i, and a *constant* one has none.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from causalda_core.data.encoding import Encoder
-from causalda_core.graph.causal_graph import CausalGraph, may_change
+from causalda_core.graph.base_graph import may_change
+from causalda_core.graph.causal_graph import CausalGraph
 
 MOST_DEFAULT_COORDINATES = 3
 
@@ -22,6 +29,8 @@ class Module:
 
 @dataclass(frozen=True)
 class Structure:
+    """The columns' kinds, and the modules that generate them."""
+
     sizes: tuple[int, ...]
     """For each column, its number of categories, or 0 for a number. The label is the last."""
     modules: tuple[Module, ...]
@@ -31,30 +40,34 @@ class Structure:
 
     @property
     def noise_width(self) -> int:
-        """One for each column, and then those of each module of the paper's."""
+        """The dimensions of a row's noise: one for each column, then those of each of the paper's modules."""
         return len(self.sizes) + len(self.modules) * (self.perceptron[1] if self.perceptron else 0)
 
     def as_in_the_paper(self, hidden: int, noise: int, theta_dim: int | None) -> "Structure":
+        """The same wiring for the paper's networks, where a changing module has one coordinate by default."""
         modules = (replace(module, theta_dim=module.theta_dim and (theta_dim or 1)) for module in self.modules)
         return Structure(self.sizes, tuple(modules), (hidden, noise))
 
     def downstream(self, columns: Iterable[int]) -> set[int]:
         """These columns, and all that descend from them."""
-        found = set(columns)
+        reached = set(columns)
         for module in self.modules:
-            if found.intersection(module.parents):
-                found.update(module.columns)
-        return found
+            if reached.intersection(module.parents):
+                reached.update(module.columns)
+        return reached
 
     def moved_by_theta(self) -> set[int]:
+        """The columns of the changing modules, and all that descend from them."""
         return self.downstream(column for module in self.modules if module.theta_dim for column in module.columns)
 
     @property
     def label(self) -> int:
+        """The label's column."""
         return len(self.sizes) - 1
 
     @property
     def label_is_root(self) -> bool:
+        """Whether the label has no causes, and so is drawn from a prior."""
         return not any(self.label in module.columns for module in self.modules)
 
     def coordinates(self) -> list[range]:
@@ -66,7 +79,7 @@ class Structure:
         return ranges
 
     def depths(self) -> list[int]:
-        """For each module, the longest chain of modules that leads to it."""
+        """For each module, the length of the longest chain of modules that leads to it."""
         depth_of = {self.label: -1} if self.label_is_root else {}
         for module in self.modules:
             depth = 1 + max((depth_of[parent] for parent in module.parents), default=-1)

@@ -1,16 +1,20 @@
-"""Training the generator: all of it in a fit, or only a new domain's θ."""
+"""Training the generator: all of it in a fit, or only a new domain's θ.
 
+Training may run on a GPU. Random numbers are always drawn on the CPU, and the trained generator returns there.
+"""
+
+import re
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
+from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.models.optimisation import Descent
 from causalda_core.models.recipe import RECIPES, Recipe
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.checkpoints import Checkpoint
-from causalda_core.models.tabular.generator.devices import device_for
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.generator.objective import NewDomainObjective, Objective, PaperObjective
 from causalda_core.models.tabular.generator.schedule import Schedule
@@ -68,6 +72,18 @@ def train_new_theta(model: GenerativeModel, rows: TrainingRows, context: FitCont
     return record
 
 
+def device_for(name: object) -> torch.device:
+    """The device for the estimator's ``device`` setting. "auto" takes a GPU if there is one."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(name)):
+        raise InputError(f"device must be 'auto', 'cpu', 'cuda' or one such as 'cuda:1', but it is {name!r}.")
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(str(name))
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"torch finds no GPU '{name}' on this computer. Use device='auto' or 'cpu'.")
+    return device
+
+
 def _descend(
     objective: Objective,
     descent: Descent,
@@ -76,6 +92,7 @@ def _descend(
     context: FitContext,
     checkpoint: Checkpoint | None,
 ) -> TrainingRecord:
+    """The training loop. It runs until the schedule ends or the caller stops it."""
     reporter = context.reporter
     while not (schedule.finished or reporter.stopped):
         with torch.enable_grad():
@@ -87,7 +104,7 @@ def _descend(
             if checkpoint and (checkpoint.due or schedule.finished or reporter.stopped):
                 checkpoint.write(descent, schedule, context.rng)
     reporter.generator_at(schedule.step, schedule.expected)
-    return TrainingRecord(schedule.step, descent.setbacks, schedule.ran_out)
+    return TrainingRecord(schedule.step, descent.breakdowns, schedule.ran_out)
 
 
 def _scaled(settings: TrainingSettings, recipe: Recipe) -> TrainingSettings:
@@ -102,7 +119,10 @@ def _scaled(settings: TrainingSettings, recipe: Recipe) -> TrainingSettings:
 
 
 def _checkpoint(path: PathLike, model: GenerativeModel, rows: TrainingRows, context: FitContext) -> Checkpoint:
-    """The checkpoint belongs to these rows and settings. The settings name a preset; any other recipe is spelt out."""
+    """The checkpoint for these rows, this structure, these settings and this seed.
+
+    The settings name a preset. A recipe that is not that preset's is part of the identity too.
+    """
     identity = (model.generator.structure, replace(context.settings, device="cpu"), context.rng.initial_seed())
     own_recipe = () if context.recipe == RECIPES[context.settings.preset] else (context.recipe,)
     return Checkpoint(path, [rows.exact.values, rows.exact.domain], (*identity, *own_recipe))

@@ -1,1 +1,1 @@
-"""The predictors of each domain, and their training."""
+"""The predictors of each domain, and their training. Start with `domain_predictor`."""

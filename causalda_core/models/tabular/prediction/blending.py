@@ -1,9 +1,13 @@
-"""How much weight a target's adapted prediction gets beside the source-only one.
+"""Blending: how much weight a target's adapted prediction gets beside the source-only one.
 
-Moving columns back into line is right when the measurements changed, and wrong when the cases did, as when a
-cause of the label has shifted. Two things tell these apart. One is which reading explains the target's rows better.
-The other is to leave each source out in turn, and align its means and spreads with the rest: if that raises the
-error, the adapted prediction gets less weight.
+Moving columns back into line is right when the measurements changed. It is wrong when the cases did, as when a cause of
+the label has shifted. Two kinds of evidence tell these apart:
+
+1. Which reading of the shift explains the target's rows better (see `shift.readings`).
+2. Leaving one domain out: hold out each source, and align its means and spreads with the rest. If the error rises, that
+   counts against adapting.
+
+Their log odds are added, and the resulting probability that adapting pays sets the weight.
 """
 
 from dataclasses import dataclass
@@ -24,19 +28,22 @@ ADAPTING_LOST = -1.5
 _MOST_FOLDS = 4
 _FEWEST_ROWS = 20
 _MOST_ROWS = 2000
-_SURE = 2.5
-"""Log odds that one kind of evidence cannot pass."""
-_LEANING = 1.0
+_MOST_LOG_ODDS = 2.5
+"""The most that the target's own rows count, either way."""
+_PRIOR_LOG_ODDS = 1.0
 """The log odds for adapting where the evidence is even: the user asked for it."""
 _FOLD_WEIGHT = 5.0
+"""The log odds for each unit of log(error before aligning / error after)."""
 _LOG_RATIOS = (-1.0, 0.5)
-"""The most that one source counts, against adapting and for it: harm weighs more."""
+"""The limits of that logarithm for one source. Harm may count for more than help."""
 _EITHER_ALONE = (0.12, 0.85)
 """Below and above these probabilities, one prediction has all the weight."""
 
 
 @dataclass(frozen=True)
 class LeftOutDomains:
+    """What leaving each source out has shown."""
+
     log_odds: float
     """What it adds to the log odds that adapting pays."""
     votes: Tensor
@@ -48,49 +55,55 @@ def leave_one_domain_out(
 ) -> LeftOutDomains | None:
     """Predict each of the largest sources from the others, with and without aligning it. None for a single source."""
     counts, classes = domain.bincount(), sizes[-1]
-    playing = [index for index in counts.argsort(descending=True, stable=True) if counts[index] >= _FEWEST_ROWS]
-    if len(playing) < 2 or not design.shape[1]:
+    large_sources = [index for index in counts.argsort(descending=True, stable=True) if counts[index] >= _FEWEST_ROWS]
+    if len(large_sources) < 2 or not design.shape[1]:
         return None
-    differ = pooled_sources(design, sizes, labels, domain, prior).differ
+    labels_differ = pooled_sources(design, sizes, labels, domain, prior).labels_differ
     plain, adapted, truths = [], [], []
-    for index in playing[:_MOST_FOLDS]:
-        rest, own = domain != index, (domain == index).nonzero()[:, 0]
-        own = own[:: 1 + len(own) // _MOST_ROWS]
+    for index in large_sources[:_MOST_FOLDS]:
+        rest, left_out = domain != index, (domain == index).nonzero()[:, 0]
+        left_out = left_out[:: 1 + len(left_out) // _MOST_ROWS]
         sources = pooled_sources(design[rest], sizes, labels[rest], domain[rest], prior)
-        sources.differ = differ
-        plain.append(Ensemble.fit(design[rest], labels[rest], classes, rng, trial=True).members(design[own]))
-        adapted.append(_aligned_answers(sources, design[own], prior, classes, rng))
-        truths.append(labels[own])
+        sources.labels_differ = labels_differ
+        plain.append(Ensemble.fit(design[rest], labels[rest], classes, rng, small=True).members(design[left_out]))
+        adapted.append(_aligned_answers(sources, design[left_out], prior, classes, rng))
+        truths.append(labels[left_out])
     votes, adapted_votes = best_votes(plain, truths, classes), best_votes(adapted, truths, classes)
     odds = 0.0
-    for first, second, known in zip(plain, adapted, truths, strict=True):
+    for plain_answers, adapted_answers, known in zip(plain, adapted, truths, strict=True):
         truth = design_matrix.expand(known[:, None], [classes])
-        before, after = (
-            (blended(*pair) - truth).square().mean() + 1e-6 for pair in ((first, votes), (second, adapted_votes))
-        )
+        before = (blended(plain_answers, votes) - truth).square().mean() + 1e-6
+        after = (blended(adapted_answers, adapted_votes) - truth).square().mean() + 1e-6
         odds += _FOLD_WEIGHT * float((before / after).log().clamp(*_LOG_RATIOS))
     return LeftOutDomains(odds, votes)
 
 
 def adapted_weight(shift: Shift | None, left_out_log_odds: float) -> float:
     """The weight that a target's adapted prediction deserves beside the source-only one."""
-    own = _SURE if shift is None else np.clip(_LEANING + shift.against_cases / 2, -_SURE, _SURE)
-    # The sources were strangers to one another too, so a target's strangeness does not outweigh that harm.
-    own = min(own, 0) if left_out_log_odds < ADAPTING_LOST else own
-    return float(np.interp(special.expit(own + left_out_log_odds), _EITHER_ALONE, (0, 1)))
+    from_target = (
+        _MOST_LOG_ODDS
+        if shift is None
+        else np.clip(_PRIOR_LOG_ODDS + shift.against_cases / 2, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+    )
+    # Each left-out source looked shifted too. So if adapting harmed those, a target that looks shifted proves nothing.
+    from_target = min(from_target, 0) if left_out_log_odds < ADAPTING_LOST else from_target
+    return float(np.interp(special.expit(from_target + left_out_log_odds), _EITHER_ALONE, (0, 1)))
 
 
 def _aligned_answers(
     sources: PooledSources, target: Tensor, prior: LabelPrior, classes: int, rng: torch.Generator
 ) -> Tensor:
-    """Estimate the prior, and give each number the mean and spread that the sources would have under it."""
+    """Each member's answers for a left-out source, adapted by a quick stand-in for the generator.
+
+    It estimates the label prior, and gives each number the mean and spread that the sources would have under it.
+    """
     shift = sources.shift(target.double().numpy())
-    shares = shift.shares if sources.differ else sources.pooled
-    design, weights = torch.from_numpy(sources.slots), torch.from_numpy(sources.weights(shares)) + 1e-9
-    ensemble = Ensemble.fit(design, prior.levels[sources.level], classes, rng, weights=weights, trial=True)
+    shares = shift.shares if sources.labels_differ else sources.pooled
+    design, weights = torch.from_numpy(sources.design), torch.from_numpy(sources.weights(shares)) + 1e-9
+    ensemble = Ensemble.fit(design, prior.levels[sources.level], classes, rng, weights=weights, small=True)
     if shift.modules_changed:
-        like = design[torch.multinomial(weights, _MOST_ROWS, replacement=True, generator=rng)]
-        gain = design_matrix.spread(like) / design_matrix.spread(target).clamp_min(1e-3)
-        lined_up = (target - target.nanmean(0)) * gain + like.nanmean(0)
-        target = lined_up.where(torch.from_numpy(sources.numbers), target)
+        resampled = design[torch.multinomial(weights, _MOST_ROWS, replacement=True, generator=rng)]
+        gain = design_matrix.spread(resampled) / design_matrix.spread(target).clamp_min(1e-3)
+        aligned = (target - target.nanmean(0)) * gain + resampled.nanmean(0)
+        target = aligned.where(torch.from_numpy(sources.numbers), target)
     return ensemble.members(target)

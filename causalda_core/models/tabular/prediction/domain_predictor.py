@@ -1,4 +1,12 @@
-"""One domain's predictor, and the stage that fits it."""
+"""One domain's predictor, and the stage that fits it. For a target:
+
+1. Train a predictor on rows generated at the target's θ, after rounds of EM (`synthetic_training`).
+2. Train an ensemble on the labelled rows' counterfactuals in the target (`ensemble`), and average the two.
+3. Choose the weight of that average beside the source-only prediction (`blending`).
+4. If the target has some labels of its own, add an ensemble of those rows.
+
+A source gets only the first step, without EM.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -85,8 +93,8 @@ def _with_own_labels(
     if len(labelled) < _FEWEST_OWN_LABELS:
         return predictor
     design, labels = model.design_matrix(labelled[:, model.inputs]), labelled[:, -1]
-    order, answers = held_out_answers(design, labels, model.classes, rng)
-    truth, others = expand(labels[order, None], [model.classes]), predictor(design[order])
-    change, error = blended(answers, EQUAL_VOTES) - others, truth - others
+    held_out, answers = held_out_answers(design, labels, model.classes, rng)
+    truth, without_own = expand(labels[held_out, None], [model.classes]), predictor(design[held_out])
+    change, error = blended(answers, EQUAL_VOTES) - without_own, truth - without_own
     share = (change * error).sum() / (change.square().sum() + _SHRINKAGE_ROWS * error.square().sum(1).mean() + 1e-9)
     return replace(predictor, own=Ensemble.fit(design, labels, model.classes, rng), own_share=float(share.clamp(0, 1)))

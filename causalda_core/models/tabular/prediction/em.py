@@ -1,8 +1,11 @@
-"""A step of EM on a target's own rows: what θ leaves unexplained, column by column and label by label.
+"""Expectation-maximisation (EM) on a target's own rows. It corrects the generated rows for what θ misses.
 
-A first predictor guesses the labels of real and of generated rows. Where rows with the same guess differ in a
-column, the generated values of that label are moved by the difference, quantile by quantile. Both sides go
-through the same guesses, so a generator that is right is left alone, however poor the guesses are.
+- E step: a first predictor gives each real and each generated row its probability of each label, its
+  *responsibilities*.
+- M step: under those weights, compare each label's real and generated quantiles of each column. Move the generated
+  values of that label by the difference, unless it is within chance.
+
+Both sides go through the same predictor, so a generator that is right is left alone, however poor the guesses are.
 """
 
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ _CHANCE = 3.0
 
 @dataclass(frozen=True)
 class Groups:
-    """The classes, or ranges of a numeric label."""
+    """The groups of labels that EM tells apart: the classes, or ranges of a numeric label between ``edges``."""
 
     classes: int
     edges: Tensor
@@ -41,21 +44,27 @@ class Groups:
         return self.classes or len(self.edges) + 1
 
     def index(self, labels: Tensor) -> Tensor:
+        """Each label's group."""
         return labels.long() if self.classes else torch.bucketize(labels.contiguous(), self.edges)
 
-    def chances(self, answers: Tensor, error: float, shares: Tensor) -> Tensor:
-        """Each row's chance of each group, balanced to these shares. ``error`` is that of a predicted number."""
+    def responsibilities(self, answers: Tensor, error: float, shares: Tensor) -> Tensor:
+        """Each row's probability of each group, rescaled (by Sinkhorn's method) until their means are ``shares``.
+
+        A predicted number is taken as the centre of a Gaussian whose standard deviation is ``error``.
+        """
         if not self.classes:
             below = torch.special.ndtr((self.edges - answers) / max(error, 1e-3))
             answers = functional.pad(functional.pad(below, (1, 0)), (0, 1), value=1.0).diff(dim=1)
-        chances = answers + 1e-6
+        responsibilities = answers + 1e-6
         for _ in range(_BALANCING_ROUNDS):
-            chances = functional.normalize(chances * (shares + 1e-9) / chances.mean(0), p=1)
-        return chances
+            responsibilities = functional.normalize(responsibilities * (shares + 1e-9) / responsibilities.mean(0), p=1)
+        return responsibilities
 
 
 @dataclass(frozen=True)
 class EMStep:
+    """The moves that one M step found. Call it on generated rows to apply them."""
+
     groups: Groups
     columns: Tensor
     """The columns of the design matrix that move."""
@@ -69,24 +78,37 @@ class EMStep:
         cls,
         groups: Groups,
         real: Tensor,
-        real_chances: Tensor,
+        real_responsibilities: Tensor,
         generated: Tensor,
-        generated_chances: Tensor,
+        generated_responsibilities: Tensor,
         movable: Tensor,
-        behind: int,
+        bank_rows: int,
     ) -> "EMStep":
-        """``movable`` marks the columns that may move. ``generated`` rests on the noise of ``behind`` real rows."""
+        """Compare a real and a generated design matrix.
+
+        Args:
+            movable: Marks the columns that may move.
+            bank_rows: The number of real rows whose noise is behind ``generated``, which limits its precision.
+        """
         columns = (movable & real.isfinite().any(0) & generated.isfinite().any(0)).nonzero()[:, 0]
         real, generated = real[:, columns], generated[:, columns]
-        there, here = _quantiles(real, real_chances), _quantiles(generated, generated_chances)
-        rows = real_chances.T @ real.isfinite().double() / (1 + len(real) / min(behind, len(generated)))
-        variance = (there.var(2) + here.var(2)) / 2 + 0.01 * design_matrix.spread(generated).square() + 1e-6
-        statistic = (rows * (there - here).square().mean(2) / variance).sum(0)
+        real_quantiles, generated_quantiles = (
+            _quantiles(real, real_responsibilities),
+            _quantiles(generated, generated_responsibilities),
+        )
+        rows = real_responsibilities.T @ real.isfinite().double() / (1 + len(real) / min(bank_rows, len(generated)))
+        variance = (
+            (real_quantiles.var(2) + generated_quantiles.var(2)) / 2
+            + 0.01 * design_matrix.spread(generated).square()
+            + 1e-6
+        )
+        statistic = (rows * (real_quantiles - generated_quantiles).square().mean(2) / variance).sum(0)
         kept = (1 - (_CHANCE * (groups.count + 2) / statistic.clamp_min(1e-6)).square()).clamp_min(0)
-        moves = _STEP * (there - here) * (kept * rows / (rows + 3))[..., None]
+        moves = _STEP * (real_quantiles - generated_quantiles) * (kept * rows / (rows + 3))[..., None]
         return cls(groups, columns[kept > 0], moves[:, kept > 0].float(), bool((kept > 0.75).any()))
 
     def __call__(self, design: Tensor, labels: Tensor) -> Tensor:
+        """Move each value by the amount for its label's group and for its rank within that group."""
         moved, index = design.clone(), self.groups.index(labels)
         for group in index.unique():
             rows = (index == group).nonzero()
@@ -97,12 +119,12 @@ class EMStep:
         return moved
 
 
-def _quantiles(values: Tensor, chances: Tensor) -> Tensor:
+def _quantiles(values: Tensor, responsibilities: Tensor) -> Tensor:
     """Each group's weighted quantiles of each column: (groups, columns, quantiles)."""
     ordered, order = values.T.sort(dim=1)
     levels = ((torch.arange(_QUANTILES) + 0.5) / _QUANTILES).double()
-    found = []
-    for weights in chances.T:
+    quantiles = []
+    for weights in responsibilities.T:
         below = (weights[order] * ordered.isfinite()).cumsum(1)
-        found.append(ordered.gather(1, torch.searchsorted(below, below[:, -1:] * levels)))
-    return torch.stack(found).double()
+        quantiles.append(ordered.gather(1, torch.searchsorted(below, below[:, -1:] * levels)))
+    return torch.stack(quantiles).double()

@@ -1,4 +1,4 @@
-"""The stages that learn from the labelled rows as they are, without the generator."""
+"""The stages that learn from the labelled rows as they are, without the generator. *Source-only* means just that."""
 
 from dataclasses import dataclass
 
@@ -21,6 +21,7 @@ class CrossValidation:
 
 
 def cross_validate_sources(model: GenerativeModel, rows: TrainingRows, context: FitContext) -> CrossValidation:
+    """Cross-validate an ensemble on the labelled rows, unless the recipe has no such ensembles."""
     if not context.recipe.real_row_ensembles:
         return CrossValidation(EQUAL_VOTES, 0.0)
     return CrossValidation(*cross_validated(*_design_and_labels(model, rows), model.classes, context.rng))

@@ -1,4 +1,8 @@
-"""Training a domain's predictor on rows generated for it. For a target, rounds of EM first correct those rows."""
+"""Synthetic training: a domain's predictor learns from rows generated at that domain's θ.
+
+The rows are made from the noise bank, resampled to the domain's label prior. For a target, rounds of EM (see `em`)
+first learn how to correct them.
+"""
 
 import copy
 
@@ -18,7 +22,7 @@ _DROPOUT_VARIANTS = 32
 
 
 class SyntheticTraining:
-    """The generated rows of one domain. ``real`` holds its own encoded rows, with NaN where the label is unknown."""
+    """The training for one domain. ``real`` holds its own encoded rows, with NaN where the label is unknown."""
 
     def __init__(self, model: GenerativeModel, bank: NoiseBank, domain: int, real: Tensor, context: FitContext) -> None:
         self.model, self.bank, self.domain, self.real = model, bank, domain, real
@@ -31,6 +35,7 @@ class SyntheticTraining:
         return any(step.is_clear for step in self.em_steps)
 
     def fit_predictor(self, is_target: bool) -> SyntheticPredictor:
+        """Run EM for a target, while it finds something to move, and then fit the predictor."""
         recipe, reporter = self.recipe, self.reporter
         can_run_em = is_target and len(self.real) >= _FEWEST_ROWS_FOR_EM and self._movable.any()
         for _ in range(recipe.em_rounds if can_run_em else 0):
@@ -43,7 +48,10 @@ class SyntheticTraining:
         )
 
     def counterfactual_rows(self) -> tuple[Tensor, Tensor, Tensor]:
-        """After `fit_predictor`: the bank's rows as they would be in the domain, as a design, labels and weights."""
+        """The noise bank's rows as they would be in the domain: a design matrix, labels, and weights for its prior.
+
+        Call it after `fit_predictor`, so that EM's corrections apply.
+        """
         model, bank = self.model, self.bank
         values = model.on_levels(model.generate(bank.labels, bank.noise, model.theta[self.domain]))
         # A cell that a source lacks stays missing: what the generator makes in its place is no evidence.
@@ -52,7 +60,7 @@ class SyntheticTraining:
 
     @property
     def _movable(self) -> Tensor:
-        """The design's columns that EM may move: numbers that are no mere levels, and that the graph lets change."""
+        """Marks the design columns that EM may move: continuous numbers that the graph lets change."""
         model, structure = self.model, self.model.generator.structure
         moved, sizes = structure.moved_by_theta(), structure.sizes
         movable = [not sizes[c] and c in moved and not model.level_spacing[c] for c in model.inputs]
@@ -60,27 +68,27 @@ class SyntheticTraining:
         return torch.tensor(movable, dtype=torch.bool).repeat_interleave(torch.tensor(widths, dtype=torch.long))
 
     def _em_round(self) -> bool:
-        """Guess the labels of real and generated rows alike, and learn how they differ. Tells whether they do."""
+        """Run one round of EM, and keep its step. Returns whether any column moved."""
         classes, rng = self.model.classes, self.rng
         design, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
-        guess = SyntheticPredictor.fit(
+        first_predictor = SyntheticPredictor.fit(
             design, labels, self.real_design, classes, self.recipe, rng, self.reporter.waiting
         )
         generated, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
-        groups, answers = Groups.of(labels, classes), guess(generated)
+        groups, answers = Groups.of(labels, classes), first_predictor(generated)
         shares = groups.index(labels).bincount(minlength=groups.count) / len(labels)
         error, one_hot = float((answers[:, 0] - labels).std()), torch.eye(groups.count).double()
 
         rows = torch.randperm(len(self.real), generator=rng)[:_MOST_REAL_ROWS]
-        real, given = self.real_design[rows], self.real[rows, -1]
-        real_chances, known = groups.chances(guess(real), error, shares), given.isfinite()
-        real_chances[known] = one_hot[groups.index(given[known])]
+        real, real_labels = self.real_design[rows], self.real[rows, -1]
+        of_real, known = groups.responsibilities(first_predictor(real), error, shares), real_labels.isfinite()
+        of_real[known] = one_hot[groups.index(real_labels[known])]
         # The same share of generated rows shows its label, so that both sides are treated alike.
-        generated_chances = groups.chances(answers, error, shares)
+        of_generated = groups.responsibilities(answers, error, shares)
         shown = torch.rand(len(labels), generator=rng) < known.float().mean()
-        generated_chances[shown] = one_hot[groups.index(labels[shown])]
+        of_generated[shown] = one_hot[groups.index(labels[shown])]
 
-        step = EMStep.of(groups, real, real_chances, generated, generated_chances, self._movable, len(self.bank.labels))
+        step = EMStep.of(groups, real, of_real, generated, of_generated, self._movable, len(self.bank.labels))
         self.em_steps.append(step)
         return len(step.columns) > 0
 
@@ -105,6 +113,7 @@ class SyntheticTraining:
         return self._corrected_design(values.masked_fill(missing, torch.nan)), values[:, -1]
 
     def _corrected_design(self, values: Tensor) -> Tensor:
+        """The design matrix of generated rows, after all EM steps so far."""
         design = self.model.design_matrix(values[:, self.model.inputs])
         for step in self.em_steps:
             design = step(design, values[:, -1])
@@ -121,5 +130,5 @@ class SyntheticTraining:
             return model
         variant = GenerativeModel(copy.deepcopy(model.generator), model.prior, model.inputs, model.level_spacing)
         for layer in variant.generator.layers:
-            layer.bank.drop_effects(self.rng)
+            layer.mechanisms.drop_effects(self.rng)
         return variant

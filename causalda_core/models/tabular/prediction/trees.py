@@ -9,13 +9,17 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from torch import Tensor
 
 _LEAF_VALUES = 4000
-_STEPS_BETWEEN_LOOKS = 4
+"""Limits a tree's leaves times its classes, and so the size of a model file."""
+_LEVELS_BETWEEN_CHECKS = 4
 
 
 def fit(
     inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator, weights: Tensor | None = None, **settings: Any
 ) -> dict[str, Tensor]:
-    """All trees' nodes in one list. A leaf leads to itself, so a row may take more steps than it needs."""
+    """Fit extra trees, with scikit-learn's ``settings``. Returns the nodes of all trees, numbered in one sequence.
+
+    A leaf has itself as both children, so a row that has reached one stays there.
+    """
     forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(
         max_leaf_nodes=max(200, _LEAF_VALUES // max(classes, 4)),
         random_state=int(torch.randint(2**31 - 1, (), generator=rng)),
@@ -40,16 +44,19 @@ def fit(
 
 
 def answers(tensors: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-    """Each row walks down each tree. Most arrive long before the deepest leaf, and are then left alone."""
+    """The mean over the trees of the leaf that each row reaches: (rows, outputs).
+
+    All rows walk down all trees at once. Every few levels, those that have reached a leaf are set aside.
+    """
     split_on, threshold, children = (tensors[name].numpy() for name in ("split_on", "threshold", "children"))
     (rows, width), trees, cells = inputs.shape, len(tensors["roots"]), inputs.detach().numpy().ravel()
     reached = np.tile(tensors["roots"].numpy(), rows)
     walking = np.arange(len(reached))
     nodes, row_starts = reached.copy(), walking // trees * width
-    for step in range(min(int(tensors["depth"]), _LEAF_VALUES)):
+    for level in range(min(int(tensors["depth"]), _LEAF_VALUES)):
         goes_right = cells.take(row_starts + split_on.take(nodes)) > threshold.take(nodes)
         before, nodes = nodes, children.take(nodes + goes_right * len(split_on))
-        if step % _STEPS_BETWEEN_LOOKS == _STEPS_BETWEEN_LOOKS - 1:
+        if level % _LEVELS_BETWEEN_CHECKS == _LEVELS_BETWEEN_CHECKS - 1:
             reached[walking], moved = nodes, np.flatnonzero(nodes != before)
             walking, nodes, row_starts = walking.take(moved), nodes.take(moved), row_starts.take(moved)
     reached[walking] = nodes

@@ -15,6 +15,8 @@ from causalda_core.models.tabular.shift.prior import LabelPrior
 
 @dataclass(frozen=True)
 class Shifts:
+    """The result of this stage."""
+
     by_target: dict[int, Shift]
     sources_alike: bool
     """Whether the sources differ from one another by no more than chance."""

@@ -1,4 +1,4 @@
-"""The label's distribution in each domain."""
+"""The *label prior*: the label's distribution in each domain."""
 
 import torch
 from torch import Tensor, nn
@@ -7,7 +7,13 @@ _MOST_LEVELS = 1024
 
 
 class LabelPrior(nn.Module):
-    """Each domain's shares of the *levels*: the classes, or quantiles of a numeric label."""
+    """Each domain's shares of the label's *levels*, which are the classes, or values of a numeric label.
+
+    Attributes:
+        pooled: The shares among all labelled rows: (levels,).
+        shares: The shares in each domain: (domains, levels).
+        is_root: Whether the label has no causes. Otherwise it is generated, and the shares only describe it.
+    """
 
     levels: Tensor
     pooled: Tensor
@@ -41,7 +47,7 @@ class LabelPrior(nn.Module):
         self.shares = torch.cat([self.shares, shares[None]])
 
     def assume(self, domain: int, unlabelled: float, shares: Tensor) -> None:
-        """Take the ``unlabelled`` part of a domain to have these shares in place of the pooled ones."""
+        """Give a domain's unlabelled rows these shares instead of the pooled ones. ``unlabelled`` is their share."""
         self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)
 
     def count(self, labels: Tensor) -> Tensor:
@@ -49,27 +55,29 @@ class LabelPrior(nn.Module):
         return self.level_of(labels).bincount(minlength=len(self.levels)) / max(len(labels), 1)
 
     def evenly(self, shares: Tensor, rows: int) -> Tensor:
-        """Labels in order, with these shares. A small change in the shares changes few rows."""
+        """Sorted labels at evenly spaced quantiles of these shares. A small change in the shares changes few rows."""
         points = (torch.arange(rows) + 0.5) / rows
         return self.levels[torch.searchsorted(shares.cumsum(0).float(), points).clamp_max(len(shares) - 1)]
 
     def draw(self, rows: int, domain: int | None, rng: torch.Generator) -> Tensor:
+        """Draw labels from a domain's prior, or for None from the pooled one."""
         return self.draw_from(self.pooled if domain is None else self.shares[domain], rows, rng)
 
     def draw_from(self, shares: Tensor, rows: int, rng: torch.Generator) -> Tensor:
-        """Each row takes a random quantile, so with the same seed a small change in the shares changes few rows."""
+        """Draw labels with these shares."""
         return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
 
     def weights(self, labels: Tensor, domain: int) -> Tensor:
-        """What makes pooled ``labels`` follow a domain's prior. A label with causes needs no such help."""
+        """The importance weights that make pooled ``labels`` follow a domain's prior. 1 if the label has causes."""
         ratios = self.shares[domain] / self.pooled if self.is_root else torch.ones_like(self.pooled)
         return ratios[self.level_of(labels)].double() + 1e-9
 
     def level_of(self, labels: Tensor) -> Tensor:
+        """The index of each label's nearest level."""
         return _nearest(self.levels, labels.cpu())
 
     def resample(self, labels: Tensor, domain: int, rows: int, rng: torch.Generator) -> Tensor:
-        """Indices into pooled ``labels``, chosen to follow a domain's prior, and as evenly as it allows."""
+        """Draw indices into pooled ``labels`` so that they follow a domain's prior, by systematic resampling."""
         weights = self.weights(labels, domain)
         points = (torch.randperm(rows, generator=rng) + torch.rand((), generator=rng).double()) / rows
         return torch.searchsorted(weights.cumsum(0) / weights.sum(), points).clamp_max(len(labels) - 1)
