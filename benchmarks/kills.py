@@ -14,6 +14,8 @@ import psutil
 from benchmarks.sockets import Socket
 from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.predictions import predictions_of
+from causalda_core.workspace.runs.retraining import can_resume, resume
 from causalda_core.workspace.runs.run import Run, runs_of
 from causalda_core.workspace.server import classroom
 from causalda_core.workspace.store.project import Project
@@ -42,11 +44,11 @@ def kill_a_worker(project: Project, delay: float, expected: str) -> str:
         process.kill()
     while run.job.status().active:
         time.sleep(0.05)
-    outcome = "had finished" if run.finished else "went on" if run.can_go_on else "started again"
+    outcome = "had finished" if run.finished else "went on" if can_resume(run) else "started again"
     if not run.finished:
         assert run.job.status().state == "interrupted"
-        worker.work(run.going_on() if run.can_go_on else jobs.create(project, "train", "gdan", SETTINGS))
-    assert runs_of(project)[0].predictions(False)[0].to_csv() == expected
+        worker.work(resume(run) if can_resume(run) else jobs.create(project, "train", "gdan", SETTINGS))
+    assert predictions_of(runs_of(project)[0]).table.to_csv() == expected
     return outcome
 
 
@@ -72,7 +74,7 @@ def require_whole(home: Path, expected: str) -> None:
         project = Project.open(folder.name)
         project.data()
         finished = [run for run in runs_of(project) if run.finished]
-        assert finished and all(run.predictions(False)[0].to_csv() == expected and run.result() for run in finished)
+        assert finished and all(predictions_of(run).table.to_csv() == expected and run.result() for run in finished)
 
 
 def main() -> None:
@@ -83,7 +85,7 @@ def main() -> None:
         home, os.environ["CAUSALDA_HOME"] = Path(folder), folder
         project, start = Project.from_demo("penguins"), time.monotonic()
         worker_of(jobs.launch(jobs.create(project, "train", "gdan", SETTINGS))).wait()
-        length, expected = time.monotonic() - start, runs_of(project)[0].predictions(False)[0].to_csv()
+        length, expected = time.monotonic() - start, predictions_of(runs_of(project)[0]).table.to_csv()
         token = classroom.hand_out(project)
         for number in range(kills):
             if number % 2:

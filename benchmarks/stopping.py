@@ -23,9 +23,13 @@ def time_one_stop(case: str, load: int, limit: float) -> float:
     from benchmarks.kills import worker_of
     from causalda_core.workspace.jobs import job
     from causalda_core.workspace.runs.run import Run
+    from causalda_core.workspace.store import made_domains
     from causalda_core.workspace.store.project import Project
 
-    project = Project.from_maker("mnist", {"rotation": (0, 45)}) if case == "images" else Project.from_demo("hospitals")
+    if case == "images":
+        project = made_domains.new_project("mnist", {"rotation": (0, 45)})
+    else:
+        project = Project.from_demo("hospitals")
     project.update(owner="a visitor" if "visitor" in case else None)
     run = Run(job.launch(job.create(project, "train", "gdan", {"steps": 20_000, "random_state": 0})))
     started = [worker_of(run.job)]
@@ -55,7 +59,7 @@ def timed_in(code: Path, case: str, load: int, limit: float) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", type=Path, help="another checkout, such as an earlier release")
+    parser.add_argument("--against", type=Path, help="another checkout that has the modules that this one imports")
     parser.add_argument("--results", type=Path, default=Path(tempfile.gettempdir()) / "causalda-stopping.jsonl")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--repeats", type=int, default=3)
@@ -81,7 +85,7 @@ def main() -> None:
                     with options.results.open("a") as file:
                         print(json.dumps([key, known[key]]), file=file)
                 seconds[name].append(known[key])
-        medians = {name: statistics.median(found) for name, found in seconds.items()}
+        medians = {name: statistics.median(timings) for name, timings in seconds.items()}
         parts = [f"{name} {medians[name]:.1f} s ({min(s):.1f} to {max(s):.1f})" for name, s in seconds.items()]
         if options.against:
             bound = "at least " if medians["other"] >= options.limit else ""

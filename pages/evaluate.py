@@ -24,7 +24,7 @@ def only_compare() -> None:
 def score() -> None:
     score_panel.scores(run)
     st.subheader("Predictions", anchor=False)
-    advised_against = bool(trust) and all(found.verdict == "against" for found in trust.values())
+    advised_against = bool(trust) and all(target.verdict == "against" for target in trust.values())
     with_sources, adapted = prediction_table(run, advised_against)
     score_panel.take_away(run)
     script_box("predictions", lambda: scripts.of_evaluation(run, with_sources, adapted))
@@ -43,11 +43,11 @@ def checks() -> None:
 
 run = gates.require_run(project, "Evaluate", only_compare)
 trust = run.trust()
-for found in trust.values():
-    trust_panel.verdict(found)
+for target_trust in trust.values():
+    trust_panel.verdict(target_trust)
 
 TABS = {"Score": score}
-if run.job.data().images is None and not run.is_cae:
+if run.kind.adapts and run.job.data().images is None:
     TABS["Can I trust it?"] = checks
     TABS["Stress test"] = lambda: score_panel.stress(run)
     TABS["Add a domain"] = lambda: new_domain(run)

@@ -25,4 +25,4 @@ with messages():
             st.warning(plain(remark))
         table = predictions.table
         download_button(lambda: table, "predictions.csv")
-        first_rows(table, predictions.added, rows.table.images, len(table))
+        first_rows(predictions, rows.table.images, len(table))

@@ -12,7 +12,9 @@ from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.ui.train import training_form
 from causalda_core.workspace.jobs import durations, job
 from causalda_core.workspace.reports import scripts
-from causalda_core.workspace.runs.run import describe_runs, runs_of
+from causalda_core.workspace.runs.retraining import can_resume
+from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.runs.state import describe_runs
 from causalda_core.workspace.store.editor import load_editor
 
 shell.ensure()
@@ -23,27 +25,27 @@ data = gates.require_data(project)
 version, running, runs = load_editor(project).current, job.active_job(project), runs_of(project)
 graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
 
-model, preset = training_form.model_choice(data, runs[0] if runs else None, version is not None)
-lacks_domains = model != "cae" and not data.can_adapt
-lacks_graph = model == "cgdan" and graph is None
+kind, preset = training_form.model_choice(data, runs[0] if runs else None, version is not None)
+lacks_domains = kind.adapts and not data.can_adapt
+lacks_graph = kind.uses_graph and graph is None
 with st.container(horizontal=True, vertical_alignment="center"):
     blocked = bool(running) or lacks_graph or lacks_domains
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked)
-    settings = training_form.expert_settings(model, preset, project.has_images)
-    st.caption(durations.in_words(durations.of_training(data, model, settings["steps"])))
+    settings = training_form.expert_settings(kind, preset, project.has_images)
+    st.caption(durations.in_words(durations.of_training(data, kind.name, settings["steps"])))
 if lacks_domains:
     st.info("This model needs at least two domains. Choose the domain column, or add a file for each domain.")
     navigation.link("data", "Go to Data")
 elif lacks_graph:
     st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
     navigation.link("graph", "Go to Graph")
-elif model != "cae" and data.domain is not None:
+elif kind.adapts and data.domain is not None:
     if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique()):
         st.warning(excess)
     if data.X.shape[1] > WIDE:
         st.info(f"With {data.X.shape[1]:,} columns, CAE is much quicker than this model.")
 if asked:
-    job.launch(job.create(project, "train", model, settings, graph if model == "cgdan" else None))
+    job.launch(job.create(project, "train", kind.name, settings, graph if kind.uses_graph else None))
     st.rerun()
 
 if running and running.request.kind != "train":
@@ -70,11 +72,12 @@ elif latest.finished:
 else:
     job_panel.ending(latest.job)
     go_on_button(latest)
-    if latest.can_go_on:
+    if can_resume(latest):
         job_panel.learning(latest.job, latest.job.status())
 
 st.header("All runs", anchor=False)
 st.dataframe(describe_runs(runs), hide_index=True, alt="The project's runs")
 managing.run_menu(runs)
 if finished := [run for run in runs if run.finished]:
-    navigation.next_step("explore", "look inside the codes" if finished[0].is_cae else "slide θ between the domains")
+    step = "slide θ between the domains" if finished[0].kind.adapts else "look inside the codes"
+    navigation.next_step("explore", step)

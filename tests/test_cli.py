@@ -152,6 +152,21 @@ def test_compare_writes_its_table_and_keeps_its_runs(run, home):
     assert "End the name in .csv" in run(f"{line} -o table.doc")[2]
 
 
+def test_data_sent_to_a_stream_has_no_note_or_summary_in_it(run, study, gdan):
+    gdan.save("m.cda")
+    study.frame.assign(ward="a").to_csv("wards.csv", index=False)
+    for line, parse, expected, remark in (
+        ("predict m.cda west.csv", lambda path: len(pd.read_csv(path)), 250, "Wrote 250 predictions"),
+        ("sample m.cda -n 7", lambda path: len(pd.read_csv(path)), 7, "Wrote 7 rows"),
+        ("discover wards.csv --label disease", lambda path: cda.CausalGraph.load(path).label, "disease", "Note: Left"),
+        ("fit wards.csv --label disease --model cae --steps 2", lambda path: cda.load(path).label_, "disease", "Note:"),
+    ):
+        with Path("stream").open("wb") as stream:
+            status, output, errors = run(f"{line} -o /dev/fd/{stream.fileno()}")
+        assert (status, output) == (0, "") and remark in errors and parse("stream") == expected
+    assert "Wrote 7 rows" in run("sample m.cda -n 7")[1]
+
+
 def test_inspect_takes_reading_options_and_audits(run):
     Path("odd.txt").write_text("a:unit:y\n" + "".join(f"{row % 7 or 99}:mg:{row % 2}\n" for row in range(70)))
     status, out, _ = run("inspect odd.txt --read delimiter=: --read gaps=99 --label y")

@@ -3,11 +3,12 @@
 import io
 import sys
 import warnings
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
-from causalda_core.cli import graphs, models, tables
+from causalda_core.cli import comparing, graphs, predicting, sampling, tables, training
 from causalda_core.cli.terminal import print_notes
 from causalda_core.errors import InputError
 
@@ -50,19 +51,20 @@ command.command()(tables.inspect)
 command.command()(graphs.discover)
 command.command()(graphs.check)
 command.command()(graphs.export)
-command.command()(models.fit)
-command.command()(models.predict)
-command.command()(models.sample)
-command.command()(models.compare)
+command.command()(training.fit)
+command.command()(predicting.predict)
+command.command()(sampling.sample)
+command.command()(comparing.compare)
 
 
 def main() -> None:
-    """What the user can mend ends in one line and status 2."""
+    """Run the command. An error that the user can mend ends it with one line and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash a terminal that lacks its letters
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
     try:
-        command()
+        with redirect_stdout(sys.stdout):  # puts it back, since `claim_output` may replace it
+            command()
     except InputError as error:
         print("Error:", *str(error).split(), file=sys.stderr)
         sys.exit(2)

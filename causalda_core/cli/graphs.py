@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import causalda_core as cda
-from causalda_core import files
 from causalda_core.cli.inputs import read_data, reading_options
 from causalda_core.cli.options import (
     Alpha,
@@ -25,7 +24,7 @@ from causalda_core.cli.options import (
     Task,
     Test,
 )
-from causalda_core.cli.terminal import print_notes, progress_bar
+from causalda_core.cli.terminal import claim_output, print_notes, progress_bar
 from causalda_core.settings import SEED, DiscoverySettings
 
 
@@ -56,7 +55,7 @@ def discover(
     from causalda_core.graph.io.files import format_of
 
     format_of(output)
-    files.require_writable(output, paths)
+    claim_output(output, paths)
     knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
     data = read_data(paths, reading_options(sheet, read), label, domain, target, ignore, task, domain_kind)
     with progress_bar() as progress:
@@ -77,11 +76,10 @@ def discover(
         )
     graph.export(output)
     print_notes(graph.notes)
-    if files.is_stream(output):  # the summary would run into the graph
-        return
     for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
         for a, b in edges:
-            print(a, sign, b, *([f" # came back in {graph.support.of_edge(a, b):.0%}"] if graph.support else []))
+            support = f"  # came back in {graph.support.of_edge(a, b):.0%}" if graph.support else ""
+            print(f"{a} {sign} {b}{support}")
     print("Changing modules:", "unknown" if graph.changing is None else ", ".join(graph.changing) or "none")
     print(f"Wrote {output}")
 
@@ -114,7 +112,7 @@ def check(
         task=task,
         random_state=seed,
     )
-    print(*list(map(str, findings)) or ["The data reject nothing that the graph claims."], sep="\n")
+    print("\n".join(map(str, findings)) or "The data reject nothing that the graph claims.")
 
 
 def export(
@@ -127,7 +125,6 @@ def export(
     ],
 ) -> None:
     """Write a graph in another format, or as a picture."""
-    files.require_writable(output, [graph])
+    claim_output(output, [graph])
     cda.CausalGraph.load(graph).export(output)
-    if not files.is_stream(output):
-        print(f"Wrote {output}")
+    print(f"Wrote {output}")

@@ -1,4 +1,4 @@
-"""From the files and options of a command line to data."""
+"""Reading the files that a command line names, and giving their columns the roles that its options name."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def reading_options(sheet: str | None, given: list[str] | None) -> Reading:
+    """Combine --sheet with each --read NAME=VALUE. Only ``gaps`` may have several values."""
     pairs = [item.partition("=")[::2] for item in given or ()]
     named = {"sheet": sheet} | {name: value for name, value in pairs if name != "gaps"}
     return Reading.of([value for name, value in pairs if name == "gaps"], **named)
@@ -27,6 +28,7 @@ def read_data(
     task: str,
     domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
+    """Read a table or images, leave out the columns that no model can use, and print a note on each."""
     from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
     from causalda_core.io.images.reading import read_any
     from causalda_core.names import positions_in
@@ -41,13 +43,16 @@ def read_data(
         position = positions_in(columns, [name])[0]
         return columns[position] if position >= 0 else name
 
-    label, domain = label and column(label), column(domain) if domain else table.file_column
+    label = label and column(label)
+    domain = column(domain) if domain else table.file_column
     ignored = [column(name) for name in ignored or ()]
     unusable = {
         name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
     }
-    spare = [table.file_column] if table.file_column not in (None, label, domain) else []
-    roles = Roles(label, domain, tuple(targets or ()), (*ignored, *unusable, *filter(None, spare)), task)
+    left_out = [*ignored, *unusable]
+    if table.file_column and table.file_column not in (label, domain):
+        left_out.append(table.file_column)
+    roles = Roles(label, domain, tuple(targets or ()), tuple(left_out), task)
     if domain_kind == "continuous" and domain in table.frame and not targets:  # it may have any number of values
         data = split(table, replace(roles, domain=None, ignored=(*roles.ignored, str(domain))))
         data = replace(data, domain=table.frame[domain])

@@ -1,10 +1,24 @@
-"""Notes and progress on the terminal."""
+"""What the subcommands show on the terminal: notes and progress, kept apart from data that go to a stream."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from causalda_core import files
 from causalda_core.progress import Progress, Step
+
+
+def claim_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Check an output before the work that fills it. Each subcommand calls this before it prints anything.
+
+    If the output is a stream, such as /dev/stdout, all later printing goes to standard error, so that it does not run
+    into the data. `main` undoes that when the subcommand ends.
+    """
+    files.require_writable(path, inputs)
+    if files.is_stream(path) and path != Path("/dev/stderr"):
+        sys.stdout = sys.stderr
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -1,40 +1,33 @@
-"""Tables for the user to take away."""
+"""Generated rows and images, in the forms in which a user takes them away. ``where`` holds arguments of `sample`."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causalda_core.io.images.npz import npz_bytes, plain_array
+from causalda_core.models.protocols import ImageGenerator, TableGenerator
 from causalda_core.plots import sheets
 
-if TYPE_CHECKING:
-    from causalda_core.models.domain_model import DomainModel
-    from causalda_core.models.protocols import Predictor
 
-
-def has_source_only(model: "Predictor") -> bool:
-    """CAE, models of images and those of the first releases have no prediction without adapting."""
-    return model.has_source_only_
-
-
-def generated_rows(model: "DomainModel", n: int, **where: Any) -> pd.DataFrame:
-    """Generated rows with their label as the last column. ``where`` goes to `sample`."""
+def generated_rows(model: TableGenerator, n: int, **where: Any) -> pd.DataFrame:
+    """Generated rows, with their label as the last column."""
     X, y = model.sample(n, **where)
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
     return pd.concat([frame, y], axis=1)
 
 
-def generated_images(model: "DomainModel", n: int, **where: Any) -> bytes:
+def generated_images(model: ImageGenerator, n: int, **where: Any) -> bytes:
     """An ``.npz`` of generated images X and their labels y, which `read_images` reads back."""
     X, y = model.sample(n, **where)
     return npz_bytes(X=X, y=plain_array(y))
 
 
-def generated_sheet(model: "DomainModel", n: int, **where: Any) -> bytes:
+def generated_sheet(model: ImageGenerator, n: int, **where: Any) -> bytes:
     """A PNG of generated images, in a grid that is about square."""
-    X, columns = model.sample(n, **where)[0], math.ceil(n**0.5)
+    X, _ = model.sample(n, **where)
+    columns = math.ceil(n**0.5)
     tiles = np.zeros((math.ceil(n / columns) * columns, *X.shape[1:]), dtype=X.dtype)
     tiles[:n] = X
     return sheets.png(sheets.tiled(tiles.reshape(len(tiles) // columns, columns, *X.shape[1:3], -1)))

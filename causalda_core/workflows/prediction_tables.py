@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from causalda_core.errors import counted
@@ -27,7 +26,10 @@ class Predictions:
 
 
 def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Predictions:
-    """``answers`` has a row for each of ``given.rows``. The user's other rows get an empty prediction."""
+    """Add the model's answers to the user's own table, as columns whose names it does not have yet.
+
+    ``answers`` has a row for each of ``given.rows``. Other rows, such as a line of totals, get an empty prediction.
+    """
     predicted = pd.Series(answers.predictions, given.rows)
     if answers.classes is not None:  # whole numbers and booleans keep their kind beside an empty prediction
         kind = {"i": "Int64", "u": "Int64", "b": "boolean"}.get(answers.classes.dtype.kind)
@@ -35,17 +37,17 @@ def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Pred
     columns = {f"predicted_{label}": predicted}
     for index, name in enumerate(() if answers.classes is None else answers.classes):
         columns[f"probability_{spelling(name)}"] = pd.Series(answers.values[:, index].round(_DECIMALS), given.rows)
-    everywhere = pd.RangeIndex(len(given.cells))
-    reasons = pd.Series(answers.reasons, given.rows, dtype="str").reindex(everywhere, fill_value=_NOT_A_CASE)
+    all_rows = pd.RangeIndex(len(given.cells))
+    reasons = pd.Series(answers.reasons, given.rows, dtype="str").reindex(all_rows, fill_value=_NOT_A_CASE)
     remarks = list(answers.doubts)
-    if len(lost := np.flatnonzero(reasons.notna())):
+    if unanswered := int(reasons.count()):
         columns[REASON] = reasons
-        remarks.append(f"No prediction for {counted(len(lost), 'row')}: the column '{REASON}' says why.")
+        remarks.append(f"No prediction for {counted(unanswered, 'row')}: the column '{REASON}' says why.")
 
     table, added = given.cells.reset_index(drop=True), []
     for name, values in columns.items():
         while name in table.columns:
             name += "_new"
-        table[name] = values.reindex(everywhere)
+        table[name] = values.reindex(all_rows)
         added.append(name)
     return Predictions(table, added, remarks)

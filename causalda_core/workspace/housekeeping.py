@@ -1,6 +1,7 @@
 """Copying, deleting, exporting and importing projects and runs.
 
-A copy is built under a name that nothing lists, and takes its real one in one step. A deletion starts with such a step.
+A copy is built in the folder of drafts and then renamed into place, and a deletion starts by renaming into that folder.
+So a crash never leaves half a project or run where pages would list it.
 """
 
 import io
@@ -19,7 +20,8 @@ from causalda_core.data.roles import split
 from causalda_core.errors import InputError
 from causalda_core.io.archives import zip_members
 from causalda_core.workspace.jobs import job as jobs
-from causalda_core.workspace.runs.run import Run, describe_runs, runs_of
+from causalda_core.workspace.runs.run import Run, runs_of
+from causalda_core.workspace.runs.state import describe_runs
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.folders import home
 from causalda_core.workspace.store.project import Project
@@ -30,6 +32,7 @@ _KEPT = re.compile(
     r"|jobs/\w+/[\w-]+\.(json|cda|png|safetensors)",
     re.ASCII,
 )
+"""The paths that are part of a project. Locks, logs and handouts are not."""
 _ABANDONED_SECONDS = 3600
 
 
@@ -45,7 +48,7 @@ def exported(project: Project) -> bytes:
 
 
 def imported(name: str, content: bytes) -> Project:
-    """A new project. Only the files that a project can have are taken, and each is opened before it counts."""
+    """Make a project from an exported zip. It is refused if it has a strange file, or if any part does not open."""
     members = {member.path: member for member in zip_members(name, content) if not member.is_clutter}
     if "project.json" not in members:
         raise InputError(f"'{name}' is not a causalda project. Choose a file that was made with Export.")
@@ -81,22 +84,20 @@ def copy_run(run: Run) -> Run:
     copy = jobs.Job(project.folder / "jobs" / secrets.token_hex(6))
     with project.locked(), _building(copy.folder) as draft:
         _require_idle(project)
-        _fill(draft, ((path.name, content) for path, content in _files_of(run.job)))
-        jobs.write_request(
-            draft, replace(request, number=runs_of(project)[0].job.request.number + 1, created=time.time())
-        )
+        kept = [path for path in run.job.folder.iterdir() if _KEPT.fullmatch(f"jobs/{run.job.id}/{path.name}")]
+        _fill(draft, ((path.name, files.read_bytes(path)) for path in kept))
+        number = runs_of(project)[0].job.request.number + 1
+        jobs.write_request(draft, replace(request, number=number, created=time.time()))
     return Run(copy)
 
 
 def delete_run(run: Run) -> None:
-    """Its checks go with it. A run that added a domain to it has all that it needs, and stays."""
+    """Delete a run and its checks. A run that added a domain to it has all that it needs, and stays."""
     project = run.job.project
     with project.locked():
         _require_idle(project)
-        for job in jobs.jobs_of(project, "check"):
-            if job.request.settings["of"] == run.job.id:
-                _remove(job.folder)
-        _remove(run.job.folder)
+        for job in [*run.checking_jobs(), run.job]:
+            _remove(job.folder)
 
 
 def _require_idle(project: Project) -> None:
@@ -111,10 +112,6 @@ def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
                 yield name, path.read_bytes()
 
 
-def _files_of(job: jobs.Job) -> Iterator[tuple[Path, bytes]]:
-    return ((path, files.read_bytes(path)) for path in job.folder.iterdir() if _KEPT.fullmatch(f"jobs/a/{path.name}"))
-
-
 def _fill(folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
     for name, content in contents:
         files.make_folder((folder / name).parent)
@@ -122,6 +119,7 @@ def _fill(folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
 
 
 def _open_whole(project: Project) -> None:
+    """Read all that pages will, so that damage shows now. Jobs that were under way become interrupted."""
     with files.reading("project", project.folder / "project.json"):
         split(project.table(), replace(project.manifest().roles, targets=()))
         project.uploads()
@@ -137,6 +135,7 @@ def _open_whole(project: Project) -> None:
 
 @contextmanager
 def _building(folder: Path) -> Iterator[Path]:
+    """Give a draft to fill, which becomes ``folder`` if the block succeeds."""
     draft = _aside()
     try:
         yield draft
@@ -153,13 +152,11 @@ def _remove(folder: Path) -> None:
 
 
 def _aside() -> Path:
-    """A name in the folder of drafts. What a crash left there long ago is cleared away."""
+    """A new name in the folder of drafts. What a crash left there long ago is cleared away."""
     drafts = home() / "drafts"
     files.make_folder(drafts)
     for path in drafts.iterdir():
-        if (
-            path.name.partition("-")[0].isdecimal()
-            and int(path.name.partition("-")[0]) < time.time() - _ABANDONED_SECONDS
-        ):
+        created = path.name.partition("-")[0]
+        if created.isdecimal() and int(created) < time.time() - _ABANDONED_SECONDS:
             shutil.rmtree(path, ignore_errors=True)
     return drafts / f"{int(time.time())}-{secrets.token_hex(6)}"

@@ -15,7 +15,7 @@ _started: dict[str, threading.Thread] = {}
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Around slow imports. They leave next to no garbage, and looking for it takes a third of their time."""
+    """Pause garbage collection around slow imports. It would take a third of their time, and find next to nothing."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -26,6 +26,7 @@ def loading() -> Iterator[None]:
 
 
 def start(module: str) -> None:
+    """Import a module in the background, unless that has been started before."""
     thread = threading.Thread(target=_load, args=[module], daemon=True)
     with _LOCK:
         if _started.setdefault(module, thread) is thread:
@@ -39,7 +40,7 @@ def _load(module: str) -> None:
 
 
 def wait_for(module: str) -> None:
-    """Two threads that enter one package by different modules can each meet the other's half loaded."""
+    """Wait for a background import. If two threads import one package, each can find the other's part half loaded."""
     with _LOCK:
         thread = _started.get(module)
     if thread:

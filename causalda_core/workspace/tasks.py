@@ -1,17 +1,17 @@
 """What each kind of job does."""
 
 from collections.abc import Callable
-from typing import Any
 
-import causalda_core as cda
 from causalda_core.progress import Progress
 from causalda_core.workspace import preloading
-from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.comparisons import ComparisonJob
 from causalda_core.workspace.jobs.discoveries import Discovery
-from causalda_core.workspace.jobs.job import CHECKING_TRUST, Job
-from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.jobs.job import Job
+from causalda_core.workspace.runs.run import Run, preparation_of
+from causalda_core.workspace.runs.writer import RunWriter
 
 Announce = Callable[[str], None]
+"""Hears the name of a stage that reports no progress of its own."""
 
 
 def discover(job: Job, progress: Progress, announce: Announce) -> None:
@@ -25,41 +25,29 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 
 def train(job: Job, progress: Progress, announce: Announce) -> None:
     with preloading.loading():  # here, so that a discovery does not wait for torch
-        from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
-        from causalda_core.models.loading import new_model
+        from causalda_core.workflows import train as workflow
 
-    request, data, run = job.request, job.data(), Run(job)
-    assert data.y is not None
-    announce("Fitting the baselines")  # first, so that a stopped job has little left to do
-    baselines = baselines_ahead(request.method, data)
-    model: Any
-    if run.is_cae:
-        model = cda.CAE(task=data.task, **request.settings).fit(data.inputs, data.y, data.domain, progress=progress)
-    elif (parent := run.parent) is not None:
-        name = request.settings["domain"]
-        model = parent.model().adapt(
-            data.X[data.domain == name], data.y[data.domain == name], domain=name, progress=progress
-        )
+    run, data = Run(job), job.data()
+    plan: workflow.NewModel | workflow.AddedDomain
+    if run.parent:
+        plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"])
     else:
-        model = new_model(request.method, request.graph, task=data.task, **run.settings)
-        checkpoint = run.checkpoint_file if data.images is None else None
-        model.fit(data.inputs, data.y, data.domain, progress=progress, checkpoint=checkpoint)
-    run.store_model(model)
-    announce("Scoring beside the baselines")
-    run.store_scores(evaluate(model, data, baselines))
-    if data.images is None and not run.is_cae and model.targets_ and not model.stopped_ and not job.stop_asked:
-        announce(CHECKING_TRUST)
-        run.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
-    run.complete()
+        checkpoint = job.checkpoint_file if run.kind.adapts and data.images is None else None
+        plan = workflow.NewModel(run.kind.name, run.settings, job.request.graph, checkpoint)
+    writer = RunWriter(run)
+    workflow.train(plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked)
+    writer.complete()
 
 
 def check(job: Job, progress: Progress, announce: Announce) -> None:
-    run, data = Run(job.sibling(job.request.settings["of"])), job.data()
-    run.store_trust(cda.check_trust(run.model(), data.X, data.y, data.domain, progress=progress))
+    from causalda_core.workflows.train import check_deeply
+
+    run = Run(job.sibling(job.request.settings["of"]))
+    check_deeply(run.model(), job.data(), RunWriter(run), progress)
 
 
 def compare(job: Job, progress: Progress, announce: Announce) -> None:
-    Comparing(job).run(progress)
+    ComparisonJob(job).run(progress)
 
 
 TASKS = {"discover": discover, "bootstrap": bootstrap, "train": train, "check": check, "compare": compare}

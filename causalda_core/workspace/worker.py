@@ -16,20 +16,23 @@ from filelock import FileLock
 
 from causalda_core.errors import InputError
 from causalda_core.progress import Step, Stopped
+from causalda_core.workflows import CHECKING_TRUST
 from causalda_core.workspace import preloading
 from causalda_core.workspace.jobs import previews, queue
-from causalda_core.workspace.jobs.job import CHECKING_TRUST, FOR_A_VISITOR, Job, Status
+from causalda_core.workspace.jobs.job import FOR_A_VISITOR, Job, Status
 from causalda_core.workspace.store import quotas
 
 _BEAT_SECONDS = 0.4
 _FAIR_SHARE, _BEHIND_THE_PAGES = 0, 10
+"""Values of niceness: the usual one, and one that gives way to the server."""
 _GRACE_SECONDS = 0.7
+"""How long a stopped job has to end by itself, before its process is ended."""
 _PREVIEW_SECONDS = 1.5
 _STEPS_PER_POINT = 12
 
 
 class Monitor:
-    """The progress callback of a job. It gathers the steps, and a thread writes them out."""
+    """The progress callback of a job. It keeps the job's status, which a thread writes out at every heartbeat."""
 
     def __init__(self, job: Job, own_process: bool = False) -> None:
         self._own_process, self._deadline = own_process, math.inf
@@ -37,21 +40,22 @@ class Monitor:
         self._stopped_at: float | None = None
         self.job, self.status = job, Status("running", "Getting ready", history=job.status().history)
         self._lock = threading.Lock()
-        self._first: tuple[float, float] | None = None
+        self._first_step: tuple[float, float] | None = None  # its time, and the fraction done by then
         self._recent: defaultdict[str, list[float]] = defaultdict(list)
         self._previewed, self._checkpointed = -math.inf, 0
 
     def __call__(self, step: Step) -> bool:
         now, fraction = time.monotonic(), step.done / step.total
-        is_first = self._first is None
-        since, start = self._first = self._first or (now, fraction)
+        is_first = self._first_step is None
+        self._first_step = self._first_step or (now, fraction)
+        elapsed, gained = now - self._first_step[0], fraction - self._first_step[1]
         with self._lock:
             status = self.status
             if is_first:
                 self._forget_repeated_steps(step)
             status.stage, status.fraction, status.figures = step.stage, fraction, dict(step.figures)
-            if now - since > 1 and fraction > start:
-                status.seconds_left = (now - since) * (1 - fraction) / (fraction - start)
+            if elapsed > 1 and gained > 0:
+                status.seconds_left = elapsed * (1 - fraction) / gained
             if self.job.request.kind == "train":
                 self._chart(step)
                 self._keep_up_with_checkpoint()
@@ -83,9 +87,10 @@ class Monitor:
                 Path("/proc/self/autogroup").write_text(str(niceness))
 
     def _heed_stop(self) -> None:
-        """A stopped job gives up its place at once. Training still stores and scores its model; all else is cut short.
+        """Enforce the time limit, and act on a request to stop.
 
-        Somebody is waiting for that model, so the job no longer gives way to other programs.
+        A stopped job gives up its place in the queue at once. If training has begun, it goes on until its model is
+        stored and scored, at the usual priority since somebody is waiting. Any other work ends with the process.
         """
         if (now := time.monotonic()) > self._deadline and not self.job.stop_asked:
             self.status.error = f"Stopped after {quotas.job_seconds() // 60} minutes, this server's limit for a job."
@@ -96,14 +101,15 @@ class Monitor:
             self._stopped_at = now
             self._ticket.unlink(missing_ok=True)
             self._set_priority(_FAIR_SHARE)
-        trained = self.job.request.kind == "train" and self._first is not None
-        must_finish = trained and self.status.stage != CHECKING_TRUST
+        has_trained = self.job.request.kind == "train" and self._first_step is not None
+        must_finish = has_trained and self.status.stage != CHECKING_TRUST
         if self._own_process and not must_finish and now - self._stopped_at > _GRACE_SECONDS:
             self.job.report(replace(self.status, state="stopped"))
             os._exit(0)  # every write is atomic, so nothing is left half done
 
     @contextmanager
     def beating(self) -> Iterator[None]:
+        """While the block runs, write the status out and look for a request to stop, a few times a second."""
         finished = threading.Event()
 
         def beat() -> None:
@@ -128,7 +134,7 @@ class Monitor:
         self.status.history = {name: points for name, points in kept.items() if points}
 
     def _keep_up_with_checkpoint(self) -> None:
-        """Write the losses after each new checkpoint, or going on after a crash could leave a gap in the chart."""
+        """Write the losses after each new checkpoint, so that a run resumed after a crash has all of its chart."""
         with suppress(OSError, InputError):  # there may be none
             if (written := self.job.checkpoint_file.stat().st_mtime_ns) != self._checkpointed:
                 self._checkpointed = written

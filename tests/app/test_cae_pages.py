@@ -11,6 +11,7 @@ from causalda_core.workspace import worker
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.jobs.comparisons import comparisons_of
 from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views import queries
 from tests.app.test_pages import page, said
@@ -30,7 +31,7 @@ def explored(project):
 @pytest.mark.parametrize("label", ["disease", "fever"])
 def test_a_table_without_domains_goes_from_upload_to_predictions(study, label):
     project = Project.create([File("one.csv", csv_bytes(study.frame.drop(columns="hospital")[:200]))])
-    project.change_roles(lambda roles: replace(roles, label=label, domain=None, targets=()))
+    history.change_roles(project, lambda roles: replace(roles, label=label, domain=None, targets=()))
     assert "enough for CAE" in said(page("data", project).info) and not page("graph", project).error
     train = page("train", project)
     assert train.radio[0].value == "cae" and "two domains" in said(train.radio[0].set_value("gdan").run().info)
@@ -61,10 +62,10 @@ def test_a_comparison_needs_no_run_survives_a_stop_and_goes_out_of_date():
     comparisons_of(project)[0].run(lambda step: step.done < 5)
     job.report(jobs.Status("done"))
     assert "7 runs to go" in said(page("evaluate", project).info)
-    worker.work(comparisons_of(project)[0].going_on())
+    worker.work(comparisons_of(project)[0].resume())
     means = comparisons_of(project)[0].results().means
     assert means.Mean["CORAL"] > 85 > means.Mean["Linear model"] and "Adelie → Chinstrap" in means
-    project.change_roles(lambda roles: replace(roles, targets=("Gentoo",)))
+    history.change_roles(project, lambda roles: replace(roles, targets=("Gentoo",)))
     assert not page("evaluate", project).warning
-    project.change_roles(lambda roles: replace(roles, ignored=("island",)))
+    history.change_roles(project, lambda roles: replace(roles, ignored=("island",)))
     assert "Out of date" in said(page("evaluate", project).warning)

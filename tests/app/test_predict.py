@@ -2,11 +2,13 @@ import pytest
 
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.store.project import Project
 from tests.app.test_pages import page, said
+from tests.projects import set_operations
 from tests.workspace.test_runs import file_of, worked
 
-pytestmark = [pytest.mark.usefixtures("hasty"), pytest.mark.xdist_group("fitted models")]
+pytestmark = pytest.mark.xdist_group("fitted models")
 
 
 @pytest.fixture
@@ -59,10 +61,10 @@ def test_a_wrong_model_or_file_is_named(given, study):
 def test_a_runs_model_reads_the_gap_codes_that_its_table_did_and_names_new_categories(given, study):
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.index % 9 == 0, -999), ward=["a", "b"] * 375)
     project = Project.create([file_of(frame)])
-    project.set_operations([{"do": "gaps", "column": "fever", "value": -999}])
+    set_operations(project, [{"do": "gaps", "column": "fever", "value": -999}])
     run, rows = worked(job.create(project, "train", "cae", {"steps": 5})), frame[frame.hospital == "west"]
-    expected = run.predictions(False)[0].probability_ill.tolist()
-    assert given(rows, run.exported_model()).dataframe[0].value.probability_ill.tolist() == expected
+    expected = predictions_of(run).table.probability_ill.tolist()
+    assert given(rows, run.model().to_bytes()).dataframe[0].value.probability_ill.tolist() == expected
     app = page("predict", project)
     app.file_uploader[1].set_value([("new.csv", csv_bytes(rows.assign(ward="c")), "text/csv")]).run()
     assert "'ward' has 'c', which training never saw" in said(app.warning) and "-999 in 'fever'" in said(app.caption)

@@ -13,8 +13,10 @@ from causalda_core.settings import Reading
 from causalda_core.workflows.predict import NewRows
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.store.project import Project
 from tests.clinic import FEATURES, clinic
+from tests.projects import set_operations
 from tests.workspace.test_runs import worked
 
 pytestmark = [pytest.mark.xdist_group("clinic"), pytest.mark.filterwarnings("ignore:In these rows")]
@@ -85,21 +87,22 @@ def test_codes_that_look_like_numbers_in_a_small_file_stay_the_categories_that_t
     assert predicted(model, file("new.csv", rows)).predicted_hit.tolist() == (rows.code == "1.10").astype(str).tolist()
 
 
-def test_a_runs_predictions_stand_beside_the_uploaded_cells(hasty):
+def test_a_runs_predictions_stand_beside_the_uploaded_cells():
     table = clinic(30).astype(str)
     table.insert(0, "id", [f"{number}.10" for number in range(85)] + IDS[1:])
     table.loc[70, "pulse"] = "-999"
     project = Project.create([file("clinic.csv", table)])
-    project.set_operations(
-        [{"do": "gaps", "column": "pulse", "value": -999}, {"do": "drop", "column": "site", "values": ["Brook"]}]
+    set_operations(
+        project,
+        [{"do": "gaps", "column": "pulse", "value": -999}, {"do": "drop", "column": "site", "values": ["Brook"]}],
     )
-    run = worked(job.create(project, "train", "gdan", {"steps": 20}))
+    run = worked(job.create(project, "train", "gdan", {"steps": 20, "preset": "quick"}))
     kept = table[table.site != "Brook"].reset_index(drop=True)
-    pd.testing.assert_frame_equal(downloaded(run.predictions(True)[0])[list(table)], kept)
-    found = downloaded(run.predictions(False)[0])
+    pd.testing.assert_frame_equal(downloaded(predictions_of(run, with_sources=True).table)[list(table)], kept)
+    found = downloaded(predictions_of(run).table)
     assert found.id.tolist() == table.id[60:].tolist() and (found.predicted_state != "").all()
 
     more = table[:20].drop(columns="site").rename(columns=str.upper)
     added = worked(add_domain(run, file("more.csv", more), "Ennis", use_labels=False))
-    found = downloaded(added.predictions(False)[0])
+    found = downloaded(predictions_of(added).table)
     assert found.id.tolist() == [*table.id[60:], *more.ID] and set(found.site) == {"Dunmore", "Ennis"}

@@ -1,13 +1,9 @@
-import pytest
-
 from causalda_core.workspace import housekeeping
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run
 from causalda_core.workspace.store.project import Project
 from tests.seasons import seasons
 from tests.workspace.test_runs import file_of, worked
-
-pytestmark = pytest.mark.usefixtures("hasty")
 
 
 def test_the_choice_lasts_until_there_is_a_new_run():
@@ -18,7 +14,7 @@ def test_the_choice_lasts_until_there_is_a_new_run():
     assert chosen_run(project) == second
 
     choose_run(first)
-    first.update_view({"name": "renamed"})
+    first.view.update({"name": "renamed"})
     assert chosen_run(Project(project.folder)) == first
 
     housekeeping.delete_run(second)

@@ -10,18 +10,20 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from causalda_core import InputError
+from causalda_core import InputError, load
 from causalda_core.io.containers import File
 from causalda_core.io.writing import csv_bytes
 from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.predictions import predictions_of
+from causalda_core.workspace.runs.retraining import can_resume
 from causalda_core.workspace.runs.run import Run, runs_of
-from causalda_core.workspace.server import classroom
+from causalda_core.workspace.server import access, classroom
+from causalda_core.workspace.store import project_files
 from causalda_core.workspace.store.project import Project
+from tests.projects import set_operations
 from tests.shapes import zipped
-
-pytestmark = pytest.mark.usefixtures("hasty")
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -38,12 +40,12 @@ def members(project):
 
 
 def test_a_copy_and_an_import_are_whole_and_outlive_the_original(project, home):
-    expected = [run.predictions(True)[0].to_csv() for run in runs_of(project)]
+    expected = [predictions_of(run, with_sources=True).table.to_csv() for run in runs_of(project)]
     others = [housekeeping.copied(project), housekeeping.imported("p.causalda", housekeeping.exported(project))]
     housekeeping.delete(project)
     for other in others:
-        assert [run.predictions(True)[0].to_csv() for run in runs_of(other)] == expected
-        assert runs_of(other)[0].can_go_on and other.uploads()[0].name == "study.csv"
+        assert [predictions_of(run, with_sources=True).table.to_csv() for run in runs_of(other)] == expected
+        assert can_resume(runs_of(other)[0]) and other.uploads()[0].name == "study.csv"
     with pytest.raises(InputError, match="has been deleted"):
         project.update(name="back")
     assert set(Project.recent(None)) == set(others) and not project.folder.exists() and not any(home.glob("drafts/*"))
@@ -51,11 +53,11 @@ def test_a_copy_and_an_import_are_whole_and_outlive_the_original(project, home):
 
 def test_runs_are_renamed_copied_and_deleted_and_one_built_on_them_stays(project):
     _, added, first = runs_of(project)
-    first.update_view({"name": "Best so far"})
+    first.view.update({"name": "Best so far"})
     copy = housekeeping.copy_run(first)
     housekeeping.delete_run(first)
     assert copy.title == "Run 4: Best so far" and copy.trust() and first not in runs_of(project)
-    assert len(added.predictions(False)[0]) and added.title.startswith("Run 2")
+    assert len(predictions_of(added).table) and added.title.startswith("Run 2")
     jobs.create(project, "discover", "pc", {})
     with pytest.raises(InputError, match="job running"):
         housekeeping.delete(project)
@@ -107,7 +109,7 @@ def test_a_full_or_read_only_disk_gives_a_message_and_changes_nothing(project, m
         for change in (
             lambda: housekeeping.copied(project),
             lambda: housekeeping.copy_run(run),
-            lambda: project.set_uploads([File("b.csv", b"a,b\n1,2\n")]),
+            lambda: project_files.replace_all(project, [File("b.csv", b"a,b\n1,2\n")]),
             run.going_on,
         ):
             with pytest.raises(InputError, match=os.strerror(code)):
@@ -124,7 +126,7 @@ def test_each_student_gets_one_copy_that_nobody_else_opens(project):
     assert mine.manifest().name == "study" and len(runs_of(mine)) == 3 and classroom.handout_of(mine) is None
     for other in (theirs, project, Project.from_demo("penguins")):
         with pytest.raises(InputError, match="not one of yours"):
-            Project.open(other.id, "ann")
+            access.open_project(other.id, access.Viewer("ann"))
     assert classroom.hand_out(project) == token and classroom.own_copy(token, "ann").manifest().name == "changed since"
     assert mine.folder.exists() and len(Project.recent(None, "ann")) == 2
     classroom.withdraw(project)
@@ -137,7 +139,7 @@ def test_each_student_gets_one_copy_that_nobody_else_opens(project):
 def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, monkeypatch):
     classroom.claim(project, "ann")
     second = housekeeping.copied(project)
-    job = jobs.create(project, "train", "gdan", {"steps": 20_000})
+    job = jobs.create(project, "train", "gdan", {"steps": 20_000, "preset": "quick"})
     with pytest.raises(InputError, match="still running"):
         classroom.hand_out(project)
     with pytest.raises(InputError, match="You have a job running in 'study'"):
@@ -152,10 +154,17 @@ def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, 
     assert len(Project.recent(None)) == 2
 
 
+def test_a_run_of_an_earlier_release_gets_its_tables_preparation(home):
+    shutil.copytree(STORED / "v5" / "project", home / "projects" / ("b" * 32))
+    (run,) = runs_of(Project.open("b" * 32))
+    assert not load(run.model_file).preparation_.gaps and run.model().preparation_.gaps == ["-1"]
+
+
 def test_a_domain_added_to_a_run_gets_its_codes_for_gaps(project):
-    project.set_operations([{"do": "gaps", "column": "fever", "value": -999}])
-    run = Run(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0}))
+    set_operations(project, [{"do": "gaps", "column": "fever", "value": -999}])
+    run = Run(jobs.create(project, "train", "gdan", {"steps": 30, "random_state": 0, "preset": "quick"}))
     worker.work(run.job)
+    assert load(run.model_file).preparation_.operations[0]["value"] == -999
     rows = project.data().X[:30].assign(fever=[-999, 37.0, 38.0] * 10)
     data = add_domain(run, File("more.csv", csv_bytes(rows)), "more", use_labels=False).data()
     assert data.X.fever[data.domain == "more"].isna().sum() == 10

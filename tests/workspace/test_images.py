@@ -8,6 +8,8 @@ import causalda_core as cda
 from causalda_core.inspection.example_images import examples
 from causalda_core.io.containers import File
 from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.runs.state import outdated_by
+from causalda_core.workspace.store import made_domains, project_files
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.image_sweep import Sweep
 from causalda_core.workspace.views.pretrained import READY
@@ -51,7 +53,7 @@ def test_the_maker_starts_again_from_the_users_own_images():
     with pytest.raises(cda.InputError, match="Make domains"):
         project.data()
     for angle in (45, 180):
-        project.make_domains(project.own_stock(), {"rotation": [0, angle]})
+        made_domains.make_domains(project, made_domains.own_images_key(project), {"rotation": [0, angle]})
     data = project.data()
     assert data.targets == ("180°",) and set(data.y.dropna()) == set(labels)
     upright = [
@@ -73,10 +75,10 @@ def test_a_refused_zip_leaves_nothing_behind_and_a_table_may_follow_images(home)
     assert project.data().targets == ("turned",)
     before = set(home.parent.rglob("*"))
     with pytest.raises(cda.InputError, match="leads out"):
-        project.set_uploads([File("bad.zip", zipped({"../../../../out.png": b""}))])
+        project_files.replace_all(project, [File("bad.zip", zipped({"../../../../out.png": b""}))])
     assert set(home.parent.rglob("*")) == before
-    project.set_uploads(
-        [File("t.csv", b"domain,x,label\n" + b"".join(b"%d,%d,%d.5\n" % (i % 2, i, i) for i in range(20)))]
+    project_files.replace_all(
+        project, [File("t.csv", b"domain,x,label\n" + b"".join(b"%d,%d,%d.5\n" % (i % 2, i, i) for i in range(20)))]
     )
     assert not project.has_images and project.data().task == "regression"
 
@@ -85,7 +87,7 @@ def test_a_refused_zip_leaves_nothing_behind_and_a_table_may_follow_images(home)
 def test_a_ready_demo_opens_as_a_finished_run_of_its_own_images(key):
     (run,) = runs_of(READY[key].open())
     model, data = run.model(), run.job.data()
-    assert run.outdated_by() is None and model.theta_.shape[1] == len(READY[key].amounts)
+    assert outdated_by(run) is None and model.theta_.shape[1] == len(READY[key].amounts)
     (target,) = data.targets
     rows = (data.domain == target).to_numpy()
     accuracy = (model.predict(data.images[rows]) == data.held_out[rows]).mean()

@@ -16,11 +16,11 @@ from causalda_core.evaluation.score_targets import evaluate
 from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.jobs import queue
-from causalda_core.workspace.runs.run import Run, describe_runs
+from causalda_core.workspace.runs.retraining import resume
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.runs.state import describe_runs, outdated_by
 from causalda_core.workspace.store.editor import editing, load_editor
 from causalda_core.workspace.store.project import Project
-
-pytestmark = pytest.mark.usefixtures("hasty")
 
 
 def wait_for(condition):
@@ -38,11 +38,11 @@ def project():
 def test_a_run_trains_the_graph_it_was_given_and_goes_out_of_date_with_it(project):
     worker.work(jobs.create(project, "discover", "cdnod", {}))
     graph = load_editor(project).current.graph
-    run = Run(jobs.create(project, "train", "cgdan", {"steps": 48, "random_state": 0}, graph))
+    run = Run(jobs.create(project, "train", "cgdan", {"steps": 48, "random_state": 0, "preset": "quick"}, graph))
     worker.work(run.job)
     assert run.job.status().state == "done" and run.model().graph_ == graph
     assert [step for step, _ in run.job.status().history["target_mmd"]] == [24, 36, 48]
-    assert run.result().comparisons["Chinstrap"].rows == 68 and run.outdated_by() is None
+    assert run.result().comparisons["Chinstrap"].rows == 68 and outdated_by(run) is None
     with editing(project) as editor:
         editor.change(graph.remove_edge(*graph.directed_edges[0]))
     assert describe_runs([run]).state.item() == "done, but the graph changed"
@@ -55,7 +55,7 @@ def test_a_job_that_cannot_be_done_says_why(project):
 
 
 def test_a_killed_worker_is_seen_to_be_gone_and_frees_the_project(project):
-    job = jobs.launch(jobs.create(project, "train", "gdan", {"steps": 20_000}))
+    job = jobs.launch(jobs.create(project, "train", "gdan", {"steps": 20_000, "preset": "quick"}))
     process = worker_of(job)
     try:
         wait_for(lambda: job.status().state == "running")
@@ -95,10 +95,11 @@ def test_projects_open_whole_after_kills_in_the_middle_of_writing(project, home)
     script = f"""
 from causalda_core.workspace import housekeeping
 from causalda_core.workspace.store.project import Project
+from tests.projects import set_operations
 project = Project.open({project.id!r})
 print(flush=True)
 for turn in range(10**6):
-    project.set_operations([{{"do": "ranges", "column": "year", "cuts": [turn], "name": "era"}}])
+    set_operations(project, [{{"do": "ranges", "column": "year", "cuts": [turn], "name": "era"}}])
     housekeeping.delete(housekeeping.copied(project))
 """
     for delay in np.random.default_rng(0).uniform(0, 0.3, 3):
@@ -130,45 +131,45 @@ def test_the_losses_reach_back_to_the_start_after_stops_and_a_crash(project, mon
         raise MemoryError
 
     def new_job():
-        return jobs.create(project, "train", "gdan", {"steps": 120, "random_state": 0})
+        return jobs.create(project, "train", "gdan", {"steps": 120, "random_state": 0, "preset": "quick"})
 
     unbroken = worked_until(new_job(), None, monkeypatch).job.status().history
     first = worked_until(new_job(), 24, monkeypatch)
-    never_began = first.going_on()
+    never_began = resume(first)
     never_began.report(replace(never_began.status(), state="interrupted"))
-    second = worked_until(Run(never_began).going_on(), 48, monkeypatch)
+    second = worked_until(resume(Run(never_began)), 48, monkeypatch)
     monkeypatch.setattr("causalda_core.models.tabular.generator.checkpoints._EVERY_SECONDS", math.inf)
-    crashed = worked_until(second.going_on(), 90, monkeypatch, crash)
+    crashed = worked_until(resume(second), 90, monkeypatch, crash)
     assert crashed.job.status().history["likelihood"][-1][0] == 84  # past its checkpoint, which is at 48
     housekeeping.delete_run(first)
-    worker.work(last := crashed.going_on())
+    worker.work(last := resume(crashed))
     assert last.status().history == unbroken and unbroken["likelihood"][0][0] == 12
 
 
 def test_a_stopped_model_can_be_used_before_it_is_scored(project, monkeypatch):
-    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 500, "random_state": 0})), []
+    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 500, "random_state": 0, "preset": "quick"})), []
 
     def scoring(*arguments):
         seen.append((run.finished, run.result().scored, run.model().steps_, describe_runs([run]).score.item()))
         return evaluate(*arguments)
 
-    monkeypatch.setattr("causalda_core.evaluation.score_targets.evaluate", scoring)
+    monkeypatch.setattr("causalda_core.workflows.train.evaluate", scoring)
     worked_until(run.job, 24, monkeypatch)
     assert seen == [(True, False, 24, "being scored")]
     assert run.result().scored and run.result().stopped and run.result().comparisons["Chinstrap"].rows == 68
 
 
 def test_a_crash_while_scoring_keeps_the_model_and_going_on_scores_it(project, monkeypatch):
-    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 24, "random_state": 0})), []
+    run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 24, "random_state": 0, "preset": "quick"})), []
 
     def scoring(*arguments):
         seen.append(run.finished)
         raise MemoryError
 
     with monkeypatch.context() as patched:
-        patched.setattr("causalda_core.evaluation.score_targets.evaluate", scoring)
+        patched.setattr("causalda_core.workflows.train.evaluate", scoring)
         worker.work(run.job)
     assert seen == [False] and run.finished and describe_runs([run]).score.item() == "not scored"
-    worker.work(again := run.going_on())
+    worker.work(again := resume(run))
     assert Run(again).result().comparisons and Run(again).model().theta_.equals(run.model().theta_)
     assert again.status().history == run.job.status().history

@@ -10,7 +10,10 @@ from causalda_core.io.containers import File
 from causalda_core.workspace import tasks
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.predictions import predictions_of
+from causalda_core.workspace.runs.retraining import can_resume, resume
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.explore import SliderPositions, live_curves
 
@@ -30,9 +33,9 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     project = Project.create([file_of(study.frame)])
     job = jobs.create(project, "train", "cgdan", {"steps": 150, "random_state": 0}, study.graph)
     stopped, steps = worked(job, lambda step: step.done < 100), []
-    assert stopped.result().stopped and stopped.can_go_on and not stopped.trust()
-    run = worked(stopped.going_on(), steps.append)
-    assert steps[0].done == 101 and not run.result().stopped and not run.can_go_on
+    assert stopped.result().stopped and can_resume(stopped) and not stopped.trust()
+    run = worked(resume(stopped), steps.append)
+    assert steps[0].done == 101 and not run.result().stopped and not can_resume(run)
     assert run.trust()["2"].verdict == "sound" and run.trust()["2"].checks[0].state == "passed"
 
     new = hospital_study({"x": -1.5}, rows=200, seed=4).frame.drop(columns="hospital")
@@ -46,12 +49,12 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
         with pytest.raises(InputError, match=message):
             add_domain(run, file_of(frame), name, False)
     added = worked(add_domain(run, file_of(new.rename(columns=str.upper).assign(ward="b")), " east ", False))
-    assert added.title == "Run 3: C-GDAN, with east" and added.outdated_by() is None and added.pair == ("1", "east")
+    assert added.title == "Run 3: C-GDAN, with east" and outdated_by(added) is None and added.pair == ("1", "east")
     assert added.result().comparisons["east"].outcome == "better" and set(added.trust()) == {"2", "east"}
-    old, both = run.predictions(False)[0], added.predictions(False)[0]
+    old, both = predictions_of(run).table, predictions_of(added).table
     np.testing.assert_array_equal(both.probability_ill[: len(old)], old.probability_ill)
     assert len(both) == 400 and len(project.table().frame) == 400
-    assert not added.predictions(False, adapted=False)[0].predicted_disease.equals(both.predicted_disease)
+    assert not predictions_of(added, adapted=False).table.predicted_disease.equals(both.predicted_disease)
 
     model, setting = added.model(), SliderPositions(added, "1", "2", at=0, modules={"0": "east"})
     (node,) = next(iter(model.theta_modules_.values()))

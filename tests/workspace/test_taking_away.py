@@ -17,19 +17,20 @@ from causalda_core.io.containers import File
 from causalda_core.settings import Reading
 from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace.jobs import job
-from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.comparisons import ComparisonJob
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.reports.report import report
 from causalda_core.workspace.runs.added_domain import add_domain
+from causalda_core.workspace.runs.predictions import predictions_of
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.editor import editing
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views import queries
 from causalda_core.workspace.views.explore import SliderPositions
+from tests.projects import set_operations
 from tests.shapes import two_domains
 from tests.workspace.test_runs import file_of, worked
-
-pytestmark = pytest.mark.usefixtures("hasty")
 
 COLUMN, DOMAIN = "<img src=x onerror=alert(1)>'\"); 1/0 #", "</script><b>{{ 7*7 }}"
 
@@ -71,7 +72,7 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert ran(scripts.of_graph(search.graph, search))["graph"] == search.graph != graph
     assert ran(scripts.of_graph(graph, search))["graph"] == graph == ran(scripts.of_graph(graph, None))["graph"]
 
-    run = worked(job.create(project, "train", "cgdan", {"steps": 40, "random_state": 3}, graph))
+    run = worked(job.create(project, "train", "cgdan", {"steps": 40, "random_state": 3, "preset": "quick"}, graph))
     where, do = SliderPositions(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
     script, start = scripts.of_evaluation(run), scripts.of_model(run).code
@@ -82,15 +83,17 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     found = ran(script.then(*(other.code.removeprefix(start) for other in others)))
     assert list(script.reads) == ["my study.csv"]
     assert found["scores"] == run.result().comparisons and found["trust"] == run.trust()
-    assert found["predictions"].tolist() == run.predictions(False)[0].predicted_disease.tolist()
+    assert found["predictions"].tolist() == predictions_of(run).table.predicted_disease.tolist()
     assert found["stress"].scores.equals(queries.stress(run, "north", DOMAIN).scores)
     assert found["changes"].table.equals(queries.changes(run, "north", DOMAIN).table)
     assert found["generated"].equals(generated_rows(run.model(), 50, **where, do=do, random_state=0).iloc[:, :-1])
 
     source_only = ran(scripts.of_evaluation(run, with_sources=True, adapted=False))["predictions"]
-    assert source_only.tolist() == run.predictions(True, adapted=False)[0].predicted_disease.tolist()
+    assert (
+        source_only.tolist() == predictions_of(run, with_sources=True, adapted=False).table.predicted_disease.tolist()
+    )
 
-    project.change_roles(lambda roles: replace(roles, ignored=("twice",)))
+    history.change_roles(project, lambda roles: replace(roles, ignored=("twice",)))
     page = Page(report(run))
     said = [COLUMN, DOMAIN, "data changed after this run", run.result().comparisons[DOMAIN].verdict(), "'twice'"]
     said += [str(found["changes"]), "Extra: smoker → heart_rate", "random_state3", f"pandas{pd.__version__}"]
@@ -106,12 +109,12 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
 def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     frame = hospital_study(rows=60).frame.drop(columns="hospital")
     project = Project.create([file_of(frame.assign(disease=(frame.disease == "ill").astype(int)))])
-    project.set_operations([{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
-    project.change_roles(lambda roles: replace(roles, label="disease", domain="group", targets=("over 58",)))
+    set_operations(project, [{"do": "ranges", "column": "age", "cuts": [58], "name": "group"}])
+    history.change_roles(project, lambda roles: replace(roles, label="disease", domain="group", targets=("over 58",)))
     run = worked(job.create(project, "train", "cae", {"steps": 5, "random_state": 1}))
     found = ran(scripts.of_evaluation(run))
     assert found["scores"] == run.result().comparisons and found["predictions"].dtype.kind == "i"
-    assert np.array_equal(ran(scripts.of_codes(run))["codes"], run.cae().transform(project.data().X))
+    assert np.array_equal(ran(scripts.of_codes(run))["codes"], run.model().transform(project.data().X))
     assert "CAE sees no target rows" in Page(report(run)).words
     with pytest.raises(cda.InputError, match="nothing to score"):
         cda.score_targets(found["model"], found["X"], found["y"], found["domain"], truth=found["y"])
@@ -119,7 +122,7 @@ def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     stopped = worked(job.create(project, "train", "cae", {}), lambda step: step.done < 9)
     assert ran(scripts.of_evaluation(stopped))["scores"] == stopped.result().comparisons
     asked = {"methods": ["linear", "coral"], "tasks": "pairs", "seeds": 1}
-    comparing = Comparing(worked(job.create(project, "compare", "methods", asked)).job)
+    comparing = ComparisonJob(worked(job.create(project, "compare", "methods", asked)).job)
     assert ran(scripts.of_comparison(comparing))["results"].table().equals(comparing.results().table())
 
 

@@ -9,6 +9,7 @@ from causalda_core.evaluation.comparison.catalogue import METHODS, SOURCES, STUD
 from causalda_core.evaluation.comparison.results import Results
 from causalda_core.evaluation.comparison.typesetting import FORMATS, typeset
 from causalda_core.glossary import meaning
+from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.plots import comparison as plots
 from causalda_core.settings import COMPARED_SEEDS, COMPARED_TASKS
 from causalda_core.ui.shared import job_panel
@@ -21,18 +22,22 @@ from causalda_core.workspace.jobs.comparisons import comparisons_of
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.store.project import Project
 
-_QUESTIONS = {"methods": "Which method is best?", "ablation": "What do CAE's parts add?"}
-_QUESTIONS["sensitivity"] = "Do CAE's settings matter?"
+_QUESTIONS = {
+    "methods": "Which method is best?",
+    "ablation": "What do CAE's parts add?",
+    "sensitivity": "Do CAE's settings matter?",
+}
 
 
 def comparison_panel(project: Project) -> None:
     with messages():
         _form(project)
-    made, running = {one.title: one for one in comparisons_of(project)}, job.active_job(project)
-    if not made:
+    by_title = {comparison.title: comparison for comparison in comparisons_of(project)}
+    if not by_title:
         return
+    running = job.active_job(project)
     heading, choice = st.columns([3, 1], vertical_alignment="center")
-    chosen = made[choice.selectbox("Shown", list(made), key=f"shown-{len(made)}", label_visibility="collapsed")]
+    chosen = by_title[choice.selectbox("Shown", by_title, key=f"shown-{len(by_title)}", label_visibility="collapsed")]
     heading.subheader(chosen.title, anchor=False)
     if chosen.job == running:
         job_panel.live(chosen.job)
@@ -49,7 +54,7 @@ def comparison_panel(project: Project) -> None:
             st.warning(plain(failure), icon=":material/error:")
     unfinished = results is None or results.unfinished or results.failures
     if unfinished and st.button("Go on comparing", icon=":material/resume:", disabled=bool(running)):
-        job.launch(chosen.going_on())
+        job.launch(chosen.resume())
         st.rerun()
     if results is not None and results.runs["score"].notna().any():
         _results(results)
@@ -68,7 +73,9 @@ def _form(project: Project) -> None:
     )
     methods = list(STUDIES.get(question, ()))
     if not methods:
-        offered = [name for name, m in METHODS.items() if m.installed and not (project.has_images and name == "cgdan")]
+        tables_only = [name for name, kind in MODEL_KINDS.items() if not kind.reads_images]
+        unsuited = tables_only if project.has_images else []
+        offered = [name for name, method in METHODS.items() if method.installed and name not in unsuited]
         more = "" if METHODS["skada-tca"].installed else " For four more, run: pip install 'causalda[skada]'"
         help = f"GDAN and C-GDAN are slow: half a minute a run on a table, and minutes on images.{more}"
         methods = st.multiselect("Methods", offered, USUAL, lambda name: METHODS[name].title, help=help)

@@ -62,9 +62,6 @@ def stress(run: Run) -> None:
 def take_away(run: Run) -> None:
     st.subheader("Take it away", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
-        for title, content, file in (
-            ("Download the report", lambda: report(run), "report.html"),
-            ("Download the model", run.exported_model, "model.cda"),
-        ):
-            download_button(title, content, file)
+        download_button("Download the report", lambda: report(run), "report.html")
+        download_button("Download the model", lambda: run.model().to_bytes(), "model.cda")
         st.caption("The report is one page that opens offline. The model works on the Predict page, and in Python.")

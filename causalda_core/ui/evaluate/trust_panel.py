@@ -37,16 +37,14 @@ def evidence(trust: Trust) -> None:
     chart(questions.column_gaps(trust), "gaps", "Each column's fit", beside)
     if trust.left_out:
         scores = {
-            name: {"Metric": found.metric} | {method: found.shown(method) for method in found.scores}
-            for name, found in trust.left_out.items()
+            name: {"Metric": score.metric} | {method: score.shown(method) for method in score.scores}
+            for name, score in trust.left_out.items()
         }
         beside.caption("The scores when a source plays the target")
         beside.dataframe(pd.DataFrame(scores).T, alt="The scores of each source as the target")
-    changed = (
-        ""
-        if trust.changed is None
-        else f"Adapting clearly changes the prediction for {percent(trust.changed)} of the rows. "
-    )
+    changed = ""
+    if trust.changed is not None:
+        changed = f"Adapting clearly changes the prediction for {percent(trust.changed)} of the rows. "
     st.caption(
         f"{changed}No check reads the target's labels, so none can see a change that leaves the columns looking as "
         "they did, such as two classes swapping places."
@@ -55,7 +53,7 @@ def evidence(trust: Trust) -> None:
 
 def deeper(run: Run) -> None:
     """Offer the checks that train again, or show their progress."""
-    running, job = jobs.active_job(run.job.project), run.checking_job()
+    running, job = jobs.active_job(run.job.project), next(reversed(run.checking_jobs()), None)
     if job and job == running:
         job_panel.live(job)
     elif not any(trust.agreement is not None for trust in run.trust().values()):

@@ -10,12 +10,14 @@ from causalda_core.plots import sheets
 from causalda_core.plots.style import domain_colours
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.remembered import remembered
+from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import plain
+from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import queries
 
 _TABS = ["Graph of the codes", "Rows among the codes", "What a code stands for"]
-_SWEEP = 7
+_STRIP_IMAGES = 7
 
 
 def code_explorer(run: Run) -> None:
@@ -42,6 +44,7 @@ def code_explorer(run: Run) -> None:
     if behind.open:
         with behind:
             _meaning(run, view)
+    script_box("explore", lambda: scripts.of_codes(run))
 
 
 def _planes(run: Run, view: CodeView) -> None:
@@ -54,19 +57,19 @@ def _planes(run: Run, view: CodeView) -> None:
     st.caption(
         "Each point is a row, on the two axes along which those codes vary most. The hope is that the blanket "
         "parts the labels and mixes the domains. Where it parts the domains too, expect a loss in a new one."
-        + " A lone code has one axis, so its points are spread upwards at random."
-        * lone
+        + (" A lone code has one axis, so its points are spread upwards at random." if lone else "")
     )
 
 
 @st.fragment
 def _meaning(run: Run, view: CodeView) -> None:
+    """What goes with one code, and a row decoded as a slider moves that code."""
     codes, blanket = view.ranked_codes, view.model.blanket_
     left, right = st.columns(2, gap="large")
     code = left.selectbox(
         "Code",
         codes,
-        format_func=lambda name: name + ", in the blanket" * (name in blanket),
+        format_func=lambda name: f"{name}, in the blanket" if name in blanket else name,
         **remembered(run, "code", codes[0], codes),
     )
     if shape := view.image_shape:
@@ -78,17 +81,19 @@ def _meaning(run: Run, view: CodeView) -> None:
     with right:
         choice, slider = st.columns([1, 2])
         row = choice.selectbox("Row", range(len(view.rows)), format_func=lambda row: str(view.rows[row] + 1))
-        own, low = float(view.codes[code].iloc[row]), view.lowest
-        value = slider.slider(f"Value of {code}", low, 1.0, round(own, 2), 0.01, key=f"code-{run.job.id}-{code}-{row}")
+        exact, low = float(view.codes[code].iloc[row]), view.lowest
+        start = round(exact, 2)
+        value = slider.slider(f"Value of {code}", low, 1.0, start, 0.01, key=f"code-{run.job.id}-{code}-{row}")
         follow = st.toggle("Let the other codes follow", True, help="Codes overlap, so one alone changes little.")
-        both = view.moved(row, code, [own, own if value == round(own, 2) else value], follow)
+        both = view.moved(row, code, [exact, exact if value == start else value], follow)
         if shape:
             captions = ["Real", "Decoded", "With the slider"]
             for column, image, caption in zip(st.columns(3), view.images(row, both), captions, strict=True):
                 column.image(sheets.png(sheets.tiled(image[None, None], 168)), caption, "stretch", alt=caption)
-            sweep = view.images(row, view.moved(row, code, np.linspace(low, 1, _SWEEP).tolist(), follow))[None, 1:]
+            values = np.linspace(low, 1, _STRIP_IMAGES).tolist()
+            strip = view.images(row, view.moved(row, code, values, follow))[None, 1:]
             caption = "From the code's lowest value to its highest"
-            st.image(sheets.png(sheets.tiled(sweep, 84)), caption, "stretch", alt=caption)
+            st.image(sheets.png(sheets.tiled(strip, 84)), caption, "stretch", alt=caption)
         else:
             st.dataframe(view.changed_columns(row, code, both), placeholder="", alt="The row, decoded")
         st.markdown(f"Predicted: {plain(view.verdict(both[0]))}. With the slider: **{plain(view.verdict(both[1]))}**.")

@@ -5,6 +5,7 @@ import streamlit as st
 from causalda_core.inspection.image_sweep import COLUMNS
 from causalda_core.names import spelling
 from causalda_core.settings import SEED
+from causalda_core.ui.explore.domain_pair import domain_pair
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.script_box import script_box
@@ -17,17 +18,18 @@ from causalda_core.workspace.views.image_sweep import Sweep
 _DOWNLOADED = 1000
 
 
-def new_noise_button(run: Run) -> None:
+def _new_noise_button(run: Run) -> None:
     st.button(
         "New noise",
         icon=":material/casino:",
         help="The noise chooses each image's style. It stays fixed while θ moves.",
-        on_click=lambda: run.update_view({"noise": run.view().get("noise", SEED) + 1}),
+        on_click=lambda: run.view.update({"noise": run.view.get("noise", SEED) + 1}),
     )
 
 
-def image_explorer(run: Run, first: str, second: str) -> None:
-    model, view, stage = run.model(), run.view(), st.container()
+def image_explorer(run: Run) -> None:
+    first, second = domain_pair(run, beside=lambda: _new_noise_button(run))
+    model, view, stage = run.model(), run.view.read(), st.container()
     classes = {spelling(name): name for name in model.classes_}
     shown = list(classes)[:COLUMNS]
     if len(classes) > COLUMNS:
@@ -35,7 +37,7 @@ def image_explorer(run: Run, first: str, second: str) -> None:
         shown = chosen or shown
     sweep = Sweep(model, run.job.data(), first, second, tuple(classes[name] for name in shown), view.get("noise", SEED))
     with stage:
-        sweep_view(f"sweep-{run.job.id}", sweep.for_the_browser(), view, run.update_view)
+        sweep_view(f"sweep-{run.job.id}", sweep.for_the_browser(), view, run.view.update)
     where = sweep.arguments_at(view)
 
     def at_this_theta() -> bytes:

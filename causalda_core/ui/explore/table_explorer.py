@@ -1,4 +1,4 @@
-"""The tabs of Explore for a table. Each shows generated rows where the user has set the sliders."""
+"""The Explore page for a run on a table. Each tab shows generated rows where the user has set the sliders."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,21 +9,68 @@ import streamlit as st
 from causalda_core.glossary import meaning
 from causalda_core.graph.drawing.scene import NEUTRAL
 from causalda_core.inspection.domain_map import map_domains
+from causalda_core.io.writing import csv_bytes
+from causalda_core.models.protocols import CausalGenerator
 from causalda_core.plots import questions
 from causalda_core.plots.distributions import Group, by_domain, is_smooth, marginals, scatter
-from causalda_core.plots.style import GENERATED
+from causalda_core.plots.style import GENERATED, domain_colours
+from causalda_core.settings import SEED
+from causalda_core.ui.explore.domain_pair import domain_pair
+from causalda_core.ui.explore.theta_sliders import theta_sliders
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.components import component
+from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
-from causalda_core.ui.shared.text import plain
+from causalda_core.ui.shared.script_box import script_box
+from causalda_core.ui.shared.text import messages, plain
+from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import queries
 from causalda_core.workspace.views.explore import SliderPositions, live_curves, real_rows
 
+_TABS = ["Each column", "Two columns together", "Map of the domains", "Intervene", "What changed?"]
 _SHOWN_ROWS = 1500
 
 
-def each_column(setting: SliderPositions, ranked: Sequence[str]) -> None:
-    run, label, curves = setting.run, setting.run.model().label_, st.container()
+def table_explorer(run: Run) -> None:
+    first, second = domain_pair(run)
+    setting, ranked = SliderPositions.of(run, first, second), queries.ranked_columns(run)
+    domain = run.job.data().domain
+    assert domain is not None
+    colours, sliders = domain_colours(domain.unique()), st.container()
+    columns, pair, places, holding, changes = st.tabs(_TABS, key="explore-tab", on_change="rerun")
+    with sliders:
+        theta_sliders(setting, colours, drawn_live=not pair.open)
+    held = None
+    if columns.open:
+        with columns:
+            _each_column(setting, ranked)
+    if pair.open:
+        with pair:
+            _two_columns(setting, ranked)
+    if places.open:
+        with places, messages():
+            _domain_map(setting, ranked, colours)
+    if holding.open:
+        with holding, messages():
+            held = _intervene(setting)
+    if changes.open:
+        with changes, messages():
+            _what_changed(setting)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        count = st.number_input("Rows to generate", 10, 100_000, 1000, 500, width=200)
+        download_button(
+            "Download generated rows", lambda: csv_bytes(setting.rows(count, held)), "generated.csv", "text/csv"
+        )
+    if changes.open:
+        script_box("explore", lambda: scripts.of_changes(run, first, second))
+    else:
+        script_box("explore", lambda: scripts.of_samples(run, setting.arguments, count, SEED, held))
+
+
+def _each_column(setting: SliderPositions, ranked: Sequence[str]) -> None:
+    run, label, curves = setting.run, setting.model.label_, st.container()
     names, usual = [*ranked, label], [*ranked[:5], label]
     shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
     if shown:
@@ -34,45 +81,46 @@ def each_column(setting: SliderPositions, ranked: Sequence[str]) -> None:
             chart(marginals(_groups(setting), shown), "generated", "Generated beside real rows, by column", still)
 
 
-def two_columns(setting: SliderPositions, ranked: Sequence[str]) -> None:
+def _two_columns(setting: SliderPositions, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
-    names = [*ranked, setting.run.model().label_]
+    names = [*ranked, setting.model.label_]
     x = controls.selectbox("Across", names, **remembered(setting.run, "x", names[0], names))
     y = controls.selectbox("Up", names, **remembered(setting.run, "y", names[1], names))
     chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
-def domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
-    run, model = setting.run, setting.run.model()
-    found, key = map_domains(model), f"map-{run.job.id}"
+def _domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
+    run, model = setting.run, setting.model
+    layout, key = map_domains(model), f"map-{run.job.id}"
 
     def go_there() -> None:
         for point in st.session_state[key].selection.points[-1:]:
-            spot = [point["x"], point["y"] * (not found.is_line)]
-            domain = next(iter(found.places.index[np.isclose(found.places, spot, atol=1e-6).all(axis=1)]), None)
-            run.update_view({"spot": spot, "domain": domain, "modules": {}, "move": None})
+            spot = [point["x"], 0 if layout.is_line else point["y"]]
+            domain = next(iter(layout.places.index[np.isclose(layout.places, spot, atol=1e-6).all(axis=1)]), None)
+            run.view.update({"spot": spot, "domain": domain, "modules": {}, "move": None})
 
     left, right = st.columns(2)
-    figure = questions.domain_map(found, colours, found.place_of(setting.theta))
+    figure = questions.domain_map(layout, colours, layout.place_of(setting.theta))
     chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
     groups = _groups(setting)
     real = [group.rows for group in groups[:-1]]
-    label = [model.label_] * any(rows[model.label_].notna().any() for rows in real)
-    figure = marginals(groups, [*ranked[: (4 if len(ranked) > 3 else 2) - len(label)], *label], real)
+    label = [model.label_] if any(rows[model.label_].notna().any() for rows in real) else []
+    panels = 4 if len(ranked) > 3 else 2
+    figure = marginals(groups, [*ranked[: panels - len(label)], *label], real)
     chart(figure, "at-spot", "Rows generated at this spot", right)
     st.caption(
         "Click anywhere to generate that domain. Domains that lie close together are alike."
-        + (" These differ along one line only." if found.is_line else "")
-        + (f" The map holds {found.shown:.0%} of their differences." if found.shown < 0.995 else "")
+        + (" These differ along one line only." if layout.is_line else "")
+        + (f" The map holds {layout.shown:.0%} of their differences." if layout.shown < 0.995 else "")
     )
     with st.expander("θ of each domain"):
         st.dataframe(model.theta_.round(2), alt="Each domain's θ")
         st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
 
 
-def intervene(setting: SliderPositions) -> dict[str, Any]:
-    """Gives the intervention, for the download."""
-    run, model = setting.run, setting.run.model()
+def _intervene(setting: SliderPositions) -> dict[str, Any]:
+    """Show what follows from holding one variable. Gives that intervention, for the download."""
+    run, model = setting.run, setting.model
     before = setting.rows(_SHOWN_ROWS)
     choices = queries.holdable(run)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -89,30 +137,30 @@ def intervene(setting: SliderPositions) -> dict[str, Any]:
         "Holding a variable is an experiment, not a filter: its effects follow, and its causes stay as they were. "
         + (
             "The answer is only as right as your graph. Nodes joined by an undirected edge cannot be held."
-            if model.kind == "cgdan"
+            if isinstance(model, CausalGenerator)
             else "GDAN takes the label to cause every column, and knows no other cause. To hold a column, train C-GDAN."
         )
     )
     return do
 
 
-def what_changed(setting: SliderPositions) -> None:
+def _what_changed(setting: SliderPositions) -> None:
     with st.spinner("Switching the modules one by one"):
-        found = queries.changes(setting.run, setting.first, setting.second)
-    st.markdown(plain(found), help=meaning("module", "label prior"))
-    chart(questions.changes(found), "changes", "Each module's share")
-    st.caption(
+        changes = queries.changes(setting.run, setting.first, setting.second)
+    st.markdown(plain(changes), help=meaning("module", "label prior"))
+    chart(questions.changes(changes), "changes", "Each module's share")
+    caption = (
         "The model turns one domain into the other a module at a time, in many orders, and notes what each step does. "
         "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "
         "with this many rows."
-        + (
-            " GDAN has no graph, so an effect of a changed column counts as changed too."
-            * (setting.run.model().kind == "gdan")
-        )
     )
+    if not isinstance(setting.model, CausalGenerator):
+        caption += " GDAN has no graph, so an effect of a changed column counts as changed too."
+    st.caption(caption)
 
 
 def _groups(setting: SliderPositions) -> list[Group]:
+    """The real rows of the two domains, and last the generated ones."""
     data = setting.run.job.data()
     assert data.domain is not None
     real = by_domain(real_rows(setting.run), data.domain, [setting.first, setting.second], suffix=", real")
@@ -120,6 +168,7 @@ def _groups(setting: SliderPositions) -> list[Group]:
 
 
 def _value_for(setting: SliderPositions, name: str) -> Any:
+    """Ask for the value at which to hold a variable. It starts at a high one, whose effects are easy to see."""
     run, stored = setting.run, f"held at {name}"
     values = real_rows(run)[name].dropna()
     if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):

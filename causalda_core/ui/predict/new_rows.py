@@ -1,7 +1,7 @@
 """The Predict page's parts. Uploads stay in the visitor's session, also on other pages, and nothing is stored."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 import streamlit as st
 
@@ -9,11 +9,11 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.glossary import meaning
 from causalda_core.io.containers import File
 from causalda_core.models import loading
+from causalda_core.models.protocols import DomainGenerator, Predictor
 from causalda_core.settings import Reading
 from causalda_core.ui.data.reading_form import reading_options
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import plain
-from causalda_core.workflows.export import has_source_only
 from causalda_core.workflows.predict import NewRows, describe_model
 from causalda_core.workflows.prediction_tables import Predictions
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
@@ -22,11 +22,12 @@ from causalda_core.workspace.store.project import Project
 T = TypeVar("T")
 _ADVICE = "Choose the domain above. For a site, device or period that the model has not met, choose 'A new domain'."
 _NAMED, _NEW, _SOURCE_ONLY = -1, -2, -3
-"""The choices that are no domain's number."""
+"""The choices of domain other than one of the model's, which go by their positions."""
 
 
-def model_box(project: Project | None) -> Any:
-    """An uploaded model, or else a run of the open project, or None."""
+def model_box(project: Project | None) -> Predictor | None:
+    """Ask for the model: an uploaded one, or else a run of the open project."""
+    model: Predictor
     uploads = _lasting_uploads("1. A model that causalda saved (model.cda)", "predict-model", several=False)
     if uploads:
         model = _kept("model", uploads, lambda: loading.from_bytes(uploads[0].name, uploads[0].content))
@@ -41,7 +42,7 @@ def model_box(project: Project | None) -> Any:
             key=key,
             on_change=lambda: choose_run(st.session_state[key]),
         )
-        model = _kept("model", run, lambda: run.model().with_preparation(run.preparation))
+        model = _kept("model", run, run.model)
     else:
         navigation.link("train" if project else "home", "No model yet? Train one")
         return None
@@ -49,7 +50,8 @@ def model_box(project: Project | None) -> Any:
     return model
 
 
-def rows_box(model: Any) -> NewRows | None:
+def rows_box(model: Predictor | None) -> NewRows | None:
+    """Ask for the files, and read them once there is a model too."""
     uploads = _lasting_uploads("2. The rows or images to predict for", "predict-rows", several=True)
     with st.expander("How to read these files"):
         options = Reading.of(**reading_options(st.session_state.get("predict-reading", Reading()), [], "predict"))
@@ -68,21 +70,23 @@ def rows_box(model: Any) -> NewRows | None:
 
 
 def predictions_for(rows: NewRows) -> Predictions | None:
-    """None until the user has said where the rows are from, if the files and the model leave that open."""
+    """Ask which domain the rows are from, and predict. Gives None while that question is open."""
     model = rows.model
-    if model.kind == "cae":
+    if not isinstance(model, DomainGenerator):
         return _kept("predictions", rows, rows.predictions)
     try:
-        is_named, unknown = rows.named_domain is not None and not rows.unknown_domains, rows.unknown_domains
+        unknown = rows.unknown_domains
+        is_named = rows.named_domain is not None and not unknown
         why_not = f"The model has not met {quoted(unknown)}." if unknown else "The files do not say."
     except InputError as error:
         is_named, why_not = False, f"The domain cannot be made from the files. {error}"
     titles = {_NAMED: "As the files say"} if is_named else {}
     titles |= {number: str(name) for number, name in enumerate(model.domains_)}
     titles |= {_NEW: "A new domain: find its θ first"}
-    titles |= {_SOURCE_ONLY: "Anywhere: do not adapt"} if has_source_only(model) else {}
-    answered, choice = st.session_state.get("predict-domain", (None, None))
-    choice = choice if answered is rows else _NAMED if is_named else None
+    titles |= {_SOURCE_ONLY: "Anywhere: do not adapt"} if model.has_source_only_ else {}
+    chosen_for, choice = st.session_state.get("predict-domain", (None, None))
+    if chosen_for is not rows:
+        choice = _NAMED if is_named else None
     choice = st.selectbox(
         "3. Which domain are they from?",
         titles,
@@ -120,10 +124,11 @@ def _lasting_uploads(title: str, key: str, several: bool) -> tuple[File, ...]:
     return uploads
 
 
-def _kept(name: str, inputs: Hashable, work: Callable[[], T]) -> T:
+def _kept(name: str, inputs: object, work: Callable[[], T]) -> T:
+    """The result of ``work``, which is kept in the session until the ``inputs`` change."""
     key = f"predict-kept-{name}"
     if key not in st.session_state or st.session_state[key][0] != inputs:
         with st.spinner("Working"):
             st.session_state[key] = inputs, work()
-    found: T = st.session_state[key][1]
-    return found
+    result: T = st.session_state[key][1]
+    return result

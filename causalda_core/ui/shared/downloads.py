@@ -1,8 +1,8 @@
 """Downloads that agree with the controls on screen.
 
-Streamlit's own button saves a file as of the page's last run, and so misses a number that was typed but not yet
-sent, or a slider that is still moving. Here a click first has the page run once more, with all its controls as they
-stand, and then saves the file of that run. ``assets/up_to_date.js`` is the browser's half.
+Streamlit's own button saves a file as of the page's last rerun, and so misses a number that was typed but not yet
+sent, or a slider that is still moving. Here a click first reruns the page with all its controls as they stand, and
+then saves the file of that rerun. ``assets/up_to_date.js`` is the browser's half.
 """
 
 import re
@@ -25,9 +25,9 @@ def download_button(
 
 
 def waiting_component(name: str, key: str, **data: Any) -> None:
-    """Show a component whose clicks wait for a run of the page. It must come after what it saves.
+    """Show a component whose clicks wait for a rerun of the page. It must come after what it saves.
 
-    The component sends a click's id as its state, and getting that id back tells it that the run has come this far.
+    The component sends a click's id as its state, and getting that id back tells it that the rerun has come this far.
     """
     answered = st.session_state.get(key, {}).get("click")
     component(name, "up_to_date")(key=key, data=data | {"answered": answered}, on_click_change=lambda: None)

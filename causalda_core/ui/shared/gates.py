@@ -1,4 +1,4 @@
-"""What a page needs from the steps before it. Each gate gives that, or ends the page with a way there."""
+"""What a page needs from earlier pages. Each function gives that, or ends the page with a link to where it is made."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from causalda_core.ui.shared.remarks import caveats
 from causalda_core.workspace.jobs.job import active_job
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store.project import Project
 
 
@@ -29,7 +30,7 @@ def require_run(project: Project, title: str, meanwhile: Callable[[], None] | No
     if chosen is None:
         waiting = "A job is still running. " if active_job(project) else ""
         navigation.missing(f"{waiting}This page needs a trained model.", "train", meanwhile)
-    # The box keeps its run whatever another tab chooses. A new or renamed run gives it a new key, and so a new start.
+    # The box keeps its run whatever another tab chooses. A new or renamed run changes its key, which resets it.
     titles = {run.title: run for run in runs.values()}
     key = f"run-{title}-{hash((*runs, *titles))}"
     shown = choice.selectbox(
@@ -41,7 +42,7 @@ def require_run(project: Project, title: str, meanwhile: Callable[[], None] | No
         label_visibility="collapsed",
     )
     run = titles[shown]
-    if changed := run.outdated_by():
+    if changed := outdated_by(run):
         st.warning(
             f"Out of date: the {changed} changed after this run, which still shows the earlier version. "
             "Train again to use the change.",

@@ -26,14 +26,15 @@ def captioned(pictures: Mapping[str, bytes], alt: str, across: int = 2) -> None:
 
 
 def real_sheets(data: Split) -> None:
+    """Show two rows of real images for each domain."""
     assert data.domain is not None and data.y is not None
     classes = np.resize(sorted(data.y.dropna().unique())[:_CLASSES], _CLASSES).tolist()
     tiles = {name: examples(data, name, classes * 2, SEED) for name in data.domain.unique()}
-    pictures = {name: sheets.png(sheets.tiled(np.stack(np.split(own, 2)), 56)) for name, own in tiles.items()}
+    pictures = {name: sheets.png(sheets.tiled(np.stack(np.split(images, 2)), 56)) for name, images in tiles.items()}
     captioned(pictures, "Real images of the domain")
 
 
 def with_thumbnails(rows: pd.DataFrame, images: np.ndarray) -> pd.DataFrame:
-    """``rows`` is indexed by position in ``images``."""
+    """Add a column of pictures. ``rows`` is indexed by position in ``images``."""
     urls = [sheets.data_url(sheets.tiled(np.atleast_3d(images[row])[None, None])) for row in rows.index]
     return rows.assign(image=urls)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from causalda_core.glossary import meaning
+from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.plots import results
 from causalda_core.settings import TYPICAL_STEPS, CAESettings
 from causalda_core.ui.shared.charts import chart
@@ -30,6 +31,7 @@ def doing(job: Job) -> str:
 
 
 def live(job: Job) -> None:
+    """The progress bar with its Stop button, and a training job's losses."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _bar(job)
         st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
@@ -52,21 +54,24 @@ def _live_learning(job: Job) -> None:
 
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
-    if job.request.method == "cae":
+    settings, terms = job.request.settings, ("generator", "MMD")
+    if not MODEL_KINDS[job.request.method].adapts:
+        terms = ("code", "blanket")
         figure = results.rounds(status.history, CAESettings.rounds)
         caption = (
             "Each round trains the network, and then finds a graph over its codes and the label. The first four "
             "panels are the terms of the loss, before their weights. In the first round there is no graph to fit yet."
         )
     elif job.data().images is None:
-        if "adapts" in job.request.settings:
+        if "adapts" in settings:
             return
-        paper = job.request.settings.get("preset") == "paper"
-        figure = results.losses(status.history, job.request.settings.get("steps") or TYPICAL_STEPS, paper)
+        paper = settings.get("preset") == "paper"
+        figure = results.losses(status.history, settings.get("steps") or TYPICAL_STEPS, paper)
         caption = (
-            "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look "
-            "alike." + " The target joins after about a third of the steps." * (not paper)
+            "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look alike."
         )
+        if not paper:
+            caption += " The target joins after about a third of the steps."
     else:
         with st.container(key="samples"):
             if pictures := previews.read(job):
@@ -80,11 +85,11 @@ def learning(job: Job, status: Status) -> None:
             "Lower is better. Training takes turns between drawing images and reading them, so each line has gaps."
         )
     chart(figure, "losses", "The losses by training step")
-    st.caption(caption, help=meaning("code", "blanket") if job.request.method == "cae" else meaning("generator", "MMD"))
+    st.caption(caption, help=meaning(*terms))
 
 
 def ending(job: Job) -> None:
-    """Say why a job left no result, if it did not."""
+    """Say why a job left no result, if it failed, was interrupted or was stopped."""
     status = job.status()
     if status.state == "failed":
         st.error(plain(status.error), icon=":material/error:")

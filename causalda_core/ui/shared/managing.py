@@ -45,7 +45,7 @@ def run_menu(runs: list[Run]) -> None:
     with menu, messages():
         run = st.selectbox("Run", runs, format_func=lambda run: run.title, width=360)
         if name := _new_name(run.name, run.job.id):
-            run.update_view({"name": name})
+            run.view.update({"name": name})
             st.rerun()
         if st.button("Copy", icon=":material/content_copy:", key="copy-run"):
             quotas.require_disk(run.job.project.manifest().owner, quotas.size_of(run.job.folder))
@@ -65,13 +65,13 @@ def import_box() -> None:
 
 
 def _new_name(now: str, id: str) -> str | None:
-    """The key holds the present name, so a tab that shows an older one cannot put that back."""
+    """Ask for a name, and give it if it is new. The key holds the present one, so a stale tab cannot undo a rename."""
     typed = " ".join(st.text_input("Name", now, 80, key=f"name-{id}-{hash(now)}").split())
     return typed if typed and typed != " ".join(now.split()) else None
 
 
 def _deleted(name: str, parts: str, id: str, delete: Callable[[], None]) -> bool:
-    """The first click only asks."""
+    """Offer to delete something, and ask before doing so. Gives whether it was deleted."""
     if st.button("Delete…", icon=":material/delete:", key=f"delete-{id}"):
         st.session_state["deleting"] = id
     if st.session_state.get("deleting") != id:

@@ -12,27 +12,29 @@ from causalda_core.io.writing import csv_bytes
 from causalda_core.settings import WIDE
 from causalda_core.ui.shared import downloads
 from causalda_core.ui.shared.image_sheets import with_thumbnails
-from causalda_core.workflows.export import has_source_only
+from causalda_core.workflows.prediction_tables import Predictions
+from causalda_core.workspace.runs.predictions import given_rows, predictions_of
 from causalda_core.workspace.runs.run import Run
 
-_SHOWN_ROWS = 500
+_SHOWN_ROWS, _SHOWN_IMAGES = 500, 200
 
 
 def prediction_table(run: Run, prefer_source_only: bool) -> tuple[bool, bool]:
-    """Gives the toggles' states: whether the sources' rows are included, and whether the predictions are adapted."""
+    """Show a run's predictions. Gives the toggles' states: whether the sources' rows are in, and whether it adapts."""
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         has_targets = bool(run.targets)
         everything = st.toggle("Include the sources' rows", value=not has_targets, disabled=not has_targets)
-        source_only = has_source_only(run.model()) and st.toggle(
+        source_only = run.model().has_source_only_ and st.toggle(
             "Source only", prefer_source_only, help=meaning("source only")
         )
-    first, added = run.predictions(everything, not source_only, _SHOWN_ROWS)
+    adapted = not source_only
+    shown = predictions_of(run, everything, adapted, _SHOWN_ROWS)
     with button:
-        file = "predictions_source_only.csv" if source_only else "predictions.csv"
-        download_button(lambda: run.predictions(everything, not source_only)[0], file)
-    first_rows(first, added, run.job.data().images, len(run.own_rows(everything).cells))
-    return everything, not source_only
+        file = "predictions.csv" if adapted else "predictions_source_only.csv"
+        download_button(lambda: predictions_of(run, everything, adapted).table, file)
+    first_rows(shown, run.job.data().images, len(given_rows(run, everything).cells))
+    return everything, adapted
 
 
 def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:
@@ -41,18 +43,16 @@ def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:
     )
 
 
-def first_rows(predictions: pd.DataFrame, added: list[str], images: np.ndarray | None, count: int) -> None:
-    """The ``added`` columns are shown first."""
-    order = [*added, *predictions.columns.drop(added)]
-    shown, pictures = predictions.head(_SHOWN_ROWS), None
+def first_rows(predictions: Predictions, images: np.ndarray | None, count: int) -> None:
+    """Show the first of ``count`` rows, with the predictions in front of the user's own columns."""
+    added, shown, pictures = predictions.added, predictions.table.head(_SHOWN_ROWS), None
+    order = [*added, *shown.columns.drop(added)]
     if images is not None:
-        shown = with_thumbnails(shown.head(200), images)
+        shown = with_thumbnails(shown.head(_SHOWN_IMAGES), images)
         order = ["image", added[0], "label", "file", "domain", *added[1:]]
         pictures = {"image": st.column_config.ImageColumn()}
-    shown, order = shown[order[:WIDE]], order[:WIDE]
     st.dataframe(
-        shown,
-        column_order=order,
+        shown[order[:WIDE]],
         column_config=pictures,
         hide_index=True,
         height=300,

@@ -1,4 +1,4 @@
-"""What a finished run has to own up to, on every page that shows it."""
+"""The warnings about a run that every page shows with it, and the buttons that act on them."""
 
 import streamlit as st
 
@@ -6,13 +6,17 @@ from causalda_core.errors import quoted
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.retraining import can_resume, resume, with_changes_marked
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.runs.state import outdated_by
 
 
 def go_on_button(run: Run) -> None:
     project = run.job.project
-    if run.can_go_on and st.button("Go on training", icon=":material/resume:", disabled=bool(job.active_job(project))):
-        job.launch(run.going_on())
+    if can_resume(run) and st.button(
+        "Go on training", icon=":material/resume:", disabled=bool(job.active_job(project))
+    ):
+        job.launch(resume(run))
         navigation.open_project(project, "train")
 
 
@@ -29,9 +33,9 @@ def caveats(run: Run) -> None:
         )
     if result.stopped or not result.scored:
         go_on_button(run)
-    if result.unmarked_changes and not run.outdated_by() and not run.parent:
+    if result.unmarked_changes and not outdated_by(run) and not run.parent:
         names = plain(quoted(result.unmarked_changes))
         st.warning(f"Not adapted: {names}. Your graph says constant, but the target differs there too.")
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(job.active_job(project))):
-            job.launch(run.again_with_changes_marked())
+            job.launch(with_changes_marked(run))
             navigation.open_project(project, "train")

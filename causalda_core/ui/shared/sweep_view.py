@@ -13,7 +13,7 @@ _START = {"at": 0.5, "place": None, "fade": False, "play": False, "move": None}
 def sweep_view(
     key: str, scene: Mapping[str, Any], view: Mapping[str, Any], store: Callable[[dict[str, Any]], None] | None = None
 ) -> None:
-    """``view`` says where it starts. ``store`` hears where the user leaves it."""
+    """Draw a `Sweep.for_the_browser`. It starts at the position in ``view``, and calls ``store`` after each move."""
 
     def moved() -> None:
         if store and (where := st.session_state[key].moved):

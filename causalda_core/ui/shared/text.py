@@ -14,6 +14,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def plain(text: object) -> str:
+    """Escape a text so that Markdown shows it as it is, on one line."""
     joined = _STILL_SPECIAL.sub("\\g<0>\u2060", " ".join(str(text).split()))
     return _PUNCTUATION.sub(r"\\\g<0>", joined)
 

@@ -6,7 +6,8 @@ import streamlit as st
 
 from causalda_core.data.roles import Split
 from causalda_core.glossary import meaning
-from causalda_core.settings import MODEL_TITLES, SEED, WIDE, CAESettings, TrainingSettings
+from causalda_core.models.catalogue import MODEL_KINDS, ModelKind
+from causalda_core.settings import SEED, WIDE, CAESettings, TrainingSettings
 from causalda_core.workspace.runs.run import Run
 
 _ADVICE = {
@@ -23,29 +24,35 @@ _IMAGE_ADVICE = [
 _STEPS_HELP = "A table trains until its losses stop falling, usually 600 steps. For images, 600 is the usual length."
 
 
-def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[str, str]:
-    """The model and its preset."""
-    titles, advice = (MODEL_TITLES, list(_ADVICE.values())) if data.images is None else (_IMAGE_TITLES, _IMAGE_ADVICE)
-    if not data.targets:
-        first = "cae"
-    elif latest is not None and latest.job.data().targets and latest.job.request.method in titles:
-        first = latest.job.request.method
+def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[ModelKind, str]:
+    """Ask for the kind of model and its preset. The form opens on the latest run's kind, or on what suits the data."""
+    if data.images is None:
+        titles, advice = {name: MODEL_KINDS[name].title for name in _ADVICE}, list(_ADVICE.values())
     else:
-        first = "cgdan" if has_graph and "cgdan" in titles else "cae" if data.X.shape[1] > WIDE else "gdan"
+        titles, advice = _IMAGE_TITLES, _IMAGE_ADVICE
+    if not data.targets:
+        default = "cae"
+    elif latest is not None and latest.job.data().targets and latest.kind.name in titles:
+        default = latest.kind.name
+    elif has_graph and "cgdan" in titles:
+        default = "cgdan"
+    else:
+        default = "cae" if data.X.shape[1] > WIDE else "gdan"
     chosen = st.radio(
-        "Model", titles, list(titles).index(first), titles.__getitem__, captions=advice, label_visibility="collapsed"
+        "Model", titles, list(titles).index(default), titles.__getitem__, captions=advice, label_visibility="collapsed"
     )
-    if not data.targets and chosen == "cae":
+    if not data.targets and chosen == default:
         st.caption("CAE is chosen because no domain is a target.")
-    return ("gdan", "paper") if chosen == "paper" else (chosen, "default")
+    return (MODEL_KINDS["gdan"], "paper") if chosen == "paper" else (MODEL_KINDS[chosen], "default")
 
 
-def expert_settings(model: str, preset: str, images: bool) -> dict[str, Any]:
+def expert_settings(kind: ModelKind, preset: str, images: bool) -> dict[str, Any]:
+    """Ask for the arguments of the model's constructor."""
     with st.popover("Expert settings"):
-        settings = _of_cae() if model == "cae" else _of_generators()
+        settings = _of_generators() if kind.adapts else _of_cae()
         settings["random_state"] = st.number_input("Seed", 0, 10**6, SEED, help=meaning("seed"))
-        offered = model == "cae" or not images
-        if offered and st.toggle("As in the paper", help="The published networks and loss, to compare."):
+        preset_is_chosen = kind.adapts and images  # the paper's GDAN on images is among the models
+        if not preset_is_chosen and st.toggle("As in the paper", help="The published networks and loss, to compare."):
             preset = "paper"
     return settings if preset == "default" else settings | {"preset": preset}
 
@@ -84,5 +91,6 @@ def _of_cae() -> dict[str, Any]:
 
 
 def _automatic(label: str, least: Any, most: Any, step: Any, help: str) -> Any:
-    shown = "%g" if isinstance(step, float) else None
-    return st.number_input(label, least, most, None, step, shown, placeholder="Automatic", help=help)
+    """A box for a number that gives None while it is empty."""
+    number_format = "%g" if isinstance(step, float) else None
+    return st.number_input(label, least, most, None, step, number_format, placeholder="Automatic", help=help)

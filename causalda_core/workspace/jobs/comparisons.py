@@ -1,4 +1,4 @@
-"""A comparison job. Its finished runs are kept with the project, so that any later one can use them."""
+"""A comparison job. Its finished trials are kept with the project, so that any later one can use them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from causalda_core.workspace.store.project import Project
 
 
 @dataclass(frozen=True)
-class Comparing:
+class ComparisonJob:
     job: Job
 
     @property
@@ -22,12 +22,12 @@ class Comparing:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """By name, since the request may come from an imported project, and must not choose a scheduler."""
+        """Arguments for `compare`. Only these three are taken, so that an imported job cannot choose a scheduler."""
         return {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
 
     @property
     def outdated(self) -> bool:
-        """The choice of targets plays no part, since each domain has its turn."""
+        """Whether the data have changed since. The choice of targets plays no part, as each domain has its turn."""
         old, new = self.job.request, self.job.project.manifest()
         return old.table != new.table or replace(old.roles, targets=()) != replace(new.roles, targets=())
 
@@ -39,7 +39,8 @@ class Comparing:
     def results(self) -> Results | None:
         return _stored(self._file) if self._file.exists() else None
 
-    def going_on(self) -> Job:
+    def resume(self) -> Job:
+        """Make the job that does the trials that this one left undone."""
         return create_from(self.job, "compare", self.job.request.settings)
 
     @property
@@ -47,9 +48,9 @@ class Comparing:
         return self.job.folder / "comparison.json"
 
 
-def comparisons_of(project: Project) -> list[Comparing]:
+def comparisons_of(project: Project) -> list[ComparisonJob]:
     """Newest first."""
-    return [Comparing(job) for job in reversed(jobs_of(project, "compare"))]
+    return [ComparisonJob(job) for job in reversed(jobs_of(project, "compare"))]
 
 
 @cached(4)

@@ -23,13 +23,17 @@ from causalda_core.workspace.store.project import Project
 
 @dataclass(frozen=True)
 class Discovery:
-    """Its settings are `discover`'s, with the knowledge as a dict, and ``index``: a column to read as the domain."""
+    """A job that searches for the causal graph.
+
+    Its settings are those of `discover`, with the knowledge as a dict, and ``index``: a column to read as a continuous
+    domain, or None.
+    """
 
     job: Job
 
     @classmethod
     def ask(cls, project: Project, method: str, settings: Mapping[str, Any]) -> "Discovery":
-        """Make the job of a search around all that the user has drawn and stated."""
+        """Make the job of a search that respects the edges and rules that the user has given."""
         columns = set(project.data().nodes) - {settings.get("index")}
         knowledge = load_editor(project).knowledge.among(columns)
         return cls(create(project, "discover", method, {**settings, "knowledge": knowledge.to_dict()}))
@@ -37,12 +41,14 @@ class Discovery:
     @classmethod
     def behind(cls, project: Project, version: Version) -> "Discovery | None":
         """The discovery that a version of the graph was edited from."""
-        found = version.discovery and cls(Job(files.inside(project.folder / "jobs", version.discovery)))
-        return found if found and found._file.exists() else None
+        if not version.discovery:
+            return None
+        discovery = cls(Job(files.inside(project.folder / "jobs", version.discovery)))
+        return discovery if discovery._file.exists() else None
 
     @property
     def graph(self) -> CausalGraph:
-        """As it was found, with its evidence."""
+        """The graph as it was found, with its evidence."""
         return _load(self._file, self._file.stat().st_mtime_ns)
 
     def ask_bootstrap(self, rounds: int) -> Job:
@@ -62,7 +68,7 @@ class Discovery:
         request, data = self.job.request, self.job.data()
         if request.method != "cdnod":
             return data.X, data.y, None, "categorical"
-        if (index := request.settings.get("index")) is None:
+        if (index := request.settings["index"]) is None:
             return data.X, data.y, data.domain, "categorical"
         column = self.job.project.table(request.table).frame[index]
         return data.X.drop(columns=index, errors="ignore"), data.y, column, "continuous"
@@ -73,7 +79,7 @@ class Discovery:
 
     def _search(self, progress: Progress, bootstrap: int) -> CausalGraph:
         settings = {name: value for name, value in self.job.request.settings.items() if name != "index"}
-        settings |= {"knowledge": Knowledge(**settings.get("knowledge", {})), "bootstrap": bootstrap}
+        settings |= {"knowledge": Knowledge(**settings["knowledge"]), "bootstrap": bootstrap}
         X, y, domain, kind = self.inputs()
         task = self.job.data().task
         graph = cda.discover(
@@ -84,7 +90,7 @@ class Discovery:
 
 
 def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
-    """The columns that could be read as a continuous domain: numbers or dates without gaps."""
+    """The columns that could be read as a continuous domain: numbers or dates without missing values."""
 
     def is_ordered(column: pd.Series) -> bool:
         return not column.hasnans and (is_numeric(column) or column.head(20).astype(str).str.match(r"\d{4}-\d\d").all())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from causalda_core.data.roles import Split
+from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.settings import TYPICAL_STEPS, CAESettings
 
 _STARTING_SECONDS = 5
@@ -16,19 +17,20 @@ def of_discovery(data: Split, test: str = "kernel") -> float:
 
 def of_training(data: Split, model: str, steps: int | None = None) -> float:
     rows, columns = len(data.X), data.X.shape[1] if data.images is None else data.images[0].size
-    if model == "cae":
+    kind = MODEL_KINDS[model]
+    if not kind.adapts:
         return 1.5 + CAESettings.rounds * CAESettings(steps=steps).steps_for(rows) * (0.003 + 5.5e-6 * columns)
     length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
     if data.images is not None:
         return length * (100 + 0.006 * rows)
-    return (length * (5 + 0.2 * columns) + 4e-6 * min(rows, 100_000) * columns) * (1.3 if model == "cgdan" else 1)
+    return (length * (5 + 0.2 * columns) + 4e-6 * min(rows, 100_000) * columns) * (1.3 if kind.uses_graph else 1)
 
 
 def of_a_task(data: Split, methods: Iterable[str]) -> float:
-    """One run of each method of a comparison."""
+    """One trial of each method of a comparison."""
     columns = data.X.shape[1] if data.images is None else data.images[0].size
     plain = 0.2 + 1e-6 * min(len(data.X), 20_000) * columns
-    ours = {name: of_training(data, name) for name in ("cae", "gdan", "cgdan")}
+    ours = {name: of_training(data, name) for name in MODEL_KINDS}
     costs = ours | {"cgdan": ours["cgdan"] + of_discovery(data), "ceiling": 5 * plain}
     return sum(costs.get(method.partition(":")[0], plain) for method in methods)
 
@@ -37,5 +39,7 @@ def in_words(seconds: float) -> str:
     seconds += _STARTING_SECONDS
     if seconds < 45:
         return "Takes well under a minute."
-    count, unit = (round(seconds / 60), "minute") if seconds < 5400 else (round(seconds / 3600), "hour")
-    return f"Takes roughly {f'{count} {unit}s' if count > 1 else 'a minute'}."
+    if seconds >= 5400:
+        return f"Takes roughly {round(seconds / 3600)} hours."
+    minutes = round(seconds / 60)
+    return f"Takes roughly {minutes} minutes." if minutes > 1 else "Takes roughly a minute."

@@ -29,9 +29,8 @@ from causalda_core.workspace.store.project import Project
 SEARCHES = ("discover", "bootstrap")
 FOR_A_VISITOR = "--for-a-visitor"
 """The worker's flag for a job that has a time limit."""
-CHECKING_TRUST = "Checking whether it can be trusted"
-"""The last stage of training. The model and its scores are stored by then, so a stop may cut it short."""
 _STARTING_SECONDS = 60
+"""A worker that has not reported for this long after its job was made is taken to be dead."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,8 @@ class Request:
 
 @dataclass
 class Status:
+    """What a worker reports about its job."""
+
     state: str = "starting"
     """First "starting", "queued" or "running"; then "done", "stopped", "failed" or "interrupted"."""
     stage: str = "Starting"
@@ -60,6 +61,7 @@ class Status:
     seconds_left: float | None = None
     figures: dict[str, float] = field(default_factory=dict)
     history: dict[str, list[list[float]]] = field(default_factory=dict)
+    """For each loss, its points as [step, value]."""
     error: str | None = None
     heartbeat: float = 0.0
 
@@ -70,6 +72,8 @@ class Status:
 
 @dataclass(frozen=True)
 class Job:
+    """A folder under a project's ``jobs``, with the request, the worker's status, and the results."""
+
     folder: Path
 
     @property
@@ -84,7 +88,7 @@ class Job:
     def request(self) -> Request:
         path = self.folder / "job.json"
         with files.reading("job", path):
-            stored = files.read_document(path, "job")
+            stored = _up_to_date(files.read_document(path, "job"))
             graph = stored["graph"] and CausalGraph.from_dict(stored["graph"])
             stored |= {"roles": Roles.from_dict(stored["roles"]), "graph": graph}
             return Request(**stored)
@@ -100,10 +104,10 @@ class Job:
         return _data_of(self)
 
     def status(self) -> Status:
-        """The worker's last report, or "interrupted" if it is gone without a last word."""
+        """The worker's last report, or "interrupted" if it died before it could report its end."""
         status = self._reported()
         starting = status.state == "starting" and time.time() - self.request.created < _STARTING_SECONDS
-        # The lock is the test of life. A heartbeat would also go stale while a laptop sleeps.
+        # A living worker holds its lock. The heartbeat would be a worse test: it goes stale while a laptop sleeps.
         if not status.active or starting or is_held(self.folder / "worker.lock"):
             return status
         status = self._reported()  # it may have finished just now
@@ -123,6 +127,14 @@ class Job:
         path = self.folder / "status.json"
         with files.reading("job", path):
             return Status(**files.read_document(path, "job")) if path.exists() else Status()
+
+
+def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
+    """A stored request as the present format would have it. In format 1, a discovery had no knowledge or index."""
+    if stored["kind"] == "discover":
+        stored["settings"].setdefault("knowledge", {})
+        stored["settings"].setdefault("index", None)
+    return stored
 
 
 @cached(2)
@@ -145,9 +157,10 @@ def active_job(project: Project) -> Job | None:
 def create(
     project: Project, kind: str, method: str, settings: Mapping[str, Any], graph: CausalGraph | None = None
 ) -> Job:
+    """Make a job on the project's present data. `launch` starts it."""
     manifest = project.manifest()
-    data = manifest.table, manifest.roles, manifest.fingerprint
-    return _file(project, Request(kind, 0, 0.0, *data, method, dict(settings), graph))
+    request = Request(kind, 0, 0.0, manifest.table, manifest.roles, manifest.fingerprint, method, dict(settings), graph)
+    return _register(project, request)
 
 
 def create_from(
@@ -156,18 +169,20 @@ def create_from(
     """A job that builds on another, with that one's data and graph, whatever the project holds now."""
     old = parent.request
     request = replace(old, kind=kind, settings=dict(settings), table=table or old.table, roles=roles or old.roles)
-    return _file(parent.project, request)
+    return _register(parent.project, request)
 
 
-def _file(project: Project, request: Request) -> Job:
+def _register(project: Project, request: Request) -> Job:
+    """Give a request its number, time and folder, unless the project or its visitor has a job running."""
     owner = project.manifest().owner
     quotas.require_disk(owner)
     with project.locked():
         if active_job(project):
             raise InputError("This project already has a job running. Wait for it, or stop it.")
         # With one place each in the queue, no visitor can crowd out the others.
-        if busy := next(filter(active_job, Project.recent(None, owner) if quotas.apply_to(owner) else ()), None):
-            raise InputError(f"You have a job running in '{busy.manifest().name}'. Wait for it, or stop it.")
+        for other in Project.recent(None, owner) if quotas.apply_to(owner) else ():
+            if active_job(other):
+                raise InputError(f"You have a job running in '{other.manifest().name}'. Wait for it, or stop it.")
         number = 1 + max((job.request.number for job in jobs_of(project, request.kind)), default=0)
         job = Job(project.folder / "jobs" / secrets.token_hex(6))
         files.make_folder(job.folder)
@@ -197,6 +212,7 @@ def launch(job: Job) -> Job:
         )
 
     def reap() -> None:
+        """Collect the ended process, and mark the job of one that died before its first report."""
         if process.wait() and (job.folder / "job.json").exists() and job.status().state == "starting":
             job.report(Status("interrupted"))
 

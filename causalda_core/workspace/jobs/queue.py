@@ -23,7 +23,8 @@ def capacity() -> int:
 def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
     """Take a ticket, and enter the block when its turn comes. Deleting the ticket gives the place up early.
 
-    ``waiting`` hears the place in the queue."""
+    A ticket is a lock file named after its time. Until then, ``waiting`` is called with the place in the queue.
+    """
     folder = home() / "queue"
     files.make_folder(folder)
     # Under this lock, nobody mistakes a new ticket for a dead worker's before it is held.
@@ -36,12 +37,7 @@ def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
     try:
         while True:
             with counter:
-                ahead = 0
-                for other in folder.glob("*.ticket"):
-                    if other < ticket and is_held(other):
-                        ahead += 1
-                    elif other < ticket:
-                        other.unlink(missing_ok=True)
+                ahead = _count_living([other for other in folder.glob("*.ticket") if other < ticket])
             if ahead < capacity():
                 break
             waiting(ahead - capacity() + 1)
@@ -51,3 +47,11 @@ def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
         with counter:
             held.release()
             ticket.unlink(missing_ok=True)
+
+
+def _count_living(tickets: list[Path]) -> int:
+    """Count the tickets that a worker holds, and delete those of workers that died."""
+    dead = [ticket for ticket in tickets if not is_held(ticket)]
+    for ticket in dead:
+        ticket.unlink(missing_ok=True)
+    return len(tickets) - len(dead)

@@ -20,12 +20,14 @@ from causalda_core.evaluation.scores import TargetScore
 from causalda_core.files import app_folder
 from causalda_core.graph.drawing import pictures
 from causalda_core.graph.drawing.layout import positions
+from causalda_core.models.protocols import Autoencoder, ImageGenerator, TableGenerator
 from causalda_core.names import spelling
 from causalda_core.plots import questions, results
 from causalda_core.settings import SEED, TYPICAL_STEPS
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store import tables
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.views import queries
@@ -37,7 +39,7 @@ _PLOTTED_COLUMNS, _SHOWN_CLASSES, _SUMMED_UP_ROWS = 6, 10, 10_000
 
 
 def report(run: Run) -> bytes:
-    """All is as it was when the run began, whatever the project holds now."""
+    """Write the report. It shows the data and graph that the run had, whatever the project holds now."""
     result = run.result()
     parts = {
         "title": f"{run.job.project.manifest().name}: {run.title}",
@@ -47,7 +49,7 @@ def report(run: Run) -> bytes:
         "data": _data(run),
         "graph": _graph(run),
         "changes": _changes(run),
-        "scores": {target: _score(found) for target, found in result.comparisons.items()},
+        "scores": {target: _score(score) for target, score in result.comparisons.items()},
         "no_score": why_no_score(run),
         "losses": _losses(run),
         "predicted": _predicted(run),
@@ -75,27 +77,28 @@ def why_no_score(run: Run) -> str:
 
 
 def _warnings(run: Run) -> list[str]:
-    result, found = run.result(), []
-    if changed := run.outdated_by():
-        found.append(f"The project's {changed} changed after this run. This report shows the earlier version.")
+    result, sentences = run.result(), []
+    if changed := outdated_by(run):
+        sentences.append(f"The project's {changed} changed after this run. This report shows the earlier version.")
     if result.stopped:
-        found.append("Training was stopped early, so the model is only as good as it had become.")
-    found += [f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.warns]
-    found += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
-    return found + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+        sentences.append("Training was stopped early, so the model is only as good as it had become.")
+    sentences += [f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.warns]
+    sentences += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
+    return sentences + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
 
 
 def _losses(run: Run) -> str | None:
     """The chart that Train shows for a generator of tables."""
     history = run.job.status().history
-    if not history or run.is_cae or run.parent or run.job.data().images is not None:
+    if not history or run.parent or not isinstance(run.model(), TableGenerator):
         return None
     steps, paper = run.settings.get("steps") or TYPICAL_STEPS, run.settings.get("preset") == "paper"
     return _figure(results.losses(history, steps, paper))
 
 
 def _predicted(run: Run) -> dict[str, str]:
-    data, found = run.job.data(), {}
+    """For each target, a sentence on how its predictions are distributed."""
+    data, sentences = run.job.data(), {}
     for target in run.targets if data.domain is not None else ():
         rows = np.flatnonzero(data.domain == target)
         some = rows[:: 1 + len(rows) // _SUMMED_UP_ROWS]
@@ -108,10 +111,9 @@ def _predicted(run: Run) -> dict[str, str]:
             parts = [f"mean {predicted.mean():.6g}", f"from {predicted.min():.6g} to {predicted.max():.6g}"]
         if unanswered := len(some) - len(predicted):
             parts = [*(parts if len(predicted) else []), f"no prediction for {percent(unanswered / len(some))}"]
-        found[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}" + (
-            f" of {len(rows):,}." if len(some) < len(rows) else "."
-        )
-    return found
+        ending = f" of {len(rows):,}." if len(some) < len(rows) else "."
+        sentences[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}{ending}"
+    return sentences
 
 
 def _data(run: Run) -> dict[str, Any]:
@@ -131,15 +133,16 @@ def _data(run: Run) -> dict[str, Any]:
 
 
 def _files(run: Run) -> list[str]:
-    """A run that added a domain has that file alone."""
-    earlier = (
-        _files(run.parent) if run.parent and run.parent.finished else ["an earlier run's files"] * bool(run.parent)
-    )
-    return [*earlier, *tables.file_names(run.job.project.folder, run.job.request.table)]
+    """The names of the files behind a run. The table of a run that added a domain lists only the added file."""
+    names = tables.file_names(run.job.project.folder, run.job.request.table)
+    if run.parent is None:
+        return names
+    earlier = _files(run.parent) if run.parent.finished else ["an earlier run's files"]
+    return [*earlier, *names]
 
 
 def _graph(run: Run) -> dict[str, Any] | None:
-    """The run's own or, if it used none, the project's for the same data."""
+    """The run's graph or, if it used none, the project's for the same data."""
     request, editor = run.job.request, load_editor(run.job.project)
     versions = [v for v in editor.versions[: editor.cursor + 1] if v.fingerprint == request.fingerprint]
     version = next((v for v in reversed(versions) if request.graph in (None, v.graph)), None)
@@ -158,20 +161,23 @@ def _graph(run: Run) -> dict[str, Any] | None:
 
 
 def _changes(run: Run) -> dict[str, Any]:
-    model, data = run.model(), run.job.data()
-    if run.is_cae:
-        return {"cae": run.cae()}
-    found: dict[str, Any] = {"theta": (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None}
-    if data.images is not None:
-        sweep = Sweep(model, data, *run.pair, tuple(model.classes_[:_SHOWN_CLASSES]), run.view().get("noise", SEED))
-        return found | {"strip": _inline(sweep.strip(), "png")}
-    pairs = [(run.pair[0], target) for target in run.targets or run.pair[1:] if target != run.pair[0]]
-    shared = [queries.changes(run, *pair) for pair in pairs if model.theta_.shape[1]]
-    return found | {"shares": [(str(changes), _figure(questions.changes(changes))) for changes in shared]}
+    """What the model says about how the domains differ."""
+    model = run.model()
+    if isinstance(model, Autoencoder):
+        return {"cae": model}
+    theta = (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None  # adding 0 mends -0.0
+    source, first_target = run.pair
+    if isinstance(model, ImageGenerator):
+        classes, seed = tuple(model.classes_[:_SHOWN_CLASSES]), run.view.get("noise", SEED)
+        sweep = Sweep(model, run.job.data(), source, first_target, classes, seed)
+        return {"theta": theta, "strip": _inline(sweep.strip(), "png")}
+    targets = [target for target in run.targets or [first_target] if target != source]
+    attributions = [queries.changes(run, source, target) for target in targets if theta is not None]
+    return {"theta": theta, "shares": [(str(changes), _figure(questions.changes(changes))) for changes in attributions]}
 
 
-def _score(found: TargetScore) -> dict[str, Any]:
-    return {"verdict": found.verdict(), "table": found.table().reset_index(), "figure": _figure(results.scores(found))}
+def _score(score: TargetScore) -> dict[str, Any]:
+    return {"verdict": score.verdict(), "table": score.table().reset_index(), "figure": _figure(results.scores(score))}
 
 
 def _figure(figure: go.Figure) -> str:

@@ -19,7 +19,7 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.io.images.npz import npz_bytes
 from causalda_core.names import plain
 from causalda_core.settings import SEED
-from causalda_core.workspace.jobs.comparisons import Comparing
+from causalda_core.workspace.jobs.comparisons import ComparisonJob
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.jobs.job import Job
 from causalda_core.workspace.runs.run import Run
@@ -27,16 +27,18 @@ from causalda_core.workspace.store import tables
 
 NAME = "reproduce.py"
 _WIDTH = 100
-_CLASSES = {"cgdan": "CGDAN", "gdan": "GDAN", "cae": "CAE"}
 
 
 @dataclass(frozen=True)
 class Script:
+    """Python code, with the files that it reads."""
+
     code: str
     reads: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
-    """The files that must lie beside it."""
+    """For each file's name, a function that gives its content."""
 
     def then(self, *lines: str, reads: Mapping[str, Callable[[], bytes]] = {}) -> "Script":
+        """This script with one more paragraph."""
         return Script("\n".join([self.code, *lines, ""]), {**self.reads, **reads})
 
     def zipped(self) -> bytes:
@@ -52,22 +54,22 @@ def of_graph(graph: CausalGraph, discovery: Discovery | None) -> Script:
     """The search, if there was one, and the graph as it has been edited since."""
     if discovery is None:
         return Script("import causalda_core as cda\n").then(_graph(graph), "print(graph.to_text())")
-    request, found = discovery.job.request, discovery.graph
-    settings, index = dict(request.settings), request.settings.get("index")
+    request, discovered = discovery.job.request, discovery.graph
+    settings, index = dict(request.settings), request.settings["index"]
     inputs = ["X", "y", "domain"] if request.method == "cdnod" else ["X", "y"]
     if request.method == "cdnod" and index is not None:
         inputs = [f"X.drop(columns={index!r}, errors='ignore')", "y", f"frame[{index!r}]", "domain_kind='continuous'"]
-    if rules := {name: rule for name, rule in settings.get("knowledge", {}).items() if rule}:
+    if rules := {name: rule for name, rule in settings["knowledge"].items() if rule}:
         inputs.append(_call("knowledge=cda.Knowledge", **rules))
     settings = {name: settings[name] for name in ("alpha", "max_depth", "test", "local") if name in settings}
-    settings |= {"bootstrap": found.support.rounds} if found.support else {}
+    settings |= {"bootstrap": discovered.support.rounds} if discovered.support else {}
     search = _call("graph = cda.discover", *inputs, **settings, task=discovery.job.data().task, random_state=SEED)
     script = _data(discovery.job).then(search, "print(graph.to_text())")
-    return script if graph == found else script.then("# After your edits", _graph(graph))
+    return script if graph == discovered else script.then("# After your edits", _graph(graph))
 
 
 def of_model(run: Run) -> Script:
-    """A stopped run is loaded, since no seed repeats the moment of a click."""
+    """Train the run's model. A stopped run's is loaded instead, since no seed repeats the moment of the stop."""
     request, script, parent = run.job.request, _data(run.job), run.parent
     if run.result().stopped or (parent and not parent.finished):
         stored = {"model.cda": partial(files.read_bytes, run.model_file)}
@@ -79,13 +81,13 @@ def of_model(run: Run) -> Script:
         stored = {"earlier.cda": partial(files.read_bytes, parent.model_file)}
         return script.then(f"added = domain == {name!r}", adapt, reads=stored)
     given = {name: value for name, value in run.settings.items() if value is not None}
-    graph = [_graph(request.graph)] if request.graph else []
-    made = _call(f"model = cda.{_CLASSES[request.method]}", *["graph"] * len(graph), task=run.job.data().task, **given)
-    return script.then(*graph, made, "model.fit(X, y, domain)")
+    graph_code, graph_argument = ([_graph(request.graph)], ["graph"]) if request.graph else ([], [])
+    construct = _call(f"model = cda.{run.kind.class_name}", *graph_argument, task=run.job.data().task, **given)
+    return script.then(*graph_code, construct, "model.fit(X, y, domain)")
 
 
 def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) -> Script:
-    """The predictions, of the same rows and kind as `Run.predictions`; then the scores and the checks."""
+    """The predictions, of the same rows and kind as `predictions_of`; then the scores and the checks."""
     only_targets = bool(run.targets) and not with_sources
     rows = [_call("rows = domain.isin", _literal(run.targets))] if only_targets else []
     chosen = ("X[rows], domain[rows]" if only_targets else "X, domain") + ("" if adapted else ", adapted=False")
@@ -96,7 +98,7 @@ def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) ->
             "for target, found in scores.items():\n    print(target, found.verdict())",
         )
     if trust := run.trust():
-        quick = "" if any(found.agreement is not None for found in trust.values()) else ", seeds=0, leave_out=False"
+        quick = "" if any(target.agreement is not None for target in trust.values()) else ", seeds=0, leave_out=False"
         script = script.then(
             f"trust = cda.check_trust(model, X, y, domain{quick})",
             "for found in trust.values():\n    print(found, *(check.finding for check in found.checks))",
@@ -129,15 +131,14 @@ def of_codes(run: Run) -> Script:
     return of_model(run).then("codes = model.transform(X)", "print(model.blanket_, model.graph_.to_text())")
 
 
-def of_comparison(comparing: Comparing) -> Script:
-    asked = _call(
-        "results = cda.compare", "X", "labels", "domain", **comparing.settings, task=comparing.job.data().task
-    )
-    return _data(comparing.job).then(asked, "print(results.table())")
+def of_comparison(comparison: ComparisonJob) -> Script:
+    job = comparison.job
+    call = _call("results = cda.compare", "X", "labels", "domain", **comparison.settings, task=job.data().task)
+    return _data(job).then(call, "print(results.table())")
 
 
 def _data(job: Job) -> Script:
-    """Gives ``frame``, ``X``, ``labels``, ``y`` and ``domain``, as `split` makes them."""
+    """The lines that define ``frame``, ``X``, ``labels``, ``y`` and ``domain``, as `split` makes them."""
     roles, data, frame = job.request.roles, job.data(), job.project.table(job.request.table).frame
     script = _from_uploads(job) or _from_prepared(job)
     left_out = [name for name in frame if name not in data.X]
@@ -152,28 +153,22 @@ def _data(job: Job) -> Script:
 
 
 def _from_uploads(job: Job) -> Script | None:
-    """None if the app has changed the table in ways that the library has no call for."""
+    """Read the user's own files. Gives None if the app changed the table in a way that no public call can."""
     project, request, data = job.project, job.request, job.data()
-    recipe, frame = tables.provenance(project.folder, request.table), project.table(request.table).frame
+    provenance, frame = tables.provenance(project.folder, request.table), project.table(request.table).frame
     names = [PurePath(name.replace("\\", "/")).name for name in tables.file_names(project.folder, request.table)]
     respelt = data.domain is not None and not frame[request.roles.domain].astype(str).equals(data.domain)
     merged = request.roles.merge and merging_notes(frame, request.roles)
     joined = "adapts" in request.settings
     own_options = any(tables.file_readings(project.folder, request.table))
-    if (
-        recipe.operations
-        or own_options
-        or respelt
-        or merged
-        or joined
-        or len({*names, NAME, "", ".."}) < len(names) + 3
-    ):
+    names_clash = len(set(names)) < len(names) or not {NAME, "", ".."}.isdisjoint(names)
+    if provenance.operations or own_options or respelt or merged or joined or names_clash:
         return None
 
     def content(index: int) -> bytes:
         return tables.originals(project.folder, request.table)[index].content
 
-    options = {name: value for name, value in asdict(recipe.reading).items() if value not in (None, ())}
+    options = {name: value for name, value in asdict(provenance.reading).items() if value not in (None, ())}
     reader, options = ("read_table", options) if data.images is None else ("read_images", {})
     read = _call(f"table = cda.{reader}", _literal(names if len(names) > 1 else names[0]), **options)
     parts = "frame = table.frame" if data.images is None else "frame, images = table.frame, table.images"
@@ -182,6 +177,7 @@ def _from_uploads(job: Job) -> Script | None:
 
 
 def _from_prepared(job: Job) -> Script:
+    """Read the table as the app has it, from a Parquet file."""
     roles, data = job.request.roles, job.data()
 
     def content() -> bytes:
@@ -189,9 +185,9 @@ def _from_prepared(job: Job) -> Script:
         used = {str(roles.label): data.all_labels} | ({roles.domain: data.domain} if roles.domain else {})
         return frame.assign(**used).to_parquet(index=False)
 
-    imports = (
-        "import numpy as np\n" * (data.images is not None) + "import pandas as pd\n\nimport causalda_core as cda\n"
-    )
+    imports = "import pandas as pd\n\nimport causalda_core as cda\n"
+    if data.images is not None:
+        imports = "import numpy as np\n" + imports
     script = Script(imports).then(
         "# Your table, as the app read and changed it:",
         *(f"# {note!r}" for note in job.project.table(job.request.table).notes),
@@ -210,7 +206,7 @@ def _graph(graph: CausalGraph) -> str:
 
 
 def _call(start: str, *code: str, **values: Any) -> str:
-    """``code`` are arguments that are code already."""
+    """Write a call, on several lines if it is long. ``code`` goes in as it is, and ``values`` as literals."""
     arguments = [*code, *(f"{name}={_literal(value)}" for name, value in values.items() if name.isidentifier())]
     if len(line := f"{start}({', '.join(arguments)})") <= _WIDTH and "\n" not in line:
         return line

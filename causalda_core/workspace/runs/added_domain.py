@@ -6,11 +6,12 @@ import pandas as pd
 
 from causalda_core.data.roles import domain_names, split
 from causalda_core.errors import InputError, quoted
+from causalda_core.io.containers import File
 from causalda_core.io.numeric import is_numeric
-from causalda_core.io.tables.reading import File, Table, read_files
+from causalda_core.io.tables.reading import Table, read_files
 from causalda_core.names import folded, merged, with_names
 from causalda_core.settings import Reading
-from causalda_core.workflows.predict import for_model
+from causalda_core.workflows.predict import as_in_training
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.store import quotas, tables
@@ -20,8 +21,8 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> job.Job:
     """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
     request, project, name = run.job.request, run.job.project, name.strip()
     old, roles = project.table(request.table), request.roles
-    model = run.model().with_preparation(run.preparation)
-    new = for_model(read_files([upload], Reading.of(model.preparation_.gaps), as_given=True), model)
+    model = run.model()
+    new = as_in_training(read_files([upload], Reading.of(model.preparation_.gaps), as_given=True), model)
     quotas.require_disk(project.manifest().owner, len(upload.content))
     assert roles.domain is not None and roles.label is not None
     domains = domain_names(old.frame, roles.domain, roles.merge)
@@ -43,12 +44,12 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> job.Job:
                     f"'{column}' holds numbers in one of '{upload.name}' and this run, and text in the other."
                 )
             rows = rows.drop(columns=column)
-    parts = [old.frame.assign(**{roles.domain: domains}), rows.dropna(axis=1, how="all").assign(**{roles.domain: name})]
-    added = tuple(column for column in parts[1] if column not in old.frame)
-    table = Table(
-        pd.concat(parts, ignore_index=True), list(dict.fromkeys([*old.notes, *new.notes])), old.absent, old.file_column
-    )
-    roles = replace(roles, targets=(*roles.targets, *[name] * (not use_labels)), ignored=(*roles.ignored, *added))
-    split(table, roles)
+    new_rows = rows.dropna(axis=1, how="all").assign(**{roles.domain: name})
+    frame = pd.concat([old.frame.assign(**{roles.domain: domains}), new_rows], ignore_index=True)
+    table = Table(frame, list(dict.fromkeys([*old.notes, *new.notes])), old.absent, old.file_column)
+    extra_columns = [column for column in new_rows if column not in old.frame]
+    targets = roles.targets if use_labels else (*roles.targets, name)
+    roles = replace(roles, targets=targets, ignored=(*roles.ignored, *extra_columns))
+    split(table, roles)  # refuses a table that the job could not use
     id = tables.store_joined(project.folder, table, request.table, upload, name)
     return job.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)

@@ -1,4 +1,4 @@
-"""Answers kept by a model's content, so that a class with copies of one project waits for each of them once."""
+"""Results cached by the content of a model file, so that a class with copies of one project computes each once."""
 
 import hashlib
 import threading
@@ -12,14 +12,14 @@ from causalda_core.workspace.store.caching import cached
 T = TypeVar("T")
 
 
-def once(run: Run, question: Hashable, work: Callable[[], T]) -> T:
-    """``work`` may depend on nothing but the model and the ``question``. Whoever asks meanwhile waits for it."""
-    lock, found = _place(_digest(run), question)
+def once(run: Run, key: Hashable, work: Callable[[], T]) -> T:
+    """The result of ``work``, which may depend only on the model and the ``key``. Callers meanwhile wait for it."""
+    lock, results = _entry(_digest(run), key)
     with lock:
-        if not found:
-            found.append(work())
-    answer: T = found[0]
-    return answer
+        if not results:
+            results.append(work())
+    result: T = results[0]
+    return result
 
 
 @cached(8)
@@ -28,5 +28,6 @@ def _digest(run: Run) -> bytes:
 
 
 @cached(32)
-def _place(digest: bytes, question: Hashable) -> tuple[threading.Lock, list[Any]]:
+def _entry(digest: bytes, key: Hashable) -> tuple[threading.Lock, list[Any]]:
+    """A lock, and a list that will hold the one result."""
     return threading.Lock(), []

@@ -23,21 +23,17 @@ _POSITION = "\0position"
 def own_rows(job: Job) -> GivenRows:
     """The rows of a job's table as the user gave them, followed by any columns that were made in the app.
 
-    Rows that the user chose to leave out are not among them. If the files no longer give the stored table, since a
-    release that read them differently stored it, that table stands in.
+    Rows that the user chose to leave out are not among them. An earlier release may have read the files differently,
+    so that they no longer give the stored table. That table then stands in for them.
     """
     return _own_rows(job.project.folder, job.request.table, job if job.request.settings.get("adapts") else None)
 
 
 def in_domains(given: GivenRows, rows: np.ndarray, column: str, domains: list[str]) -> GivenRows:
-    """Only the table's ``rows``, and those rows outside the table, such as one with an id alone, that name a domain."""
+    """Keep the table's ``rows``, and each row that is no case (such as a lone id) but names one of the ``domains``."""
     outside = np.setdiff1d(np.arange(len(given.cells)), given.rows)
     names = given.cells[given.titles.get(column, column)].iloc[outside]
     return _only(given, given.rows[rows], outside[positions_in(domains, names) >= 0])
-
-
-def first_rows(given: GivenRows, most: int | None) -> GivenRows:
-    return given if most is None else replace(given, cells=given.cells[:most], rows=given.rows[given.rows < most])
 
 
 @cached(2)
@@ -47,16 +43,14 @@ def _own_rows(project: Path, id: str, addition: Job | None) -> GivenRows:
         if stored.images is None:
             given = _of_files(project, id) if addition is None else _of_addition(addition)
             if len(given.rows) == len(stored.frame):
-                made = [
-                    operation["name"]
-                    for operation in tables.provenance(project, id).operations
-                    if operation.get("name") in stored.frame
-                ]
-                return replace(given, cells=given.cells.assign(**stored.frame[made].set_axis(given.rows)))
+                operations = tables.provenance(project, id).operations
+                made_columns = [operation["name"] for operation in operations if operation.get("name") in stored.frame]
+                return replace(given, cells=given.cells.assign(**stored.frame[made_columns].set_axis(given.rows)))
     return GivenRows.of(stored.frame)
 
 
 def _of_files(project: Path, id: str) -> GivenRows:
+    """Read the uploads again, and repeat the table's operations on numbered rows to learn which rows they keep."""
     provenance = tables.provenance(project, id)
     table = read_any(tables.originals(project, id), provenance.reading, as_given=True)
     assert table.given is not None

@@ -11,6 +11,7 @@ from causalda_core.graph.drawing.layout import MOST_IN_SMALL, positions
 from causalda_core.graph.drawing.scene import drawing
 from causalda_core.inspection import curves, interpolation
 from causalda_core.inspection.domain_map import map_domains
+from causalda_core.models.protocols import CausalGenerator, TableGenerator
 from causalda_core.names import spelling
 from causalda_core.plots.distributions import is_smooth, shown_levels
 from causalda_core.plots.style import GENERATED, domain_colours
@@ -35,7 +36,7 @@ class SliderPositions:
     second: str
     at: float = 0.5
     spot: Sequence[float] | None = None
-    """A place on the map, which then stands in for ``at``."""
+    """A point that the user clicked on the map of the domains. It then stands in for ``at``."""
     modules: dict[str, float | str] = field(default_factory=dict)
     """For each slider that was moved by itself, its position, or the domain that it is taken from."""
     domain: str | None = None
@@ -43,28 +44,34 @@ class SliderPositions:
 
     @classmethod
     def of(cls, run: Run, first: str, second: str) -> "SliderPositions":
-        view = run.view()
+        view = run.view.read()
         return cls(
             run, first, second, view.get("at", 0.5), view.get("spot"), view.get("modules", {}), view.get("domain")
         )
 
     @property
+    def model(self) -> TableGenerator:
+        model: TableGenerator = self.run.model()
+        return model
+
+    @property
     def theta(self) -> pd.Series:
-        model = self.run.model()
+        """The θ of the main slider or the spot, in which each module whose slider was moved has its own part."""
+        model = self.model
         if self.spot and self.domain is None:
             theta = map_domains(model).theta_at(*self.spot)
         else:
             theta = self._theta_at(self.at if self.domain is None else self.domain)
         for number, module in enumerate(interpolation.changing_modules(model)):
             if (where := self.modules.get(str(number))) is not None:
-                own = [nodes == module for nodes in model.theta_modules_.values()]
-                theta = pd.Series(np.where(own, self._theta_at(where), theta), theta.index)
+                in_module = [nodes == module for nodes in model.theta_modules_.values()]
+                theta = pd.Series(np.where(in_module, self._theta_at(where), theta), theta.index)
         return theta
 
     @property
     def label_prior(self) -> str | dict[str, float] | None:
-        """None for a label with causes, which follows θ."""
-        model, where = self.run.model(), self.modules.get(LABEL, self.domain)
+        """The domain, or mix of domains, that the labels follow. None for a label with causes, which follows θ."""
+        model, where = self.model, self.modules.get(LABEL, self.domain)
         if not interpolation.has_label_prior(model):
             return None
         if isinstance(where, str):
@@ -75,16 +82,16 @@ class SliderPositions:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """For the model's `sample`. Every picture, download and script of the page starts from these."""
+        """The arguments of the model's `sample`. Every picture, download and script of the page starts from these."""
         return {"theta": self.theta, "label_prior": self.label_prior}
 
     def rows(self, count: int, do: dict[str, Any] | None = None) -> pd.DataFrame:
         """Rows generated here, with the label as the last column."""
-        return generated_rows(self.run.model(), count, **self.arguments, do=do, random_state=SEED)
+        return generated_rows(self.model, count, **self.arguments, do=do, random_state=SEED)
 
     @property
     def place(self) -> str:
-        """In words, for a figure that leaves the sliders behind."""
+        """The position in words, for the legend of a figure that is downloaded."""
         if self.modules or (self.spot and self.domain is None):
             return "at a chosen θ"
         return f"{self.at:.0%} of the way" if self.domain is None else f"at {self.domain}"
@@ -92,33 +99,33 @@ class SliderPositions:
     @property
     def reach(self) -> tuple[float, float]:
         """The sliders' ends. They stretch to take in other domains nearby."""
-        places = interpolation.domain_positions(self.run.model(), self.first, self.second).values()
+        places = interpolation.domain_positions(self.model, self.first, self.second).values()
         near = [at for at in places if abs(at - 0.5) < interpolation.FARTHEST]
         past = interpolation.PAST_THE_ENDS
         return round(min(-past, min(near) - 0.1), 1), round(max(1 + past, max(near) + 0.1), 1)
 
     def sliding(self, slider: str, at: float) -> "SliderPositions":
+        """The positions after one slider is moved. The main slider takes all the others with it."""
         if slider == WHOLE:
             return SliderPositions(self.run, self.first, self.second, at)
         return replace(self, modules=self.modules | {slider: at})
 
     def _theta_at(self, where: float | str) -> pd.Series:
-        model = self.run.model()
+        model = self.model
         if isinstance(where, str):
             return model.theta_of(where)
         return interpolation.between(model, self.first, self.second, where)
 
 
-def own_sliders(run: Run) -> dict[str, interpolation.Module]:
-    """The sliders under the main one, by key, with the nodes that each drives."""
-    model = run.model()
-    modules = interpolation.changing_modules(model) if model.kind == "cgdan" else []
+def part_sliders(model: TableGenerator) -> dict[str, interpolation.Module]:
+    """The sliders for the label and for single modules, by key, with the nodes that each drives."""
+    modules = interpolation.changing_modules(model) if isinstance(model, CausalGenerator) else []
     label = {LABEL: (model.label_,)} if interpolation.has_label_prior(model) else {}
     return label | {str(number): module for number, module in enumerate(modules)}
 
 
 def real_rows(run: Run) -> pd.DataFrame:
-    """The rows that training saw, with the label last. A target's held-out labels are gaps."""
+    """The rows that training saw, with the label last. A target's held-out labels are missing."""
     data = run.job.data()
     assert data.y is not None
     return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
@@ -137,8 +144,9 @@ def _question(kind: str, setting: SliderPositions, axes: list[curves.Axis]) -> s
 
 
 def _generated(setting: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
-    run, model, columns = setting.run, setting.run.model(), {axis.name for axis in axes}
-    moves = {slider: curves.moved_by(model, nodes) for slider, nodes in own_sliders(run).items()}
+    """The generated columns now, and as *frames*: at a few positions of each slider, for the browser to interpolate."""
+    run, model, columns = setting.run, setting.model, {axis.name for axis in axes}
+    moves = {slider: curves.moved_by(model, nodes) for slider, nodes in part_sliders(model).items()}
     moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes})} | moves
     low, high = setting.reach
     steps = [low, *_INNER_STEPS, high]  # the domains are among them, so that a drag shows each as it is
@@ -171,8 +179,8 @@ def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple
     colours = domain_colours(domain.unique())
 
     def axis_of(values: pd.Series) -> curves.Axis:
-        ours = values[domain.isin(domains)].dropna()
-        smooth = is_smooth(ours if len(ours) else values)
+        in_pair = values[domain.isin(domains)].dropna()
+        smooth = is_smooth(in_pair if len(in_pair) else values)
         return curves.Axis(str(values.name), () if smooth else tuple(map(spelling, shown_levels(values))))
 
     axes = [axis_of(rows[name]) for name in columns]
@@ -189,8 +197,11 @@ def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple
 
 @cached(4)
 def _graph(run: Run, columns: tuple[str, ...]) -> dict[str, Any] | None:
-    """A large graph is cut down to the label and the columns on show."""
-    if (graph := getattr(run.model(), "graph_", None)) is None:
+    """The drawing of the model's graph, if it has one. A large one is cut down to the label and the columns on show."""
+    model = run.model()
+    if not isinstance(model, CausalGenerator):
         return None
-    graph = graph if len(graph.nodes) <= MOST_IN_SMALL else graph.subgraph([graph.label, *columns])
+    graph = model.graph_
+    if len(graph.nodes) > MOST_IN_SMALL:
+        graph = graph.subgraph([model.label_, *columns])
     return drawing(graph, positions(graph), None)

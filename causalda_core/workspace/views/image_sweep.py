@@ -1,7 +1,8 @@
 """What the browser needs to draw a sweep of θ by itself, and the sweep as files.
 
-The network's part of a change is smooth and slight, so a few *keyframes* in the common frame hold it. The browser
-blends those, and applies θ's warp and tone exactly, for every frame that it draws.
+θ changes an image in two ways: it warps and tones it, and it changes what the network draws before that, in the
+*common frame*. The second change is smooth and slight, so the browser gets only a few *keyframes* of it. For each
+picture it blends those, and then applies the warp and tone exactly.
 """
 
 from collections.abc import Mapping
@@ -24,7 +25,7 @@ from causalda_core.inspection.interpolation import (
     sample_arguments,
 )
 from causalda_core.io.images.npz import npz_bytes, plain_array
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import ImageGenerator
 from causalda_core.names import spelling
 from causalda_core.plots import sheets
 from causalda_core.plots.style import domain_colours
@@ -36,7 +37,9 @@ _GIF_FRAMES, _STRIP_STEPS, _ARRAY_STEPS = 31, 7, 21
 
 @dataclass(frozen=True)
 class Sweep:
-    model: DomainModel
+    """Images of some classes, with fixed noise, as θ moves from the first domain to the second."""
+
+    model: ImageGenerator
     data: Split
     first: str
     second: str
@@ -82,7 +85,11 @@ class Sweep:
 
 @cached(4)
 def _for_the_browser(sweep: Sweep) -> dict[str, Any]:
-    """Keyframes lie on a grid of *places*: positions on the line, or with two coordinates θ itself."""
+    """The keyframes, and all else that ``assets/sweep.js`` reads.
+
+    Keyframes lie on a grid of *places*. If θ has two coordinates, a place is a θ on the pad. Otherwise it is a position
+    on the line through the two domains.
+    """
     model, sheet, ends = sweep.model, sweep.sheet, (sweep.first, sweep.second)
     assert sweep.data.domain is not None
     theta, positions = model.theta_.to_numpy(), domain_positions(model, *ends)

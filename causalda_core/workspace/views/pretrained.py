@@ -11,6 +11,7 @@ from causalda_core.datasets.domain_maker import Amounts
 from causalda_core.settings import SEED
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store import made_domains
 from causalda_core.workspace.store.project import Project
 
 SETTINGS = {"steps": 1500, "random_state": SEED}
@@ -18,7 +19,7 @@ CREDIT = "Digits from MNIST, by LeCun, Cortes and Burges."
 
 
 @dataclass(frozen=True)
-class ReadyDemo:
+class PretrainedDemo:
     key: str
     title: str
     story: str
@@ -31,7 +32,7 @@ class ReadyDemo:
         return files.app_folder() / "assets" / "demos" / self.key
 
     def sweep(self) -> dict[str, Any]:
-        """What Home draws. It is stored, so that Home does not wait for torch."""
+        """The sweep that Home draws. It is stored, so that Home does not wait for torch."""
         return _sweep(self.folder / "sweep.json")
 
     def open(self) -> Project:
@@ -40,43 +41,40 @@ class ReadyDemo:
         with files.writing(job.folder):
             for name in ("model.cda", "run.json"):
                 shutil.copyfile(self.folder / name, job.folder / name)
-        Run(job).update_view({"noise": self.noise})
+        Run(job).view.update({"noise": self.noise})
         job.report(jobs.Status("done", fraction=1.0))
         return job.project
 
     def rebuild(self) -> None:
+        """Train the demo, and replace its files."""
         from causalda_core.workspace import tasks
+        from causalda_core.workspace.views.image_sweep import Sweep
 
         run = Run(self._job())
         tasks.train(run.job, lambda _: True, lambda _: None)
         files.make_folder(self.folder)
         for name in ("model.cda", "run.json"):
             shutil.copyfile(run.job.folder / name, self.folder / name)
-        self.store_sweep(run)
-
-    def store_sweep(self, run: Run) -> None:
-        from causalda_core.workspace.views.image_sweep import Sweep
-
         model = run.model()
         sweep = Sweep(model, run.job.data(), model.domains_[0], model.domains_[-1], tuple(model.classes_), self.noise)
         files.write_document(self.folder / "sweep.json", "sweep", sweep.for_the_browser())
 
     def _job(self) -> jobs.Job:
-        project = Project.from_maker("mnist", self.amounts, self.title)
+        project = made_domains.new_project("mnist", self.amounts, self.title)
         return jobs.create(project, "train", "gdan", SETTINGS)
 
 
 READY = {
     demo.key: demo
     for demo in (
-        ReadyDemo(
+        PretrainedDemo(
             "rotation",
             "Turning digits",
             "The model saw digits at 0° and at 45°, and was told no angle. It draws all the others by itself.",
             {"rotation": (0, 45)},
             noise=3,
         ),
-        ReadyDemo(
+        PretrainedDemo(
             "thickness",
             "Turning and thickening",
             "Four domains differ in two ways, so θ has two coordinates. Drag the dot on the pad to mix them.",

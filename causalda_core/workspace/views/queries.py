@@ -1,4 +1,4 @@
-"""A run's answers to the questions of Explore and Evaluate. A run never changes, so they are kept for a while."""
+"""The analyses of a run that Explore and Evaluate show. A run never changes, so the slow ones are cached."""
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from causalda_core.inspection.codes import CodeView
 from causalda_core.inspection.curves import moved_by
 from causalda_core.inspection.stress_test import Stress, stress_test
 from causalda_core.io.numeric import is_numeric
+from causalda_core.models.protocols import CausalGenerator
 from causalda_core.settings import SEED
 from causalda_core.workspace.runs.model_cache import once
 from causalda_core.workspace.runs.run import Run
@@ -27,7 +28,7 @@ def stress(run: Run, first: str, second: str) -> Stress:
 
 @cached(2)
 def code_view(run: Run) -> CodeView:
-    return CodeView.of(run.cae(), run.job.data())
+    return CodeView.of(run.model(), run.job.data())
 
 
 @cached(4)
@@ -39,15 +40,15 @@ def ranked_columns(run: Run) -> list[str]:
 
 
 def holdable(run: Run) -> list[str]:
-    """The variables whose effects the model knows, those that have some first."""
+    """The variables that an intervention can hold, with those that cause something first."""
     model = run.model()
-    graph = getattr(model, "graph_", None)
-    alone = [module[0] for module in graph.modules() if len(module) == 1 and module[0] != model.label_] if graph else []
+    modules = model.graph_.modules() if isinstance(model, CausalGenerator) else []
+    alone = [module[0] for module in modules if len(module) == 1 and module[0] != model.label_]
     return sorted([*alone, model.label_], key=lambda name: len(moved_by(model, [name])) == 1)
 
 
 def effects_of(run: Run, name: str, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
-    """What descends from a held variable, the most moved first."""
+    """The descendants of a held variable, with those that holding it moved most first."""
     columns = [column for column in moved_by(run.model(), [name]) if column != name]
     side = pd.Series([False] * len(before) + [True] * len(after))
     return most_shifted(pd.concat([before, after], ignore_index=True)[columns], side)
@@ -64,8 +65,6 @@ def describe_effects(name: str, moved: list[str], before: pd.DataFrame, after: p
         shares = [(rows[column] == level).mean() for rows in (before, after)]
         return f"'{column}' is '{level}' in {shares[1]:.0%} of the rows, not {shares[0]:.0%}"
 
-    still = [column for column in before if column not in (name, *moved)]
-    return (
-        f"With '{name}' held, {'; '.join(map(change, moved[:_MOST_DESCRIBED]))}."
-        + f" Unmoved: {quoted(still)}." * bool(still)
-    )
+    text = f"With '{name}' held, {'; '.join(map(change, moved[:_MOST_DESCRIBED]))}."
+    unmoved = [column for column in before if column not in (name, *moved)]
+    return f"{text} Unmoved: {quoted(unmoved)}." if unmoved else text

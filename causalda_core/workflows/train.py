@@ -1,0 +1,105 @@
+"""Training from start to end, for the command and the worker alike.
+
+1. Fit the model, or adapt an earlier one to one more domain.
+2. Hand the model over, with its table's preparation. A later stop or crash can then no longer lose it.
+3. Score it beside the source-only baselines, in each target that has held-out labels.
+4. For a generator of tables, run the quick checks of whether to trust it.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import causalda_core as cda
+from causalda_core.data.roles import Split
+from causalda_core.data.transforms.preparation import Preparation
+from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
+from causalda_core.evaluation.scores import TargetScore
+from causalda_core.evaluation.trust.verdicts import Trust
+from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.loading import new_model
+from causalda_core.models.protocols import DomainGenerator, Predictor, TableGenerator
+from causalda_core.progress import Progress
+from causalda_core.workflows import CHECKING_TRUST
+
+
+@dataclass(frozen=True)
+class NewModel:
+    """A model to fit from scratch. ``kind`` is its name in the catalogue, and ``settings`` go to its constructor."""
+
+    kind: str
+    settings: Mapping[str, Any]
+    graph: CausalGraph | None = None
+    checkpoint: Path | None = None
+
+    def fit(self, data: Split, progress: Progress) -> Predictor:
+        estimator = new_model(self.kind, self.graph, task=data.task, **self.settings)
+        options = {"checkpoint": self.checkpoint} if self.checkpoint else {}
+        model: Predictor = estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
+        return model
+
+
+@dataclass(frozen=True)
+class AddedDomain:
+    """A fitted model to adapt to the rows of one more domain."""
+
+    model: DomainGenerator
+    domain: str
+
+    @property
+    def kind(self) -> str:
+        return self.model.kind
+
+    def fit(self, data: Split, progress: Progress) -> Predictor:
+        assert data.y is not None
+        rows = data.domain == self.domain
+        return self.model.adapt(data.X[rows], data.y[rows], domain=self.domain, progress=progress)
+
+
+class TrainingOutput(Protocol):
+    """Takes each result of `train` as soon as it exists."""
+
+    def store_model(self, model: Predictor) -> None: ...
+
+    def store_scores(self, scores: dict[str, TargetScore]) -> None: ...
+
+    def store_trust(self, trust: Mapping[str, Trust]) -> None: ...
+
+
+def train(
+    plan: NewModel | AddedDomain,
+    data: Split,
+    preparation: Preparation,
+    output: TrainingOutput,
+    progress: Progress,
+    announce: Callable[[str], None] = lambda stage: None,
+    stop_asked: Callable[[], bool] | None = None,
+) -> None:
+    """Take the four steps above.
+
+    Args:
+        preparation: What was done to the table, which the model will repeat on new rows.
+        announce: Hears the name of each stage that reports no progress of its own.
+        stop_asked: Given if a user can stop the training. The baselines are then fitted first, so that little is left
+            to do after a stop, and a stop skips the checks.
+    """
+    baselines = None
+    if stop_asked:
+        announce("Fitting the baselines")
+        baselines = baselines_ahead(plan.kind, data)
+    model = plan.fit(data, progress).with_preparation(preparation)
+    output.store_model(model)
+
+    announce("Scoring beside the baselines")
+    output.store_scores(evaluate(model, data, baselines))
+
+    stopped = model.stopped_ or (stop_asked and stop_asked())
+    if isinstance(model, TableGenerator) and model.targets_ and not stopped:
+        announce(CHECKING_TRUST)
+        output.store_trust(cda.check_trust(model, data.X, data.y, data.domain, seeds=0, leave_out=False))
+
+
+def check_deeply(model: TableGenerator, data: Split, output: TrainingOutput, progress: Progress) -> None:
+    """Run all the checks of trust, with those that fit the model again."""
+    output.store_trust(cda.check_trust(model, data.X, data.y, data.domain, progress=progress))

@@ -1,0 +1,43 @@
+"""A run's predictions for its own table: for the targets' rows, or ``with_sources`` for all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causalda_core.data.source_data import rows_of
+from causalda_core.io.original_cells import GivenRows
+from causalda_core.workflows.prediction_tables import Predictions, predictions_beside
+from causalda_core.workspace.runs import own_rows
+from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store.caching import cached
+
+
+@cached(2)
+def predictions_of(run: Run, with_sources: bool = False, adapted: bool = True, most: int | None = None) -> Predictions:
+    """The user's own rows, or the first ``most`` of them, with a prediction beside each."""
+    data, model, given = run.job.data(), run.model(), given_rows(run, with_sources)
+    if most is not None:
+        given = replace(given, cells=given.cells[:most], rows=given.rows[given.rows < most])
+    rows = _positions(run, with_sources)[: len(given.rows)]
+    domain = None if data.domain is None else data.domain.to_numpy()[rows]
+    answers = model.answer(rows_of(data.inputs, rows), domain, adapted=adapted, unreadable="never refuse")
+    predictions = predictions_beside(given, answers, model.label_)
+    if data.images is None:
+        return predictions
+    return replace(predictions, table=predictions.table.set_axis(rows))  # thumbnails are found by this index
+
+
+def given_rows(run: Run, with_sources: bool) -> GivenRows:
+    """The rows that the predictions stand beside, as the user gave them."""
+    given, column = own_rows.own_rows(run.job), run.job.request.roles.domain
+    if with_sources or column is None:
+        return given
+    return own_rows.in_domains(given, _positions(run, with_sources), column, run.targets)
+
+
+def _positions(run: Run, with_sources: bool) -> np.ndarray:
+    """Where those rows are in the run's table."""
+    data = run.job.data()
+    if with_sources or data.domain is None:
+        return np.arange(len(data.X))
+    return np.flatnonzero(data.domain.isin(run.targets))
