@@ -1,4 +1,4 @@
-"""Which encoding a text file has. chardet decides, and benchmarks/decoding.py shows why with these arguments."""
+"""Detecting a text file's encoding with chardet. benchmarks/decoding.py compares the ways of calling it."""
 
 import io
 import re
@@ -11,7 +11,7 @@ ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "cp866", "mac_roman"),
 )
-"""The candidates. Each rarer one would more often be taken for one of these than be right."""
+"""The candidates. A rarer encoding would more often be chosen wrongly than rightly."""
 _WESTERN_HINT = b"the name and the date of the first year de la que los"
 """Common Western words. chardet takes no language as a hint, and without one it reads a lone "España" as Polish."""
 _WORD = re.compile(rb"[^\x00-\x2f:-?]+")
@@ -24,10 +24,10 @@ def encoding_of(content: bytes) -> str | None:
 
 
 def _sample(content: bytes) -> bytes:
-    """Each word with a byte beyond ASCII, once, from anywhere in the file.
+    """The bytes that chardet is shown: each word with a byte beyond ASCII, once, from anywhere in the file.
 
-    chardet expects prose, and weighs only a file's start. In a table, digits and repeated cells would outweigh the
-    few words that tell encodings apart. Text with zero bytes, such as UTF-16, cannot be cut into words.
+    chardet expects prose, and weighs only a file's start. In a table, digits and repeated cells would outweigh the few
+    words that tell encodings apart. Text with zero bytes, such as UTF-16, cannot be cut into words.
     """
     if b"\0" in content[:4096]:
         return content

@@ -84,19 +84,19 @@ def _descriptor(path: PathLike) -> int | None:
 
 def _copy_permissions(old: Path, new: Path) -> None:
     try:
-        found = old.stat()
+        status = old.stat()
     except FileNotFoundError:
         return
     if hasattr(os, "chown"):
-        for owner, group in ((-1, found.st_gid), (found.st_uid, -1)):
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
             with suppress(OSError):  # only an administrator may give a file away
                 os.chown(new, owner, group)
     with suppress(OSError):  # some file systems have no permissions
-        new.chmod(stat.S_IMODE(found.st_mode))
+        new.chmod(stat.S_IMODE(status.st_mode))
 
 
 def require_writable(path: Path, inputs: Iterable[Path]) -> None:
-    """Check an output before the long work that fills it."""
+    """Refuse an output that cannot be written or is one of the inputs, before the long work that fills it."""
     with writing(path):
         if is_stream(path):
             return
@@ -110,7 +110,7 @@ def require_writable(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def inside(folder: Path, id: object) -> Path:
-    """The entry of a folder that a stored file names. Such a name cannot lead anywhere else."""
+    """The path of a folder's entry whose name comes from a stored file. A name that could lead elsewhere is refused."""
     if not isinstance(id, str) or not re.fullmatch(r"\w+", id, re.ASCII):
         raise InputError(f"This project is damaged: it refers to '{id}'. Restore it from a copy.")
     return folder / id
@@ -138,7 +138,7 @@ def stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def checked(kind: str, document: Any, name: object) -> dict[str, Any]:
-    """The content of a stamped document, once it is known to be one that this release reads."""
+    """The content of a `stamped` document. One of another kind, or from a newer release, is refused."""
     if not isinstance(document, dict) or document.get("format") != f"causalda-{kind}":
         raise InputError(f"'{name}' is not a causalda {kind} file. Choose a {kind} that causalda saved.")
     with reading(kind, name):
@@ -152,7 +152,7 @@ def checked(kind: str, document: Any, name: object) -> dict[str, Any]:
 
 @contextmanager
 def reading(kind: str, name: object) -> Iterator[None]:
-    """Turn whatever goes wrong while a stored file is taken apart into a message that names it."""
+    """Turn any error in parsing a stored file into an `InputError` that names the file."""
     try:
         yield
     except InputError:

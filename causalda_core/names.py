@@ -16,13 +16,13 @@ _MOST_MERGED = 1000
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON can hold it. What is neither a number nor a boolean becomes its text."""
+    """A value as JSON can hold it: a Python number or boolean, or else its text."""
     value = value.item() if isinstance(value, np.number | np.bool_) else value
     return value if isinstance(value, bool | int | float) else str(value)
 
 
 def spelling(value: Any) -> str:
-    """A value as a file would spell it, since one file may give "1" where another gives 1.0."""
+    """A value as a file would spell it. One file may have "1" where another has 1.0, and both are spelt "1"."""
     value = plain(value)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
@@ -57,16 +57,16 @@ def with_names(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     present, wanted = set(frame.columns), set(names)
     lacking = [name for name in dict.fromkeys(names) if name not in present]
     spare = [name for name in frame.columns if name not in wanted] if lacking else []
-    found = positions_in(spare, lacking)
-    renaming = {spare[position]: name for name, position in zip(lacking, found, strict=True) if position >= 0}
+    positions = positions_in(spare, lacking)
+    renaming = {spare[position]: name for name, position in zip(lacking, positions, strict=True) if position >= 0}
     return frame.rename(columns=renaming) if renaming else frame
 
 
 def variants(values: pd.Series) -> dict[Any, Any]:
-    """Each value that is another spelling of a commoner one, and that one.
+    """Map each value that differs from a commoner one only in case or spaces to that one.
 
-    Case is taken to matter in a pandas categorical, whose categories were declared, and in a column whose values
-    differ in nothing else.
+    Case is kept in a pandas categorical, whose categories were declared, and in a column whose values differ in nothing
+    else.
     """
     if isinstance(values.dtype, pd.CategoricalDtype) or values.dtype.kind != "O":
         return {}
@@ -76,13 +76,13 @@ def variants(values: pd.Series) -> dict[Any, Any]:
     commonest_first = sorted(counts.items(), key=lambda item: (-item[1], repr(item[0])))
     key = folded if len(set(map(folded, counts.index))) > 1 else spelling
     usual: dict[str, Any] = {}
-    found = {value: usual.setdefault(key(value), value) for value, _ in commonest_first}
-    return {value: other for value, other in found.items() if value is not other}
+    usual_of = {value: usual.setdefault(key(value), value) for value, _ in commonest_first}
+    return {value: other for value, other in usual_of.items() if value is not other}
 
 
 def merged(values: pd.Series) -> pd.Series:
     """The values, with each of their `variants` replaced by the usual spelling."""
-    return values.replace(found) if (found := variants(values)) else values
+    return values.replace(replacements) if (replacements := variants(values)) else values
 
 
 def as_people_sort(text: str) -> str:
@@ -96,7 +96,7 @@ def _exactly(value: Any) -> tuple[type, Any]:
 
 
 def _number(value: Any) -> float | None:
-    """So that "01" finds 1, and True finds 1, when nothing closer does."""
+    """The value as a number, or None. This is the loosest match, by which both "01" and True find 1."""
     try:
         return float({"true": 1, "false": 0}.get(folded(value), folded(value)))
     except ValueError:

@@ -1,1 +1,1 @@
-"""From files to tables, and from tables to the numbers that discovery and the models use."""
+"""From tables to the numbers that discovery and the models use: checks, roles, encoding, changes and the audit."""

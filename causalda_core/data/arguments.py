@@ -11,9 +11,13 @@ from causalda_core.names import column_name, merged, with_names
 
 
 def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = False) -> pd.DataFrame:
-    """X as a frame with text for column names. An array's columns take ``names``, or x0, x1, …
+    """X as a DataFrame with text for column names.
 
-    ``by_position`` is for a model that was fitted on an array, and so knows no names to match.
+    Args:
+        X: A DataFrame, or a 2-D array.
+        names: The columns that a model knows. A DataFrame's columns are matched to them, and an array's take them.
+            Without them, an array's columns are x0, x1, …
+        by_position: Whether the model was fitted on an array, and so has no real names to match.
     """
     if isinstance(X, pd.DataFrame) and not (by_position and set(X.columns) != set(names or ())):
         frame = X.set_axis([column_name(name) for name in X.columns], axis=1)
@@ -22,15 +26,12 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
         return with_names(frame, names or ())
     array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
     if array.ndim != 2:
-        raise InputError(
-            f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
-            + " Reshape your data with X.reshape(1, -1) for one row, or (-1, 1) for one column." * (array.ndim == 1)
-            + (
-                " Images have no causal graph: fit GDAN on them, which needs none."
-                if array.ndim > 2 and not names
-                else ""
-            )
-        )
+        message = f"X must be a DataFrame or a 2-D array with a row for each case, but its shape is {array.shape}."
+        if array.ndim == 1:
+            message += " Reshape your data with X.reshape(1, -1) for one row, or (-1, 1) for one column."
+        elif array.ndim > 2 and not names:
+            message += " Images have no causal graph: fit GDAN on them, which needs none."
+        raise InputError(message)
     if names is not None and array.shape[1] != len(names):
         raise InputError(f"X has {counted(array.shape[1], 'column')}, but the model was fitted on {len(names)}.")
     index = X.index if isinstance(X, pd.DataFrame) else None
@@ -38,7 +39,7 @@ def as_frame(X: Any, names: Sequence[str] | None = None, by_position: bool = Fal
 
 
 def as_series(argument: str, values: Any, frame: pd.DataFrame) -> pd.Series:
-    """One value for each row of the frame. A pandas input is paired by its index, and any other by position."""
+    """An argument, such as y, with one value for each row. A Series is paired by index, and the rest by position."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if hasattr(values, "__array__") and not hasattr(values, "ndim"):
@@ -63,12 +64,15 @@ def _aligned(argument: str, series: pd.Series, index: pd.Index) -> pd.Series:
     if same_rows and not any(each.equals(pd.RangeIndex(len(index))) for each in (index, series.index)):
         return series.reindex(index)
     cause = "the rows of X in another order" if same_rows else "another index than X"
-    by_index = f" To pair them by index, pass {argument}.loc[X.index]." * same_rows
+    by_index = f" To pair them by index, pass {argument}.loc[X.index]." if same_rows else ""
     raise InputError(f"{argument} has {cause}.{by_index} To pair them by position, pass {argument}.to_numpy().")
 
 
 def beside(X: Any, *parts: Any) -> list[Any]:
-    """y and the domain, ready for `as_series`. Where X has no index, they must still agree with each other."""
+    """Prepare the arguments that come with X, such as y and the domain, for `as_series`.
+
+    If X is an array, it has no index to pair them by. Their indexes must then agree with each other, and are dropped.
+    """
     if isinstance(X, pd.DataFrame):
         return list(parts)
     parts = tuple(p.iloc[:, 0] if isinstance(p, pd.DataFrame) and p.shape[1] == 1 else p for p in parts)

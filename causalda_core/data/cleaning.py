@@ -1,4 +1,4 @@
-"""What is mended in every training table before it is encoded, and the sentences that say so."""
+"""The cleaning that every training table gets before it is encoded, and the notes that tell the user of it."""
 
 import numpy as np
 import pandas as pd
@@ -18,50 +18,57 @@ _MOST_CODES = 10
 def without_wild_cells(
     frame: pd.DataFrame, codes: np.ndarray, labels: np.ndarray | None
 ) -> tuple[pd.DataFrame, SeenRanges, list[str]]:
-    """The table with its wild cells emptied, the ranges of its numbers in each domain, and notes that name the cells.
+    """Make each wild cell missing. `outliers` defines "wild".
 
-    ``codes`` are the rows' domains, and ``labels`` their encoded labels.
+    Args:
+        frame: The feature columns.
+        codes: Each row's domain, counted from 0.
+        labels: Each row's encoded label, if there is a label.
+
+    Returns:
+        The cleaned table, the ranges of its numbers in each domain, and notes that name the cells.
     """
     names = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf" or _may_be_numbers(frame[name])]
     numbers = as_table_of_floats(frame[names])
     seen = SeenRanges.of(names, numbers, codes, labels)
     wild = seen.is_wild(numbers, codes) & np.isfinite(numbers)  # the encoder refuses an infinite value by name
-    spoilt = {names[column]: wild[:, column] for column in np.flatnonzero(wild.any(axis=0))}
+    wild_rows = {names[column]: wild[:, column] for column in np.flatnonzero(wild.any(axis=0))}
     notes = [
         f"Read {counted(int(rows.sum()), 'wild value')} in '{name}' as missing: {_examples(frame[name], rows)}."
-        for name, rows in list(spoilt.items())[:_MOST_NAMED_COLUMNS]
+        for name, rows in list(wild_rows.items())[:_MOST_NAMED_COLUMNS]
     ]
-    if others := list(spoilt)[_MOST_NAMED_COLUMNS:]:
+    if others := list(wild_rows)[_MOST_NAMED_COLUMNS:]:
         notes.append(f"Wild values were also read as missing in {quoted(others)}.")
-    return frame.assign(**{name: frame[name].mask(rows) for name, rows in spoilt.items()}), seen, notes
+    return frame.assign(**{name: frame[name].mask(rows) for name, rows in wild_rows.items()}), seen, notes
 
 
 def wild_labels(labels: pd.Series, codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Whether each row's numeric label is wild, and a note that names those that are."""
     wild = wild_cells(as_floats(labels), codes)
-    said = f"Left out {counted(int(wild.sum()), 'row')} with a wild label '{labels.name}': "
-    return wild, [f"{said}{_examples(labels, wild)}."] if wild.any() else []
+    note = f"Left out {counted(int(wild.sum()), 'row')} with a wild label '{labels.name}'"
+    return wild, [f"{note}: {_examples(labels, wild)}."] if wild.any() else []
 
 
 def with_numbers_of_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """A column of quantities stays one if some are stored as text, as after joining the tables of two sites."""
+    """Convert each column that mixes numbers with numbers stored as text, as after joining two sites' tables."""
     mixed = [
         name
         for name in frame.columns[frame.dtypes == "object"]
         if types.infer_dtype(frame[name], skipna=True) in ("mixed", "mixed-integer")
         and frame[name].map(types.is_scalar).all()
     ]
-    numbers = {name: pd.Series(as_floats(frame[name]), frame.index) for name in mixed}
-    return frame.assign(
-        **{n: v for n, v in numbers.items() if v.count() == frame[n].count() and v.nunique() > _MOST_CODES}
-    )
+    for name in mixed:
+        numbers = pd.Series(as_floats(frame[name]), frame.index)
+        if numbers.count() == frame[name].count() and numbers.nunique() > _MOST_CODES:
+            frame = frame.assign(**{name: numbers})
+    return frame
 
 
 def merging_note(name: object, values: pd.Series) -> list[str]:
     """A sentence on the values that count as another, because only their case or spaces differ."""
-    found = {value: usual for value, usual in variants(values).items() if spelling(value) != spelling(usual)}
-    said = f"In '{name}', {quoted(found)} counts as {quoted(dict.fromkeys(found.values()))}"
-    return [f"{said}: only case or spaces differ."] if found else []
+    merges = {value: usual for value, usual in variants(values).items() if spelling(value) != spelling(usual)}
+    note = f"In '{name}', {quoted(merges)} counts as {quoted(dict.fromkeys(merges.values()))}"
+    return [f"{note}: only case or spaces differ."] if merges else []
 
 
 def merging_notes(frame: pd.DataFrame, columns: tuple[Column, ...]) -> list[str]:

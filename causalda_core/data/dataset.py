@@ -1,4 +1,4 @@
-"""The one place where a caller's X, y and domain are checked and encoded."""
+"""The encoded rows that discovery and training work on, and how they are built from X, y and domain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,8 +22,8 @@ SMALL_DOMAIN = 20
 class Dataset:
     """Encoded rows, with the label as the last column if there is one.
 
-    Rows and domains stand in an order that follows from their content, so that shuffling the rows or
-    renaming the domains changes no result.
+    Rows and domains are sorted by a hash of their content, so that shuffling the rows or renaming the domains changes
+    no result.
     """
 
     encoder: Encoder
@@ -56,13 +56,15 @@ class Dataset:
 
     @property
     def is_target(self) -> np.ndarray:
-        """For each domain, whether it is a target.
+        """For each domain, whether it is a target, which is a domain that lacks labels.
 
-        A target lacks some of its labels. Where a domain lacks all, those that lack under half are taken
-        for sources with gaps; likewise, where one lacks most, those that lack under a tenth.
+        A few missing labels should not turn a source into a target. So if some domain lacks all its labels, a target
+        must lack over half of its own. If some domain lacks most, a target must lack over a tenth.
         """
         lacking = np.bincount(self.domain, ~self.labelled) / np.bincount(self.domain)
-        return lacking > (0.5 if lacking.max() == 1 else 0.1 if lacking.max() > 0.5 else 0)
+        if lacking.max() == 1:
+            return lacking > 0.5
+        return lacking > (0.1 if lacking.max() > 0.5 else 0)
 
     @property
     def notes(self) -> list[str]:
@@ -76,20 +78,27 @@ class Dataset:
 
 
 def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
-    """Check and encode the arguments of ``fit`` or ``discover``. ``y`` and ``domain`` may be None."""
+    """Check and encode the arguments of ``fit`` or ``discover``. ``y`` and ``domain`` may be None.
+
+    1. Pair X, y and the domain row by row, and check the labels.
+    2. Make wild cells missing, and encode each column.
+    3. Sort the domains and the rows by their content, and leave out the rows with a wild label.
+    """
     frame, (y, domain) = as_frame(X), beside(X, y, domain)
     if frame.empty:
         raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)
-    labels, wild, notes = (None, np.full(len(frame), False), []) if y is None else read_labels(y, frame, codes, task)
-    labelled = np.full(len(frame), True) if labels is None else labels.notna().to_numpy()
-    label = None if labels is None else label_column(labels, task, frame)
+    labels, label, notes = None, None, list[str]()
+    labelled, wild = np.full(len(frame), True), np.full(len(frame), False)
+    if y is not None:
+        labels, wild, notes = read_labels(y, frame, codes, task)
+        label, labelled = label_column(labels, task, frame), labels.notna().to_numpy()
     _require_shared_columns(frame, labelled, codes, names)
     encoded_labels = None if label is None else label.encode(labels)
-    frame, seen, said = cleaning.without_wild_cells(cleaning.with_numbers_of_text(frame), codes, encoded_labels)
+    frame, seen, cell_notes = cleaning.without_wild_cells(cleaning.with_numbers_of_text(frame), codes, encoded_labels)
 
     features = Encoder(tuple(_feature_column(frame[name], labelled, codes) for name in frame))
-    notes += [*said, *cleaning.merging_notes(frame, features.columns)]
+    notes += [*cell_notes, *cleaning.merging_notes(frame, features.columns)]
     notes += [] if domain is None else cleaning.merging_note("the domains", as_series("domain", domain, frame))
     encoder, values = features, features.encode(frame)
     if label is not None and encoded_labels is not None:
@@ -123,7 +132,7 @@ def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
 
 
 def _feature_column(values: pd.Series, labelled: np.ndarray, codes: np.ndarray) -> Column:
-    """Scaled by the labelled rows, unless some domain is then out of training's reach, as in other units."""
+    """A feature's encoding, scaled by the labelled rows. The scale widens if a domain lies far from them."""
     column = Column.infer(str(values.name), values, labelled)
     if column.categories is not None or values.isna().all():
         return column
@@ -147,7 +156,7 @@ def _require_shared_columns(frame: pd.DataFrame, labelled: np.ndarray, codes: np
 
 
 def content_keys(values: np.ndarray) -> np.ndarray:
-    """A hash for each cell, salted by its column's content. Sums of them order rows and columns."""
+    """A hash for each cell, salted by its column's content. Their sums give rows and columns a canonical order."""
     keys = np.empty(values.shape, dtype=np.uint64)
     for index, column in enumerate(values.T):
         cells = pd.util.hash_array(np.nan_to_num(column.round(6), nan=np.inf) + 0.0)

@@ -1,6 +1,6 @@
-"""The one encoder that turns a table into numbers, and numbers back into a table.
+"""The encoder that turns a table into numbers, and numbers back into a table.
 
-The encoded form has one value for each cell: a standardised number, a category's code, or NaN for a gap.
+The encoded form has one value for each cell: a standardised number, a category's code, or NaN for a missing value.
 """
 
 import warnings
@@ -44,7 +44,15 @@ def unusable_because(values: pd.Series) -> str | None:
 
 @dataclass(frozen=True)
 class Column:
-    """How one column is encoded. It has ``categories``, or else it is a number."""
+    """How one column is encoded. It has ``categories``, or else it is numeric.
+
+    Attributes:
+        categories: The column's values. Each is encoded as its index.
+        centre, scale: A number is encoded as (number - centre) / scale.
+        low, high: The bounds of decoded numbers, or None for no bound.
+        whole: Whether every number was whole.
+        dtype: The column's pandas type, which decoding restores.
+    """
 
     name: str
     categories: tuple[Any, ...] | None = None
@@ -57,8 +65,8 @@ class Column:
 
     @classmethod
     def of_categories(cls, name: str, values: pd.Series) -> "Column":
-        found = {plain(value) for value in merged(values).dropna().unique()}
-        ordered = sorted(found, key=lambda value: (isinstance(value, str), value))
+        distinct = {plain(value) for value in merged(values).dropna().unique()}
+        ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
         return cls(name, categories=tuple(ordered), dtype=str(values.dtype))
 
     @classmethod
@@ -74,11 +82,12 @@ class Column:
         typical = typical if len(typical) and np.ptp(typical) > 0 else np.sort(seen)
         whole = bool((seen == np.round(seen)).all())
         bounded = np.ptp(seen) == 0 or (whole and len(np.unique(seen)) <= _MOST_LEVELS)
+        floor = 0.0 if seen.min() >= 0 else None
         return cls(
             name,
             centre=float(typical.mean()),
             scale=float(typical.std()) if np.ptp(typical) > 0 else 1.0,
-            low=float(seen.min()) if bounded else 0.0 if seen.min() >= 0 else None,
+            low=float(seen.min()) if bounded else floor,
             high=float(seen.max()) if bounded else None,
             whole=whole,
             dtype=str(values.dtype),
@@ -95,7 +104,7 @@ class Column:
         return cls.of_numbers(name, values, reference)
 
     def reaching(self, distance: float) -> "Column":
-        """The same column, on a scale wide enough that ``distance`` is a few units."""
+        """The same column, with a scale wide enough that ``distance`` is encoded as only a few units."""
         return replace(self, scale=max(self.scale, distance / _MOST_UNITS))
 
     @property
@@ -114,7 +123,7 @@ class Column:
         return len(self.categories or ())
 
     def encode(self, values: pd.Series, quiet: bool = False) -> np.ndarray:
-        """A category that training never saw is read as a gap, with a warning unless ``quiet``."""
+        """Encode the values. A category that training never saw becomes NaN, with a warning unless ``quiet``."""
         if self.categories is None:
             numbers = as_floats(values)
             if (wrong := ~np.isfinite(numbers) & values.notna().to_numpy()).any():
@@ -123,19 +132,19 @@ class Column:
                     "Correct those cells, or empty them."
                 )
             return (numbers - self.centre) / self.scale
-        codes, found = pd.factorize(values)
-        positions = positions_in(self.categories, map(plain, found))
+        codes, distinct = pd.factorize(values)
+        positions = positions_in(self.categories, map(plain, distinct))
         table = np.where(positions < 0, np.nan, positions)
         if not quiet and np.isnan(table).any():
             warnings.warn(self.on_unseen(values), stacklevel=2)
         return np.append(table, np.nan)[codes]
 
     def on_unseen(self, values: pd.Series) -> str:
-        """A sentence on the categories that training never saw, or none."""
-        found = values.dropna().drop_duplicates() if self.size else values[:0]
-        unseen = found[np.isnan(self.encode(found, quiet=True))]
-        said = f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps."
-        return said if len(unseen) else ""
+        """A sentence that names the categories which training never saw, or "" if there are none."""
+        distinct = values.dropna().drop_duplicates() if self.size else values[:0]
+        unseen = distinct[np.isnan(self.encode(distinct, quiet=True))]
+        note = f"The column '{self.name}' has {quoted(unseen)}, which training never saw. Read as gaps."
+        return note if len(unseen) else ""
 
     def predictions(self, encoded: np.ndarray) -> np.ndarray:
         """Like `decode`, but a number is not rounded, since its best guess need not be whole."""
@@ -144,7 +153,7 @@ class Column:
         return np.clip(np.asarray(encoded, dtype=float) * self.scale + self.centre, self.low, self.high)
 
     def decode(self, encoded: np.ndarray) -> pd.Series:
-        """Values of the column's own kind: whole if it was whole, and not negative if it never was."""
+        """Decode to values of the column's own type: whole if it was whole, and not negative if it never was."""
         if self.categories is not None:
             codes = np.where(np.isnan(encoded), -1, encoded).astype(int)
             values = pd.Series(np.array([*self.categories, None], dtype=object)[codes], name=self.name)

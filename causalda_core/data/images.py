@@ -1,4 +1,4 @@
-"""The one place where a caller's images are checked, and put in the form that the models use."""
+"""Checking a caller's images, labels and domains, and putting them in the form that the models use."""
 
 import hashlib
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def prepare_images(X: Any, y: Any, domain: Any, task: str) -> ImageData:
             f"The images are {pixels.shape[2]}×{pixels.shape[1]} pixels, and each side must be from {SMALLEST_SIDE} "
             f"to {LARGEST_SIDE}. Resize them, as read_images does for files."
         )
-    # Digests stand in for the pixels, so that here too the rows' order follows from their content.
+    # Each image's hash serves as its feature columns, so that `prepare` sorts the images by their content.
     digests = b"".join(hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in pixels)
     frame = pd.DataFrame(np.frombuffer(digests, "<u2").reshape(-1, 4).astype(float)).add_prefix("\0")
     y, domain = beside(X, y, domain)

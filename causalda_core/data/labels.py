@@ -21,7 +21,7 @@ _MANY_VALUES = 20
 
 
 def read_labels(y: Any, frame: pd.DataFrame, codes: np.ndarray, task: str) -> tuple[pd.Series, np.ndarray, list[str]]:
-    """The labels, missing where they are unknown or wild; which rows' are wild; and notes on both."""
+    """Check y. Returns the labels with unknown and wild ones missing, a mask of the wild ones, and notes."""
     given = as_series("y", y, frame)
     given = given.rename("y" if given.name is None else column_name(given.name))
     labels, notes = with_gaps(given, codes), cleaning.merging_note(given.name, given)
@@ -29,11 +29,12 @@ def read_labels(y: Any, frame: pd.DataFrame, codes: np.ndarray, task: str) -> tu
         notes.append(f"The label '{spelling(value)}' fills a domain and occurs in no other, so it means unlabelled.")
     if is_classification(labels, task):
         return labels, np.full(len(labels), False), notes
-    wild, said = cleaning.wild_labels(labels, codes)
-    return labels.mask(wild), wild, [*notes, *said]
+    wild, wild_notes = cleaning.wild_labels(labels, codes)
+    return labels.mask(wild), wild, [*notes, *wild_notes]
 
 
 def is_classification(labels: pd.Series, task: str = "auto") -> bool:
+    """Whether the labels are classes. With the task "auto", they are if they are text or a few whole numbers."""
     require_choice("task", task, TASKS)
     if task != "auto":
         return task == "classification"
@@ -44,6 +45,7 @@ def is_classification(labels: pd.Series, task: str = "auto") -> bool:
 
 
 def label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
+    """The encoding of the label. Labels that nothing can be learnt from are refused."""
     name = "y" if labels.name is None else str(labels.name)
     present = labels.dropna()
     if name in frame.columns:
@@ -72,7 +74,7 @@ def label_column(labels: pd.Series, task: str, frame: pd.DataFrame) -> Column:
 def with_gaps(labels: pd.Series, domain: np.ndarray | pd.Series | None = None) -> pd.Series:
     """The labels, with a missing value in place of empty text and, given the domains, of a `placeholder`.
 
-    An array of text cannot hold a missing value: numpy writes "nan" for one, and people write nothing.
+    An array of text cannot hold a missing value, so numpy writes "nan" for one, and people write "".
     """
     blank = labels.isin(["", "nan"])
     labels = labels.mask(blank) if blank.any() else labels
@@ -82,9 +84,10 @@ def with_gaps(labels: pd.Series, domain: np.ndarray | pd.Series | None = None) -
 
 
 def placeholder(labels: pd.Series, domain: np.ndarray | pd.Series) -> object | None:
-    """A value such as -1 or "unknown" that fills whole domains and occurs in no other, and so stands for no label.
+    """The value that stands for "no label", such as -1 or "unknown", or None if there is none.
 
-    Among many different numbers, any value that does so is one.
+    It fills whole domains, and occurs in no other. If the label has many different numbers, any number that does so
+    counts. Otherwise it must also look like a code or a word for "unknown".
     """
     codes, values = pd.factorize(labels)
     domains = pd.factorize(np.asarray(domain))[0][codes >= 0]

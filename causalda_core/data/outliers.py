@@ -1,13 +1,15 @@
-"""The one rule for wild values, such as a typing error, a cell in other units or a code like -9999.
+"""The rule for wild values: outliers that are errors, such as a typing slip, a cell in other units or a code like
+-9999.
 
-A value is *wild* if it is among the outermost tenth of its column, and an empty stretch parts it from the rest that
-is several times as wide as the range of that rest. The longer the column's own tail, the wider the stretch must be,
-so the extremes of a skewed column are not wild. Each domain is first centred and scaled by its own median and
-quartiles, so a shift between domains is never wild. A value that looks like a code is judged by the other values
-alone, so it is wild even where it fills most of a domain.
+A *stretch* is an interval without any value. A value is *wild* if it is among the outermost tenth of its column, and
+the stretch between it and the rest is several times as wide as the range of that rest. In steps:
 
-Errors strike rows at random. Where several different far values sit in rows that also stand out in the label or in
-another column, as with a marker that soars in a rare disease, they are measurements, and are not wild.
+1. Centre and scale each domain by its own median and quartiles, so that a shift between domains is never wild.
+2. Set aside an extreme that is repeated and looks like a code, so that it is wild even if it fills most of a domain.
+3. Walk outwards from the outermost tenth to the first stretch that is wide enough. The longer the column's tail, the
+   wider it must be, so the extremes of a skewed column are not wild.
+4. Errors strike rows at random. If several different values beyond the stretch are in rows that also stand out in the
+   label or in another column, as with a marker that soars in a rare disease, they are real. Walk on past them.
 """
 
 import re
@@ -24,13 +26,15 @@ _CELLS_AT_ONCE = 2_000_000
 _FEWEST_MEASUREMENTS = 5
 _MOST_COMPARED_COLUMNS = 300
 _CHANCE = 0.001
-_CODE = re.compile(r"-[19]|-?(\d)\1*\.?\1+")
+REPEATED_DIGIT = r"-?([1-9])\1*\.?\1+"
+"""How most codes for a missing value are written, as in -333 or 99.9."""
+_CODE = re.compile(rf"{REPEATED_DIGIT}|-[19]")
 
 
 def wild_cells(
     numbers: np.ndarray, domain_codes: np.ndarray | None = None, labels: np.ndarray | None = None
 ) -> np.ndarray:
-    """Whether each number is wild, in one column of shape (rows,) or, better, in a whole table's."""
+    """Whether each number is wild. ``numbers`` is one column or a whole table, which allows step 4 more evidence."""
     table = np.asarray(numbers, dtype=float)
     table = table[:, None] if table.ndim == 1 else table
     codes = np.zeros(len(table), dtype=int) if domain_codes is None else np.asarray(domain_codes)
@@ -39,7 +43,7 @@ def wild_cells(
 
 
 def looks_like_a_code(numbers: np.ndarray) -> np.ndarray:
-    """Whether each number is written as codes for a gap are: -1, -9, or one digit repeated, as in -333 or 99.9."""
+    """Whether each number is written like a code for a missing value: -1, -9, or one repeated digit."""
     return np.array([bool(_CODE.fullmatch(f"{number:.12g}")) for number in numbers], dtype=bool)
 
 
@@ -52,7 +56,7 @@ def tame_limits(table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None 
         labels: Each row's label as a number or a class's code, with NaN where it is unknown.
     """
     domains = [np.flatnonzero(codes == code) for code in range(codes.max(initial=0) + 1)]
-    crossed = np.zeros((2, table.shape[1]), dtype=int)  # for each end of each column, the stretches found harmless
+    crossed = np.zeros((2, table.shape[1]), dtype=int)  # for each end of each column, the stretches walked past
     limits = np.empty((2, len(domains), table.shape[1]))
     width = max(_CELLS_AT_ONCE // max(len(table), 1), 1)
     for part in (slice(start, start + width) for start in range(0, table.shape[1], width)):
@@ -71,6 +75,7 @@ def tame_limits(table: np.ndarray, codes: np.ndarray, labels: np.ndarray | None 
 
 
 def _limits(table: np.ndarray, domains: list[np.ndarray], codes: np.ndarray, crossed: np.ndarray) -> np.ndarray:
+    """Steps 1 to 3, which give the limits of `tame_limits`. The first ``crossed`` wide stretches are passed."""
     table = np.where(np.isfinite(table), table, np.nan)
     for end in (np.fmin, np.fmax):
         extremes = end.reduce(table, axis=0, initial=np.nan)
@@ -91,7 +96,7 @@ def _limits(table: np.ndarray, domains: list[np.ndarray], codes: np.ndarray, cro
 
 
 def _reach(scores: np.ndarray, varies: np.ndarray, crossed: np.ndarray) -> np.ndarray:
-    """Walk up each column from its top tenth, until the next value is out of reach. Gives how far that reach goes."""
+    """Step 3 for the upper end: for each column, the score above which a value is wild."""
     if len(scores) < _FEWEST_VALUES:
         return np.full(scores.shape[1], np.inf)
     ordered = np.sort(scores, axis=0)

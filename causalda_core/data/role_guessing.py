@@ -22,35 +22,17 @@ from causalda_core.io.tables.reading import Table
 from causalda_core.names import folded
 from causalda_core.settings import WIDE
 
+# Words in a column's name that suggest its role, the likeliest first.
 _DOMAIN_WORDS = [
-    "domain",
-    "site",
-    "hospital",
-    "centre",
-    "center",
-    "clinic",
-    "device",
-    "scanner",
-    "lab",
-    "batch",
-    "period",
-    "season",
-    "species",
-    "cohort",
-    "study",
-    "condition",
-    "environment",
-    "source",
-    "region",
-    "country",
-    "group",
+    *("domain", "site", "hospital", "centre", "center", "clinic", "device", "scanner", "lab", "batch", "period"),
+    *("season", "species", "cohort", "study", "condition", "environment", "source", "region", "country", "group"),
     "year",
 ]
 _LABEL_WORDS = ["label", "target", "y", "class", "outcome", "diagnosis", "disease", "response", "result", "status"]
 
 
 def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
-    """A first guess for the user to correct, from the columns' names, kinds and gaps.
+    """A first guess for the user to correct, from the columns' names, types and missing values.
 
     Choices made for ``earlier`` data, which these replace, are kept where their columns and domains are still there.
     """
@@ -68,8 +50,8 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     kept_domain = earlier.domain if earlier.domain in domain_candidates(frame) else None
     domain = kept_domain or table.file_column or _guess_domain(frame[usable])
     candidates = [name for name in usable if name != domain]
-    with_gaps = [name for name in candidates if domain and frame[name].hasnans]
-    candidates = [name for name in with_gaps if unlabelled_domains(frame[name], frame[domain])] or candidates
+    incomplete = [name for name in candidates if domain and frame[name].hasnans]
+    candidates = [name for name in incomplete if unlabelled_domains(frame[name], frame[domain])] or candidates
     likely = [n for n in candidates if frame[n].notna().mean() > 0.2 and not _by_name([n], _DOMAIN_WORDS)]
     kept_label = earlier.label if earlier.label in frame.columns and earlier.label != domain else None
     label = kept_label or _by_name(candidates, _LABEL_WORDS) or _last(likely or candidates)
@@ -82,7 +64,7 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
 
 
 def domains_in(frame: pd.DataFrame, column: str | None, merge: bool = True) -> list[str]:
-    """The names of a column's domains. Gaps are passed over, and a column with too many values has none."""
+    """The names of a column's domains, without missing values. A column with too many values has none."""
     if column is None or frame[column].nunique() > 2 * MOST_DOMAINS:
         return []
     try:
@@ -94,12 +76,12 @@ def domains_in(frame: pd.DataFrame, column: str | None, merge: bool = True) -> l
 def same_domains(wanted: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
     """Those of ``names`` that are ``wanted``, in its order. Failing an exact match, case and spaces may differ."""
     names = list(names)
-    found = [
+    matches = [
         name
         for one in wanted
         for name in ([one] if one in names else [name for name in names if folded(name) == folded(one)])
     ]
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(matches))
 
 
 def _guess_domain(frame: pd.DataFrame) -> str | None:

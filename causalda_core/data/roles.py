@@ -1,4 +1,4 @@
-"""What each column is for, and the one place where a target's labels are held out."""
+"""Each column's role, and `split`, the only place where a target's labels are held out."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -20,7 +20,7 @@ MOST_DOMAINS = 50
 
 @dataclass(frozen=True)
 class Roles:
-    """Domains are named as a file would spell them."""
+    """The user's choice of label, domain column, targets and ignored columns. Targets are named by their `spelling`."""
 
     label: str | None = None
     domain: str | None = None
@@ -32,13 +32,14 @@ class Roles:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
+        """Load stored roles. Those from before ``merge`` existed are brought up to date as not merging."""
         named = stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"])
         return cls(*named, stored["task"], stored.get("merge", False))
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`inputs`, ``y`` and ``domain`` are all that discovery and training may see."""
+    """A table divided by its roles. `inputs`, ``y`` and ``domain`` are all that discovery and training may see."""
 
     X: pd.DataFrame
     y: pd.Series | None
@@ -62,7 +63,7 @@ class Split:
 
     @property
     def all_labels(self) -> pd.Series:
-        """With the held-out ones, for a comparison, which holds out each domain's in its turn."""
+        """The labels with the held-out ones put back. A comparison needs them, to hold out each domain in turn."""
         assert self.y is not None
         return self.y if self.held_out is None else self.y.where(self.y.notna(), self.held_out)
 
@@ -73,6 +74,7 @@ class Split:
 
 
 def split(table: Table, roles: Roles) -> Split:
+    """Divide a table into features, label and domain, and move the targets' labels from ``y`` to ``held_out``."""
     frame = table.frame
     named = [("label", roles.label), ("domain", roles.domain), *(("ignored", name) for name in roles.ignored)]
     for role, name in named:
@@ -104,6 +106,7 @@ def split(table: Table, roles: Roles) -> Split:
 
 
 def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Series:
+    """Each row's domain as text. A column with missing values or too many domains is refused."""
     codes, names = domain_codes(_as_chosen(frame[column], merge), frame)
     if len(names) > MOST_DOMAINS:
         raise InputError(
@@ -115,7 +118,7 @@ def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Ser
 
 
 def _as_chosen(values: pd.Series, merge: bool) -> pd.Series:
-    """Spellings that differ in case or spaces, merged, or else declared as categories so that they stay apart."""
+    """Merge spellings that differ in case or spaces. Without ``merge``, make them categories, which stay apart."""
     return merged(values) if merge else values.astype("category") if variants(values) else values
 
 
@@ -143,14 +146,14 @@ def image_roles(targets: tuple[str, ...]) -> Roles:
 
 
 def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
-    """The roles after the user changes one, with those that depend on it brought along."""
+    """The roles after the user changes one. Those that depend on it, such as the targets, are updated too."""
     changed = Roles.from_dict(asdict(roles) | {role: value})
     if role in ("domain", "merge"):
         changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain, changed.merge))
     if role == "label":
         targets = roles.targets or guess_targets(table.frame, changed.label, changed.domain, changed.merge)
         changed = replace(changed, targets=targets, task="auto")
-    # The column of file names is ours, and was never one of the user's features.
+    # The reader added the column of file names, so it must not become a feature.
     ignored = (*changed.ignored, *([table.file_column] if role == "domain" and table.file_column else []))
     return replace(
         changed, ignored=tuple(n for n in dict.fromkeys(ignored) if n not in (changed.label, changed.domain))
@@ -170,7 +173,7 @@ def domain_candidates(frame: pd.DataFrame) -> list[str]:
 
 
 def _counts_rows(values: pd.Series) -> str | None:
-    """An index may start again in each file. Hours and days count up too, but have few values."""
+    """A reason if the column is a row index, which may restart in each file. Hours and days have too few values."""
     counting = (
         is_numeric(values)
         and np.count_nonzero(np.diff(as_floats(values)) == 1) > 0.9 * len(values)
@@ -180,7 +183,7 @@ def _counts_rows(values: pd.Series) -> str | None:
 
 
 def _rows_of(labels: pd.Series, kept: pd.Series) -> pd.Series:
-    """The labels of some rows, and gaps in the rest. Whole numbers and booleans keep their kind."""
+    """The labels of the ``kept`` rows, missing in the rest. Integers and booleans keep their type."""
     nullable = {"i": "Int64", "b": "boolean"}.get(labels.dtype.kind, labels.dtype)
     return labels.astype(nullable).where(kept)
 

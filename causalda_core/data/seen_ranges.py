@@ -16,7 +16,7 @@ _GUESSED_RANGE, _GUESSED_LIMITS = 6, 100
 
 @dataclass(frozen=True, eq=False)
 class SeenRanges:
-    """Each array has a row for each domain and a column for each of ``names``.
+    """The ranges of the numeric columns. Each array has a row for each domain and a column for each of ``names``.
 
     Attributes:
         low, high: The least and the greatest value that was not wild. NaN where a domain lacked the column.
@@ -50,12 +50,12 @@ class SeenRanges:
 
     @classmethod
     def unlimited(cls) -> "SeenRanges":
-        """For a model that reads any number, as one of images does."""
+        """Ranges that let any number pass, as for a model of images."""
         return cls([], *(np.empty((1, 0)) for _ in _ARRAYS))
 
     @classmethod
     def of_counts(cls, names: list[str]) -> "SeenRanges":
-        """For a model that reads only each count's share of its row, and so any number that is not negative."""
+        """Ranges that let any number pass that is not negative, for a model that reads counts as shares."""
         return cls(names, *(np.full((1, len(names)), end) for end in (0.0, np.inf) * 2))
 
     def of_domains(self, order: np.ndarray) -> "SeenRanges":
@@ -67,11 +67,11 @@ class SeenRanges:
         return SeenRanges(names, *(getattr(self, name)[:, kept] for name in _ARRAYS))
 
     def followed_by(self, other: "SeenRanges") -> "SeenRanges":
-        """With the domains of ``other``, which has the same columns."""
+        """These domains and then those of ``other``, which has the same columns."""
         return SeenRanges(self.names, *(np.vstack([getattr(self, name), getattr(other, name)]) for name in _ARRAYS))
 
     def pooled(self) -> "SeenRanges":
-        """One domain that spans all."""
+        """The ranges of all domains together, as one domain."""
         ends = zip(_ARRAYS, (np.fmin, np.fmax) * 2, strict=True)
         return SeenRanges(self.names, *(end.reduce(getattr(self, name), axis=0, keepdims=True) for name, end in ends))
 
@@ -79,7 +79,7 @@ class SeenRanges:
         return (numbers < self.floor[codes]) | (numbers > self.ceiling[codes])
 
     def is_code(self, numbers: np.ndarray) -> np.ndarray:
-        """Whether each number looks like a code, and is far past all that was seen or has a sign that never was."""
+        """Whether each number looks like a code, and lies far outside its column's range or has a new sign."""
         low, high = self.pooled().low, self.pooled().high
         outside = (numbers < 2 * low - high) | (numbers > 2 * high - low) | ((numbers < 0) & (low >= 0))
         outside &= high > low
@@ -87,7 +87,10 @@ class SeenRanges:
         return outside
 
     def is_elsewhere(self, medians: np.ndarray, margin: float) -> np.ndarray:
-        """Whether each column's median is past the values of every domain, by ``margin`` times their range."""
+        """Whether each column's median lies outside every domain's values by ``margin`` times their range.
+
+        A median that suggests other units, as `_NARROW` describes, counts too.
+        """
         low, high = self.pooled().low[0], self.pooled().high[0]
         past = np.maximum(low - medians, medians - high) > margin * (high - low)
         divided = (high < _NARROW * low) & (medians > 0) & (_DIVIDED * medians < low)

@@ -1,4 +1,4 @@
-"""The labelled rows alone, checked and encoded: all that a model without target data may see."""
+"""The labelled rows alone, checked and encoded for a model that uses no target data, such as CAE."""
 
 import math
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ from causalda_core.io.numeric import as_table_of_floats
 
 
 class _NotValues(InputError, TypeError):
-    """scikit-learn's tools expect a TypeError here."""
+    """Cells that hold objects. scikit-learn's checks expect a TypeError for those."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sources:
-    """The rows stand in an order that follows from their content."""
+    """The encoded labelled rows, sorted by a hash of their content so that their given order changes no result."""
 
     matrix: Matrix
     label: Column
@@ -36,14 +36,14 @@ class Sources:
     unlabelled: int
     """How many rows were left out."""
     seen: SeenRanges
-    """Of all rows, so that a target which training was shown is known to be real. No prediction rests on it."""
+    """The ranges of all rows, unlabelled ones too, so that those are not refused later. Only the checks use it."""
     notes: list[str]
 
 
 def prepare_sources(
     frame: pd.DataFrame, y: Any, domain: Any, task: str, scaling: str = "auto", images: bool = False
 ) -> Sources:
-    """Check and encode the labelled rows. Neither ``images`` nor counts have wild cells."""
+    """Check and encode the labelled rows. Wild cells are made missing, except in ``images`` and in counts."""
     if y is None:
         raise InputError("Training requires y to be passed, but the target y is None. Pass the label of each row.")
     if not frame.shape[1]:
@@ -59,12 +59,12 @@ def prepare_sources(
     if not images and matrix.scaling == "counts":
         seen = SeenRanges.of_counts(matrix.numeric)
     elif not images:
-        sources, seen, said = cleaning.without_wild_cells(sources, pd.factorize(codes[known])[0], encoded[known])
-        matrix, notes = Matrix.of(sources, matrix.scaling) if said else matrix, [*notes, *said]
+        sources, seen, wild_notes = cleaning.without_wild_cells(sources, pd.factorize(codes[known])[0], encoded[known])
+        if wild_notes:
+            matrix, notes = Matrix.of(sources, matrix.scaling), [*notes, *wild_notes]
         if not known.all():  # each domain's unlabelled rows count as a domain of their own
-            seen = SeenRanges.of(
-                seen.names, as_table_of_floats(frame[seen.names]), pd.factorize(2 * codes + known)[0], encoded
-            )
+            groups = pd.factorize(2 * codes + known)[0]
+            seen = SeenRanges.of(seen.names, as_table_of_floats(frame[seen.names]), groups, encoded)
         seen = seen.of_columns(matrix.numeric).pooled()
     notes += cleaning.merging_notes(sources, matrix.categories.columns)
     if not matrix.scale.any():
@@ -77,7 +77,7 @@ def prepare_sources(
 
 
 def flattened(X: Any) -> pd.DataFrame:
-    """`as_frame`, which also takes images and sparse matrices."""
+    """Like `as_frame`, but it also takes sparse matrices, and images, whose pixels become columns."""
     if hasattr(X, "toarray"):
         require_room(X.shape, "X")
         X = X.toarray()
@@ -99,7 +99,7 @@ def flattened(X: Any) -> pd.DataFrame:
 
 
 def image_shape(X: Any, expected: tuple[int, ...] | None = None) -> tuple[int, ...] | None:
-    """That of one image, or None for a table."""
+    """The shape of one image of X, or None for a table. Images of another shape than ``expected`` are refused."""
     if not is_images(X):
         return None
     shape = np.shape(X[0]) if isinstance(X, list | tuple) else X.shape[1:]

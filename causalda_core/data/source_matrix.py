@@ -1,6 +1,6 @@
-"""Rows as one matrix of scaled numbers, for the models that learn from the labelled rows alone.
+"""The design matrix of the models that learn from the labelled rows alone: scaled numbers and one-hot categories.
 
-Unlike `Encoder`, this treats all numeric columns at once, so that thousands of them cost little.
+Unlike `Encoder`, it treats all numeric columns at once, so that thousands of them cost little.
 """
 
 from dataclasses import dataclass, replace
@@ -20,15 +20,17 @@ _FARTHEST = 50
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """A *slot* is a column of the matrix: first the numbers, then each category of each other column.
+    """How a table becomes a design matrix. Its columns, or *slots*, are the numeric columns and then each category.
 
     Attributes:
-        scaling: "standard" gives each number a mean of 0 and a spread of 1, and "range" puts it in 0-1. "counts"
-            takes the square root of each count's share of its row, and only half evens out the columns' spreads,
-            so that rare words stay faint.
-        mean, centre, scale: By slot. A gap is read as the mean.
-        low, high: The range of each number.
-        total: The usual sum of a row of counts.
+        names: The table's columns.
+        categories: The encoder of the columns that are not numeric.
+        scaling: "standard" gives each number a mean of 0 and a spread of 1, and "range" puts it in 0-1. "counts" takes
+            the square root of each count's share of its row, and only half evens out the columns' spreads, so that rare
+            words stay faint.
+        total: The median sum of a row of counts.
+        mean, centre, scale: One value for each slot. A missing value is read as the mean.
+        low, high: The range of each numeric column.
     """
 
     names: list[str]
@@ -71,24 +73,24 @@ class Matrix:
         return self.numeric + [f"{c.name} = {value}" for c in self.categories.columns for value in c.categories or ()]
 
     def encode(self, frame: pd.DataFrame, quiet: bool = False) -> np.ndarray:
-        """Columns are found by name. A column that never varied in training is read as 0."""
+        """The design matrix of a table, whose columns are found by name. One that never varied in training is 0."""
         require_columns(frame, self.names)
-        slots = self._unscaled(frame, quiet)
-        np.copyto(slots, self.mean, where=np.isnan(slots))
-        slots -= self.centre
-        slots *= np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
-        return slots.clip(-_FARTHEST, _FARTHEST, out=slots).astype(np.float32, order="C")
+        design = self._unscaled(frame, quiet)
+        np.copyto(design, self.mean, where=np.isnan(design))
+        design -= self.centre
+        design *= np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
+        return design.clip(-_FARTHEST, _FARTHEST, out=design).astype(np.float32, order="C")
 
-    def decode(self, slots: np.ndarray) -> pd.DataFrame:
+    def decode(self, design: np.ndarray) -> pd.DataFrame:
         """Rows in the user's units and range. Counts are those of a row with the usual total."""
-        slots, start = slots * self.scale + self.centre, len(self.low)
-        numbers = slots[:, :start]
+        design, start = design * self.scale + self.centre, len(self.low)
+        numbers = design[:, :start]
         if self.scaling == "counts":
             numbers = np.square(numbers.clip(0))
             numbers *= self.total / numbers.sum(axis=1, keepdims=True).clip(1e-12)
         parts = [pd.DataFrame(numbers.clip(self.low, self.high), columns=self.numeric)]
         for column in self.categories.columns:
-            parts.append(column.decode(slots[:, start : start + column.size].argmax(axis=1).astype(float)))
+            parts.append(column.decode(design[:, start : start + column.size].argmax(axis=1).astype(float)))
             start += column.size
         return pd.concat(parts, axis=1)[self.names]
 
@@ -96,7 +98,7 @@ class Matrix:
         return {name: getattr(self, name) for name in ("mean", "centre", "scale", "low", "high")}
 
     def to_dict(self) -> dict[str, Any]:
-        """All but `arrays`."""
+        """Everything but the `arrays`, for JSON."""
         categories = self.categories.to_list()
         return {"names": self.names, "categories": categories, "scaling": self.scaling, "total": self.total}
 
@@ -122,13 +124,13 @@ class Matrix:
         ]
         return np.hstack([numbers, *one_hot])
 
-    def _scaled_for(self, slots: np.ndarray) -> "Matrix":
+    def _scaled_for(self, design: np.ndarray) -> "Matrix":
         count = len(self.low)
-        slots[:, np.isnan(slots).all(axis=0)] = 0
-        mean, spread, varies = np.nanmean(slots, 0), np.nanstd(slots, 0), np.nanmax(slots, 0) > np.nanmin(slots, 0)
+        design[:, np.isnan(design).all(axis=0)] = 0
+        mean, spread, varies = np.nanmean(design, 0), np.nanstd(design, 0), np.nanmax(design, 0) > np.nanmin(design, 0)
         centre, scale = mean.copy(), np.where(np.arange(len(mean)) < count, spread, 0.5)
         if self.scaling == "range":
-            centre[:], scale[:] = np.nanmin(slots, 0), np.nanmax(slots, 0) - np.nanmin(slots, 0)
+            centre[:], scale[:] = np.nanmin(design, 0), np.nanmax(design, 0) - np.nanmin(design, 0)
         elif self.scaling == "counts" and varies[:count].any():
             scale[:count] = np.sqrt(spread[:count] * spread[:count][varies[:count]].mean())
         return replace(self, mean=mean, centre=centre, scale=scale * varies)
@@ -143,7 +145,7 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _are_counts(numbers: np.ndarray) -> bool:
-    """Words, features of images, ink: many columns of one kind, never negative, and mostly 0."""
+    """Whether the columns look like counts, as of words: they are many, never negative, and mostly 0."""
     if numbers.shape[1] < _FEWEST_COUNT_COLUMNS or numbers.min() < 0 or np.count_nonzero(numbers) > numbers.size / 2:
         return False
     sums = numbers.sum(axis=0)

@@ -22,18 +22,21 @@ _SLACK = 1e-6
 
 @dataclass(frozen=True)
 class Range:
-    """A few ``levels``, or else the ends that the values press against. An open end is None."""
+    """The values that one column can take: a few ``levels``, or else those on ``grid`` from ``low`` to ``high``.
+
+    An end is set only if the data stop sharply there, and is None otherwise.
+    """
 
     low: float | None = None
     high: float | None = None
     levels: tuple[float, ...] = ()
     heaps: tuple[float, ...] = ()
-    """Single values that many rows have, such as 0. Each takes in the generated values within ``pull`` of it."""
+    """Single values that many rows have, such as 0. A generated value within ``pull`` of one moves to it."""
     pull: float = 0.0
     grid: tuple[int, int, int] | None = None
-    """For a rounded column: its decimals, then its lowest value and its step in units of the last decimal.
+    """For a rounded column: its decimals, then its lowest value and its spacing in units of the last decimal.
 
-    36.5, 37 and 38.5 lie on (1, 365, 5). Whole numbers keep the grid exact, which a step of 0.1 as a float would not.
+    36.5, 37 and 38.5 lie on (1, 365, 5). Whole numbers keep the grid exact, which a float such as 0.1 would not.
     """
 
     @classmethod
@@ -58,7 +61,7 @@ class Range:
 
     @classmethod
     def of_label(cls, label: Column, encoded: np.ndarray) -> "Range":
-        """Only the grid of a numeric label. The labels that are known do not bound those of a target."""
+        """The range of a label: only its grid, since the known labels do not bound those of a target."""
         return cls() if label.size else cls(grid=_grid_of(np.unique(label.predictions(encoded[~np.isnan(encoded)]))))
 
     def taking_in(self, values: pd.Series) -> "Range":
@@ -69,8 +72,8 @@ class Range:
         levels = tuple(np.union1d(self.levels, numbers).tolist()) if self.levels else ()
         grid = None
         if self.grid:
-            decimals, lowest, step = self.grid
-            grid = _grid_of(np.union1d(np.array([lowest, lowest + step]) / 10**decimals, numbers))
+            decimals, lowest, spacing = self.grid
+            grid = _grid_of(np.union1d(np.array([lowest, lowest + spacing]) / 10**decimals, numbers))
         return replace(
             self,
             low=self.low if self.low is not None and self.low <= numbers.min() else None,
@@ -80,10 +83,10 @@ class Range:
         )
 
     def decode(self, column: Column, encoded: np.ndarray) -> pd.Series:
-        """Generated values in the column's own units and type, and within this range."""
+        """Decode generated values to the column's own units and type, and move them into this range."""
         values = column.decode(encoded)
         if self.grid:
-            # Rounding to whole numbers first would put many values halfway between two steps, and favour one of them.
+            # Rounding to whole numbers first would put many values halfway between two ticks, and favour one of them.
             return self.holding(pd.Series(column.predictions(encoded), name=column.name)).astype(values.dtype)
         return values if self == Range() else self.holding(values)
 
@@ -102,13 +105,13 @@ class Range:
     def _on_grid(self, numbers: np.ndarray) -> np.ndarray:
         if self.grid is None:
             return numbers
-        decimals, lowest, step = self.grid
+        decimals, lowest, spacing = self.grid
         # Rounding must not pass an end, nor turn a column negative that never was.
         low = self.low if self.low is not None else 0 if lowest >= 0 else -np.inf
         ends = np.round(np.array([low, np.inf if self.high is None else self.high]) * 10**decimals)
-        steps = np.round((numbers * 10**decimals - lowest) / step)
-        steps = steps.clip(np.ceil((ends[0] - lowest) / step), np.floor((ends[1] - lowest) / step))
-        return np.asarray((lowest + steps * step) / 10**decimals)
+        ticks = np.round((numbers * 10**decimals - lowest) / spacing)
+        ticks = ticks.clip(np.ceil((ends[0] - lowest) / spacing), np.floor((ends[1] - lowest) / spacing))
+        return np.asarray((lowest + ticks * spacing) / 10**decimals)
 
 
 def _grid_of(distinct: np.ndarray) -> tuple[int, int, int] | None:
@@ -121,9 +124,9 @@ def _grid_of(distinct: np.ndarray) -> tuple[int, int, int] | None:
         if _have_decimals(distinct[:20], decimals) and _have_decimals(distinct, decimals):  # most fail at once
             units = np.unique(np.round(distinct * 10**decimals).astype(np.int64))
             if len(units) > 1:
-                # A few values may share a large step by chance, so their grid must pass through 0.
-                step = np.gcd.reduce(np.diff(units) if len(units) > _MOST_LEVELS else units)
-                return decimals, int(units[0]), int(step)
+                # A few values may share a wide spacing by chance, so their grid must pass through 0.
+                spacing = np.gcd.reduce(np.diff(units) if len(units) > _MOST_LEVELS else units)
+                return decimals, int(units[0]), int(spacing)
     return None
 
 

@@ -1,4 +1,7 @@
-"""Making domains from one set of images, by changing each share of them in a known way."""
+"""Making domains from one set of images: the set is split, and each part is changed in a known way.
+
+A *factor* is a kind of change, such as rotation, and its *amount* is how much, such as 45 degrees.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,7 +38,7 @@ class BaseImages:
 
     @classmethod
     def of(cls, table: Table) -> "BaseImages":
-        """Where there is one level of folders, they were read as domains, and are the classes here."""
+        """The images that `read_images` gave. If none has a label, their folders, read as domains, are the classes."""
         labels = table.frame["label" if table.frame["label"].notna().any() else "domain"]
         return cls(as_pixels(table.images), labels)
 
@@ -73,45 +76,49 @@ def domains_of(amounts: Amounts) -> dict[str, dict[str, float]]:
         if wrong := [value for value in values if not factor.low <= value <= factor.high]:
             raise InputError(f"The {name} must be from {factor.low:g} to {factor.high:g}, but one is {wrong[0]:g}.")
     combinations = [dict(zip(amounts, values, strict=True)) for values in product(*amounts.values())]
-    named = {", ".join(FACTORS[name].pattern.format(at) for name, at in own.items()): own for own in combinations}
-    if not 2 <= len(named) <= MOST_MADE:
+    domains = {_domain_name(chosen): chosen for chosen in combinations}
+    if not 2 <= len(domains) <= MOST_MADE:
         raise InputError(
-            f"These amounts give {counted(len(named), 'domain')}. Choose amounts that give from 2 to {MOST_MADE}."
+            f"These amounts give {counted(len(domains), 'domain')}. Choose amounts that give from 2 to {MOST_MADE}."
         )
-    return named
+    return domains
 
 
-def changed(pixels: np.ndarray, own: Mapping[str, float]) -> np.ndarray:
-    """Bytes of shape (n, h, w, c), with these amounts of the factors."""
+def _domain_name(amounts: Mapping[str, float]) -> str:
+    return ", ".join(FACTORS[name].pattern.format(amount) for name, amount in amounts.items())
+
+
+def changed(pixels: np.ndarray, amounts: Mapping[str, float]) -> np.ndarray:
+    """Apply each factor by its amount to uint8 images of shape (n, h, w, c)."""
     pieces = []
     for start in range(0, len(pixels), 1000):
         images = pixels[start : start + 1000].astype(np.float32) / 255
-        for name in (name for name in FACTORS if name in own):
-            images = FACTORS[name].apply(images, own[name])
+        for name in (name for name in FACTORS if name in amounts):
+            images = FACTORS[name].apply(images, amounts[name])
         pieces.append(as_bytes(images.clip(0, 1)))
     return np.concatenate(pieces)
 
 
-def glimpse(stock: BaseImages, own: Mapping[str, float], count: int = 10) -> np.ndarray:
-    """A few images from all through the stock, as a domain with these amounts would have them."""
-    return changed(stock.pixels[np.linspace(0, len(stock.pixels), count, endpoint=False).astype(int)], own)
+def glimpse(base: BaseImages, amounts: Mapping[str, float], count: int = 10) -> np.ndarray:
+    """A preview: a few evenly spaced images, as a domain with these amounts would have them."""
+    return changed(base.pixels[np.linspace(0, len(base.pixels), count, endpoint=False).astype(int)], amounts)
 
 
-def make_domains(stock: BaseImages, amounts: Amounts, seed: int = SEED) -> File:
+def make_domains(base: BaseImages, amounts: Amounts, seed: int = SEED) -> File:
     """An ``.npz`` of the new domains. Each class is dealt out evenly, and no image is in two domains."""
     domains = domains_of(amounts)
-    if len(stock.pixels) < _FEWEST_IMAGES * len(domains):
+    if len(base.pixels) < _FEWEST_IMAGES * len(domains):
         raise InputError(
-            f"{counted(len(stock.pixels), 'image')} are too few for {len(domains)} domains. "
+            f"{counted(len(base.pixels), 'image')} are too few for {len(domains)} domains. "
             f"Give at least {_FEWEST_IMAGES} for each."
         )
-    order = np.random.default_rng(seed).permutation(len(stock.pixels))
-    by_class = np.argsort(pd.factorize(stock.labels)[0][order], kind="stable")
-    hands = [order[np.sort(by_class[index :: len(domains)])] for index in range(len(domains))]
-    images = [changed(stock.pixels[rows], own) for rows, own in zip(hands, domains.values(), strict=True)]
+    order = np.random.default_rng(seed).permutation(len(base.pixels))
+    by_class = np.argsort(pd.factorize(base.labels)[0][order], kind="stable")
+    domain_rows = [order[np.sort(by_class[index :: len(domains)])] for index in range(len(domains))]
+    images = [changed(base.pixels[rows], chosen) for rows, chosen in zip(domain_rows, domains.values(), strict=True)]
     arrays = {
         "X": np.concatenate(images),
-        "y": plain_array(stock.labels.iloc[np.concatenate(hands)]),
-        "domain": np.repeat(list(domains), [len(rows) for rows in hands]),
+        "y": plain_array(base.labels.iloc[np.concatenate(domain_rows)]),
+        "domain": np.repeat(list(domains), [len(rows) for rows in domain_rows]),
     }
     return File(f"{' and '.join(amounts).capitalize()}.npz", npz_bytes(**arrays))

@@ -10,6 +10,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Factor:
+    """One kind of change, with the lowest and the highest amount that it takes."""
+
     apply: Callable[[np.ndarray, float], np.ndarray]
     low: float
     high: float
@@ -24,14 +26,12 @@ def moved(images: np.ndarray, matrix: np.ndarray, shift: tuple[float, float] = (
     """Apply a 2×2 matrix about the centre and then a shift, both in (row, column) order, in pixels."""
     size = np.array(images.shape[1:3])
     centre = (size[:, None] - 1) / 2
-    places = (
-        np.linalg.inv(matrix) @ (np.indices(images.shape[1:3]).reshape(2, -1) - centre - np.array(shift)[:, None])
-        + centre
-    )
+    offsets = np.indices(images.shape[1:3]).reshape(2, -1) - centre - np.array(shift)[:, None]
+    places = np.linalg.inv(matrix) @ offsets + centre  # where each output pixel comes from
     background = _background(images)
     flat = (images - background).reshape(len(images), -1, images.shape[3])
     result = np.zeros_like(flat)
-    # All images share the four neighbours of each place, which makes this many times faster than scipy's.
+    # Bilinear interpolation. All images share each place's four neighbours, so this is many times faster than scipy.
     for corner in np.ndindex(2, 2):
         pixel = np.floor(places).astype(int) + np.array(corner)[:, None]
         weight = (1 - np.abs(places - pixel)).prod(0) * ((pixel >= 0) & (pixel < size[:, None])).all(0)
@@ -59,7 +59,7 @@ def _scale(images: np.ndarray, percent: float) -> np.ndarray:
 
 
 def _thickness(images: np.ndarray, pixels: float) -> np.ndarray:
-    """Each edge of a stroke moves by half the amount: a pixel takes the extreme on a circle around it."""
+    """Widen or thin the strokes, by half the amount on each edge. A pixel takes the extreme on a circle around it."""
     on_light = _background(images).mean() > images.mean()
     extreme = np.maximum if (pixels > 0) != on_light else np.minimum
     result, rounds = images, math.ceil(abs(pixels) / 2)

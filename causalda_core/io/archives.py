@@ -19,6 +19,8 @@ _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 @dataclass(frozen=True)
 class Member:
+    """A file in a zip or a folder: the parts of its path, and a function that reads its bytes."""
+
     parts: tuple[str, ...]
     read: Callable[[], bytes]
 
@@ -33,7 +35,10 @@ class Member:
 
 
 def open_zip(name: str, content: bytes) -> zipfile.ZipFile:
-    """Sizes come from the zip's directory, before anything is unpacked. zipfile reads no more than they state."""
+    """Open a zip, and refuse one that is too large or needs a password.
+
+    The sizes come from the zip's directory, before anything is unpacked. zipfile reads no more than they state.
+    """
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
     except Exception:
@@ -78,7 +83,7 @@ def folder_members(folder: Path) -> list[Member]:
 
 
 def _spelled(entry: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 names without saying so."""
+    """An entry's path, as UTF-8 if it can be. macOS and Linux write UTF-8 names without marking them so."""
     try:
         return entry.filename if entry.flag_bits & _UTF8_NAME else entry.filename.encode("cp437").decode()
     except UnicodeError:

@@ -1,4 +1,4 @@
-"""The files inside a gzip or a zip of tables."""
+"""A file in memory, and unpacking the tables from one that is a gzip or a zip."""
 
 import gzip
 import io
@@ -28,7 +28,7 @@ class File:
     name: str
     content: bytes
     reading: Reading | None = None
-    """This file's own options, which stand in for those of the call. The members of a zip inherit them."""
+    """Reading options for this file alone, which replace those of the call. The members of a zip inherit them."""
 
 
 def is_project_export(content: bytes) -> bool:
@@ -57,7 +57,7 @@ def require_data(file: File) -> None:
 
 
 def is_archive(file: File) -> bool:
-    """Whether it is a zip of files. Workbooks and ``.npz`` files are zips too, but are not."""
+    """Whether it is a zip of files, and not a workbook or an ``.npz``, which are zips too."""
     if not file.content.startswith(b"PK") or is_npz(file.name, file.content):
         return False
     try:
@@ -67,7 +67,7 @@ def is_archive(file: File) -> bool:
 
 
 def unpacked(file: File, notes: list[str]) -> list[File]:
-    """The tables in a zip, or else the file itself, without any gzip."""
+    """The tables in a zip, or else the file itself, with any gzip unpacked. Files left out are named in ``notes``."""
     require_data(file)
     if not is_archive(file):
         require_data(file := _gunzipped(file))
@@ -80,16 +80,16 @@ def unpacked(file: File, notes: list[str]) -> list[File]:
     if not tables:
         raise InputError(f"'{file.name}' holds no table, only {quoted(others, 3)}. Zip CSV files or workbooks.")
     notes += [f"Passed over {quoted(others, 3)} in '{PurePath(file.name).name}'."] if others else []
-    found, size = [], 0
+    contents, size = [], 0
     for member in tables:
-        found.append(_gunzipped(File(member.path, member.read(), file.reading)))
-        require_data(found[-1])
-        require_bytes(size := size + len(found[-1].content), file.name, "unpacks to")
-    return found
+        contents.append(_gunzipped(File(member.path, member.read(), file.reading)))
+        require_data(contents[-1])
+        require_bytes(size := size + len(contents[-1].content), file.name, "unpacks to")
+    return contents
 
 
 def _gunzipped(file: File) -> File:
-    """A gzip does not state its true size, so a first pass counts and keeps nothing."""
+    """Unpack the file if it is a gzip. A gzip does not state its true size, so a first pass only counts the bytes."""
     if not file.content.startswith(b"\x1f\x8b"):
         return file
     try:

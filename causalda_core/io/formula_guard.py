@@ -1,6 +1,7 @@
 """The apostrophe that keeps a spreadsheet from running a text cell of a CSV file as a formula.
 
-The writer adds one and the reader removes one. Text that only looks guarded gets one too, so nothing is lost.
+The writer puts this *guard* before such a cell, and the reader removes it. Text that already looks guarded gets
+another, so that every cell reads back unchanged.
 """
 
 import re
@@ -19,5 +20,5 @@ def unguarded(text: str) -> str:
 
 
 def may_have_guards(text: str) -> bool:
-    """A quick look at a whole file, which saves looking at each of its cells."""
+    """A quick test of a whole file. If it is false, no cell needs `unguarded`."""
     return bool(_GUARD.search(text))

@@ -1,4 +1,4 @@
-"""The most that is read. Each limit is checked before the memory is spent."""
+"""The limits on the size of what is read. Each is checked before the memory is spent."""
 
 import math
 

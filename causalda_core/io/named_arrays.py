@@ -1,4 +1,4 @@
-"""The arrays in an ``.npz`` or a MATLAB file, and what their names say that they are for."""
+"""The arrays in an ``.npz`` or a MATLAB file, and each one's role, as its name shows it."""
 
 import io
 import re
@@ -35,22 +35,25 @@ def is_mat(name: str, content: bytes) -> bool:
 
 
 def by_role(keys: Iterable[str]) -> dict[str, dict[str, str]]:
-    """For each group that has an X, such as "src" of X_src or "1" of X1, its keys by role. The plain one is ""."""
+    """Sort arrays' names into groups, one for each matrix, and within a group by role: X, y, domain or names.
+
+    A group is named by what its keys share, such as "src" for X_src and y_src. That of a plain X is named "".
+    """
     groups: dict[str, dict[str, str]] = {}
-    read = [(key, *_reading(key)) for key in keys]
-    for key, role, names in sorted(read, key=lambda item: item[1] != "X"):
+    parsed = [(key, *_parse_key(key)) for key in keys]
+    for key, role, names in sorted(parsed, key=lambda item: item[1] != "X"):
         # "target_labels" may be the labels of "target", or the targets of "labels". The matrices decide.
-        if places := names[:1] if role == "X" else [name for name in names if name in groups]:
-            groups.setdefault(places[0], {}).setdefault(role, key)
+        if candidates := names[:1] if role == "X" else [name for name in names if name in groups]:
+            groups.setdefault(candidates[0], {}).setdefault(role, key)
     return groups
 
 
-def _reading(key: str) -> tuple[str, list[str]]:
+def _parse_key(key: str) -> tuple[str, list[str]]:
     """A key's role, and the groups that it could belong to."""
     for role, words in _WORDS.items():
         glued = [rf"{role}(\d+|s|t|src|tar|source|target|train|test)"] if role in "Xy" else []
         forms = [rf"(?:{words})()", rf"(?:{words})_(.+)", rf"(.+)_(?:{words})", *glued]
-        if names := [found[1] for form in forms if (found := re.fullmatch(form, key, re.IGNORECASE))]:
+        if names := [match[1] for form in forms if (match := re.fullmatch(form, key, re.IGNORECASE))]:
             return role, names
     return "", []
 
@@ -73,7 +76,7 @@ def npz_arrays(name: str, content: bytes) -> dict[str, Any]:
 
 
 def mat_arrays(name: str, content: bytes) -> dict[str, Any]:
-    """A struct's fields count as variables, and a cell array of texts as an array of them."""
+    """A MATLAB file's variables. A struct's fields count as variables, and a cell array becomes an object array."""
     from scipy.io import loadmat
 
     try:
@@ -95,7 +98,7 @@ def mat_arrays(name: str, content: bytes) -> dict[str, Any]:
 
 
 def _require_unpacked_size(name: str, content: bytes) -> None:
-    """MATLAB's format 7 compresses each variable. A first pass counts the bytes and keeps nothing."""
+    """Refuse a file that unpacks to too much. MATLAB's format 7 compresses each variable, so this counts bytes."""
     order: Literal["big", "little"] = "big" if content[_MAT_HEADER - 2 : _MAT_HEADER] == b"MI" else "little"
     end, size = _MAT_HEADER, 0
     while (start := end + _MAT_TAG) < len(content) and content.startswith(b"MATLAB 5"):

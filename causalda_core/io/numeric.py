@@ -1,4 +1,6 @@
-"""Telling whether a column holds numbers, and getting them as floats."""
+"""Numbers in columns: telling whether a column holds them, getting them as floats, and masking codes among them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,11 +17,20 @@ def is_numeric(values: pd.Series) -> bool:
 
 
 def as_floats(values: pd.Series) -> np.ndarray:
+    """A column as floats, with NaN for a cell that is missing or no number."""
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
         return values.to_numpy(dtype=float)
     return pd.to_numeric(values.astype(object) if values.dtype == "category" else values, errors="coerce").to_numpy(
         dtype=float, na_value=np.nan
     )
+
+
+def mask_codes(frame: pd.DataFrame, codes: Sequence[str]) -> pd.DataFrame:
+    """Make each cell missing that is one of the codes, as text or as a number: "-999" also stands for -999.0."""
+    if not codes:
+        return frame
+    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+    return frame.mask(frame.isin([*codes, *numbers]) & (frame.dtypes != "bool"))
 
 
 def as_table_of_floats(frame: pd.DataFrame) -> np.ndarray:

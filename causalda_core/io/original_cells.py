@@ -1,4 +1,4 @@
-"""The user's own rows and cells, kept beside the table that was read from them so that results can go next to them."""
+"""A file's original rows and cells, kept so that predictions can be written beside them unchanged."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class GivenRows:
+    """The rows as the user gave them, and where the table that was read from them lies among them."""
+
     cells: pd.DataFrame
     """Every row below the header that is neither blank nor a repeated header, with each cell as the file has it."""
     rows: np.ndarray
@@ -18,11 +20,11 @@ class GivenRows:
 
     @classmethod
     def of(cls, cells: pd.DataFrame) -> "GivenRows":
-        """For a format in which every row is a row of the table."""
+        """The rows of a format that has no titles or notes, so that each is a row of the table."""
         return cls(cells, np.arange(len(cells)))
 
     def with_own_titles(self) -> "GivenRows":
-        """With the columns named as in the file, unless two would then have one name."""
+        """A copy with the columns named as in the file, unless two would then share a name."""
         titles: dict[str, str] = {}
         taken = set(self.cells.columns)
         for name, title in self.titles.items():
@@ -32,15 +34,15 @@ class GivenRows:
 
 
 def stacked(parts: Sequence[GivenRows], names: Sequence[Mapping[str, str]], column: str, stems: list[str]) -> GivenRows:
-    """Several files' rows, with their stems in ``column``. ``names`` maps each file's columns to the table's."""
-    frames = [part.cells.rename(columns=own) for part, own in zip(parts, names, strict=True)]
+    """Stack several files' rows, with the files' stems in ``column``. ``names`` maps their columns to the table's."""
+    frames = [part.cells.rename(columns=renaming) for part, renaming in zip(parts, names, strict=True)]
     if any(not frame.dtypes.equals(frames[0].dtypes) for frame in frames):
         frames = [frame.astype(object) for frame in frames]  # or whole numbers beside gaps would become floats
     sizes = [len(frame) for frame in frames]
     cells = pd.concat(frames, ignore_index=True).assign(**{column: np.repeat(stems, sizes)})
     rows = [part.rows + start for part, start in zip(parts, np.cumsum([0, *sizes]), strict=False)]
     titles: dict[str, str] = {}
-    for part, own in zip(parts, names, strict=True):
+    for part, renaming in zip(parts, names, strict=True):
         for name in part.cells:
-            titles.setdefault(own.get(name, name), part.titles.get(name, name))
+            titles.setdefault(renaming.get(name, name), part.titles.get(name, name))
     return GivenRows(cells, np.concatenate(rows), titles)

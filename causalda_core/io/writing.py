@@ -1,4 +1,4 @@
-"""Writing a table in the format of its file's name."""
+"""Writing a table in the format that its file's suffix names."""
 
 import gzip
 from collections.abc import Callable
@@ -32,11 +32,11 @@ def require_table_name(path: files.PathLike) -> None:
 
 
 def csv_bytes(frame: pd.DataFrame, delimiter: str = ",") -> bytes:
-    """CSV that a spreadsheet opens rightly: whole numbers stay whole, and text never runs as a formula."""
+    """CSV that a spreadsheet opens correctly: whole numbers stay whole, and text never runs as a formula."""
     safe = pd.DataFrame({index: _cells(values) for index, (_, values) in enumerate(frame.items())})
     header = [_guarded(name) for name in frame.columns]
     write = partial(safe.to_csv, index=False, sep=delimiter, header=header)
-    if "\r" in (text := write(lineterminator="\n")):  # which is quoted only if lines end with one
+    if "\r" in (text := write(lineterminator="\n")):  # a cell with \r is quoted only if lines end with one
         text = write(lineterminator="\r\n")
     # Without a byte order mark, Excel takes UTF-8 for another encoding.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

@@ -27,14 +27,14 @@ _TIME_FORMATS = {
 
 
 class _AllDigits(float):
-    """XlsxWriter formats a number with 16 digits, and a float can need 17."""
+    """A float that keeps all its digits when formatted. XlsxWriter writes 16, and a float can need 17."""
 
     def __format__(self, _: str) -> str:
         return float.__repr__(self).removesuffix(".0").upper()
 
 
 def xlsx_bytes(frame: pd.DataFrame, name: str) -> bytes:
-    """One sheet. Text is never a formula, and a column of text becomes numbers only if that loses nothing."""
+    """A workbook of one sheet. Text is never a formula, and becomes numbers only if that loses nothing."""
     import xlsxwriter
 
     for size, most, unit in ((len(frame), MOST_ROWS, "rows"), (frame.shape[1], MOST_COLUMNS, "columns")):
@@ -60,7 +60,7 @@ def xlsx_bytes(frame: pd.DataFrame, name: str) -> bytes:
 
 
 def _with_numbers(values: pd.Series) -> list[Any]:
-    """The cells, with texts as numbers if all are plain and stay apart. One ``1.10`` or ``007`` keeps them text."""
+    """A column's cells, with its texts as numbers if none would change. One ``1.10`` or ``007`` keeps all text."""
     cells = values.astype(object).where(values.notna(), None).tolist()
     texts = {cell for cell in cells if isinstance(cell, str) and not is_gap(cell)}
     if not all(map(_is_plain_number, texts)) or len(set(map(float, texts))) < len(texts):
@@ -91,7 +91,7 @@ def _write(sheet: Any, row: int, place: int, cell: Any, formats: dict[Any, Any])
 
 
 def _fits_a_number_cell(number: Any) -> bool:
-    """Excel has no infinity, and shows 15 digits of a whole number."""
+    """Whether Excel can hold the number. It has no infinity, and shows 15 digits of a whole number."""
     if isinstance(number, Decimal):
         return number.is_finite() and Decimal(repr(float(number))) == number
     return abs(int(number)) < _EXACT_BELOW if isinstance(number, Integral) else math.isfinite(number)

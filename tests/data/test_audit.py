@@ -9,9 +9,11 @@ from causalda_core.data.transforms.stray_cells import stray_spellings
 from causalda_core.io.containers import File
 from causalda_core.io.tables.reading import Table
 from causalda_core.io.writing import csv_bytes
+from causalda_core.workspace.store import history, project_files
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.store.project_files import add_files
 from causalda_core.workspace.views import data_overview
+from tests.projects import set_operations
 
 ROLES = Roles("disease", "hospital", ("west",))
 EVERY_TENTH = np.arange(750) % 10 == 0
@@ -49,7 +51,7 @@ def test_a_clean_table_has_no_finding_and_held_out_labels_are_not_read(study):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_planted_fault_is_found_alone_and_its_remedy_mends_it(study, fault):
     project = Project.create([File("a.csv", csv_bytes(FAULTS[fault](study.frame)))])
-    project.change_roles(lambda _: ROLES)
+    history.change_roles(project, lambda _: ROLES)
     (finding,) = data_overview.overview(project).findings
     assert fault.startswith(finding.kind)
     data_overview.mend(project, finding)
@@ -73,15 +75,15 @@ def test_made_columns_take_their_role_outlast_new_files_and_can_be_undone(study)
     add_files(project, files[2:])
     data = project.data()
     assert "fever" not in data.X and data.all_labels.eq("over 37.5").sum() == (study.frame.fever > 37.5).sum()
-    project.set_operations([])
+    set_operations(project, [])
     assert "hot" not in project.table().frame and project.manifest().roles.label is None
-    project.set_uploads(files[:2])
+    project_files.replace_all(project, files[:2])
     assert project.manifest().table == before
 
 
 def project_of(frame, roles=None):
     project = Project.create([File("a.csv", csv_bytes(frame))])
-    project.change_roles(lambda guessed: roles or guessed)
+    history.change_roles(project, lambda guessed: roles or guessed)
     return project
 
 
@@ -232,7 +234,7 @@ def test_a_class_that_is_left_out_stays_in_whichever_domain_is_the_target(study)
 
 def test_an_old_step_that_left_a_class_out_gives_the_same_rows_until_the_target_changes(study):
     project = project_of(with_a_class_that_south_lacks(study.frame), ROLES)
-    project.set_operations([{"do": "drop", "column": "disease", "values": ["other"]}])
+    set_operations(project, [{"do": "drop", "column": "disease", "values": ["other"]}])
     data_overview.choose(project, "ignored", ["age"])
     assert len(project.data().X) == 700
     data_overview.choose(project, "targets", ["north"])

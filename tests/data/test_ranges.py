@@ -58,14 +58,15 @@ def test_a_new_domain_with_finer_steps_refines_the_grid():
     assert Range().taking_in(pd.Series([3.0, 7.5])).grid is None  # as in a model from before grids
 
 
-@pytest.mark.usefixtures("hasty")
 @pytest.mark.parametrize("edges", [[("dose", "size")], [("size", "dose")]], ids=["a cause", "an effect"])
 def test_a_saved_model_generates_columns_and_label_on_their_grids(edges, tmp_path):
     rng, site = np.random.default_rng(0), np.repeat(["p", "q"], 150)
     y = pd.Series(rng.normal(20, 4, 300).round(1), name="dose")
     X = pd.DataFrame({"size": np.round(2 * rng.normal(y + (site == "q"), 3)) / 2})
     graph = cda.CausalGraph(["size", "dose"], edges, changing=["size"], label="dose")
-    cda.CGDAN(graph, steps=60, random_state=0).fit(X, y.mask(site == "q"), site).save(tmp_path / "model.cda")
+    cda.CGDAN(graph, steps=60, preset="quick", random_state=0).fit(X, y.mask(site == "q"), site).save(
+        tmp_path / "model.cda"
+    )
     rows, labels = cda.load(tmp_path / "model.cda").sample(500, domain="p", random_state=0)
     assert off_the_grid(rows["size"], "0.5") == off_the_grid(labels, "0.1") == []
     assert (rows["size"].std(), labels.std()) == pytest.approx((X["size"].std(), y.std()), rel=0.2)

@@ -9,7 +9,7 @@ import pytest
 
 from causalda_core import InputError, read_images, read_table
 from causalda_core.io.containers import File, is_project_export
-from causalda_core.io.tables import arrow_csv as bulk
+from causalda_core.io.tables import arrow_csv
 from causalda_core.io.tables.text import Text
 from causalda_core.settings import Reading
 from tests.shapes import zipped
@@ -148,9 +148,9 @@ def test_a_fault_in_arff_is_named_by_its_line(old, new, message):
 )
 def test_r_row_names_are_a_text_column_of_their_own(header, line, rows):
     text = "\n".join([header, *(line.format(3 * row + 2, row + 0.5, row % 2) for row in range(rows))])
-    with patch.object(bulk, "LARGE_BYTES", 0):
+    with patch.object(arrow_csv, "LARGE_BYTES", 0):
         frame = read(text).frame
-        assert bool(bulk.read_bulk("a", Text(text.encode(), "ASCII"), Reading())) == (rows == 700)
+        assert bool(arrow_csv.read_with_arrow("a", Text(text.encode(), "ASCII"), Reading())) == (rows == 700)
     assert list(frame) == ["column_1", "age", "y"] and frame["column_1"][1] in ("5", "case5")
     assert frame["age"].tolist() == [row + 0.5 for row in range(rows)]
 

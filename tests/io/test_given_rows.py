@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from causalda_core.io.containers import File
-from causalda_core.io.tables import arrow_csv as bulk
+from causalda_core.io.tables import arrow_csv
 from causalda_core.io.tables.reading import read_files
 from causalda_core.io.tables.text import Text
 from causalda_core.io.writing import table_bytes
@@ -72,9 +72,9 @@ def test_a_large_file_gives_the_same_rows_as_a_small_one(last, cases):
     rows = "".join(f"{row}.10,{row / 8:.3f}0, u\n" for row in range(700))
     text = "id,dose,kind\n,mg,\n" + rows + last.format(sum(range(700)) / 8)
     slow = read(text)
-    with patch.object(bulk, "LARGE_BYTES", 0):
+    with patch.object(arrow_csv, "LARGE_BYTES", 0):
         quick = read(text)
-        assert bool(bulk.read_bulk("a.csv", Text(text.encode(), "ASCII"), Reading())) == (cases == 700)
+        assert bool(arrow_csv.read_with_arrow("a.csv", Text(text.encode(), "ASCII"), Reading())) == (cases == 700)
     pd.testing.assert_frame_equal(quick.given.cells, slow.given.cells)
     assert quick.given.cells.iloc[2].tolist() == ["1.10", "0.1250", " u"] and len(quick.given.cells) == 702
     assert quick.given.rows.tolist() == slow.given.rows.tolist() == list(range(1, cases + 1))

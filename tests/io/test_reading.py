@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from causalda_core import InputError, read_table
 from causalda_core.io import limits
 from causalda_core.io.containers import File
-from causalda_core.io.tables import arrow_csv as bulk
-from causalda_core.io.tables import type_inference as cells
+from causalda_core.io.tables import arrow_csv, type_inference
 from causalda_core.io.tables.text import Text
 from causalda_core.settings import Reading
 from tests.shapes import zipped
@@ -345,7 +344,7 @@ def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, place, around, dia
     text = around.format("\n".join(dialect[0].join(row) for row in [list("abcd"), *rows]))
     found = []
     for large, few in ((0, 100), (10**9, 10**9)):
-        with patch.object(bulk, "LARGE_BYTES", large), patch.object(cells, "_FEW_ROWS", few):
+        with patch.object(arrow_csv, "LARGE_BYTES", large), patch.object(type_inference, "_FEW_ROWS", few):
             try:
                 table = read(text.replace("\n", dialect[1]).encode(dialect[2]))
                 found.append(
@@ -358,9 +357,9 @@ def test_the_quick_way_reads_as_the_slow_way_does(odd, extra, place, around, dia
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n", "\r\n\r\n\r\n"])
 def test_plain_rows_go_the_quick_way_with_or_without_blank_lines(gap, monkeypatch):
-    monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
+    monkeypatch.setattr(arrow_csv, "LARGE_BYTES", 0)
     text = gap.join(["site,dose", *(f"north,{row / 8}" for row in range(700))])
-    found, _ = bulk.read_bulk("a.csv", Text(text.encode(), "ASCII"), Reading())
+    found, _ = arrow_csv.read_with_arrow("a.csv", Text(text.encode(), "ASCII"), Reading())
     assert found.cells.dose.tolist() == [row / 8 for row in range(700)]
     assert read(text.replace(",50.0", ",050").encode()).frame.dose[400] == "050"
     for frame in (read(text.encode()).frame, read_table(File("a.csv", text.encode()), gaps="lost").frame):
@@ -370,10 +369,10 @@ def test_plain_rows_go_the_quick_way_with_or_without_blank_lines(gap, monkeypatc
 
 @pytest.mark.parametrize("line", ["{},{}\n", "  {:>8} {:>9} \r\n", '"{}" {}\n'])
 def test_aligned_columns_and_joined_files_go_the_quick_way(line, monkeypatch):
-    monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
-    monkeypatch.setattr(bulk, "_SCANNED_BYTES", 1000)
+    monkeypatch.setattr(arrow_csv, "LARGE_BYTES", 0)
+    monkeypatch.setattr(arrow_csv, "_SCANNED_BYTES", 1000)
     text = line.format("site", "dose") + "".join(line.format("north", row / 8) for row in range(300))
-    found, _ = bulk.read_bulk("a.csv", Text(text.encode() * 3, "ASCII"), Reading())
+    found, _ = arrow_csv.read_with_arrow("a.csv", Text(text.encode() * 3, "ASCII"), Reading())
     assert found.cells.dose.tolist() == [row / 8 for row in range(300)] * 3 and "2 repeats" in found.notes[-1]
 
 

@@ -14,7 +14,7 @@ from causalda_core import InputError, read_table
 from causalda_core.io import xlsx_writing
 from causalda_core.io.containers import File
 from causalda_core.io.formula_guard import guarded, unguarded
-from causalda_core.io.tables import arrow_csv as bulk
+from causalda_core.io.tables import arrow_csv
 from causalda_core.io.tables.reading import read_files
 from causalda_core.io.writing import csv_bytes, require_table_name, table_bytes, write_table
 from causalda_core.settings import Reading
@@ -77,7 +77,7 @@ def test_any_text_reads_back_as_it_was_written(title, cells, name):
 
 def test_the_guard_is_undone_in_a_large_file_too():
     frame = pd.concat([FRAME] * 300, ignore_index=True)
-    with patch.object(bulk, "LARGE_BYTES", 0):
+    with patch.object(arrow_csv, "LARGE_BYTES", 0):
         pd.testing.assert_frame_equal(read_table(File("a.csv", csv_bytes(frame))).frame, frame)
 
 

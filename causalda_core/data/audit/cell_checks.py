@@ -1,4 +1,4 @@
-"""The audit's checks of single cells: text among numbers, gap codes, wild values and stray spellings."""
+"""The audit's checks of single cells: text among numbers, codes for missing values, wild values and stray spellings."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ from causalda_core.settings import WIDE
 
 
 class CellChecks:
-    """These read every row, since one cell can matter. The arguments are those of `audit`."""
+    """The checks of cells. They read every row, since one cell can matter. The arguments are those of `audit`."""
 
     def __init__(self, data: Split, ignored: pd.DataFrame, operations: Sequence[Operation]) -> None:
         self.data, self.label = data, None if data.y is None else str(data.y.name)
@@ -36,7 +36,7 @@ class CellChecks:
 
     @cached_property
     def used(self) -> dict[str, pd.Series]:
-        """All rows of the columns whose cells reach a model: the features, the label, and what that was made from."""
+        """The columns whose cells reach a model: the features, the label, and what the label was made from."""
         features = dict(self.data.X.items()) if self.data.X.shape[1] <= WIDE else {}
         label = {} if self.data.y is None else {str(self.label): self.data.y}
         return features | label | {name: self.ignored[name] for name in self.label_origins if name in self.ignored}
@@ -50,7 +50,7 @@ class CellChecks:
 
     @cached_property
     def coded(self) -> dict[str, list[float]]:
-        """For each column of numbers, its gap codes."""
+        """For each numeric column, its codes for a missing value."""
         return {
             name: gap_codes(
                 as_floats(values), self.domain_codes, None if name in self.label_columns else self.label_numbers
@@ -63,13 +63,13 @@ class CellChecks:
     def stray_text(self) -> dict[str, tuple[pd.Series, str]]:
         """The columns that are numbers but for some text, each with that text's counts and its decimal mark."""
         columns = dict(self.ignored.iloc[:, :WIDE].items()) | self.used
-        found = {
+        strays = {
             name: text_among_numbers(values)
             for name, values in columns.items()
             if values.dtype.kind == "O" and not is_numeric(values)
         }
         # A label's stray text may be among the held-out cells alone.
-        return {name: text for name, text in found.items() if text and (len(text[0]) or name == self.label)}
+        return {name: text for name, text in strays.items() if text and (len(text[0]) or name == self.label)}
 
     def text_in_numbers(self) -> Iterator[Finding]:
         for name, (strays, decimal) in self.stray_text.items():
@@ -81,9 +81,9 @@ class CellChecks:
             text = f"'{name}' holds numbers, but for {cells}. So all of it is read as text"
             text += ", and set aside." if name in self.ignored else "."
             limits = [bool(LIMIT.search(str(cell).strip())) for cell in strays.index]
-            text += " As numbers, a limit such as <5 counts as 5." * any(limits)
-            text += " As numbers, other text is a gap." * (not all(limits))
-            restore = (name,) * (name in self.ignored and name not in (*self.made_from, *self.label_columns))
+            text += " As numbers, a limit such as <5 counts as 5." if any(limits) else ""
+            text += "" if all(limits) else " As numbers, other text is a gap."
+            restore = (name,) if name in self.ignored and name not in (*self.made_from, *self.label_columns) else ()
             operation = {"do": "numbers", "column": name, "decimal": decimal}
             yield Finding("text", text, "Read it as numbers", operations=(operation,), restore=restore)
 
@@ -94,22 +94,19 @@ class CellChecks:
             if len(names) == 1:
                 values = pd.Series(as_floats(self.used[names[0]]), self.data.X.index)
                 rest = values[~values.isin(self.coded[names[0]])]
-                says = f"'{names[0]}' is {spelling(code)} {self._where(values, code)}, and otherwise "
-                says += f"{rest.min():.6g} to {rest.max():.6g}."
+                text = f"'{names[0]}' is {spelling(code)} {self._where(values, code)}, and otherwise "
+                text += f"{rest.min():.6g} to {rest.max():.6g}."
             else:
                 cells = counted(sum(int((self.used[name] == code).sum()) for name in names), "cell")
-                says = f"{quoted(names, 12)} are {spelling(code)} in {cells}, far from their other values."
+                text = f"{quoted(names, 12)} are {spelling(code)} in {cells}, far from their other values."
             operations = tuple({"do": "gaps", "column": name, "value": plain(code)} for name in names)
             yield Finding(
-                "code", f"{says} That looks like a code for a gap.", "Read it as a gap", operations=operations
+                "code", f"{text} That looks like a code for a gap.", "Read it as a gap", operations=operations
             )
 
     def _where(self, values: pd.Series, code: float) -> str:
         known = values.dropna()
-        whole = (
-            pd.Series([], dtype=bool) if self.data.domain is None else (known == code).groupby(self.data.domain).all()
-        )
-        if whole.any():
+        if self.data.domain is not None and (whole := (known == code).groupby(self.data.domain).all()).any():
             return f"in every row of {quoted(whole.index[whole])}"
         return f"in {counted(int((known == code).sum()), 'row')}"
 
@@ -127,15 +124,16 @@ class CellChecks:
             uncoded = np.isfinite(values) & ~np.isin(values, self.coded[name])
             if (wild := wild & uncoded).any():
                 rest = values[uncoded & ~wild]
-                text = f"{'The label ' * (name == self.label)}'{name}' has {counted(int(wild.sum()), 'wild value')}: "
+                text = f"The label '{name}'" if name == self.label else f"'{name}'"
+                text += f" has {counted(int(wild.sum()), 'wild value')}: "
                 text += f"{_listed(np.unique(values[wild]).tolist())}, first in row {1 + np.argmax(wild):,}. "
                 text += f"The others run from {rest.min():.6g} to {rest.max():.6g}."
-                text += " Training reads wild values as gaps." * (name not in self.ignored)
+                text += "" if name in self.ignored else " Training reads wild values as gaps."
                 remedy = "Read it as a gap" if wild.sum() == 1 else "Read them as gaps"
                 yield Finding("wild", text, remedy, operations=self._as_gaps(name, values, wild))
 
     def _as_gaps(self, name: str, values: np.ndarray, cells: np.ndarray) -> tuple[Operation, ...]:
-        """The operations that empty these cells. A value that is usual in another domain is emptied in its own alone."""
+        """The operations that empty these cells. If their values are usual elsewhere, only in the cells' domains."""
         operation, domain = {"do": "gaps", "column": name}, self.data.domain
         if domain is None or not np.isin(values[~cells], values[cells]).any():
             return (operation | {"values": np.unique(values[cells]).tolist()},)
@@ -149,15 +147,15 @@ class CellChecks:
         for name, values in (self.used | domain).items():
             if is_numeric(values) or name in self.stray_text:
                 continue
-            found = stray_spellings(values)
+            slips = stray_spellings(values)
             if name in domain:  # a larger domain is one in its own right, and a target's rows must stay held out
                 sizes = values.value_counts()
-                found = {a: b for a, b in found.items() if sizes[a] < SMALL_DOMAIN and a not in self.data.targets}
-            if found:
-                rows = counted(int(values.isin(found).sum()), "row")
-                text = f"'{name}' has {quoted(found)} in {rows}, beside the commoner "
-                text += f"{quoted(dict.fromkeys(found.values()))}. That looks like a slip in spelling."
-                operation = {"do": "respell", "column": name, "spellings": found}
+                slips = {a: b for a, b in slips.items() if sizes[a] < SMALL_DOMAIN and a not in self.data.targets}
+            if slips:
+                rows = counted(int(values.isin(slips).sum()), "row")
+                text = f"'{name}' has {quoted(slips)} in {rows}, beside the commoner "
+                text += f"{quoted(dict.fromkeys(slips.values()))}. That looks like a slip in spelling."
+                operation = {"do": "respell", "column": name, "spellings": slips}
                 yield Finding("spelling", text, "Merge them", operations=(operation,))
 
 

@@ -1,4 +1,4 @@
-"""What to know about a table before modelling it. Each finding has a remedy, and none reads a held-out label."""
+"""The audit, and its checks of whole columns, rows and domains. None of them reads a held-out label."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,25 +24,26 @@ _ID_WORDS = {"id", "identifier", "uuid", "key", "index", "number", "no", "nr"}
 
 
 def audit(data: Split, ignored: pd.DataFrame | None = None, operations: Sequence[Operation] = ()) -> list[Finding]:
-    """The findings, the gravest first. A large table is sampled, and of a wide one the features are not looked at.
+    """List what could mislead a model, the gravest first, each with a remedy.
+
+    Whole columns are checked on a sample of a large table. The features of a wide table are not checked.
 
     Args:
+        data: The table, divided by its roles.
         ignored: The table's ignored columns, with a row for each of ``data``.
         operations: The operations that made the table. They tell what the label was made from.
     """
     cells = CellChecks(data, data.X.iloc[:, :0] if ignored is None else ignored, operations)
-    look, narrow = _Look(data, cells), data.X.shape[1] <= WIDE
-    checks = [
-        *[look.leaks] * narrow,
-        *[cells.text_in_numbers, cells.codes, cells.wild_values, cells.spellings],
-        *[look.identifiers, look.constants, look.copies, look.gaps, look.categories] * narrow,
-        *[look.repeats, look.tiny_domains, look.classes],
-    ]
+    table = _TableChecks(data, cells)
+    checks = [cells.text_in_numbers, cells.codes, cells.wild_values, cells.spellings]
+    if data.X.shape[1] <= WIDE:
+        checks = [table.leaks, *checks, table.identifiers, table.constants, table.copies, table.gaps, table.categories]
+    checks += [table.repeats, table.tiny_domains, table.classes]
     return [finding for check in checks for finding in check()]
 
 
 def gaps_by_domain(data: Split) -> pd.DataFrame:
-    """The share of gaps, with a row for each column that has any, and a column for each domain."""
+    """The share of missing values, with a row for each column that has any, and a column for each domain."""
     missing = data.X.loc[:, data.X.isna().any()].isna()
     return (
         missing.groupby(np.full(len(missing), "all rows") if data.domain is None else data.domain, sort=False).mean().T
@@ -53,8 +54,8 @@ def _ignoring(kind: str, text: str, *columns: str) -> Finding:
     return Finding(kind, text, "Ignore it" if len(columns) == 1 else "Ignore them", columns)
 
 
-class _Look:
-    """The checks of whole columns, rows and domains."""
+class _TableChecks:
+    """The checks of whole columns, rows and domains. ``X``, ``y`` and ``domain`` are a sample of the rows."""
 
     def __init__(self, data: Split, cells: CellChecks) -> None:
         self.data, most = data, max(_MOST_CELLS // max(data.X.shape[1], 1), 2000)
@@ -80,6 +81,7 @@ class _Look:
         return [name for name in texts if self.X[name].dropna()[:50].astype(str).str.match(DATE).all()]
 
     def leaks(self) -> Iterator[Finding]:
+        """Features from which the label follows, alone or as a weighted sum."""
         if self.y is None or self.y.count() < SMALL_DOMAIN or self.y.nunique() < 2:
             return
         y, classes = self.y.dropna(), self.data.task == "classification" or not is_numeric(self.y)
@@ -87,28 +89,29 @@ class _Look:
         alone = [
             name for name in features if name in self.cells.label_columns or gives_away(features[name], y, classes)
         ]
-        found: dict[tuple[str, ...], str] = {(name,): str(self.label) for name in alone}
-        # What gives away a column that the label follows from, such as the number behind its classes, gives it away.
+        leaks: dict[tuple[str, ...], str] = {(name,): str(self.label) for name in alone}
+        # A feature also leaks if it gives away what the label follows from, such as a number that was cut into classes.
         ignored = self.cells.ignored.iloc[self.rows, :WIDE].loc[y.index]
-        behind = [
+        label_sources = [
             values
             for name, values in ignored.items()
             if name in self.cells.label_origins or (is_numeric(values) and gives_away(values, y, classes))
         ]
-        for values in (y, *behind, *(features[name] for name in alone if is_numeric(features[name]))):
+        for values in (y, *label_sources, *(features[name] for name in alone if is_numeric(features[name]))):
             values = values.dropna()
             others = features.loc[values.index].drop(columns=alone)
             if values.name in self.cells.label_origins:
                 more = [name for name in others if gives_away(others[name], values, not is_numeric(values))]
-                found |= {(name,): values.name for name in more}
+                leaks |= {(name,): values.name for name in more}
                 alone += more
             numbers = self.numbers.loc[values.index].drop(columns=alone, errors="ignore")
             if is_numeric(values) and (together := summands(numbers, values)):
-                found.setdefault(tuple(together), values.name)
-        for columns, what in found.items():
-            says = f"{quoted(columns)} {'gives' if len(columns) == 1 else 'together give'} away "
-            says += f"'{what}', and so " * (what != self.label) + f"the label '{self.label}'."
-            yield _ignoring("leak", f"{says} If that is not known when predicting, every score is too good.", *columns)
+                leaks.setdefault(tuple(together), values.name)
+        for columns, what in leaks.items():
+            text = f"{quoted(columns)} {'gives' if len(columns) == 1 else 'together give'} away "
+            text += "" if what == self.label else f"'{what}', and so "
+            text += f"the label '{self.label}'."
+            yield _ignoring("leak", f"{text} If that is not known when predicting, every score is too good.", *columns)
 
     def identifiers(self) -> Iterator[Finding]:
         for name, reason in self.unusable.items():
@@ -118,17 +121,13 @@ class _Look:
             yield _ignoring("identifier", f"'{name}' holds dates, each of which would count as a category.", name)
         for name, values in self.numbers.items():
             named = _ID_WORDS.intersection(re.split(r"[\W_]+", name.lower())[-1:]) and (values.dropna() % 1 == 0).all()
-            if (
-                named
-                and len(values) > SMALL_DOMAIN
-                and (values.groupby(self.domain).nunique().sum() > 0.9 * len(values))
-            ):
+            if named and values.groupby(self.domain).nunique().sum() > 0.9 * len(values) and len(values) > SMALL_DOMAIN:
                 yield _ignoring("identifier", f"'{name}' differs in nearly every row, like an identifier.", name)
 
     def constants(self) -> Iterator[Finding]:
-        still = [name for name in self.X if self.X[name].nunique() < 2 and self.data.X[name].nunique() < 2]
-        if still:
-            yield _ignoring("constant", f"Constant or empty, and so of no use: {quoted(still)}.", *still)
+        names = [name for name in self.X if self.X[name].nunique() < 2 and self.data.X[name].nunique() < 2]
+        if names:
+            yield _ignoring("constant", f"Constant or empty, and so of no use: {quoted(names)}.", *names)
 
     def copies(self) -> Iterator[Finding]:
         first: dict[bytes, str] = {}
@@ -146,13 +145,11 @@ class _Look:
     def categories(self) -> Iterator[Finding]:
         for name in self.X if self.data.can_adapt else ():
             values = self.data.X[name]
-            if (
-                name not in (*self.unusable, *self.dates, *self.cells.stray_text)
-                and not is_numeric(values)
-                and (lacking := self._lacking(values))
-            ):
+            if name in (*self.unusable, *self.dates, *self.cells.stray_text) or is_numeric(values):
+                continue
+            if lacking := self._lacking(values):
                 domain, levels = next(iter(lacking.items()))
-                more = f" In all, {len(lacking)} domains lack some of its values." * (len(lacking) > 1)
+                more = f" In all, {len(lacking)} domains lack some of its values." if len(lacking) > 1 else ""
                 text = f"In '{domain}', '{name}' lacks {quoted(levels, 3)}, common elsewhere.{more}"
                 yield _ignoring("category", text, name)
 
@@ -181,12 +178,8 @@ class _Look:
         if repeated.any() and within.mean() < 0.3:
             count, where = counted(int(repeated.sum()), "row"), quoted(domain[repeated].unique(), 3)
             text = f"Found {count} of {where} in another domain too. Such rows flatter a score."
-            operation = {
-                "do": "unrepeat",
-                "columns": list(X),
-                "domain": domain.name,
-                "targets": list(self.data.targets),
-            }
+            targets = list(self.data.targets)
+            operation = {"do": "unrepeat", "columns": list(X), "domain": domain.name, "targets": targets}
             yield Finding("repeat", text, "Leave these out", operations=(operation,))
 
     def tiny_domains(self) -> Iterator[Finding]:
@@ -203,7 +196,7 @@ class _Look:
         return {"do": "drop", "column": self.data.domain.name, "values": [domain]}
 
     def _lacking(self, values: pd.Series) -> dict[str, list[str]]:
-        """By domain, the values that it lacks though it would have at least five by their share elsewhere."""
+        """For each domain, the values that it lacks, though by their overall share it should have at least five."""
         counts = values.groupby(self.data.domain, sort=False).value_counts().unstack(fill_value=0)
         absent = (counts == 0) & (np.outer(counts.sum(axis=1), counts.sum() / values.count()) >= 5)
         return {name: list(map(spelling, row.index[row])) for name, row in absent.iterrows() if row.any()}

@@ -7,7 +7,16 @@ from causalda_core.data.transforms.operations import Operation
 
 @dataclass(frozen=True)
 class Finding:
-    """The remedy ignores some columns, or takes some operations and perhaps makes ignored columns features again."""
+    """A problem in a table, and how to mend it.
+
+    Attributes:
+        kind: The check that found it, such as "leak".
+        text: The problem, in sentences.
+        remedy: The name of the remedy, for its button.
+        ignore: The columns that the remedy ignores.
+        operations: The operations that the remedy applies.
+        restore: The ignored columns that the remedy makes features again.
+    """
 
     kind: str
     text: str

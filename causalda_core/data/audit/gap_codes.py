@@ -5,18 +5,22 @@ from itertools import product
 
 import numpy as np
 
+from causalda_core.data.outliers import REPEATED_DIGIT
 from causalda_core.names import spelling
 
 _MOST_AT_AN_END, _FEW_VALUES = 4, 10
-_REPEATED_DIGIT = re.compile(r"-?(?:([1-9])\1*(?:\.\1+|\1+)|9{2,}\d)|-10{2,}")
+_TYPICAL_CODE = re.compile(REPEATED_DIGIT + r"|-?9{2,}\d|-10{2,}")
+"""Also the likes of 998 and -100. The audit only suggests, so it can suspect more than the rule for wild values."""
 
 
 def gap_codes(values: np.ndarray, domain: np.ndarray, labels: np.ndarray | None = None) -> list[float]:
     """The values that look like codes: heaps at either end of a column, with an empty stretch before the rest.
 
-    A heap that adjoins the other values, as zeros or a censoring cap do, is a real one.
+    A *heap* is one value that many rows have. One that adjoins the other values, as zeros or a censoring cap do, is
+    real.
 
     Args:
+        values: One column.
         domain: Each row's domain, counted from 0.
         labels: Each row's label as a number or a class's code, with NaN where it is unknown or held out.
     """
@@ -24,11 +28,11 @@ def gap_codes(values: np.ndarray, domain: np.ndarray, labels: np.ndarray | None 
     distinct, counts = np.unique(values[present], return_counts=True)
     if len(distinct) < 3:
         return []
-    by_domain = [own for code in range(domain.max() + 1) if len(own := values[present & (domain == code)])]
-    fill_a_domain = [own[0] for own in by_domain if own.min() == own.max()]
+    by_domain = [part for code in range(domain.max() + 1) if len(part := values[present & (domain == code)])]
+    fill_a_domain = [part[0] for part in by_domain if part.min() == part.max()]
     if len(fill_a_domain) == len(by_domain):  # a property of each domain, such as its altitude
         return []
-    found = _negative_codes(distinct, counts)
+    codes = _negative_codes(distinct, counts)
     for low, high in product(range(_MOST_AT_AN_END + 1), repeat=2):
         rest = distinct[low : len(distinct) - high]
         if len(rest) < max(2, low + high):
@@ -38,11 +42,11 @@ def gap_codes(values: np.ndarray, domain: np.ndarray, labels: np.ndarray | None 
         # The stretch between the rest and the nearest outer value on each side, in ranges of the rest.
         below = (rest[0] - distinct[low - 1]) / width if low else np.inf
         above = (distinct[-high] - rest[-1]) / width if high else np.inf
-        for at in outer:
-            needed = _stretch_needed(distinct[at], counts[at], rest, distinct[at] in fill_a_domain)
-            if (below if at < low else above) > needed and (above if at < low else below) > min(needed, 1):
-                found.append(distinct[at])
-    return sorted({float(value) for value in found if not _is_top_code(value, values, labels)})
+        for index in outer:
+            needed = _stretch_needed(distinct[index], counts[index], rest, distinct[index] in fill_a_domain)
+            if (below if index < low else above) > needed and (above if index < low else below) > min(needed, 1):
+                codes.append(distinct[index])
+    return sorted({float(value) for value in codes if not _is_top_code(value, values, labels)})
 
 
 def _is_top_code(value: float, values: np.ndarray, labels: np.ndarray | None) -> bool:
@@ -57,9 +61,9 @@ def _is_top_code(value: float, values: np.ndarray, labels: np.ndarray | None) ->
 
 
 def _stretch_needed(value: float, count: int, rest: np.ndarray, fills_a_domain: bool) -> float:
-    """How far from the rest a value must lie to be a code. The more it looks like one, the nearer it may be."""
-    typical = bool(_REPEATED_DIGIT.fullmatch(spelling(value)))
-    if len(rest) <= _FEW_VALUES:  # among a few levels, such as doses, wide operations are usual
+    """How far from the rest, in ranges of the rest, a value must lie to be a code. A typical code may lie nearer."""
+    typical = bool(_TYPICAL_CODE.fullmatch(spelling(value)))
+    if len(rest) <= _FEW_VALUES:  # among a few levels, such as doses, wide spacing is usual
         if typical or abs(value) == 9:
             return 1
         return 20 if count >= 3 and value != 0 else np.inf
@@ -77,8 +81,8 @@ def _negative_codes(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
     below = int((distinct < 0).sum())
     if not 0 < below <= _MOST_AT_AN_END or len(distinct) - below <= _FEW_VALUES or (distinct[:below] % 1).any():
         return []
-    operation = np.median(np.diff(distinct[below : below + _FEW_VALUES]))
-    apart = distinct[below] - distinct[below - 1] > 3 * operation
+    spacing = np.median(np.diff(distinct[below : below + _FEW_VALUES]))
+    apart = distinct[below] - distinct[below - 1] > 3 * spacing
     heaped = counts[:below].max() > 3 * counts[below : below + 3].max()
     lopsided = below == 1 and distinct[-1] > 100 * -distinct[0]  # a signed quantity would reach further below 0
     return list(distinct[:below]) if counts[:below].max() > 1 and (apart or heaped or lopsided) else []

@@ -9,7 +9,7 @@ from causalda_core.names import spelling
 
 
 def describe_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column: its kind, its gaps, its values, and anything that makes it unusable."""
+    """A row for each column: its kind, its count of missing values, its values, and why it is unusable, if it is."""
     unusable = unusable_columns(frame)
     return pd.DataFrame(
         {
@@ -45,13 +45,14 @@ def describe_folders(frame: pd.DataFrame) -> pd.DataFrame:
 def _kind(values: pd.Series) -> str:
     if values.isna().all():
         return "empty"
-    return "number" if is_numeric(values) else "yes or no" if values.dtype.kind == "b" else "category"
+    if is_numeric(values):
+        return "number"
+    return "yes or no" if values.dtype.kind == "b" else "category"
 
 
 def _values(present: pd.Series) -> str:
     if is_numeric(present) and len(present):
         return f"{present.min():.6g} to {present.max():.6g}"
     common = present.value_counts().index
-    return ", ".join(spelling(value)[:20] for value in common[:3]) + (
-        f", … ({len(common):,})" if len(common) > 3 else ""
-    )
+    shown = ", ".join(spelling(value)[:20] for value in common[:3])
+    return f"{shown}, … ({len(common):,})" if len(common) > 3 else shown

@@ -1,4 +1,4 @@
-"""The one reader of new rows, for Python, the command and the app. It reads them as the training rows were read."""
+"""Reading new rows as the training rows were read. Python, the command and the app all use this reader."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -51,12 +51,12 @@ class KnownDomains:
         return index
 
     def indices(self, domain: Any, frame: pd.DataFrame, required: bool = True) -> np.ndarray:
-        """Each row's index, or `ANYWHERE` where its domain is empty or, unless one is ``required``, unknown."""
+        """Each row's domain index. It is `ANYWHERE` for a missing domain and, unless ``required``, an unknown one."""
         if self.is_one_name(domain):
             codes, names = np.zeros(len(frame), dtype=int), [domain]
         else:
-            codes, found = pd.factorize(as_series("domain", domain, frame))
-            names = found.tolist()
+            codes, distinct = pd.factorize(as_series("domain", domain, frame))
+            names = distinct.tolist()
         if required and not names and len(frame):
             raise InputError("The domain is missing in every row. Fill it in, or name the domain of all these rows.")
         indices = [self.index_of(name) for name in names] if required else positions_in(self.names, names)
@@ -95,20 +95,20 @@ class RowReader:
 
     @property
     def columns(self) -> list[str]:
-        """All that new rows may bring: the features, the domain, and what made columns are made from."""
+        """Every column that new rows may bring: the features, the domain, and those that operations read or make."""
         return [*self.features, *filter(None, [self._domain_column]), *self.preparation.columns]
 
     @property
     def text_columns(self) -> list[str]:
-        """Those that held text in training."""
+        """The columns that held text in training."""
         values = {column.name: column.categories or () for column in self.categorical}
         values |= {self._domain_column: tuple(self.domains.names)} if self.domains and self._domain_column else {}
         return [name for name, known in values.items() if any(isinstance(value, str) for value in known)]
 
     def prepared(self, X: Any, domain: np.ndarray | None = None) -> pd.DataFrame:
-        """X under the training table's column names, with its gap codes read and its made columns made.
+        """X under the training table's column names, after the table's `Preparation`.
 
-        ``domain`` has the name of each row's, for codes that mean a gap in one domain only.
+        ``domain`` has each row's domain name. It is needed for a code that means "missing" in one domain only.
         """
         frame = with_names(as_frame(X, self.features, by_position=not self.named), self.columns)
         if domain is not None and self._domain_column:
@@ -119,7 +119,7 @@ class RowReader:
         require_columns(frame, [*self.numeric, *(column.name for column in self.categorical)])
 
     def named_domain(self, frame: pd.DataFrame, required: bool = True) -> pd.Series | None:
-        """The domain that `prepared` rows name themselves, if they do."""
+        """The domain column of `prepared` rows, or None if they have none."""
         if self.domains is None:
             return None
         if required and self.domains.column is not None:
@@ -127,11 +127,13 @@ class RowReader:
         return self.domains.column_in(frame, self.features)
 
     def read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
-        """The rows, and the index of each one's domain.
+        """Prepare and screen new rows. Returns them, and the index of each one's domain.
 
         Args:
+            X: The rows.
             domain: One name, or one for each row. By default the rows' own domain column, or else the lone target.
             adapted: Whether the prediction depends on the domain, which must then be known.
+            strictness: What to do about cells that the model cannot read.
         """
         frame, (domain,) = self.prepared(X), beside(X, domain)
         self.require_columns(frame)
@@ -140,21 +142,14 @@ class RowReader:
         names = self.domains.names if self.domains else ()
         if self.preparation.operations and self.domains:
             frame = self.prepared(X, np.array([*map(spelling, names), None])[indices])
-        if strictness != Strictness.GUESS:
-            rows = screen(
-                frame,
-                self.numeric,
-                self.categorical,
-                self.seen,
-                indices,
-                names,
-                strictness == Strictness.REFUSE_COLUMNS,
-            )
-        else:
+        if strictness == Strictness.GUESS:
             rows = Screened(frame, np.full(len(frame), None), [])
+        else:
+            refuse = strictness == Strictness.REFUSE_COLUMNS
+            rows = screen(frame, self.numeric, self.categorical, self.seen, indices, names, refuse)
         if adapted and self.domains:
-            placeless = (indices == ANYWHERE) & pd.isna(rows.reasons)
-            rows = replace(rows, reasons=np.where(placeless, "Its domain is missing.", rows.reasons))
+            no_domain = (indices == ANYWHERE) & pd.isna(rows.reasons)
+            rows = replace(rows, reasons=np.where(no_domain, "Its domain is missing.", rows.reasons))
         return rows, indices
 
     @property

@@ -1,4 +1,4 @@
-"""Which new rows a model can read. A wholly wrong column is refused, and a stray row gets a reason."""
+"""Screening new rows. A column that is wrong as a whole is refused, and a single unreadable row gets a reason."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Screened:
     reasons: np.ndarray
     """For each row, why it gets no prediction, or None."""
     doubts: list[str]
-    """Sentences on what is odd, but can be answered."""
+    """Warnings about values that are odd, but still get a prediction."""
 
 
 def screen(
@@ -69,8 +69,9 @@ def screen(
         )
     for index in np.unique(indices) if seen.names else ():
         rows = indices == index
-        wild[rows], said = _far_cells(numbers[rows], seen, index, None if index == ANYWHERE else domains[index], refuse)
-        doubts += said
+        domain = None if index == ANYWHERE else domains[index]
+        wild[rows], domain_doubts = _far_cells(numbers[rows], seen, index, domain, refuse)
+        doubts += domain_doubts
     known = {column.name: ~np.isnan(column.encode(frame[column.name], quiet=True)) for column in categorical}
     for column in categorical:
         if refuse:
@@ -82,10 +83,8 @@ def screen(
         reasons[~np.column_stack([given, *known.values()]).any(axis=1)] = "It has no value that the model can use."
     for row in np.flatnonzero((text | wild).any(axis=1)):
         place = int((text[row] | wild[row]).argmax())
-        what = (
-            "which is no number" if text[row, place] else f"but the model expects {_range(seen, indices[row], place)}"
-        )
-        reasons[row] = f"Its '{numeric[place]}' is {spelling(frame[numeric[place]].iloc[row])}, {what}."
+        why = "which is no number" if text[row, place] else f"but the model expects {_range(seen, indices[row], place)}"
+        reasons[row] = f"Its '{numeric[place]}' is {spelling(frame[numeric[place]].iloc[row])}, {why}."
     cleaned = pd.DataFrame(np.where(wild, np.nan, numbers), frame.index, numeric)
     return Screened(pd.concat([cleaned, frame[list(known)]], axis=1), reasons, doubts)
 
@@ -93,23 +92,27 @@ def screen(
 def _far_cells(
     numbers: np.ndarray, seen: SeenRanges, index: int, domain: Any, refuse: bool
 ) -> tuple[np.ndarray, list[str]]:
-    """The wild values and codes in one domain's rows, and any doubts. Refuses a column that is far as a whole."""
-    own = seen.pooled() if index == ANYWHERE else seen.of_domains(np.array([index]))
-    far, present = own.is_wild(numbers, 0) | seen.is_code(numbers), ~np.isnan(numbers)
+    """A mask of the wild values and codes in one domain's rows, and warnings.
+
+    A column that is far off as a whole raises `InputError` if ``refuse``. Otherwise all its cells outside the domain's
+    range are masked.
+    """
+    expected = seen.pooled() if index == ANYWHERE else seen.of_domains(np.array([index]))
+    far, present = expected.is_wild(numbers, 0) | seen.is_code(numbers), ~np.isnan(numbers)
     medians = np.where(present.sum(axis=0) >= _FEWEST_CELLS, pd.DataFrame(numbers).median().to_numpy(), np.nan)
     margin = _MARGIN_ANYWHERE if index == ANYWHERE else _MARGIN_IN_A_KNOWN_DOMAIN
     place = "" if index == ANYWHERE else f" of '{domain}'"
 
     def compared(columns: np.ndarray) -> str:
         first, others = columns[0], [seen.names[column] for column in columns[1:]]
-        return (
-            f"In these rows{place}, '{seen.names[first]}' is about {_rounded(medians[first])}, but the model expects "
-            f"{_range(seen, index, first)}." + f" Also far off: {quoted(others)}." * bool(others)
-        )
+        text = f"In these rows{place}, '{seen.names[first]}' is about {_rounded(medians[first])}, "
+        text += f"but the model expects {_range(seen, index, first)}."
+        return f"{text} Also far off: {quoted(others)}." if others else text
 
+    low, high = expected.low[0], expected.high[0]
     wrong = np.flatnonzero(~np.isnan(medians) & (_mostly(far, present) | seen.is_elsewhere(medians, margin)))
     if len(wrong) and not refuse:
-        far[:, wrong] |= (numbers[:, wrong] < own.low[0, wrong]) | (numbers[:, wrong] > own.high[0, wrong])
+        far[:, wrong] |= ((numbers < low) | (numbers > high))[:, wrong]
     elif len(wrong):
         way_out = (
             "If that is a code for a gap, empty those cells."
@@ -117,12 +120,12 @@ def _far_cells(
             else "Check the units and the domain. If those are right, train with these rows, or add them as a domain."
         )
         raise InputError(f"{compared(wrong)} {way_out}")
-    odd = np.flatnonzero((medians < own.low[0]) | (medians > own.high[0])) if index != ANYWHERE else np.empty(0, int)
+    odd = np.flatnonzero((medians < low) | (medians > high)) if index != ANYWHERE else np.empty(0, int)
     return far, [f"{compared(odd)} Check the units and the domain."] if len(odd) else []
 
 
 def _require_known_categories(column: Column, values: pd.Series, known: np.ndarray) -> None:
-    """Several categories, none of them known, are the same column under other codes."""
+    """Refuse a column that has several categories and no known one. It has probably been coded differently."""
     if column.size > 1 and not known.any() and values.count() >= _FEWEST_CELLS and values.nunique() > 1:
         raise InputError(
             f"The column '{column.name}' has {quoted(map(spelling, values.dropna().unique()), 4)}, but training saw "
@@ -137,8 +140,8 @@ def _mostly(faulty: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def _range(seen: SeenRanges, index: int, column: int) -> str:
-    own = index != ANYWHERE and not np.isnan(seen.low[index, column])
-    ranges, row = (seen, index) if own else (seen.pooled(), 0)
+    in_domain = index != ANYWHERE and not np.isnan(seen.low[index, column])
+    ranges, row = (seen, index) if in_domain else (seen.pooled(), 0)
     low, high = ranges.low[row, column], ranges.high[row, column]
     return f"{_rounded(low)} to {_rounded(high)}" if high < np.inf else f"{_rounded(low)} or more"
 

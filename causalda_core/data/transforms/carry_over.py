@@ -12,7 +12,6 @@ from causalda_core.data.roles import (
     guess_targets,
     unlabelled_domains,
     unusable_columns,
-    with_choice,
 )
 from causalda_core.data.transforms.operations import (
     Operation,
@@ -30,6 +29,8 @@ from causalda_core.names import spelling
 
 @dataclass(frozen=True)
 class Carried:
+    """The user's choices, as they apply to the new table."""
+
     operations: list[Operation]
     roles: Roles
     absent_targets: tuple[str, ...]
@@ -46,7 +47,11 @@ def carried(
     absent_targets: Sequence[str] = (),
     offset: int | None = None,
 ) -> Carried:
-    """The operations and roles for the files read as ``new``, from those chosen for the files read as ``old``.
+    """Carry the operations and roles that were chosen for the table ``old`` over to the table ``new``.
+
+    1. Rename the columns and domains in them that ``new`` spells differently.
+    2. Repeat each operation whose columns still exist.
+    3. Keep each role whose column or domain still exists, and guess the others.
 
     Args:
         absent_targets: Earlier targets, to be held out again if ``new`` has them.
@@ -68,7 +73,8 @@ def carried(
     for role in ("label", "domain"):
         name, now = getattr(chosen, role), getattr(roles, role)
         if name not in (None, now, old.file_column):
-            losses.append(f"The {role} '{name}' is no longer a column." + f" It is now '{now}'." * (now is not None))
+            replacement = "" if now is None else f" It is now '{now}'."
+            losses.append(f"The {role} '{name}' is no longer a column.{replacement}")
 
     names, wanted = domains_in(frame, roles.domain, roles.merge), [*chosen.targets, *absent_targets]
     targets = (*same_domains(wanted, names), *_unlabelled(frame, roles))
@@ -89,21 +95,11 @@ def still_valid(table: Table, roles: Roles) -> Roles:
     return replace(roles, label=label, domain=domain, targets=targets, ignored=ignored)
 
 
-def roles_before(operation: Operation, table: Table, roles: Roles) -> Roles:
-    """The likeliest roles before an operation, in a project that kept no history. ``table`` lacks the operation."""
-    valid, made = still_valid(table, roles), operation.get("name")
-    if made is None:
-        return valid
-    if made == roles.label:
-        return with_choice(table, valid, "label", operation["column"])
-    if made == roles.domain:
-        freed = set() if unusable_columns(table.frame[[operation["column"]]]) else {operation["column"]}
-        return guess_roles(table, replace(valid, ignored=tuple(name for name in valid.ignored if name not in freed)))
-    return valid
-
-
 def _repeated(table: Table, operations: list[Operation], roles: Roles) -> tuple[Table, list[Operation], list[str]]:
-    """The table after the operations that still have their columns, those operations, and a sentence on each of the others."""
+    """Apply the operations that still have their columns.
+
+    Returns the table, those operations, and a sentence on each of the others.
+    """
     operations = _with_fills(table, operations, roles.domain)
     if roles.domain is not None and origins(operations, roles.domain)[-1] not in table.frame:
         roles = replace(roles, domain=None, targets=())
@@ -121,7 +117,7 @@ def _repeated(table: Table, operations: list[Operation], roles: Roles) -> tuple[
 
 
 def _with_fills(table: Table, operations: list[Operation], domain: str | None) -> list[Operation]:
-    """The operations, with those that make a file without the domain column a domain of its own."""
+    """The operations, with a "fill" for the files that lack the domain column, so that each is its own domain."""
     columns = [*(operation["column"] for operation in operations if operation["do"] == "fill"), *filter(None, [domain])]
     operations = [operation for operation in operations if operation["do"] != "fill"]
     for column in dict.fromkeys(columns):
@@ -132,7 +128,7 @@ def _with_fills(table: Table, operations: list[Operation], domain: str | None) -
 
 
 def _with_columns(table: Table, roles: Roles, earlier: pd.DataFrame, operations: Sequence[Operation]) -> Roles:
-    """The label, domain and ignored columns. Only what is new or gone is guessed."""
+    """The roles with their label, domain and ignored columns updated. Only what is new or gone is guessed."""
     frame = table.frame
     if table.images is not None:
         return roles
@@ -166,7 +162,7 @@ def _unlabelled(frame: pd.DataFrame, roles: Roles) -> list[str]:
 
 
 def _renamed_columns(old: Table, new: Table) -> dict[str, str]:
-    """Old names with their new ones: the file column's, and those that another header or encoding spells anew."""
+    """Map old column names to new ones: the file column's, and those that another header or encoding changed."""
     names = {old.file_column: new.file_column} if old.file_column and new.file_column else {}
     before, after = ([name for name in table.frame if name != table.file_column] for table in (old, new))
     if len(before) == len(after) > 1 and abs(len(old.frame) - len(new.frame)) <= 0.1 * len(old.frame):

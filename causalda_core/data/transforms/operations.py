@@ -1,6 +1,11 @@
-"""Changes to a table that the user asks for: new columns, mended cells, and rows left out.
+"""Operations: the changes to a table that the user asks for.
 
-An operation is a dict that JSON can hold, so that a project can keep its operations, repeat them on new files, and undo them.
+An operation is a dict that JSON can hold, so that a project can store it, repeat it on new files, and undo it. Its key
+"do" gives its kind:
+
+    gaps, numbers, respell, fill    mend the cells of "column"
+    date, ranges, group             make the new column "name" from "column"
+    drop, unrepeat                  leave rows out
 """
 
 import re
@@ -30,7 +35,7 @@ _A_YEAR = re.compile(r"\d{4}|\d[-./ ]\w+[-./ ]\d\d")
 
 
 def applied(table: Table, operations: Sequence[Operation]) -> Table:
-    """Each operation adds a note that says what it did."""
+    """The table after the operations, with a note from each that says what it did."""
     for operation in operations:
         if missing := missing_columns(operation, table.frame):
             raise InputError(f"An earlier change needs the column {quoted(missing)}. Undo it, or add the column.")
@@ -44,7 +49,7 @@ def applied(table: Table, operations: Sequence[Operation]) -> Table:
 
 
 def changes_cells(operation: Operation) -> bool:
-    """Whether an operation changes values or makes a column, and so must be repeated on new rows. The others drop rows."""
+    """Whether an operation mends cells or makes a column, and so must be repeated on new rows."""
     return operation["do"] not in ("drop", "unrepeat")
 
 
@@ -75,24 +80,24 @@ def described(operation: Operation) -> str:
 
 def origins(operations: Sequence[Operation], column: str | None) -> list[str]:
     """A column, the one that it was made from, and so on back to a column of the files."""
-    found = [] if column is None else [column]
+    chain = [] if column is None else [column]
     for operation in reversed(operations):
-        if found and operation.get("name") == found[-1]:
-            found.append(operation["column"])
-    return found
+        if chain and operation.get("name") == chain[-1]:
+            chain.append(operation["column"])
+    return chain
 
 
 def label_columns(operations: Sequence[Operation], roles: Roles) -> list[str]:
-    """The label, and the columns that tell it because it was made from them, or they from it."""
-    found = origins(operations, roles.label)
+    """The label, and the columns that reveal it because it was made from them, or they from it."""
+    columns = origins(operations, roles.label)
     for operation in operations:
-        if "name" in operation and operation["column"] in found and operation["name"] not in found:
-            found.append(operation["name"])
-    return [name for name in found if name != roles.domain]
+        if "name" in operation and operation["column"] in columns and operation["name"] not in columns:
+            columns.append(operation["name"])
+    return [name for name in columns if name != roles.domain]
 
 
 def with_operation(operations: Sequence[Operation], operation: Operation) -> list[Operation]:
-    """Add an operation. One that mends cells goes before those that read its column, so that they see the mended cells."""
+    """Add an operation. One that mends cells goes before those that read its column, so that they see the result."""
     mends = changes_cells(operation) and "name" not in operation and "within" not in operation
     readers = [
         at
@@ -104,29 +109,26 @@ def with_operation(operations: Sequence[Operation], operation: Operation) -> lis
 
 
 def sparing_targets(operations: Sequence[Operation], roles: Roles) -> list[Operation]:
-    """The operations under these roles, such that no row is dropped from a target or because of a held-out label."""
+    """Adjust the operations to these roles, so that none drops a target's row or reads a held-out label.
+
+    A "drop" by label is limited to the sources, and moves to the end if a later operation changes the domain column.
+    An "unrepeat" does not compare the columns that reveal the label.
+    """
     hidden, targets = label_columns(operations, roles), sorted(roles.targets)
     in_place, postponed = list[Operation](), list[Operation]()
     for at, operation in enumerate(operations):
-        if (
-            operation["do"] == "drop"
-            and operation["column"] != roles.domain
-            and (operation["column"] in hidden or "targets" in operation)
-        ):
-            too_early = roles.domain is not None and roles.domain in [
-                later.get("name", later.get("column")) for later in operations[at:] if changes_cells(later)
-            ]
-            (postponed if too_early else in_place).append(operation | {"domain": roles.domain, "targets": targets})
+        column = operation.get("column")
+        if operation["do"] == "drop" and column != roles.domain and (column in hidden or "targets" in operation):
+            changed_later = [later.get("name", later["column"]) for later in operations[at:] if changes_cells(later)]
+            destination = postponed if roles.domain in changed_later else in_place
+            destination.append(operation | {"domain": roles.domain, "targets": targets})
             continue
         if operation["do"] == "unrepeat":
-            unread = [name for name in operation["columns"] if name in hidden]
             operation = {key: value for key, value in operation.items() if key != "unread"}
-            operation |= {"unread": unread} if unread else {}
-            operation |= (
-                {"targets": targets}
-                if operation["domain"] == roles.domain and sorted(operation["targets"]) != targets
-                else {}
-            )
+            if unread := [name for name in operation["columns"] if name in hidden]:
+                operation["unread"] = unread
+            if operation["domain"] == roles.domain and sorted(operation["targets"]) != targets:
+                operation["targets"] = targets
         in_place.append(operation)
     return [*in_place, *postponed]
 
@@ -154,31 +156,36 @@ def _applied(frame: pd.DataFrame, operation: Operation) -> tuple[pd.DataFrame, s
             filled = _spelt(frame[column]).mask(frame[file_column].isin(stems), _spelt(frame[file_column]))
             return frame.assign(**{column: filled}), note
         case {"do": "drop", "column": column, "values": values}:
-            gone = frame[column].isna() if not values else _spelt(frame[column]).str.casefold().isin(_folded(values))
+            dropped = frame[column].isna()
+            if values:
+                dropped = _spelt(frame[column]).str.casefold().isin([value.casefold() for value in values])
             which = f"is {quoted(values)}" if values else "is missing"
             if operation.get("targets"):
-                gone &= ~in_domains(frame[operation["domain"]], operation["targets"])
+                dropped &= ~in_domains(frame[operation["domain"]], operation["targets"])
                 which += ", in the sources only"
-            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} whose '{column}' {which}."
+            return frame[~dropped], f"Left out {counted(int(dropped.sum()), 'row')} whose '{column}' {which}."
         case {"do": "unrepeat", "columns": columns, "domain": domain, "targets": targets}:
             compared = [name for name in columns if name not in operation.get("unread", ())]
-            gone = repeats_of_other_domains(frame[compared], merged(_spelt(frame[domain])), targets)
-            return frame[~gone], f"Left out {counted(int(gone.sum()), 'row')} that another domain also has."
+            dropped = repeats_of_other_domains(frame[compared], merged(_spelt(frame[domain])), targets)
+            return frame[~dropped], f"Left out {counted(int(dropped.sum()), 'row')} that another domain also has."
         case {"do": "date", "column": column, "part": part, "day_first": day_first}:
-            made = date_part(frame[column], part, day_first)
+            new_column = date_part(frame[column], part, day_first)
         case {"do": "ranges", "column": column, "cuts": cuts}:
-            made = ranges(frame[column], cuts)
+            new_column = ranges(frame[column], cuts)
         case {"do": "group", "column": column, "groups": groups}:
-            made = grouped(frame[column], groups, operation.get("others"))
+            new_column = grouped(frame[column], groups, operation.get("others"))
         case _:
             raise InputError("This project has a change that this release does not know. Upgrade causalda.")
     if (name := operation["name"]) in frame:
         raise InputError(f"There is a column '{name}' already. Give the new one another name.")
-    return frame.assign(**{name: made}), f"Made the column '{name}' from '{column}'."
+    return frame.assign(**{name: new_column}), f"Made the column '{name}' from '{column}'."
 
 
 def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series, targets: Sequence[str]) -> pd.Series:
-    """Whether each row equals one that a target has, or an earlier domain. Rows with many gaps agree by chance."""
+    """Whether each source row equals one in a target or in an earlier domain.
+
+    A row with many missing values could agree by chance, and never counts.
+    """
     keys = pd.util.hash_pandas_object(rows, index=False)
     order = np.argsort(~domain.isin(targets).to_numpy(), kind="stable")
     kept_in = domain.iloc[order].groupby(keys).transform("first").reindex(domain.index)
@@ -186,24 +193,25 @@ def repeats_of_other_domains(rows: pd.DataFrame, domain: pd.Series, targets: Seq
 
 
 def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd.Series:
-    """Whether the day comes first is worked out from the dates, and must be said where they cannot tell."""
+    """One of `DATE_PARTS` of each date. ``day_first`` is needed only if the dates themselves do not show the order."""
     if is_numeric(values) and values.dropna().between(20_000, 80_000).all():  # a spreadsheet's count of days
         values = pd.to_datetime(values // 1, unit="D", origin="1899-12-30").dt.strftime("%Y-%m-%d")
     codes, texts = pd.factorize(_spelt(values))
-    pairs = np.array([found.groups() for text in texts if (found := _SHORT_DATE.match(text))], int).reshape(-1, 2)
-    shown = [bool(order) for order, side in ((1, 0), (0, 1)) if (pairs[:, side] > 12).any()]
-    if len({*shown, day_first} - {None}) > 1:
+    pairs = np.array([match.groups() for text in texts if (match := _SHORT_DATE.match(text))], int).reshape(-1, 2)
+    # A number over 12 must be the day, and so shows whether the day comes first.
+    orders = [place == 0 for place in (0, 1) if (pairs[:, place] > 12).any()]
+    if len({*orders, day_first} - {None}) > 1:
         raise InputError(
             f"Not every date in '{values.name}' has the {'day' if day_first else 'month'} first. Check the order."
         )
-    if day_first is None and not shown and part != "year" and (pairs[:, 0] != pairs[:, 1]).any():
+    if day_first is None and not orders and part != "year" and (pairs[:, 0] != pairs[:, 1]).any():
         raise InputError(f"A date such as '{texts[0]}' could have the day or the month first. Say which.")
     # Each is the local date as written, whatever its time zone.
     local = texts.str.replace(r"(?<=:\d\d)(\.\d+)?\s*(Z|UTC|[-+]\d\d:?\d\d)$", "", regex=True)
     year_first = local.str.match(r"\d{4}")
     with warnings.catch_warnings(action="ignore"):
-        read = [pd.to_datetime(local, format="mixed", dayfirst=first, errors="coerce") for first in (False, True)]
-    dates = read[bool(day_first or any(shown))].where(~year_first, read[0])
+        parsed = [pd.to_datetime(local, format="mixed", dayfirst=first, errors="coerce") for first in (False, True)]
+    dates = parsed[bool(day_first or any(orders))].where(~year_first, parsed[0])
     if (wrong := dates.isna() | ~texts.str.contains(_A_YEAR)).any():
         raise InputError(f"'{values.name}' has {quoted(texts[wrong], 3)}, which is no date. Correct it, or use ranges.")
     forms = {"year": "%Y", "month": "%m", "year and month": "%Y-%m"}
@@ -212,7 +220,7 @@ def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd
 
 
 def ranges(values: pd.Series, cuts: Sequence[float]) -> pd.Series:
-    """Each cut is the top of its range."""
+    """The name of the range that each number falls in. Each cut is the top of its range."""
     if not is_numeric(values):
         raise InputError(f"'{values.name}' does not hold numbers, so it has no ranges. Group its values instead.")
     if not (cuts := sorted(set(cuts))):
@@ -233,25 +241,23 @@ def cuts_in(text: str) -> list[float]:
 
 
 def grouped(values: pd.Series, groups: Mapping[str, str], others: Sequence[str] | None = None) -> pd.Series:
-    """A value that is in no group is one of its own.
+    """Replace each value by its group's name. A value in no group keeps its own.
 
-    Given those ``others`` too, a value that is neither is matched to one of them whatever its case and spaces.
+    ``others`` are the values that were in no group when the operation was made. If they are given, a new value is first
+    matched to a known one, whatever its case and spaces.
     """
     spelt = _spelt(values)
     if others is not None:
-        known, found = [*groups, *others], spelt.dropna().unique()
-        meant = {text: known[at] for text, at in zip(found, positions_in(known, found), strict=True) if at >= 0}
+        known, distinct = [*groups, *others], spelt.dropna().unique()
+        meant = {text: known[at] for text, at in zip(distinct, positions_in(known, distinct), strict=True) if at >= 0}
         spelt = spelt.map(meant).fillna(spelt)
     return spelt.map(groups).fillna(spelt).astype("str")
 
 
 def _spelt(values: pd.Series) -> pd.Series:
+    """Each value as text, by its `spelling`. Missing values stay missing."""
     codes, different = pd.factorize(values)
     return pd.Series(np.array([*map(spelling, different), None], object)[codes], values.index, dtype="str")
-
-
-def _folded(values: Sequence[str]) -> list[str]:
-    return [value.casefold() for value in values]
 
 
 def in_domains(domain: pd.Series, names: Sequence[str]) -> pd.Series:
@@ -261,7 +267,7 @@ def in_domains(domain: pd.Series, names: Sequence[str]) -> pd.Series:
 
 
 def _codes(operation: Operation) -> list[Any]:
-    """A "gaps" operation has one value or several."""
+    """The codes of a "gaps" operation, which has either one "value" or several "values"."""
     return operation["values"] if "values" in operation else [operation["value"]]
 
 

@@ -8,18 +8,19 @@ import pandas as pd
 
 from causalda_core.data.transforms.operations import Operation, applied, changes_cells
 from causalda_core.errors import InputError
+from causalda_core.io.numeric import mask_codes
 from causalda_core.io.tables.reading import Table
 
 
 @dataclass(frozen=True)
 class Preparation:
     gaps: Sequence[str] = ()
-    """The values that were read as gaps in every column."""
+    """The values that were read as missing in every column."""
     operations: Sequence[Operation] = ()
 
     @classmethod
     def of(cls, gaps: Sequence[str], operations: Sequence[Operation]) -> "Preparation":
-        """Steps that left rows out are no part of it: every new row needs its prediction."""
+        """Keep the operations that change cells. Those that drop rows are not repeated: each new row is predicted."""
         return cls(list(gaps), [operation for operation in operations if changes_cells(operation)])
 
     def to_dict(self) -> dict[str, Any]:
@@ -31,18 +32,16 @@ class Preparation:
 
     @property
     def columns(self) -> list[str]:
-        """Those that the operations read or make."""
+        """The columns that the operations read or make."""
         return [operation[key] for operation in self.operations for key in ("column", "name") if key in operation]
 
     def applied_to(self, frame: pd.DataFrame, features: Sequence[str], domain: str | None = None) -> pd.DataFrame:
-        """Read the gap codes, and repeat the operations that lead to the ``features`` or the ``domain`` column.
+        """Mask the codes in ``gaps``, and repeat the operations that lead to the ``features`` or the ``domain`` column.
 
-        A made column that the frame has already is left alone, so that preparing twice does no harm. So is the
-        domain if it cannot be made, since it can be named in other ways.
+        A new column that the frame has already is left alone, so that preparing twice does no harm. If only the domain
+        column cannot be made, that is no error, since the domain can be named in other ways.
         """
-        if self.gaps:
-            codes = [*self.gaps, *pd.to_numeric(pd.Series(self.gaps, dtype=object), errors="coerce").dropna()]
-            frame = frame.mask(frame.isin(codes) & (frame.dtypes != "bool"))
+        frame = mask_codes(frame, self.gaps)
         needed = self._leading_to(features)
         for operation in self._leading_to([*features, *filter(None, [domain])]):
             try:
@@ -53,7 +52,7 @@ class Preparation:
         return frame
 
     def require_made(self, frame: pd.DataFrame, column: str) -> None:
-        """Refuse rows that have what a column is made from, but from which it cannot be made."""
+        """Raise the error of the operation that makes a column, if the rows have its input but it fails on them."""
         for operation in self._leading_to([column]) if column not in frame else ():
             frame = _after(operation, frame)
 

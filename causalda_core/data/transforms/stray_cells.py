@@ -6,21 +6,21 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from causalda_core.io.tables.number_text import OTHER_MARK, number_pattern, plain_digits
 from causalda_core.io.tables.type_inference import is_gap
 from causalda_core.names import folded
 
 LIMIT = re.compile(r"^[<>≤≥]=?\s*|(?<=\d)\+$")
 """The sign by which a cell such as <100 or 90+ gives a limit in place of a measurement."""
-_THOUSANDS = {".": ",", ",": "."}
 _FEW_VALUES, _MOST_CATEGORIES = 10, 300
 _ROMAN = re.compile(r"[ivx]+")
 
 
 def as_numbers(cells: pd.Series, decimal: str) -> pd.Series:
-    """Text as numbers. A limit such as <100 gives its number, and any other text a gap."""
+    """Text as numbers. A limit such as <100 gives its number, and any other text a missing value."""
     codes, texts = pd.factorize(cells)
     bare = pd.Series([LIMIT.sub("", str(text).strip()) for text in texts], dtype="str")
-    numbers = _parsed(bare, decimal).fillna(_parsed(bare, _THOUSANDS[decimal]))
+    numbers = _parsed(bare, decimal).fillna(_parsed(bare, OTHER_MARK[decimal]))
     return pd.Series(np.append(numbers.to_numpy(float), np.nan)[codes], cells.index, name=cells.name)
 
 
@@ -28,7 +28,7 @@ def text_among_numbers(cells: pd.Series) -> tuple[pd.Series, str] | None:
     """How often each stray text occurs, and the decimal mark. None unless the column is numbers but for those."""
     counts = cells.dropna().astype("str").value_counts()
     texts = pd.Series(counts.index.str.strip(), dtype="str")
-    fits = {mark: _parsed(texts, mark).notna().to_numpy() for mark in _THOUSANDS}
+    fits = {mark: _parsed(texts, mark).notna().to_numpy() for mark in OTHER_MARK}
     decimal = max(fits, key=lambda mark: fits[mark].sum())
     numbers = counts[fits[decimal]]
     strays = counts[~fits[decimal] & ~np.array([is_gap(text) for text in texts], bool)]
@@ -40,19 +40,17 @@ def text_among_numbers(cells: pd.Series) -> tuple[pd.Series, str] | None:
 
 
 def _parsed(texts: pd.Series, decimal: str) -> pd.Series:
-    point, group = re.escape(decimal), re.escape(_THOUSANDS[decimal])
-    whole = rf"0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
-    valid = texts[texts.str.fullmatch(rf"[-+]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?")]
-    digits = valid.str.replace(_THOUSANDS[decimal], "", regex=False).str.replace(decimal, ".", regex=False)
-    return digits.astype(float).reindex(texts.index)
+    """Each text as a number with this decimal mark, or NaN."""
+    valid = texts[texts.str.fullmatch(number_pattern(decimal, strict=True))]
+    return plain_digits(valid, decimal).astype(float).reindex(texts.index)
 
 
 def stray_spellings(values: pd.Series) -> dict[str, str]:
-    """Each text that looks like a slip for a commoner one, with that one."""
+    """Map each text that looks like a misspelling of a commoner one to that one."""
     counts = {text: count for text, count in values.value_counts().items() if isinstance(text, str) and count}
-    found: dict[str, str] = {}
+    slips: dict[str, str] = {}
     for text, count in counts.items() if len(counts) <= _MOST_CATEGORIES else ():
-        usual = {other: times for other, times in counts.items() if times > count and other not in found}
+        usual = {other: times for other, times in counts.items() if times > count and other not in slips}
         # In a short code the case may carry the meaning, as in the genotypes AA, Aa and aa.
         alike = [
             other
@@ -61,20 +59,20 @@ def stray_spellings(values: pd.Series) -> dict[str, str]:
         ]
         mistyped = [other for other, times in usual.items() if count <= 0.1 * times and _is_typo(text, other)]
         if alike or len(mistyped) == 1:
-            found[text] = (alike or mistyped)[0]
-    return found
+            slips[text] = (alike or mistyped)[0]
+    return slips
 
 
 def respelled(values: pd.Series, spellings: Mapping[str, str]) -> pd.Series:
     """Replace each stray spelling by the usual one. A typing error is matched whatever its case and spaces."""
     loose = {folded(stray): usual for stray, usual in spellings.items() if folded(stray) != folded(usual)}
     texts = [text for text in values.dropna().unique() if isinstance(text, str)]
-    found = {text: usual for text in texts if (usual := spellings.get(text, loose.get(folded(text))))}
-    return values.mask(values.isin(found), values.map(found)) if found else values
+    replacements = {text: usual for text in texts if (usual := spellings.get(text, loose.get(folded(text))))}
+    return values.mask(values.isin(replacements), values.map(replacements)) if replacements else values
 
 
 def _bare(text: str) -> str:
-    """Without case, spaces, or punctuation that means nothing. The signs of A+, -1 and >50 stay."""
+    """The text without case, spaces, or punctuation that means nothing. The signs of A+, -1 and >50 stay."""
     return folded(re.sub(r"(?<=[^\W\d])[-_](?=[^\W\d])|^[\s'\"]+|[\s.,;:!'\"]+$", "", text)) or text
 
 

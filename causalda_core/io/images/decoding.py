@@ -1,4 +1,4 @@
-"""From the bytes of one PNG or JPEG to pixels."""
+"""Decoding one image file, such as a PNG or a JPEG, to pixels."""
 
 import io
 import warnings
@@ -15,7 +15,7 @@ _FORMATS = ["PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF"]
 _MOST_PIXELS = 64_000_000
 
 Size = tuple[int, int]
-"""(h, w)"""
+"""(height, width)"""
 
 
 def size_of(name: str, content: bytes) -> Size:
@@ -25,7 +25,7 @@ def size_of(name: str, content: bytes) -> Size:
 
 
 def decode(name: str, content: bytes, size: Size) -> np.ndarray:
-    """Bytes of shape (h, w, 1 or 3). An image of more than 8 bits stays in its own units, as floats."""
+    """Pixels of shape (h, w, 1 or 3), as uint8. An image of more than 8 bits stays in its own units, as floats."""
     with _opened(name, content) as opened:
         opened.draft(None, (2 * max(size), 2 * max(size)))
         image = ImageOps.exif_transpose(opened)
@@ -46,7 +46,7 @@ def resized(pixels: np.ndarray, size: Size) -> np.ndarray:
 
 
 def _flattened(image: Image.Image) -> Image.Image:
-    """What is transparent becomes white, unless the drawing itself is."""
+    """Put an image with transparency on a white background, or on a black one if the drawing itself is white."""
     pixels = np.asarray(image)
     white_drawing = pixels[pixels[..., 3] > 0][:, :3].min(initial=255) > 200
     return Image.alpha_composite(Image.new("RGBA", image.size, "black" if white_drawing else "white"), image)

@@ -19,18 +19,21 @@ _LAYOUT = "Save images of shape (n, h, w) or (n, h, w, c) with numpy.savez(file,
 
 
 @dataclass(frozen=True)
-class Block:
+class ImageArray:
+    """The images of one array in the file, and a row for each."""
+
     pixels: np.ndarray
     frame: pd.DataFrame
     """The columns file, domain and label."""
 
 
-def read_npz(name: str, content: bytes, among_others: bool) -> tuple[list[Block], list[str]]:
+def read_npz(name: str, content: bytes, among_others: bool) -> tuple[list[ImageArray], list[str]]:
+    """The file's arrays of images, and notes. With ``among_others``, its stem is part of each domain's name."""
     arrays, stem = npz_arrays(name, content), PurePath(name).stem
     groups = {group: {r: key for r, key in keys.items() if r != "names"} for group, keys in by_role(arrays).items()}
     if not groups:
         raise InputError(f"'{name}' has no array named X. It has {quoted(arrays)}. {_LAYOUT}")
-    blocks = []
+    image_arrays = []
     for group, keys in groups.items():
         images = arrays[keys["X"]]
         if images.ndim < 3:
@@ -42,10 +45,12 @@ def read_npz(name: str, content: bytes, among_others: bool) -> tuple[list[Block]
         columns = {role: _column(name, key, arrays[key], len(pixels)) for role, key in keys.items() if role != "X"}
         unnamed = f"{stem} {group}".strip() if among_others or not group else group
         frame = pd.DataFrame({"file": [f"{PurePath(name).name}: {keys['X']}[{row}]" for row in range(len(pixels))]})
-        blocks.append(Block(pixels, frame.assign(domain=columns.get("domain", unnamed), label=columns.get("y"))))
+        image_arrays.append(
+            ImageArray(pixels, frame.assign(domain=columns.get("domain", unnamed), label=columns.get("y")))
+        )
     used = {key for keys in groups.values() for key in keys.values()}
     unused = [key for key in arrays if key not in used]
-    return blocks, [f"Passed over {quoted(unused)} in '{PurePath(name).name}'."] if unused else []
+    return image_arrays, [f"Passed over {quoted(unused)} in '{PurePath(name).name}'."] if unused else []
 
 
 def holds_table(name: str, content: bytes) -> bool:
@@ -65,7 +70,7 @@ def npz_bytes(**arrays: np.ndarray) -> bytes:
 
 
 def plain_array(values: pd.Series) -> np.ndarray:
-    """Values as numpy stores them without pickle. A gap is NaN among numbers, and empty among text."""
+    """Values as numpy stores them without pickle. A missing value is NaN among numbers, and empty among text."""
     values = values.infer_objects()
     if values.dtype.kind in "biuf":
         return values.to_numpy(dtype=float, na_value=np.nan) if values.hasnans else np.array(values.tolist())

@@ -30,19 +30,15 @@ def as_pixels(X: Any) -> np.ndarray:
         raise InputError(f"Images must have the shape (n, h, w) or (n, h, w, c), but the shape is {array.shape}.")
     array = array[..., None] if array.ndim == 3 else array
     if array.shape[3] not in (1, 3):
-        way_out = (
-            "Move the channels last, with X.transpose(0, 2, 3, 1)."
-            if array.shape[1] in (1, 3)
-            else "Drop the alpha channel, with X[..., :3]."
-            if array.shape[3] == 4
-            else "Convert them to grey or RGB."
-        )
+        way_out = "Drop the alpha channel, with X[..., :3]." if array.shape[3] == 4 else "Convert them to grey or RGB."
+        if array.shape[1] in (1, 3):
+            way_out = "Move the channels last, with X.transpose(0, 2, 3, 1)."
         raise InputError(f"Images need 1 or 3 channels on their last axis, but the shape is {array.shape}. {way_out}")
     return as_bytes(array)
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:
-    """Whole numbers count from 0 to 255, and floats from 0 to 1."""
+    """Convert pixels to uint8. Integers are taken to run from 0 to 255, and floats from 0 to 1."""
     if array.dtype == np.uint8 or array.size == 0:
         return array.astype(np.uint8, copy=False)
     if array.dtype.kind not in "biuf":

@@ -33,6 +33,8 @@ _LAYOUT = "Arrange the images as domain/label/file.png, or as domain/file.png wh
 
 @dataclass(frozen=True)
 class _Picture:
+    """One image that has not been decoded yet. ``at`` gives its pixels at a size."""
+
     file: str
     domain: str | None
     label: str | None
@@ -46,24 +48,38 @@ def read_any(
     shape: tuple[int, ...] | None = None,
     as_given: bool = False,
 ) -> Table:
-    """Tables or images, whichever the files are. ``as_given`` is as in `read_files`."""
+    """Read tables or images, whichever the files hold. See `read_files` and `read_images` for the arguments."""
     opened = [_opened(source) for source in sources]
-    pictures = [_holds_images(source) for source in opened]
-    if any(pictures) and not all(pictures):
-        names = [opened[pictures.index(kind)].name for kind in (True, False)]
+    is_images = [_holds_images(source) for source in opened]
+    if any(is_images) and not all(is_images):
+        names = [opened[is_images.index(kind)].name for kind in (True, False)]
         raise InputError(f"'{names[0]}' is for images, but '{names[1]}' is not. Give either images or tables.")
-    if not any(pictures):
+    if not any(is_images):
         return read_files(opened, options or Reading(), as_given)
     table = read_images(opened, shape=shape)
     return replace(table, given=GivenRows.of(table.frame)) if as_given else table
 
 
 def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | None = None) -> Table:
-    """Read a zip or folder of ``domain/label/file.png``, an ``.npz``, or a list of them.
+    """Read images from a zip or a folder, from an ``.npz`` file, or from a list of them.
 
-    The result's ``images`` are uint8, of shape (n, h, w) or (n, h, w, 3), and its ``frame`` has the columns file,
-    domain and label. The images take their commonest size, at most 64 a side, or else the given ``shape``, such as
-    a model's ``image_shape_``.
+    Args:
+        source: A path or an open file, or a list of them. A zip or a folder holds ``domain/label/file.png``, or
+            ``domain/file.png`` where there is no label. An ``.npz`` holds the arrays X, y and domain.
+        shape: The (height, width) of grey images, or (height, width, 3) of colour ones, to convert to, such as a
+            model's ``image_shape_``. By default the images take their commonest size, at most 64 pixels a side.
+
+    Returns:
+        A `Table`. Its ``images`` are uint8, of shape (n, h, w) or (n, h, w, 3). Its ``frame`` has a row for each image,
+            with the columns file, domain and label.
+
+    Example:
+        >>> import causalda_core as cda
+        >>> import numpy as np
+        >>> np.savez("images.npz", X=np.zeros((2, 8, 8), np.uint8), y=[0, 1], domain=["day", "night"])
+        >>> table = cda.read_images("images.npz")
+        >>> table.images.shape, table.frame["domain"].tolist()
+        ((2, 8, 8), ['day', 'night'])
     """
     given: Any = source
     several = isinstance(given, Iterable) and not isinstance(given, str | bytes) and not hasattr(given, "read")
@@ -75,9 +91,10 @@ def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | N
         if isinstance(item, File) and _is_npz(item):
             pictures += _from_arrays(item, len(opened) > 1, notes)
         else:
-            own = next(members for other, members in trees if other is item)
-            others = {part for _, members in trees if members is not own for m in members for part in m.parts[-2:-1]}
-            pictures += _from_folders(item, own, others, notes)
+            item_members = next(members for other, members in trees if other is item)
+            others = [member for _, members in trees if members is not item_members for member in members]
+            other_folders = {member.parts[-2] for member in others if len(member.parts) > 1}
+            pictures += _from_folders(item, item_members, other_folders, notes)
     if not pictures:
         raise InputError(f"There are no images to read. {_LAYOUT}")
     images = _stacked(pictures, shape, notes)
@@ -123,15 +140,19 @@ def _image_members(source: File | Path, notes: list[str]) -> list[Member]:
     images = [member for member in members if _is_image(member.path)]
     others = [member.path for member in members if not _is_image(member.path)]
     if not images:
-        found = f", only {quoted(others, 3)}" if others else ""
-        raise InputError(f"'{source.name}' holds no PNG or JPEG images{found}. {_LAYOUT}")
+        only = f", only {quoted(others, 3)}" if others else ""
+        raise InputError(f"'{source.name}' holds no PNG or JPEG images{only}. {_LAYOUT}")
     if others:
         notes.append(f"Passed over {counted(len(others), 'file')} of another kind: {quoted(others, 3)}.")
     return images
 
 
 def _from_folders(source: File | Path, members: list[Member], elsewhere: set[str], notes: list[str]) -> list[_Picture]:
-    """``elsewhere`` names the folders that hold the images of the other files."""
+    """The images of one zip or folder, each with the domain and the label that its path gives.
+
+    ``elsewhere`` names the innermost folders of the other sources. If this one has a single level of folders and shares
+    their names, they are labels, and the source itself is the domain.
+    """
     name, outer = PurePath(source.name).name, 0
     deepest = max(members, key=lambda member: len(member.parts))
     # Zipping a folder puts that folder around the domains. Images beside it, such as a cover, belong to none.
@@ -163,16 +184,17 @@ def _decode(member: Member, size: Size) -> np.ndarray:
 
 
 def _from_arrays(source: File, among_others: bool, notes: list[str]) -> list[_Picture]:
-    blocks, said = read_npz(source.name, source.content, among_others)
-    notes += said
+    arrays, file_notes = read_npz(source.name, source.content, among_others)
+    notes += file_notes
     return [
         _Picture(file, domain, label, pixels.shape[:2], partial(decoding.resized, pixels))
-        for block in blocks
-        for pixels, (file, domain, label) in zip(block.pixels, block.frame.itertuples(index=False), strict=True)
+        for array in arrays
+        for pixels, (file, domain, label) in zip(array.pixels, array.frame.itertuples(index=False), strict=True)
     ]
 
 
 def _stacked(pictures: list[_Picture], shape: tuple[int, ...] | None, notes: list[str]) -> np.ndarray:
+    """Bring all images to one size, depth and number of channels, as one array. Each change is added to ``notes``."""
     sizes = Counter(picture.size for picture in pictures)
     usual = max(sizes, key=lambda size: (sizes[size], size))
     if min(usual) < SMALLEST_SIDE and not shape:
@@ -183,8 +205,8 @@ def _stacked(pictures: list[_Picture], shape: tuple[int, ...] | None, notes: lis
         raise InputError(f"{counted(len(pictures), 'image')} of {width}×{height} pixels are too many. Take fewer.")
     images = [picture.at((height, width)) for picture in pictures]
     if changed := len(pictures) - sizes[height, width]:
-        found = [f"{w}×{h}" for (h, w), _ in sizes.most_common() if (h, w) != (height, width)]
-        shown = ", ".join(found[:3]) + (" and other sizes" if len(found) > 3 else "")
+        other_sizes = [f"{w}×{h}" for (h, w), _ in sizes.most_common() if (h, w) != (height, width)]
+        shown = ", ".join(other_sizes[:3]) + (" and other sizes" if len(other_sizes) > 3 else "")
         notes.append(f"Resized {counted(changed, 'image')} from {shown} to {width}×{height} pixels.")
     if deep := [index for index, image in enumerate(images) if image.dtype != np.uint8]:
         low, high = min(0.0, *(images[index].min() for index in deep)), max(images[index].max() for index in deep)
@@ -197,14 +219,15 @@ def _stacked(pictures: list[_Picture], shape: tuple[int, ...] | None, notes: lis
         notes.append(f"Converted {counted(converted, 'image')} to {'colour' if colour else 'grey'}.")
     stack = np.empty((len(images), height, width, 3) if colour else (len(images), height, width), dtype=np.uint8)
     for index, image in enumerate(images):
-        grey = not colour and image.shape[2] == 3
-        stack[index] = np.asarray(Image.fromarray(image).convert("L")) if grey else image if colour else image[..., 0]
+        if not colour:
+            image = np.asarray(Image.fromarray(image).convert("L")) if image.shape[2] == 3 else image[..., 0]
+        stack[index] = image
     notes.insert(0, f"Read {counted(len(stack), 'image')}, {size_text(stack.shape[1:])}.")
     return stack
 
 
 def _typed_labels(frame: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """Whole numbers if all are. -1 marks a missing label where a whole domain has nothing else."""
+    """The labels, as integers if all are. -1 means "no label" if some domain has no other."""
     labels = frame["label"].astype("str")
     minus_one = labels == "-1"
     if minus_one.groupby(frame["domain"]).all().any():

@@ -11,7 +11,7 @@ from causalda_core.errors import InputError, counted, quoted
 from causalda_core.io.limits import require_room
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# A quoted value, a comment, a brace, a comma, or a bare value. Spaces and tabs only part them.
+# A quoted value, a comment, a brace, a comma, or a bare value. Spaces and tabs only separate them.
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s{{}},%]+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
@@ -22,9 +22,9 @@ _GAP = "?"
 class _Attribute:
     name: str
     kind: str
-    """"numeric", "nominal", "string" or "date"."""
+    """One of numeric, nominal, string and date."""
     zero: str
-    """What a sparse row means by leaving it out: 0, or a category's first value."""
+    """The value of a cell that a sparse row leaves out: 0, or a nominal attribute's first category."""
 
 
 def is_arff(utf8: bytes) -> bool:
@@ -32,7 +32,7 @@ def is_arff(utf8: bytes) -> bool:
 
 
 def read_arff(name: str, text: str) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The cells as text, the table with each column's declared type, and notes."""
+    """Parse an ARFF file. Returns its cells as text, the table with each column's declared type, and notes."""
     numbered = enumerate((line.strip() for line in io.StringIO(text, newline=None)), start=1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     attributes: list[_Attribute] = []
@@ -53,8 +53,8 @@ def read_arff(name: str, text: str) -> tuple[pd.DataFrame, pd.DataFrame, list[st
         weights.append(weight)
     if not rows:
         raise InputError(f"'{name}' has a header but no rows: it is empty. Choose a file with data.")
-    values = pd.DataFrame(list(rows.values()), list(rows), [found.name for found in attributes], dtype="str")
-    frame = pd.DataFrame({found.name: _declared(name, found, values[found.name]) for found in attributes})
+    values = pd.DataFrame(list(rows.values()), list(rows), [column.name for column in attributes], dtype="str")
+    frame = pd.DataFrame({column.name: _declared(name, column, values[column.name]) for column in attributes})
     notes = ["Read as ARFF, with the types that it declares."]
     if weighted := sum(weight != 1 for weight in weights):
         notes.append(f"Passed over the weights of {counted(weighted, 'row')}: every row counts once.")
@@ -84,7 +84,7 @@ def _attribute(name: str, number: int, tokens: list[str], earlier: list[_Attribu
 
 
 def _row(name: str, number: int, line: str, attributes: list[_Attribute]) -> tuple[list[str | None], float]:
-    """A line's values, with None for a gap, and its weight."""
+    """A data line's values, with None for a missing one, and the line's weight."""
     tokens, weight = _tokens(line), 1.0
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         weight = pd.to_numeric(tokens[-2], errors="coerce")
@@ -111,7 +111,11 @@ def _between_commas(tokens: list[str]) -> list[list[str]]:
 
 
 def _values(tokens: list[str], count: int | None) -> list[str | None]:
-    """Weka parts values at commas, tabs and spaces. Other programs write a value with a space in it unquoted."""
+    """Split a line's tokens into ``count`` values.
+
+    Weka separates values by commas, tabs or spaces, but other programs leave a value with a space in it unquoted.
+    Commas alone separate the values if that gives the right count.
+    """
     words = [token for token in tokens if token != ","]
     groups = _between_commas(tokens[:-1] if tokens[-1:] == [","] and tokens.count(",") == count else tokens)
     if len(groups) != count and (len(words) == count or (len(groups) == 1 and words)):
@@ -138,11 +142,11 @@ def _value(token: str) -> str | None:
 def _unquoted(token: str) -> str:
     if token[:1] not in ("'", '"') or not re.fullmatch(_QUOTED, token):
         return token
-    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
 def _declared(name: str, attribute: _Attribute, values: pd.Series) -> pd.Series:
-    """Categories, strings and dates stay text whatever they look like, except for the categories true and false."""
+    """Convert a column to its declared type. All stay text, except numbers and the categories true and false."""
     values = values.str.strip().str.normalize("NFC")
     values = values.mask(values.isin(["", _GAP]))
     present = values.dropna()

@@ -1,4 +1,13 @@
-"""The quick way through a large text file. Its two ends are read the slow way, and Arrow reads the rows between."""
+"""The fast path for a large text file.
+
+The slow path (`raw_cells`, then `headers`) handles any layout, but keeps each cell as a Python string, which takes over
+20 times the file's size in memory. So for a large file:
+
+1. Read only its first and last lines the slow way, to find the header, and any title, totals and notes.
+2. Let Arrow read the rows between. Repeated headers and runs of spaces are removed first, and Arrow skips blank lines.
+   Without that, such files would run out of memory far below the limits.
+3. Check that the rows hold nothing which the slow path would read differently. If they do, the caller uses that.
+"""
 
 import io
 import re
@@ -13,8 +22,8 @@ from causalda_core.errors import InputError
 from causalda_core.io.formula_guard import unguarded
 from causalda_core.io.limits import require_room
 from causalda_core.io.original_cells import GivenRows
-from causalda_core.io.tables.headers import Found, find_table, on_repeats
-from causalda_core.io.tables.raw_cells import Grid, text_grid
+from causalda_core.io.tables.headers import TextTable, find_table, note_on_repeats
+from causalda_core.io.tables.raw_cells import RawCells, split_text
 from causalda_core.io.tables.text import Text
 from causalda_core.io.tables.totals import is_total, says_total
 from causalda_core.settings import Reading
@@ -24,76 +33,95 @@ _HEAD_LINES, _TAIL_LINES = 250, 20
 _SCANNED_BYTES = 2**18
 _DECIMAL = re.compile(r"-?\d*\.?\d*")
 _CLEARLY_DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})")
-"""1.234 could be a thousand and more."""
+"""Not with three decimals, since the point in 1.234 could separate thousands."""
 
 
-def read_bulk(name: str, text: Text, options: Reading, as_given: bool = False) -> tuple[Found, Grid] | None:
-    """The table as the slow way finds it, and the grid of the file's two ends; or None if the rows are not plain.
+def read_with_arrow(
+    name: str, text: Text, options: Reading, as_given: bool = False
+) -> tuple[TextTable, RawCells] | None:
+    """Read a large text file, or return None if it is small or needs the slow path.
 
-    The cells are text, but for columns of plain fractions, which would take far more memory as text.
+    Returns:
+        The table, and the raw cells of the file's two ends. The table's cells are text, except in columns of plain
+        decimal numbers, which would take far more memory as text.
     """
     content = text.utf8
-    count = content.count(b"\n") if len(content) >= LARGE_BYTES else 0
-    if count < 2 * _HEAD_LINES or options.header:
+    line_count = content.count(b"\n") if len(content) >= LARGE_BYTES else 0
+    if line_count < 2 * _HEAD_LINES or options.header:
         return None
-    require_room((count - 1,), name)
-    head, cut = list(islice(io.BytesIO(content), _HEAD_LINES)), len(content)
+    require_room((line_count - 1,), name)
+
+    # Step 1: the two ends.
+    head, tail_start = list(islice(io.BytesIO(content), _HEAD_LINES)), len(content) + 1
     for _ in range(_TAIL_LINES):
-        cut = content.rfind(b"\n", 0, cut)
-    ends = [*head, *io.BytesIO(content[cut + 1 :])]
+        tail_start = content.rfind(b"\n", 0, tail_start - 1) + 1
+    ends = [*head, *io.BytesIO(content[tail_start:])]
     try:
-        grid = text_grid(name, replace(text, utf8=b"".join(ends)), options.delimiter, as_given)
-        found = find_table(name, grid, options.header, whole=False)
+        grid = split_text(name, replace(text, utf8=b"".join(ends)), options.delimiter, as_given)
+        table = find_table(name, grid, options.header, whole=False)
     except InputError:
         return None
-    sample, notes = found.cells, found.notes
-    first, last, delimiter = int(sample.index[0]), int(sample.index[-1]), grid.delimiter
+    sample, names, notes = table.cells, list(table.cells), table.notes
+    first, last = int(sample.index[0]), int(sample.index[-1])
     filled_lines = sum(bool(line.strip()) for line in ends[first - 1 : last])
     unbroken = sample.shape == (filled_lines, len(grid.rows[grid.lines.index(first)]))
-    if not unbroken or not first < _HEAD_LINES < last or delimiter is None:
+    if not unbroken or not first < _HEAD_LINES < last or grid.delimiter is None:
         return None
-    count += (not content.endswith(b"\n")) - (len(ends) - len(sample))
-    require_room((count, sample.shape[1]), name)
+    row_count = line_count + (not content.endswith(b"\n")) - (len(ends) - len(sample))
+    require_room((row_count, len(names)), name)
+
+    # Step 2: the rows between.
     start, end = sum(map(len, ends[: first - 1])), len(content) - sum(map(len, ends[last:]))
-    whole = body = _Body(content, start, end, delimiter, plain_letters=content.isascii())
-    above = grid.rows[grid.lines.index(first - 1)] if first - 1 in grid.lines else []
-    if [cell.strip() for cell in above] == list(sample):
-        body, repeats = body.without(ends[first - 2])
-        count, notes = count - repeats, notes + [on_repeats(repeats)] * bool(repeats)
-    body = body.single_spaced() if delimiter == " " else body
-    fractions = [] if options.gaps or options.decimal else [name for name in sample if _holds_fractions(sample[name])]
-    cells = body.cells(list(sample), fractions) if fractions and not body.has_leading_zeros() else None
-    cells = body.cells(list(sample), []) if cells is None else cells
-    if cells is None:
+    original = body = _Body(content, start, end, grid.delimiter, is_ascii=content.isascii())
+    line_above = grid.rows[grid.lines.index(first - 1)] if first - 1 in grid.lines else []
+    if [cell.strip() for cell in line_above] == names:
+        body, repeats = body.without_repeats(ends[first - 2])
+        if repeats:
+            row_count, notes = row_count - repeats, [*notes, note_on_repeats(repeats)]
+    if grid.delimiter == " ":
+        body = body.single_spaced()
+    fractions = [] if options.gaps or options.decimal else [name for name in names if _holds_fractions(sample[name])]
+    cells = body.cells(names, fractions) if fractions and not body.has_leading_zeros() else None
+    if cells is None and (cells := body.cells(names, [])) is None:
         return None
-    if len(cells) != count and len(cells) != count - whole.blank_lines(sum(map(len, head)), cut + 1):
+
+    # Step 3: what the two ends suggested must hold for all the rows.
+    skipped = row_count - len(cells)
+    if skipped and skipped != original.blank_lines(sum(map(len, head)), tail_start):
         return None
-    heads = [row[0].strip() for row, line in zip(grid.rows, grid.lines, strict=True) if line < first and len(row) > 1]
-    leading = cells.iloc[:, 0]
-    odd = cells[leading.isna() if leading.dtype.kind == "f" else leading.isin(["", *heads])]
-    repeated = odd.iloc[:, -1].isin([row[-1].strip() for row in grid.rows[: first - 1]]).any()
-    # A row with nothing after its first cell is empty, or may be the title of another table.
-    ending = cells.iloc[:, -1]
-    short = cells[ending.isna() if ending.dtype.kind == "f" else ending == ""].iloc[:, min(1, cells.shape[1] - 2) :]
-    titles = (short.isna() | (short == "")).all(axis=1).any()
-    # What the two ends suggested must hold for all the rows.
-    if repeated or titles or (found.row_names and not cells[found.row_names].is_unique):
+    if _may_hold_another_table(cells, grid, first) or (table.row_names and not cells[table.row_names].is_unique):
         return None
-    if not all(is_total(row, cells.set_axis(range(cells.shape[1]), axis=1), delimiter) for row in found.totals):
+    if not all(is_total(row, cells.set_axis(range(len(names)), axis=1), grid.delimiter) for row in table.totals):
         return None
-    given = found.given and _with_body(found.given, body.cells(list(sample), [], as_given=True))
-    return replace(found, cells=cells, notes=notes, given=given), grid
+    given = table.given and _with_body(table.given, body.cells(names, [], as_given=True))
+    return replace(table, cells=cells, notes=notes, given=given), grid
+
+
+def _may_hold_another_table(cells: pd.DataFrame, grid: RawCells, first_line: int) -> bool:
+    """Whether a row starts and ends like the header, or has nothing after its first cell, like a title."""
+
+    def rows_where(place: int, texts: list[str]) -> pd.DataFrame:
+        column = cells.iloc[:, place]  # in a column of numbers, only an empty cell can match
+        return cells[column.isna() if column.dtype.kind == "f" else column.isin(["", *texts])]
+
+    above = zip(grid.rows, grid.lines, strict=True)
+    header_starts = [row[0].strip() for row, line in above if line < first_line and len(row) > 1]
+    header_ends = [row[-1].strip() for row in grid.rows[: first_line - 1]]
+    if rows_where(0, header_starts).iloc[:, -1].isin(header_ends).any():
+        return True
+    after_first = rows_where(-1, []).iloc[:, min(1, cells.shape[1] - 2) :]
+    return bool((after_first.isna() | (after_first == "")).all(axis=1).any())
 
 
 def _with_body(ends: GivenRows, body: pd.DataFrame) -> GivenRows:
-    """All the table's rows, between any units above them and the notes below."""
+    """The original cells of the file's two ends, with all the table's rows put between them."""
     above, below = ends.cells[: ends.rows[0]], ends.cells[ends.rows[-1] + 1 :]
     cells = pd.concat([above, body, below], ignore_index=True)
     return replace(ends, cells=cells, rows=len(above) + np.arange(len(body)))
 
 
 def _composed(texts: pd.Series) -> pd.Series:
-    """With each accented letter as one character. Few files need that, and the different cells show it quickly."""
+    """The texts in Unicode's composed form (NFC). Few files need that, so their distinct cells are tested first."""
     accented = texts[~texts.str.isascii()].unique()
     return texts if all(unicodedata.is_normalized("NFC", cell) for cell in accented) else texts.str.normalize("NFC")
 
@@ -105,65 +133,71 @@ def _holds_fractions(cells: pd.Series) -> bool:
 
 @dataclass(frozen=True)
 class _Body:
-    """The table's rows, which lie between two places in the file."""
+    """The bytes of the table's rows, which are ``content[start:end]``."""
 
     content: bytes
     start: int
     end: int
     delimiter: str
-    plain_letters: bool
+    is_ascii: bool
 
     def has(self, piece: str) -> bool:
         return self.content.find(piece.encode(), self.start, self.end) >= 0
 
-    def without(self, header: bytes) -> tuple["_Body", int]:
-        """Less the header's repeats, and their count. One that follows a total stays, for the slow way to judge."""
+    def without_repeats(self, header: bytes) -> tuple["_Body", int]:
+        """Remove the header's repeats, and count them. If one follows a total, all stay for the slow path."""
         if self.content.find(b"\n" + header, self.start - 1, self.end) < 0:
             return self, 0
         tables = self.content[self.start - 1 : self.end].split(b"\n" + header)
         last_rows = (table[-_SCANNED_BYTES:].rstrip().rpartition(b"\n")[2].decode(errors="ignore") for table in tables)
         if any(says_total(row.replace('"', "").split(self.delimiter)) for row in last_rows):
             return self, 0
-        return self._of(b"\n".join(tables)), len(tables) - 1
+        return self._with_content(b"\n".join(tables)), len(tables) - 1
 
     def single_spaced(self) -> "_Body":
-        """With one space between cells and none around a row, unless spaces may stand within quotation marks."""
+        """Leave one space between cells and none around a row. With quotation marks, spaces may be data, and stay."""
         if self.has('"'):
             return self
         pieces, place = [b"\n"], self.start
         while place < self.end:
             stop = self.content.find(b"\n", place + _SCANNED_BYTES, self.end) + 1 or self.end
-            signs = np.frombuffer(b"\n%b\n" % self.content[place:stop], np.uint8)
+            chars = np.frombuffer(b"\n%b\n" % self.content[place:stop], np.uint8)
             for neighbours in (slice(None, -2), slice(2, None)):
-                spare = (signs[1:-1] == ord(" ")) & np.isin(signs[neighbours], list(b" \r\n"))
-                signs = signs[np.concatenate([[True], ~spare, [True]])]
-            pieces.append(signs[1:-1].tobytes())
+                spare = (chars[1:-1] == ord(" ")) & np.isin(chars[neighbours], list(b" \r\n"))
+                chars = chars[np.concatenate([[True], ~spare, [True]])]
+            pieces.append(chars[1:-1].tobytes())
             place = stop
-        return self._of(b"".join(pieces))
+        return self._with_content(b"".join(pieces))
 
-    def _of(self, content: bytes) -> "_Body":
-        """Other rows, which a line break leads."""
+    def _with_content(self, content: bytes) -> "_Body":
+        """A body of other bytes, which must start with a line break."""
         return replace(self, content=content, start=1, end=len(content))
 
     def has_leading_zeros(self) -> bool:
         """Whether a cell may be a code such as 007, which Arrow would take for a number."""
-        signs = np.frombuffer(self.content, np.uint8)[max(self.start - 1, 0) : self.end]
-        for first in range(0, len(signs), _SCANNED_BYTES):
-            part = signs[first : first + _SCANNED_BYTES + 2]
+        chars = np.frombuffer(self.content, np.uint8)[max(self.start - 1, 0) : self.end]
+        for first in range(0, len(chars), _SCANNED_BYTES):
+            part = chars[first : first + _SCANNED_BYTES + 2]
             after_a_break = (part[:-2] < ord("-")) | (part[:-2] == self.delimiter.encode()[-1])
             if (after_a_break & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any():
                 return True
         return False
 
     def blank_lines(self, start: int, end: int) -> int:
-        """Of those between two places, the ones that a row with a number follows. Another may lead to a new table."""
-        other = b"[^\n]*?" + re.escape(self.delimiter.encode())
-        number = rb'(?:%b)?"?[-+]?\d[\d.]*"?(?:%b|\r?\n)' % (other, re.escape(self.delimiter.encode()))
+        """Count the blank lines between two offsets that are followed by a row with a number.
+
+        After any other blank line, a new table could start.
+        """
+        earlier_cells = b"[^\n]*?" + re.escape(self.delimiter.encode())
+        number = rb'(?:%b)?"?[-+]?\d[\d.]*"?(?:%b|\r?\n)' % (earlier_cells, re.escape(self.delimiter.encode()))
         blanks = re.compile(rb"\n((?:\r?\n)+)(?=%b)" % number).finditer(self.content, start - 1)
-        return sum(self.content.count(b"\n", found.start(1), min(found.end(1), end)) for found in blanks)
+        return sum(self.content.count(b"\n", match.start(1), min(match.end(1), end)) for match in blanks)
 
     def cells(self, names: list[str], fractions: list[str], as_given: bool = False) -> pd.DataFrame | None:
-        """None if Arrow might read the rows otherwise than the slow way. ``as_given`` keeps the cells' spaces."""
+        """Parse the rows, with ``fractions`` as floats and the other columns as text.
+
+        Returns None if Arrow might read them differently from the slow path. ``as_given`` keeps the cells' spaces.
+        """
         import pyarrow as pa
         from pyarrow import csv
 
@@ -182,13 +216,13 @@ class _Body:
             ).columns
         except pa.ArrowInvalid:
             return None
-        padded = not self.plain_letters or self.has(" ") or (self.delimiter != "\t" and self.has("\t"))
+        padded = not self.is_ascii or self.has(" ") or (self.delimiter != "\t" and self.has("\t"))
         columns, has_apostrophes = {}, self.has("'")
         for name in names:
             column = parsed.pop(0)  # so that its memory is free for the next
             if name in fractions:
                 columns[name] = numbers = np.require(column.to_numpy(), requirements="W")
-                # Words such as "nan", and codes of many digits, are for the slow way to judge.
+                # Words such as "nan", and codes of many digits, must be read as text first.
                 if np.count_nonzero((numbers < 1e15) & (numbers > -1e15)) != len(numbers) - column.null_count:
                     return None
                 continue
@@ -196,5 +230,5 @@ class _Body:
             if has_apostrophes and (guarded := texts.str.contains("^ *'")).any():
                 texts[guarded] = [unguarded(cell if as_given else cell.lstrip(" ")) for cell in texts[guarded]]
             texts = texts.str.strip() if padded and not as_given else texts
-            columns[name] = texts if as_given or self.plain_letters else _composed(texts)
+            columns[name] = texts if as_given or self.is_ascii else _composed(texts)
         return pd.DataFrame(columns, copy=False)

@@ -1,4 +1,4 @@
-"""Parquet files, with the kinds that the same table would have as CSV."""
+"""Parquet files, read with the column types that the same table would have as CSV."""
 
 import io
 
@@ -15,9 +15,9 @@ def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.
 
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
-        about = file.metadata
-        require_room((about.num_rows, about.num_columns), name)
-        require_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), name, "unpacks to")
+        meta = file.metadata
+        require_room((meta.num_rows, meta.num_columns), name)
+        require_bytes(sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups)), name, "unpacks to")
         table, columns = file.read(), {}
         table.validate(full=True)
         for title, column in zip(table.column_names, table.columns, strict=True):
@@ -35,13 +35,13 @@ def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.
                 text = column.cast(kind).to_pandas().astype("str").str.strip()
                 columns[title] = text.mask(text == "")
         columns.pop("__index_level_0__", None)
-        own = (
-            table.select(list(columns)).to_pandas(integer_object_nulls=True, ignore_metadata=True) if as_given else None
-        )
+        given = None
+        if as_given:
+            given = GivenRows.of(table.select(list(columns)).to_pandas(integer_object_nulls=True, ignore_metadata=True))
     except InputError:
         raise
     except Exception:
         raise InputError(f"'{name}' is damaged, or is not a Parquet file. Save it again.") from None
     if not columns or not len(table):
         raise InputError(f"'{name}' is empty. Choose a file with at least one row.")
-    return pd.DataFrame(columns), None if own is None else GivenRows.of(own)
+    return pd.DataFrame(columns), given

@@ -1,4 +1,4 @@
-"""A grid of text cells, and how delimited text becomes one."""
+"""The raw cells of a text file or a sheet, before the table among them is found, and how text is split into them."""
 
 import csv
 import io
@@ -28,8 +28,8 @@ class Merge(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
-    """The rows that are not blank, with the line on which each starts."""
+class RawCells:
+    """A grid of text: the rows that are not blank, and in ``lines`` the line on which each starts."""
 
     rows: list[list[str]]
     lines: list[int]
@@ -38,15 +38,15 @@ class Grid:
     sheet: str | None = None
     merges: list[Merge] = field(default_factory=list)
     fraction_columns: set[int] = field(default_factory=set)
-    """The columns with a workbook's own fractions, which have a decimal point whatever its texts have."""
+    """The columns in which a workbook stores floats. As text these have a decimal point, whatever others have."""
     quoted_starts: bool = False
     """Whether nearly every line starts with a quotation mark, as R writes row names."""
     given: list[list[Any]] | None = None
     """If asked for, the same rows with their spaces, and with a workbook's numbers and dates as they are."""
 
 
-def text_grid(name: str, source: Text, delimiter: str | None = None, as_given: bool = False) -> Grid:
-    """Without a ``delimiter``, it is found from the first rows."""
+def split_text(name: str, source: Text, delimiter: str | None = None, as_given: bool = False) -> RawCells:
+    """Split delimited text into cells. Without a ``delimiter``, one is guessed from the first rows."""
     text, skipped = source.utf8.decode(), 0
     if stated := re.match(r"sep=([\t;|,])(\r\n|\r|\n)", text):  # Excel's hint
         delimiter, text, skipped = delimiter or stated[1], text[stated.end() :], 1
@@ -77,18 +77,18 @@ def text_grid(name: str, source: Text, delimiter: str | None = None, as_given: b
         rows, given = _unguarded(rows), given and _unguarded(given)
     note = f"Read as {source.encoding} text, separated by {DELIMITERS.get(delimiter, repr(delimiter))}."
     quoted_starts = text.count('\n"') >= 0.9 * (len(rows) - 1)
-    return Grid(rows, lines, [note, *source.notes], delimiter, quoted_starts=quoted_starts, given=given)
+    return RawCells(rows, lines, [note, *source.notes], delimiter, quoted_starts=quoted_starts, given=given)
 
 
 def _with_spaces(text: str, delimiter: str) -> Iterator[list[str]]:
-    """The rows with the spaces before their cells, unless those part the cells or lead to a quotation mark."""
+    """The rows with the spaces before their cells kept, unless those separate cells or precede a quotation mark."""
     lines, start = list(io.StringIO(text, newline="")), 0
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        own, start = lines[start : reader.line_num], reader.line_num
+        raw, start = lines[start : reader.line_num], reader.line_num
         if not "".join(row).strip():
             continue
-        spaced = next(csv.reader(own, delimiter=delimiter)) if delimiter != " " and " " in "".join(own) else row
+        spaced = next(csv.reader(raw, delimiter=delimiter)) if delimiter != " " and " " in "".join(raw) else row
         pairs = zip(spaced if len(spaced) == len(row) else row, row, strict=True)
         yield [exact if exact.lstrip(" ") == cell else cell for exact, cell in pairs]
 
@@ -103,7 +103,7 @@ def _require_closed_quotes(text: str, delimiter: str) -> None:
 
 
 def _sniff(text: str) -> str:
-    """The delimiter that gives most rows one width. Commas and spaces lose a tie, being common inside cells."""
+    """Guess the delimiter that gives most rows the same width. Commas and spaces, common in cells, lose ties."""
 
     def evenness(delimiter: str) -> float:
         reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter, skipinitialspace=True)

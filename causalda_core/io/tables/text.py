@@ -1,4 +1,4 @@
-"""The text of a table's file, checked and cleaned, with a note that shows how its letters were read."""
+"""Decoding a table's text file to clean UTF-8, with a note that shows how its letters were read."""
 
 import codecs
 import re
@@ -23,7 +23,7 @@ class Text:
 
 
 def read_text(name: str, content: bytes, stated: str | None = None) -> Text:
-    """``stated`` is the encoding that the user named, if any."""
+    """Decode a file, and refuse one that is no table. ``stated`` is the encoding that the user named, if any."""
     encoding = stated or encoding_of(content)
     if encoding is None:
         raise InputError(_NOT_A_TABLE.format(name))
@@ -55,7 +55,7 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
 
 
 def _require_table_text(name: str, start: str) -> None:
-    controls = [found.start() for found in re.finditer(r"[\x00-\x08\x0e-\x1f]", start)]
+    controls = [match.start() for match in re.finditer(r"[\x00-\x08\x0e-\x1f]", start)]
     if len(controls) > len(start) / 50 or start.startswith(("%PDF", "<?xml", "<!DOC", "{", "[{")):
         raise InputError(_NOT_A_TABLE.format(name))
     if controls:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pandas as pd
 
-from causalda_core.io.tables.type_inference import is_gap, typed
+from causalda_core.io.tables.type_inference import infer_types, is_gap
 
 _SUMS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "somme", "итого", "合計"}
 _MEANS = {"mean", "average", "mittelwert", "moyenne", "promedio"}
@@ -19,11 +19,15 @@ def says_total(row: Sequence[str]) -> bool:
 
 
 def is_total(row: Sequence[str], above: pd.DataFrame, delimiter: str | None) -> bool:
-    """Whether a row that `says_total` sums up the rows ``above``, whose columns are named by their places in it.
+    """Whether a row that `says_total` really sums up the rows ``above``, whose columns are named by their indices.
 
-    It does if one of its numbers is a sum that no case could have, or if its numbers are their columns' sums or
-    means to the digits shown. If it also leaves empty what every case fills, most of its numbers are enough, and
-    so are numbers above all others, as in a total that was not brought up to date.
+    It does in any of these cases:
+
+    1. It has no values.
+    2. One of its numbers is its column's sum, and lies outside the column's range.
+    3. All its numbers are their columns' sums or means, to the digits shown.
+    4. It leaves a cell empty that every other row fills, and either half of its numbers agree, or all exceed their
+       columns' values, as in a total that is out of date.
     """
     cells = [cell.strip() for cell in row]
     start = next(place for place, cell in enumerate(cells) if cell)
@@ -31,19 +35,19 @@ def is_total(row: Sequence[str], above: pd.DataFrame, delimiter: str | None) -> 
     places = [place for place in above.columns if place > start and cells[place] != cells[start]]
     if all(is_gap(cells[place]) for place in places):
         return True
-    columns, _ = typed(above[places].rename(columns=str).reset_index(drop=True), delimiter)
+    columns, _ = infer_types(above[places].rename(columns=str).reset_index(drop=True), delimiter)
     agrees, exceeds, unlike_a_case = [], [], False
     for place, (_, column) in zip(places, columns.items(), strict=True):
         if is_gap(cells[place]):
             unlike_a_case |= bool(column.notna().all())
         elif column.dtype.kind in "if" and column.notna().any() and (readings := _readings(cells[place])):
-            is_sum = [number for number, digit in readings if abs(number - column.sum()) <= digit]
+            is_sum = [number for number, slack in readings if abs(number - column.sum()) <= slack]
             if any(not column.min() <= number <= column.max() for number in is_sum):
                 return True
             # By chance, a case's 0 or 1 is often its column's rounded mean.
             rounded = _first_words(row) in _MEANS
-            errors = [(abs(number - column.mean()), digit) for number, digit in readings]
-            is_mean = any(error <= (digit if rounded or digit < 0.5 else 0) for error, digit in errors)
+            errors = [(abs(number - column.mean()), slack) for number, slack in readings]
+            is_mean = any(error <= (slack if rounded or slack < 0.5 else 0) for error, slack in errors)
             agrees.append(bool(is_sum) or is_mean)
             exceeds.append(all(number > column.max() for number, _ in readings))
     if not agrees:
@@ -56,7 +60,7 @@ def _first_words(row: Sequence[str]) -> str:
 
 
 def _readings(cell: str) -> list[tuple[float, float]]:
-    """The number with a decimal point and with a decimal comma, each with how far rounding may have moved it."""
+    """A cell's possible values, with a decimal point or a decimal comma, each with its greatest rounding error."""
     bare = re.sub(r"[\s'’]", "", cell).replace("−", "-")
     spellings = [bare.replace(",", ""), bare.replace(".", "").replace(",", ".")]
     spellings = spellings if re.search(r"[.,]\d{3}(?!\d)", bare) else [bare.replace(",", ".")]

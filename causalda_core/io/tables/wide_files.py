@@ -1,4 +1,4 @@
-"""Wide data as its users keep it: MATLAB ``.mat``, ``.npz`` and svmlight files."""
+"""Wide data, which have many unnamed numeric columns: MATLAB ``.mat``, ``.npz`` and svmlight files."""
 
 import io
 import re
@@ -19,7 +19,7 @@ _SVMLIGHT_LINE = re.compile(r"[-+.,\deE]+(\s+qid:\d+)?(\s+\d+:[-+.\deE]+)*")
 
 
 @dataclass(frozen=True, eq=False)
-class Wide:
+class WideTable:
     frame: pd.DataFrame
     """The features, then the label if there is one, then the domain if the file has several."""
     notes: list[str]
@@ -27,7 +27,7 @@ class Wide:
     """Whether a column that the file does not mention is 0, as in svmlight."""
 
 
-def read_arrays(name: str, content: bytes) -> Wide | None:
+def read_arrays(name: str, content: bytes) -> WideTable | None:
     """A ``.mat`` or ``.npz`` file, or None if it is of another kind."""
     if is_mat(name, content):
         return _of_arrays(name, mat_arrays(name, content))
@@ -36,13 +36,8 @@ def read_arrays(name: str, content: bytes) -> Wide | None:
     return None
 
 
-def read_svmlight(name: str, utf8: bytes) -> Wide | None:
-    """None if the text is of another kind."""
-    return _svmlight(name, utf8) if _is_svmlight(name, utf8) else None
-
-
 def _with_sparse_matrix(name: str, content: bytes, arrays: dict[str, Any]) -> dict[str, Any]:
-    """What scipy.sparse.save_npz wrote is one matrix in several arrays."""
+    """Rebuild the matrix, if the arrays are the parts of one that scipy.sparse.save_npz wrote."""
     from scipy import sparse
 
     if not {"format", "shape", "data"} <= arrays.keys():
@@ -54,7 +49,7 @@ def _with_sparse_matrix(name: str, content: bytes, arrays: dict[str, Any]) -> di
     return {"X": matrix} | {key: arrays[key] for key in by_role(["X", *arrays])[""].values() if key != "X"}
 
 
-def _of_arrays(name: str, arrays: dict[str, Any]) -> Wide:
+def _of_arrays(name: str, arrays: dict[str, Any]) -> WideTable:
     groups = _with_lone_label(by_role(arrays) or _lone_matrix(name, arrays), arrays)
     used = {key for keys in groups.values() for key in keys.values()}
     names = next((keys["names"] for keys in [*groups.values(), by_role(["X", *arrays])[""]] if "names" in keys), None)
@@ -71,16 +66,16 @@ def _of_arrays(name: str, arrays: dict[str, Any]) -> Wide:
         frames[group] = frame.assign(**({DOMAIN: group or keys["X"]} if len(groups) > 1 else {}) | added)
         notes.append(
             f"Read '{keys['X']}' as {counted(len(rows), 'row')} of {counted(width, 'column')}"
-            + ", by turning it" * turned
+            + (", by turning it" if turned else "")
             + (f", with '{keys['y']}' as the label." if "y" in keys else ", without a label.")
         )
     if unused := [key for key in arrays if key not in (*used, names)]:
         notes.append(f"Passed over {quoted(unused)}.")
-    return Wide(in_order(pd.concat([frames[group] for group in groups], ignore_index=True)), notes)
+    return WideTable(in_order(pd.concat([frames[group] for group in groups], ignore_index=True)), notes)
 
 
 def in_order(frame: pd.DataFrame) -> pd.DataFrame:
-    """With the label and the domain last, and in one block of memory for each type."""
+    """A copy with the label and the domain last. Copying also joins the columns' memory into few blocks."""
     return frame[sorted(frame.columns, key=lambda name: (name == DOMAIN, name == LABEL))].copy()
 
 
@@ -100,7 +95,10 @@ def _with_lone_label(groups: dict[str, dict[str, str]], arrays: dict[str, Any]) 
 
 
 def _rows(name: str, keys: dict[str, str], arrays: dict[str, Any], width: int | None) -> tuple[np.ndarray, bool]:
-    """MATLAB code often keeps a case in each column. The labels' length tells, or else the other matrices' width."""
+    """The matrix with a row for each case, and whether it was transposed for that.
+
+    MATLAB code often keeps a case in each column. The labels' length shows that, or else the other matrices' width.
+    """
     rows = arrays[keys["X"]]
     if rows.ndim > 2:
         raise InputError(
@@ -113,7 +111,8 @@ def _rows(name: str, keys: dict[str, str], arrays: dict[str, Any], width: int | 
     require_room(rows.shape, name)
     if hasattr(rows, "toarray"):
         try:
-            getattr(rows, "check_format", bool)(True)
+            if hasattr(rows, "check_format"):  # only the compressed sparse formats have it
+                rows.check_format(True)
         except ValueError:
             raise InputError(f"'{keys['X']}' in '{name}' is damaged. Save the file again.") from None
         rows = rows.toarray()
@@ -138,6 +137,7 @@ def _column_names(name: str, given: np.ndarray | None, width: int) -> list[str]:
 
 
 def _values(name: str, key: str, values: Any, rows: int) -> pd.Series:
+    """The labels or domains as one value a row. A single value is repeated, and one-hot rows become class numbers."""
     values = values.toarray() if hasattr(values, "toarray") else values
     values = values.repeat(rows) if values.ndim == 0 else values
     if values.ndim == 2 and values.size != rows and rows in values.shape:
@@ -152,7 +152,7 @@ def _values(name: str, key: str, values: Any, rows: int) -> pd.Series:
 
 
 def _numbers(values: np.ndarray) -> pd.Series:
-    """MATLAB and svmlight keep classes as floats."""
+    """The values as integers if all are whole, since MATLAB and svmlight store classes as floats."""
     values = values.astype(float)
     whole = np.isfinite(values).all() and (values == values.round()).all() and np.abs(values).max() < 2**53
     return pd.Series(values.astype(np.int64) if whole else values)
@@ -162,18 +162,19 @@ def _lines(utf8: bytes) -> list[str]:
     return [line.partition("#")[0].strip() for line in utf8.decode(errors="ignore").splitlines()]
 
 
-def _is_svmlight(name: str, content: bytes) -> bool:
-    """By its suffix, or by most of its first lines, so that a faulty one is named and not read as a table's."""
+def is_svmlight(name: str, content: bytes) -> bool:
+    """Whether the suffix or most of the first lines say so. A file with a faulty line must not be read as CSV."""
     if name.lower().endswith(_SVMLIGHT_SUFFIXES):
         return True
     if b":" not in content[:4096]:
         return False
     start = [line for line in _lines(content[: 2**18]) if line]
-    sound = [line for line in start[:20] if _SVMLIGHT_LINE.fullmatch(line)]
-    return 2 * len(sound) >= len(start[:20]) and any(line.count(":") > 1 for line in sound)
+    valid = [line for line in start[:20] if _SVMLIGHT_LINE.fullmatch(line)]
+    return 2 * len(valid) >= len(start[:20]) and any(line.count(":") > 1 for line in valid)
 
 
-def _svmlight(name: str, content: bytes) -> Wide:
+def read_svmlight(name: str, content: bytes) -> WideTable:
+    """Parse svmlight text. If that fails, find the first faulty line by bisection, and name it."""
     from sklearn.datasets import load_svmlight_file
 
     def load(lines: list[str]) -> tuple[Any, np.ndarray]:
@@ -200,4 +201,4 @@ def _svmlight(name: str, content: bytes) -> Wide:
     first = 0 if (rows.indices == 0).any() else 1
     frame = pd.DataFrame(rows[:, first:].toarray(), columns=[f"x{index}" for index in range(first, rows.shape[1])])
     notes = ["Read as svmlight. Index 7 is the column 'x7', and what a line leaves out is 0."]
-    return Wide(frame.assign(**{LABEL: _numbers(labels)}), notes, sparse=True)
+    return WideTable(frame.assign(**{LABEL: _numbers(labels)}), notes, sparse=True)

@@ -1,4 +1,4 @@
-"""The sheets of a workbook (.xlsx, .xls or .ods) as grids of cells."""
+"""The sheets of a workbook (.xlsx, .xls or .ods) as raw cells."""
 
 import datetime
 import io
@@ -11,7 +11,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.io import limits
 from causalda_core.io.archives import open_zip
-from causalda_core.io.tables.raw_cells import Grid, Merge
+from causalda_core.io.tables.raw_cells import Merge, RawCells
 from causalda_core.settings import EVERY_SHEET
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -30,7 +30,7 @@ def sheet_names(content: bytes) -> list[str]:
         return []
 
 
-def sheet_grids(name: str, content: bytes, sheet: str | None, as_given: bool = False) -> list[Grid]:
+def read_sheets(name: str, content: bytes, sheet: str | None, as_given: bool = False) -> list[RawCells]:
     """The named sheet, every visible sheet for "*", or else the largest visible one."""
     archive = open_zip(name, content) if zipfile.is_zipfile(io.BytesIO(content)) else None  # which limits its size
     try:
@@ -42,13 +42,14 @@ def sheet_grids(name: str, content: bytes, sheet: str | None, as_given: bool = F
             raise InputError(f"'{name}' has no sheet '{sheet}'. Its sheets are {quoted(book.sheet_names)}.")
         hidden = [s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible and s.name != sheet]
         sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names if title not in hidden}
-        sheets = {title: found for title, found in sheets.items() if found.height}
+        sheets = {title: cells for title, cells in sheets.items() if cells.height}
         # The table is usually the largest sheet, beside a cover or a code book.
         largest = max(sheets, key=lambda title: sheets[title].height * sheets[title].width, default=None)
         chosen = [title for title in sheets if sheet == EVERY_SHEET or title == (sheet or largest)]
         others = [title for title in sheets if title not in chosen]
-        said = f"Read the sheet '{sheet or largest}'" + (f", and not {quoted(others)}." if others else ".")
-        notes = [said] * (sheet != EVERY_SHEET) + [f"Passed over what is hidden: {_sheets(hidden)}."] * bool(hidden)
+        ending = f", and not {quoted(others)}." if others else "."
+        notes = [] if sheet == EVERY_SHEET else [f"Read the sheet '{sheet or largest}'{ending}"]
+        notes += [f"Passed over what is hidden: {_sheets(hidden)}."] if hidden else []
         grids = [_grid(name, sheets[title], notes, as_given) for title in chosen]
     except (KeyboardInterrupt, SystemExit, InputError, MemoryError):
         raise
@@ -64,10 +65,10 @@ def sheet_grids(name: str, content: bytes, sheet: str | None, as_given: bool = F
 
 
 def _sheets(titles: list[str]) -> str:
-    return f"the sheet{'s' * (len(titles) > 1)} {quoted(titles)}"
+    return f"the sheet{'s' if len(titles) > 1 else ''} {quoted(titles)}"
 
 
-def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool) -> Grid:
+def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool) -> RawCells:
     limits.require_room(tuple(side + 1 for side in sheet.end or (0, 0)), name)
     top, left = sheet.start or (0, 0)
     values: list[list[Any]] = sheet.to_python()
@@ -83,15 +84,8 @@ def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool) -> 
     lines = [line for line, used in enumerate(filled, top + 1) if used]
     texts = [list(map(_text, row)) for row in rows]
     fractions = {place for row in rows for place, cell in enumerate(row) if isinstance(cell, float)}
-    return Grid(
-        texts,
-        lines,
-        notes,
-        sheet=sheet.name,
-        merges=merges,
-        fraction_columns=fractions,
-        given=rows if as_given else None,
-    )
+    given = rows if as_given else None
+    return RawCells(texts, lines, notes, sheet=sheet.name, merges=merges, fraction_columns=fractions, given=given)
 
 
 def _spread(values: list[list[Any]], filled: list[bool], rows: range, merge: Merge) -> bool:
@@ -112,7 +106,7 @@ def _spread(values: list[list[Any]], filled: list[bool], rows: range, merge: Mer
 
 
 def _require_near_corner(name: str, sheet: bytes) -> None:
-    """The parser makes room for every cell up to the farthest, so one stray value far away would fill the memory."""
+    """Refuse a sheet with a stray cell far from A1, since the parser allocates every cell up to the farthest."""
     letters, row = b"", 0
     for cell in _FILLED_CELL.finditer(sheet):
         letters, row = max(letters, cell[1].rjust(3)), int(cell[2])
@@ -125,7 +119,7 @@ def _require_near_corner(name: str, sheet: bytes) -> None:
 
 
 def _whole(cell: Any) -> Any:
-    """A workbook keeps every number as a float."""
+    """A whole number as an integer, since a workbook stores every number as a float."""
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
 
 
