@@ -35,4 +35,5 @@ GLOSSARY = {
 
 
 def meaning(*words: str) -> str:
+    """A help text that defines these words."""
     return "\n\n".join(f"**{word}.** {GLOSSARY[word]}" for word in words)

@@ -1,6 +1,11 @@
-"""Source-only baselines: ordinary models that learn from the labelled rows and ignore the domains."""
+"""The source-only baselines: ordinary models that learn from the labelled rows and ignore the domains.
 
-from typing import Any
+They are defined here alone. A run of any model, a comparison and the benchmarks all use these learners and features.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -8,56 +13,99 @@ from scipy.spatial.distance import pdist
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from causalda_core.data.dataset import prepare
-from causalda_core.data.encoding import Encoder, unusable_because
+from causalda_core.data.encoding import Column, unusable_because
+from causalda_core.data.source_data import flattened, prepare_sources, rows_of
+from causalda_core.errors import InputError
+from causalda_core.evaluation import BASELINES
+from causalda_core.stats.blas import one_blas_thread
 
-_MOST_ROWS = 20_000
+MOST_ROWS = 20_000
 _LANDMARKS = 1000
-# Cross-validation within the sources likes a tiny ridge, which then fails in another domain. A fair rival
-# gets a firmer one.
+_FOLDS = 3
+_INVERSE_PENALTIES = [0.001, 0.01, 0.1, 1, 10]
 _RIDGES = np.logspace(0, 3, 4)
+"""Cross-validation within the sources would choose a tiny ridge, which fails in another domain, so none is offered."""
 
 
-def source_only(
-    X: pd.DataFrame, y: pd.Series, X_new: pd.DataFrame, task: str = "auto", seed: int = 0
-) -> dict[str, np.ndarray]:
-    """Each baseline's predictions for ``X_new``. Unlabelled rows are not used, not even for scaling."""
-    known = y.notna().to_numpy()
-    sources = X[known].dropna(axis=1, how="all")
-    data = prepare(sources.loc[:, [not unusable_because(sources[name]) for name in sources]], y[known], None, task)
-    label, encoder = data.encoder.columns[-1], data.encoder.select(data.features)
-    values = data.values[np.random.default_rng(seed).permutation(len(data.values))[:_MOST_ROWS]]
-    train, new = _design(encoder, values[:, :-1]), _design(encoder, encoder.encode(X_new, quiet=True))
-    predictions = {}
-    for name, model in learners(train, bool(label.size), seed).items():
-        encoded = model.fit(train, values[:, -1]).predict(new)
-        predictions[name] = label.predictions(encoded)
-    return predictions
+@dataclass(frozen=True, eq=False)
+class BaselineInputs:
+    """What a baseline learns from and predicts for. The columns are scaled as CAE scales them, by the sources alone.
+
+    Attributes:
+        rows: The design matrix of the labelled rows, shuffled, and cut to `MOST_ROWS`.
+        labels: For each of those rows, its class's index or its standardised number.
+        target: The design matrix of the rows to predict.
+        label: The encoding of the label.
+    """
+
+    rows: np.ndarray
+    labels: np.ndarray
+    target: np.ndarray
+    label: Column
+    seed: int
+
+    @classmethod
+    def of(cls, X: Any, y: pd.Series, X_target: Any, task: str, seed: int, scaling: str = "auto") -> Self:
+        """Encode labelled rows and a target's rows. ``X`` is a frame with a default index, or images."""
+        sources = prepare_sources(flattened(X), y.reset_index(drop=True), None, task, scaling)
+        kept = np.random.default_rng(seed).permutation(len(sources.rows))[:MOST_ROWS]
+        target = sources.matrix.encode(flattened(X_target), quiet=True)
+        return cls(sources.rows[kept], sources.labels[kept], target, sources.label, seed)
 
 
-def learners(train: np.ndarray, classes: bool, seed: int) -> dict[str, Any]:
-    """Each baseline by its title, not yet fitted."""
-    width = float(np.median(pdist(train[:500]))) or 1.0
-    kernel = Nystroem(gamma=0.5 / width**2, n_components=min(_LANDMARKS, len(train)), random_state=seed)
-    # Far from every row that it has seen, a kernel is lost. The edge of their range is its best guess.
-    in_range = FunctionTransformer(lambda rows: rows.clip(train.min(axis=0), train.max(axis=0)))
-    trees = ExtraTreesClassifier if classes else ExtraTreesRegressor
-    return {
-        "Linear model": LogisticRegression(max_iter=1000) if classes else RidgeCV(_RIDGES),
-        "Kernel ridge": make_pipeline(in_range, kernel, (RidgeClassifierCV if classes else RidgeCV)(_RIDGES)),
-        "Extra trees": trees(100, min_samples_leaf=2, max_features="sqrt" if classes else 0.5, random_state=seed),
-    }
+def source_only(X: Any, y: pd.Series, X_new: Any, task: str = "auto", seed: int = 0) -> dict[str, np.ndarray]:
+    """Each baseline's predictions for ``X_new``, by its title. Unlabelled rows are not used, not even for scaling."""
+    known = np.flatnonzero(y.notna())
+    X, y = rows_of(X, known), y.iloc[known]
+    if isinstance(X, pd.DataFrame):
+        X = X.loc[:, [values.notna().any() and not unusable_because(values) for _, values in X.items()]]
+    try:
+        inputs = BaselineInputs.of(X, y, X_new, task, seed)
+    except InputError:  # the sources' columns passed for counts, but a new row has a negative value
+        inputs = BaselineInputs.of(X, y, X_new, task, seed, "standard")
+    with one_blas_thread():
+        return {
+            title: inputs.label.predictions(fit_baseline(name, inputs).predict(inputs.target))
+            for name, title in BASELINES.items()
+        }
 
 
-def _design(encoder: Encoder, values: np.ndarray) -> np.ndarray:
-    """Categories one-hot, and a number's gaps at its mean."""
-    return np.hstack(
-        [
-            cells[:, None] == np.arange(column.size) if column.size else np.nan_to_num(cells[:, None])
-            for column, cells in zip(encoder.columns, values.T, strict=True)
-        ],
-        dtype=float,
-    )
+def fit_baseline(name: str, inputs: BaselineInputs) -> Any:
+    """Fit the baseline with this name in `BASELINES`, and return the scikit-learn estimator."""
+    return {"linear": _linear_model, "kernel": _kernel_ridge, "trees": _extra_trees}[name](inputs)
+
+
+def _linear_model(inputs: BaselineInputs) -> Any:
+    """Logistic or ridge regression, with the penalty that cross-validation in the sources prefers."""
+    if not inputs.label.size:
+        return RidgeCV(_RIDGES).fit(inputs.rows, inputs.labels)
+    if len(inputs.rows) < _FOLDS:
+        return LogisticRegression().fit(inputs.rows, inputs.labels)
+    folds = KFold(_FOLDS, shuffle=True, random_state=inputs.seed)
+    search = GridSearchCV(LogisticRegression(), {"C": _INVERSE_PENALTIES}, scoring=_negative_brier_score, cv=folds)
+    with warnings.catch_warnings(action="ignore"):  # of a weak penalty that has not converged, or a one-class fold
+        return search.fit(inputs.rows, inputs.labels).best_estimator_
+
+
+def _negative_brier_score(model: Any, rows: np.ndarray, labels: np.ndarray) -> float:
+    return -float(np.square(model.predict_proba(rows) - (labels[:, None] == model.classes_)).sum(axis=1).mean())
+
+
+def _kernel_ridge(inputs: BaselineInputs) -> Any:
+    """Ridge on a Nyström approximation of a Gaussian kernel, whose width is the median distance between rows."""
+    rows = inputs.rows
+    width = float(np.median(pdist(rows[:500]))) or 1.0
+    kernel = Nystroem(gamma=0.5 / width**2, n_components=min(_LANDMARKS, len(rows)), random_state=inputs.seed)
+    # A kernel knows nothing far from the training rows, so new rows are clipped to their range.
+    in_range = FunctionTransformer(lambda new: new.clip(rows.min(axis=0), rows.max(axis=0)))
+    ridge = RidgeClassifierCV if inputs.label.size else RidgeCV
+    return make_pipeline(in_range, kernel, ridge(_RIDGES)).fit(rows, inputs.labels)
+
+
+def _extra_trees(inputs: BaselineInputs) -> Any:
+    trees, tried = (ExtraTreesClassifier, "sqrt") if inputs.label.size else (ExtraTreesRegressor, 0.5)
+    return trees(100, min_samples_leaf=2, max_features=tried, random_state=inputs.seed).fit(inputs.rows, inputs.labels)

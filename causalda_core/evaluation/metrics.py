@@ -12,11 +12,11 @@ ACCURACY, BALANCED_ACCURACY = "Accuracy", "Balanced accuracy"
 ABSOLUTE_ERROR, SQUARED_ERROR = "Mean absolute error", "Root mean squared error"
 
 IMBALANCED = 0.9
-"""From this share of the commonest class on, accuracy says little about any predictor."""
+"""When the commonest class has at least this share of the rows, accuracy says little about any predictor."""
 NEARLY_ALWAYS = 0.95
 """A predictor that gives one class for this share of the rows *nearly always* gives it."""
 _FLATTERING = 0.7
-"""From this share of a class on, accuracy flatters a predictor that nearly always gives it."""
+"""When a class has at least this share of the rows, accuracy flatters a predictor that nearly always gives it."""
 _MOST_EXTRA_DIGITS = 6
 
 
@@ -28,7 +28,7 @@ def is_share(metric: str) -> bool:
 def class_metric(
     true_counts: pd.Series, predicted_counts: pd.Series | None = None, imbalanced: float = IMBALANCED
 ) -> str:
-    """Accuracy, or balanced accuracy where accuracy would hide the rare classes. Both counts are by class."""
+    """Choose accuracy, or balanced accuracy where accuracy would hide the rare classes. The counts are by class."""
     shares = true_counts[true_counts > 0] / true_counts.sum()
     if len(shares) < 2:
         return ACCURACY
@@ -40,6 +40,7 @@ def class_metric(
 
 
 def class_names(labels: pd.Series | np.ndarray) -> pd.Series:
+    """The labels as text, so that 1, 1.0 and "1" are one class."""
     return pd.Series([spelling(label) for label in labels], dtype=object)
 
 

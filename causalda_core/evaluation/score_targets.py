@@ -1,4 +1,4 @@
-"""Did the model help? Its score on the held-out labels."""
+"""`score_targets`: a fitted model's score on held-out labels, beside the source-only baselines."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,37 +6,57 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import as_series, beside, domain_codes, with_gaps
+from causalda_core.data.arguments import as_series, beside, domain_codes
+from causalda_core.data.labels import with_gaps
 from causalda_core.data.roles import Split
-from causalda_core.data.source_data import rows_of
 from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.baselines import source_only
-from causalda_core.evaluation.comparison.catalogue import BASELINES, METHODS
-from causalda_core.evaluation.comparison.methods import Case, answer
 from causalda_core.evaluation.held_out_labels import as_classes, on_unknown_classes, on_wild_labels
 from causalda_core.evaluation.image_baseline import same_network
 from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_against
 from causalda_core.io.images.pixels import is_images
 from causalda_core.io.numeric import as_floats
-from causalda_core.models.cae.estimator import CAE
-from causalda_core.models.protocols import Predictor
+from causalda_core.models.catalogue import MODEL_KINDS
+from causalda_core.models.protocols import ImageGenerator, Predictor, require
 from causalda_core.names import merged
-from causalda_core.settings import MODEL_TITLES, SEED
+from causalda_core.settings import SEED
 
 Baselines = dict[str, np.ndarray]
+"""Each baseline's predictions for the rows with a held-out label, by its title."""
 
 
 def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, TargetScore]:
     """Score a fitted model beside source-only baselines, in each domain whose labels it never saw.
 
-    ``X``, ``y`` and ``domain`` are what `fit` was given. ``truth`` has a label for each row, and is read only where
-    ``y`` has none. Each result has ``scores``, which maps the methods to their metrics, and a ``verdict()``.
     A row for which the model gives no prediction is scored for no method.
+
+    Args:
+        model: Any fitted model.
+        X, y, domain: As they were given to `fit`.
+        truth: The true label of each row. It is read only where ``y`` has none.
+
+    Returns:
+        A `TargetScore` for each such domain, by its name.
+
+    Example:
+        >>> import numpy as np, pandas as pd, causalda_core as cda
+        >>> rng, site = np.random.default_rng(0), np.repeat(["old", "new"], 150)
+        >>> ill = pd.Series(rng.choice(["no", "yes"], 300), name="ill")
+        >>> X = pd.DataFrame({"fever": rng.normal(37 + 2 * (ill == "yes") + 2 * (site == "new"), 0.3)})
+        >>> y = ill.mask(site == "new")  # the new site's labels are held out
+        >>> model = cda.GDAN(steps=200, preset="quick", random_state=0).fit(X, y, site)
+        >>> score = cda.score_targets(model, X, y, site, truth=ill)["new"]
+        >>> score.adapting, score.outcome
+        ('better', 'better')
+        >>> list(score.scores)
+        ['GDAN', 'Source only', 'Linear model', 'Kernel ridge', 'Extra trees']
     """
+    require(model, Predictor, "score_targets")
     images = np.asarray(X) if is_images(X) else None
     if images is None:
-        frame = model.row_reader().prepared(X.toarray() if hasattr(X, "toarray") else X)
-        frame = frame[[name for name in model.row_reader().features if name in frame]]
+        reader = model.row_reader()
+        frame = reader.prepared(X.toarray() if hasattr(X, "toarray") else X)
+        frame = frame[[name for name in reader.features if name in frame]]
     else:
         frame = pd.DataFrame(index=range(len(images)))
     given = beside(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
@@ -47,61 +67,52 @@ def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> 
     y, truth = with_gaps(y, codes), with_gaps(truth, codes)
     if (held_out := truth.where(y.isna())).isna().all():
         raise InputError("There is nothing to score. truth needs labels for some of the rows whose y is missing.")
-    if not (found := evaluate(model, Split(frame, y, domain, (), held_out, model.task_, images))):
+    if not (scores := evaluate(model, Split(frame, y, domain, (), held_out, model.task_, images))):
         raise InputError("There is nothing to score: no row has both a prediction and a usable label in truth.")
-    return found
+    return scores
 
 
 def baselines_ahead(kind: str, data: Split) -> Baselines | None:
-    """The baselines' predictions, or None where they need the fitted model, or there is nothing to score."""
-    if data.held_out is None or data.held_out.isna().all():
+    """Fit the baselines before a model of this ``kind`` is trained, for `evaluate`.
+
+    The result is None if no label is held out, or if the baseline is an image model's own network.
+    """
+    if data.y is None or data.held_out is None or data.held_out.isna().all():
         return None
-    X = data.inputs[data.held_out.notna().to_numpy()]
-    if kind == CAE.kind:
-        return _on_the_same_features(data, X)
-    return source_only(data.X, data.y, X, data.task, SEED) if data.images is None else None
+    if data.images is not None and MODEL_KINDS[kind].adapts:
+        return None
+    return source_only(data.inputs, data.y, data.inputs[data.held_out.notna().to_numpy()], data.task, SEED)
 
 
 def evaluate(model: Predictor, data: Split, baselines: Baselines | None = None) -> dict[str, TargetScore]:
-    """The model beside the source-only baselines, for each target that has held-out labels."""
+    """Score the model and the baselines in each target that has held-out labels. Baselines not given are fitted."""
     if data.y is None or data.held_out is None or data.domain is None or data.held_out.isna().all():
         return {}
     scored = data.held_out.notna().to_numpy()
     X, domain, truth = data.inputs[scored], data.domain[scored], data.held_out[scored]
-    if (baselines := baselines or baselines_ahead(model.kind, data)) is None:
-        assert not isinstance(model, CAE)
-        baselines = same_network(model, data, X, SEED)
-    predictions, classes = _own_predictions(model, X, domain) | baselines, data.task == "classification"
+    predictions = {MODEL_KINDS[model.kind].title: model.predict(X, domain, unreadable="guess")}
+    if model.has_source_only_:
+        predictions[SOURCE_ONLY] = model.predict(X, adapted=False, unreadable="guess")
+    if isinstance(model, ImageGenerator):
+        predictions |= same_network(model, data, X, SEED)
+    else:
+        predictions |= baselines or source_only(data.inputs, data.y, X, data.task, SEED)
+    classes = model.label_column_.categories
+    truth = as_classes(truth, classes) if classes else truth
     answered = model.unreadable_rows(X, domain).isna().to_numpy()
-    truth = as_classes(truth, list(model.classes_)) if classes else truth
     usable = np.full(len(truth), True) if classes else np.isfinite(as_floats(truth))
     left_out = {"without a prediction": ~answered, "whose label is no number": answered & ~usable}
-    comparisons = {}
+    scores = {}
     for target in domain.unique():
-        own = (domain == target).to_numpy()
-        if not (rows := own & answered & usable).any():
+        in_target = (domain == target).to_numpy()
+        if not (rows := in_target & answered & usable).any():
             continue
-        found = score_against(truth[rows], {method: guess[rows] for method, guess in predictions.items()}, classes)
-        odd = on_unknown_classes(truth[rows], list(model.classes_)) if classes else on_wild_labels(truth[rows], data.y)
-        omitted = [
+        score = score_against(truth[rows], {name: guess[rows] for name, guess in predictions.items()}, bool(classes))
+        odd_labels = on_unknown_classes(truth[rows], classes) if classes else on_wild_labels(truth[rows], data.y)
+        omissions = [
             f"Every score leaves out {counted(int(count), 'row')} {why}."
             for why, which in left_out.items()
-            if (count := (own & which).sum())
+            if (count := (in_target & which).sum())
         ]
-        comparisons[target] = replace(found, warnings=found.warnings + odd, notes=found.notes + omitted)
-    return comparisons
-
-
-def _own_predictions(model: Predictor, X: Any, domain: pd.Series) -> dict[str, np.ndarray]:
-    """The model's predictions and, if it has them, its source-only ones."""
-    found = {MODEL_TITLES[model.kind]: model.predict(X, domain, unreadable="guess")}
-    if model.has_source_only_:
-        found[SOURCE_ONLY] = model.predict(X, adapted=False, unreadable="guess")
-    return found
-
-
-def _on_the_same_features(data: Split, X: Any) -> Baselines:
-    assert data.y is not None
-    known = np.flatnonzero(data.y.notna())
-    case = Case(rows_of(data.inputs, known), data.y.iloc[known], np.zeros(len(known)), X, data.task, SEED)
-    return {METHODS[name].title: answer(METHODS[name], case)[0] for name in BASELINES}
+        scores[target] = replace(score, warnings=score.warnings + odd_labels, notes=score.notes + omissions)
+    return scores

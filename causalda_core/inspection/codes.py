@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,8 @@ import pandas as pd
 from causalda_core.data.roles import Split
 from causalda_core.data.source_data import rows_of
 from causalda_core.io.numeric import is_numeric
+from causalda_core.models.protocols import Autoencoder
 from causalda_core.names import spelling
-
-if TYPE_CHECKING:
-    from causalda_core.models.cae.estimator import CAE
 
 _MOST_ROWS, _MOST_COLUMNS = 1500, 12
 _FEWEST_PIXELS, _NEIGHBOURLY = 36, 0.15
@@ -24,15 +22,15 @@ _FEWEST_PIXELS, _NEIGHBOURLY = 36, 0.15
 class CodeView:
     """A model with a sample of the rows. The sample has no held-out labels."""
 
-    model: "CAE"
+    model: Autoencoder
     X: Any
     y: pd.Series
     domain: pd.Series | None
     rows: np.ndarray
-    """Where each stood in the data."""
+    """The position of each sampled row in the data."""
 
     @classmethod
-    def of(cls, model: "CAE", data: Split) -> "CodeView":
+    def of(cls, model: Autoencoder, data: Split) -> "CodeView":
         assert data.y is not None
         rows = np.sort(np.random.default_rng(0).permutation(len(data.y))[:_MOST_ROWS])
         domain = None if data.domain is None else data.domain.iloc[rows]
@@ -51,23 +49,24 @@ class CodeView:
 
     @cached_property
     def ranked_codes(self) -> list[str]:
-        """The blanket first, and within each part those that sway the prediction most."""
-        sway = self.model.autoencoder_.network.classifier.weight.numpy()
-        sizes = np.linalg.norm(sway, axis=0) * self.codes.std()
+        """The codes in the blanket and then the others, each sorted by their influence on the prediction."""
+        weights = self.model.autoencoder_.network.classifier.weight.numpy()
+        sizes = np.linalg.norm(weights, axis=0) * self.codes.std()
         return sorted(self.model.codes_, key=lambda code: (code not in self.model.blanket_, -sizes[code]))
 
     def columns_behind(self, code: str) -> pd.Series:
-        """The columns and categories that go with a code most, and their correlations with it."""
+        """The columns and categories that correlate most with a code, and those correlations."""
         links = pd.Series(self.links(code), self.model.autoencoder_.matrix.slot_names)
         return links.iloc[np.argsort(-links.abs().to_numpy())[:_MOST_COLUMNS]]
 
     def links(self, code: str) -> np.ndarray:
+        """The correlation of each column of the design matrix with a code."""
         values = self.codes[code].to_numpy()
         return self._standardised.T @ (values - values.mean()) / len(values) / (values.std() or 1)
 
     @cached_property
     def image_shape(self) -> tuple[int, ...] | None:
-        """Also of a table that is square images flattened, which shows in how alike neighbouring pixels are."""
+        """The shape of one image, or None. A table passes for square images if neighbouring pixels are alike."""
         names, side = self.model.autoencoder_.matrix.numeric, math.isqrt(self.model.n_features_in_)
         if self.model.image_shape_ or not _FEWEST_PIXELS <= side**2 == len(names) == self.model.n_features_in_:
             return self.model.image_shape_
@@ -76,10 +75,10 @@ class CodeView:
         return (side, side) if min(near, below) - max(far, 0) > _NEIGHBOURLY * np.square(pixels).mean() else None
 
     def moved(self, row: int, code: str, values: list[float], others_follow: bool) -> np.ndarray:
-        """A row's codes, once for each value of one. The others stay, or move as they usually do with that one."""
-        own, covariances = self.codes.iloc[row], self.codes.cov()[code]
-        slopes = covariances / covariances[code] if others_follow and covariances[code] > 0 else own.index == code
-        return (own.to_numpy() + np.outer(np.subtract(values, own[code]), slopes)).clip(self.lowest, 1)
+        """A row's codes, with ``code`` set to each of the values. The others stay, or follow by their regression."""
+        start, covariances = self.codes.iloc[row], self.codes.cov()[code]
+        slopes = covariances / covariances[code] if others_follow and covariances[code] > 0 else start.index == code
+        return (start.to_numpy() + np.outer(np.subtract(values, start[code]), slopes)).clip(self.lowest, 1)
 
     @property
     def lowest(self) -> float:
@@ -98,7 +97,7 @@ class CodeView:
         return both.clip(0, 1).reshape(len(both), *self.image_shape[:2], -1)
 
     def changed_columns(self, row: int, code: str, codes: np.ndarray) -> pd.DataFrame:
-        """The columns that go with the code most: as the row has them, and decoded from two rows of ``codes``."""
+        """The columns most correlated with the code: as the row has them, and decoded from two rows of ``codes``."""
         matrix = self.model.autoencoder_.matrix
         names = list(dict.fromkeys(np.array(matrix.slot_columns)[np.argsort(-np.abs(self.links(code)))]))
         decoded = self.model.inverse_transform(codes)
@@ -107,21 +106,21 @@ class CodeView:
 
     def verdict(self, codes: np.ndarray) -> str:
         """What the model predicts from one row of codes."""
-        import torch
+        import torch  # here, so that a page can import this module without waiting for torch
 
-        answer, label = self.model.autoencoder_.network.answer(torch.tensor(codes)), self.model.autoencoder_.label
-        if not label.size:
+        answer, label = self.model.autoencoder_.network.answer(torch.tensor(codes)), self.model.label_column_
+        if not label.categories:
             return f"{label.predictions(answer.numpy())[0]:.4g}"
-        return f"{spelling(self.model.classes_[int(answer.argmax())])} ({float(answer.softmax(0).max()):.0%} sure)"
+        return f"{spelling(label.categories[int(answer.argmax())])} ({float(answer.softmax(0).max()):.0%} sure)"
 
     @cached_property
     def _standardised(self) -> np.ndarray:
-        slots = self.model.design_matrix(self.X)
-        return (slots - slots.mean(axis=0)) / slots.std(axis=0).clip(1e-6)
+        design = self.model.design_matrix(self.X)
+        return (design - design.mean(axis=0)) / design.std(axis=0).clip(1e-6)
 
 
 def _on_a_plane(codes: np.ndarray) -> np.ndarray:
-    """A lone code has no second axis, so its points are spread out at random."""
+    """Project on the two principal axes. A lone code has no second axis, so its points are spread at random."""
     centred = codes - codes.mean(axis=0)
     if codes.shape[1] == 1:
         return np.c_[centred, np.random.default_rng(0).uniform(-1, 1, len(codes))]

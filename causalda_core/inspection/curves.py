@@ -1,4 +1,4 @@
-"""Generated columns in brief, at one θ and along each slider, so that a browser can draw them as it is dragged."""
+"""Small summaries of generated columns at many θs, from which a browser redraws its curves as a slider is dragged."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.io.numeric import as_floats
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import TableGenerator
 from causalda_core.models.sampling import domain_weights, theta_vector
 from causalda_core.models.tabular import sampling
 from causalda_core.names import spelling
@@ -29,7 +29,7 @@ class Axis:
     levels: tuple[str, ...] = ()
 
     def summary(self, values: pd.Series) -> list[float]:
-        """Quantiles, which move in step with θ, or else each level's share."""
+        """Each level's share, or else a number's quantiles, which can be interpolated between two θs."""
         if self.levels:
             shares = Counter[str]()
             for level, count in values.value_counts(sort=False).items():
@@ -43,33 +43,32 @@ class Axis:
         return [float(f"{value:.7g}") for value in quantiles.tolist()]
 
 
-def summaries(model: DomainModel, where: Mapping[str, Any], axes: Sequence[Axis], seed: int) -> dict[str, list[float]]:
-    """Each column's summary at one place."""
-    return {name: found[0] for name, found in frames(model, [where], axes, seed).items()}
+def summaries(
+    model: TableGenerator, where: Mapping[str, Any], axes: Sequence[Axis], seed: int
+) -> dict[str, list[float]]:
+    """Each column's summary at one place. See `frames`."""
+    return {name: by_place[0] for name, by_place in frames(model, [where], axes, seed).items()}
 
 
-def moved_by(model: DomainModel, module: Sequence[str]) -> list[str]:
+def moved_by(model: TableGenerator, module: Sequence[str]) -> list[str]:
     """The nodes that a module's θ moves: its own, and all that descend from them."""
     names, structure = model.schema_.encoder.names, model.tabular_.generator.structure
     return [names[column] for column in sorted(structure.downstream(map(names.index, module)))]
 
 
 def frames(
-    model: DomainModel, places: Sequence[Mapping[str, Any]], axes: Sequence[Axis], seed: int
+    model: TableGenerator, places: Sequence[Mapping[str, Any]], axes: Sequence[Axis], seed: int
 ) -> Mapping[str, list[Any]]:
-    """For each column, its summary at each place, which is `sample`'s ``theta`` and ``label_prior``.
+    """For each column, its summary at each place. A *place* holds the ``theta`` and ``label_prior`` of `sample`.
 
     The same seed gives the same noise at every place.
     """
     schema, fitted = model.schema_, model.tabular_
 
     def drawn(where: Mapping[str, Any]) -> Tensor:
-        theta = theta_vector(where["theta"], model.theta_)
-        shares = (
-            None
-            if where.get("label_prior") is None
-            else sampling.label_shares(domain_weights(where["label_prior"], schema), schema, fitted, theta)
-        )
+        theta, shares = theta_vector(where["theta"], model.theta_), None
+        if (prior := where.get("label_prior")) is not None:
+            shares = sampling.label_shares(domain_weights(prior, schema), schema, fitted, theta)
         return sampling.draw(fitted, _ROWS, theta, None, None, torch.Generator().manual_seed(seed), shares=shares)
 
     with one_thread():

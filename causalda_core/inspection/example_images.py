@@ -2,27 +2,23 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causalda_core.data.roles import Split
+from causalda_core.models.protocols import Predictor
 from causalda_core.names import spelling
-
-if TYPE_CHECKING:
-    from causalda_core.models.domain_model import DomainModel
-
 
 _CANDIDATES = 300
 
 
-def examples(
-    data: Split, domain: str, wanted: Sequence[Any], seed: int, model: "DomainModel | None" = None
-) -> np.ndarray:
-    """A domain's image for each wanted class, of shape (len(wanted), h, w, c).
+def examples(data: Split, domain: str, wanted: Sequence[Any], seed: int, model: Predictor | None = None) -> np.ndarray:
+    """Pick one of a domain's images for each wanted class. The result has the shape (len(wanted), h, w, c).
 
-    Held-out labels are not read. A domain without labels is sorted by the model's predictions, or not at all.
+    Held-out labels are not read. In a domain without labels, the model's predictions give the classes.
+    Where no image is known to be of a class, any image stands in.
     """
     assert data.images is not None and data.domain is not None and data.y is not None
     order = np.random.default_rng(seed).permutation(np.flatnonzero(data.domain == domain))

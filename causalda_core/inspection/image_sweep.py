@@ -9,8 +9,8 @@ import pandas as pd
 import torch
 
 from causalda_core.inspection.interpolation import between
-from causalda_core.models.domain_model import DomainModel
 from causalda_core.models.images.model import channels_last
+from causalda_core.models.protocols import ImageGenerator
 from causalda_core.stats.threads import one_thread
 
 COLUMNS, STYLES = 10, 3
@@ -18,9 +18,9 @@ COLUMNS, STYLES = 10, 3
 
 @dataclass(frozen=True)
 class Sheet:
-    """Classes across and styles down. Few classes get several columns each."""
+    """A grid of generated images: classes across, and *styles* (draws of noise) down. Few classes repeat across."""
 
-    model: DomainModel
+    model: ImageGenerator
     classes: Sequence[Any]
     seed: int
 
@@ -33,7 +33,7 @@ class Sheet:
         return self.columns * STYLES
 
     def at(self, theta: pd.Series) -> np.ndarray:
-        """Floats of shape (styles, columns, h, w, c)."""
+        """The sheet at a θ, as floats of shape (styles, columns, h, w, c)."""
         images = self.model.sample(len(self.labels), theta=theta, y=self.labels, random_state=self.seed)[0]
         return images.reshape(STYLES, len(self.columns), *images.shape[1:3], -1)
 
@@ -43,8 +43,8 @@ class Sheet:
 
     def in_the_common_frame(self, thetas: np.ndarray) -> np.ndarray:
         """The same images before θ's warp and tone, of shape (thetas, styles × columns, h, w, c)."""
-        generator = self.model.image_networks_.generator
-        labels = torch.tensor([list(self.model.classes_).index(label) for label in self.labels])
+        generator, classes = self.model.image_networks_.generator, self.model.label_column_.categories or ()
+        labels = torch.tensor([classes.index(label) for label in self.labels])
         noise = generator.noise(len(labels), torch.Generator().manual_seed(self.seed))
         with one_thread():
             points = torch.tensor(thetas, dtype=torch.float32)[:, None].expand(-1, len(labels), -1)
@@ -52,5 +52,5 @@ class Sheet:
 
     @property
     def view_line(self) -> np.ndarray:
-        """Takes [1, θ] to the logarithm of the warp, and each channel's low, high and background."""
+        """The matrix that maps [1, θ] to the logarithm of the warp, and to each channel's low, high and background."""
         return self.model.image_networks_.generator.view_line.double().numpy()

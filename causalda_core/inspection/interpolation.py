@@ -9,20 +9,21 @@ import pandas as pd
 from scipy.interpolate import RBFInterpolator
 
 from causalda_core.errors import InputError
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import DomainGenerator, TableGenerator
 
 Module = tuple[str, ...]
+"""The names of a module's nodes."""
 PAST_THE_ENDS = 0.5
 """How far a slider reaches beyond the two domains."""
 FARTHEST = 3.0
 """A slider stretches to take in other domains up to this far from its middle."""
 
 
-def changing_modules(model: DomainModel) -> list[Module]:
+def changing_modules(model: DomainGenerator) -> list[Module]:
     return list(dict.fromkeys(model.theta_modules_.values()))
 
 
-def between(model: DomainModel, first: object, second: object, at: float) -> pd.Series:
+def between(model: DomainGenerator, first: object, second: object, at: float) -> pd.Series:
     """θ at a position on the line through two domains."""
     if not math.isfinite(at):
         raise InputError(f"The position between two domains must be a number, such as 0.5, but it is {at}.")
@@ -30,9 +31,9 @@ def between(model: DomainModel, first: object, second: object, at: float) -> pd.
     return pd.Series((1 - at) * start + at * end, model.theta_.columns)  # in this form both ends are exact
 
 
-def has_label_prior(model: DomainModel) -> bool:
+def has_label_prior(model: DomainGenerator) -> bool:
     """Whether the label is drawn from a prior. One with causes in the graph is generated from them and θ instead."""
-    return model.image_shape_ is not None or model.tabular_.generator.structure.label_is_root
+    return not isinstance(model, TableGenerator) or model.tabular_.generator.structure.label_is_root
 
 
 def prior_between(first: Any, second: Any, at: float) -> dict[Any, float]:
@@ -40,7 +41,7 @@ def prior_between(first: Any, second: Any, at: float) -> dict[Any, float]:
     return {first: 1.0} if first == second else {first: round(1 - at, 12), second: at}
 
 
-def sample_arguments(model: DomainModel, first: Any, second: Any, at: float) -> dict[str, Any]:
+def sample_arguments(model: DomainGenerator, first: Any, second: Any, at: float) -> dict[str, Any]:
     """`sample`'s ``theta`` and ``label_prior`` at a position. At 0 and 1 they give those domains' own rows."""
     theta = between(model, first, second, at)
     return {"theta": theta, "label_prior": prior_between(first, second, at) if has_label_prior(model) else None}
@@ -58,27 +59,24 @@ def prior_among(places: pd.DataFrame, spot: Sequence[float]) -> dict[Any, float]
 
 
 def domain_positions(
-    model: DomainModel, first: object, second: object, module: Module | None = None
+    model: DomainGenerator, first: object, second: object, module: Module | None = None
 ) -> dict[object, float]:
-    """Where each domain falls on that line, or nearest to it, in the whole θ or in one module's."""
+    """Each domain's position, when the whole θ or one module's is projected on the line through two domains."""
     columns = [name for name, nodes in model.theta_modules_.items() if module in (None, nodes)]
     return _projected(model, model.theta_[columns].to_numpy(), first, second)
 
 
-def prior_positions(model: DomainModel, first: object, second: object) -> dict[object, float]:
-    """The same for the label prior: by the shares of the classes, or by a numeric label's cumulative distribution."""
-    shares = (
-        (model.image_networks_.shares if model.image_shape_ else model.tabular_.prior.shares)[model.schema_.given_order]
-        .double()
-        .numpy()
-    )
+def prior_positions(model: DomainGenerator, first: object, second: object) -> dict[object, float]:
+    """Each domain's position by its label prior: its shares of the classes, or a number's cumulative distribution."""
+    shares = model.label_shares_
     return _projected(model, shares if model.task_ == "classification" else shares.cumsum(axis=1), first, second)
 
 
-def _projected(model: DomainModel, points: np.ndarray, first: object, second: object) -> dict[object, float]:
-    """``points`` has a row for each of the model's domains."""
+def _projected(model: DomainGenerator, points: np.ndarray, first: object, second: object) -> dict[object, float]:
+    """Project ``points``, which has a row for each domain, on the line through two of them."""
     start, end = (points[model.domains_.index(model.theta_of(name).name)] for name in (first, second))
-    step, ends = end - start, {first: 0.0, second: 1.0}
-    if step @ step < 1e-12:
+    direction, ends = end - start, {first: 0.0, second: 1.0}
+    if direction @ direction < 1e-12:
         return ends
-    return dict(zip(model.domains_, ((points - start) @ step / (step @ step)).tolist(), strict=True)) | ends
+    positions = (points - start) @ direction / (direction @ direction)
+    return dict(zip(model.domains_, positions.tolist(), strict=True)) | ends

@@ -14,20 +14,19 @@ import torch
 
 from causalda_core.errors import InputError
 from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share, written
-from causalda_core.inspection.generated_metrics import guessing_score, leading_metric, rows_at, score, scoring_shares
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.inspection.generated_scores import guessing_score, leading_metric, rows_at, score, scoring_shares
 from causalda_core.models.protocols import TableGenerator, require
 from causalda_core.stats.seeds import seed_from
 from causalda_core.stats.threads import one_thread
 
-POSITIONS = np.linspace(-1, 2, 25)
-HOMES = {"source": 0.0, "adapted": 1.0}
-"""Each predictor's own position."""
-GUESSES = {"source": "guess", "adapted": "adapted_guess"}
+_POSITIONS = np.linspace(-1, 2, 25)
+_HOMES = {"source": 0.0, "adapted": 1.0}
+"""The position of each predictor's own domain."""
+_GUESSES = {"source": "guess", "adapted": "adapted_guess"}
 """For each predictor, the column that holds the score of guessing in its own domain."""
 _ROWS = 2000
 _IMBALANCED = 0.75
-"""Balanced accuracy starts earlier here: a lead over so common a class is too few points of accuracy to halve."""
+"""Balanced accuracy leads from this share of one class. Beyond it, the lead over guessing is too small to halve."""
 _KEPT_LEAD = 0.5
 _LEAST_LEAD = 0.05
 """A predictor that removes a smaller share of the errors of guessing has no lead worth testing."""
@@ -35,9 +34,10 @@ _LEAST_LEAD = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Stress:
-    """The result of `stress_test`.
+    """The result of `stress_test`. As a string, it says where each predictor holds.
 
     Attributes:
+        first, second: The two domains.
         metric: Accuracy, balanced accuracy where one class is far commoner than the rest, or mean absolute error.
         scores: A row for each position, which is 0 at the first domain and 1 at the second. ``source`` and
             ``adapted`` are the scores of those two domains' predictors. ``guess`` and ``adapted_guess`` are those of
@@ -53,20 +53,20 @@ class Stress:
     holds: dict[str, tuple[float, float] | None]
 
     def __str__(self) -> str:
-        said = [f"'{self.first}' lies at 0%, and '{self.second}' at 100%."]
-        said += [self._limits("source", self.first), self._limits("adapted", self.second)]
+        sentences = [f"'{self.first}' lies at 0%, and '{self.second}' at 100%."]
+        sentences += [self._limits("source", self.first), self._limits("adapted", self.second)]
         if self.metric == BALANCED_ACCURACY:
-            said.append("One class is far commoner than the rest, so the score is balanced accuracy.")
-        return " ".join(said)
+            sentences.append("One class is far commoner than the rest, so the score is balanced accuracy.")
+        return " ".join(sentences)
 
     def _limits(self, column: str, domain: Any) -> str:
         subject = f"The predictor for '{domain}'"
         if (span := self.holds[column]) is None:
-            own, guess = (
-                written(self.scores.at[HOMES[column], name], self.metric) for name in (column, GUESSES[column])
-            )
+            at_home = self.scores.loc[_HOMES[column]]
+            own, guess = written(at_home[column], self.metric), written(at_home[_GUESSES[column]], self.metric)
             return f"{subject} has no clear lead over guessing in its own domain: {own}, against {guess}."
-        breaks = ["below"] * bool(span[0] > self.scores.index[0]) + ["above"] * bool(span[1] < self.scores.index[-1])
+        ends = {"below": span[0] > self.scores.index[0], "above": span[1] < self.scores.index[-1]}
+        breaks = [side for side, ends_early in ends.items() if ends_early]
         if not breaks:
             return f"{subject} holds all along."
         if span[0] == span[1]:
@@ -74,31 +74,50 @@ class Stress:
         return f"{subject} holds from {span[0]:.0%} to {span[1]:.0%}, and breaks {' and '.join(breaks)} that."
 
 
-def stress_test(model: DomainModel, first: Any, second: Any = None, *, random_state: Any = 0) -> Stress:
+def stress_test(model: TableGenerator, first: Any, second: Any = None, *, random_state: Any = 0) -> Stress:
     """Score the first domain's predictor and the second's along the line through their θs.
 
-    ``second`` may be left out for the lone target. Each predictor keeps its own domain's label prior all along;
-    `what_changed` tells what a change of the prior costs. The rows are generated, so the scores show what the model
-    expects, and are no proof that it is right.
+    Each predictor keeps its own domain's label prior all along; `what_changed` tells what a change of the prior costs.
+    The rows are generated, so the scores show what the model expects, and are no proof that it is right.
+
+    Args:
+        model: A GDAN or C-GDAN that was fitted on a table.
+        first, second: The two domains' names. By default ``second`` is the lone target.
+        random_state: A seed for the generated rows.
+
+    Returns:
+        The `Stress`, with both predictors' scores at each position, and the span in which each holds.
+
+    Example:
+        >>> import numpy as np, pandas as pd, causalda_core as cda
+        >>> rng, site = np.random.default_rng(0), np.repeat(["old", "new"], 150)
+        >>> ill = pd.Series(rng.choice(["no", "yes"], 300), name="ill")
+        >>> X = pd.DataFrame({"fever": rng.normal(37 + 2 * (ill == "yes") + 2 * (site == "new"), 0.3)})
+        >>> model = cda.GDAN(steps=200, preset="quick", random_state=0).fit(X, ill.mask(site == "new"), site)
+        >>> low, high = cda.stress_test(model, "old", "new").holds["source"]
+        >>> low < 0 < high < 1  # the old site's predictor breaks on the way to the new site
+        True
     """
     require(model, TableGenerator, "stress_test")
     fitted, schema, seed = model.tabular_, model.schema_, seed_from(random_state)
     start, end = schema.index_of(first), schema.index_of(second)
     if start == end:
         raise InputError("Name two different domains to test between.")
-    scores = pd.DataFrame(index=pd.Index(POSITIONS, name="position"), columns=[*HOMES, *GUESSES.values()], dtype=float)
+    scores = pd.DataFrame(
+        index=pd.Index(_POSITIONS, name="position"), columns=[*_HOMES, *_GUESSES.values()], dtype=float
+    )
     with one_thread():
         metric = leading_metric(model, (start, end), seed, _IMBALANCED)
         noise = fitted.noise.draw(_ROWS, torch.Generator().manual_seed(seed))
-        for name, domain in zip(HOMES, (start, end), strict=True):
+        for name, domain in zip(_HOMES, (start, end), strict=True):
             shares = scoring_shares(fitted.prior.shares[domain], metric)
-            for at in POSITIONS:
+            for at in _POSITIONS:
                 rows = rows_at(fitted, fitted.theta[start].lerp(fitted.theta[end], float(at)), shares, noise)
                 scores.at[at, name] = score(model, rows, domain, metric)
-                if at == HOMES[name]:
-                    scores[GUESSES[name]] = guessing_score(model, rows, metric)
+                if at == _HOMES[name]:
+                    scores[_GUESSES[name]] = guessing_score(model, rows, metric)
     errors = 1 - scores if is_share(metric) else scores
-    holds = {name: _span(errors[name], errors.at[home, GUESSES[name]], home) for name, home in HOMES.items()}
+    holds = {name: _span(errors[name], errors.at[home, _GUESSES[name]], home) for name, home in _HOMES.items()}
     return Stress(schema.domains[start], schema.domains[end], metric, scores, holds)
 
 

@@ -1,4 +1,4 @@
-"""Lesson 6: the blanket holds all that predicts at home, and so also a column that will mislead elsewhere."""
+"""Lesson 6: the blanket keeps every column that predicts in the source, even one that will mislead elsewhere."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
 from causalda_core.data.roles import Roles
 from causalda_core.discovery.search import discover
 from causalda_core.errors import quoted
-from causalda_core.evaluation.baselines import learners
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once
@@ -21,7 +21,7 @@ from causalda_core.settings import SEED
 
 _ROWS, _ROUNDS = 600, 4
 _SOURCES = {"One": {"home": 1.0}, "Two": {"home": 1.0, "second": 0.4}}
-"""How much sooner each source sees the ill."""
+"""For each source, how strongly illness shortens the wait."""
 _PLACES = {
     "disease": (0, 0),
     "smoking": (1.6, 0),
@@ -61,7 +61,7 @@ def learned(sources: str) -> tuple[CausalGraph, dict[str, Callable[[pd.DataFrame
 
     def linear(columns: list[str]) -> Callable[[pd.DataFrame], Any]:
         centre, spread = X[columns].mean(), X[columns].std()
-        model = learners(X[columns].to_numpy(), True, SEED)["Linear model"].fit((X[columns] - centre) / spread, y)
+        model = LogisticRegression().fit((X[columns] - centre) / spread, y)
         return lambda rows: model.predict((rows[columns] - centre) / spread)
 
     predictors = {ALL: linear(_COLUMNS), BLANKET: linear(list(graph.markov_blanket())), PLAIN_CAE: cae.predict}

@@ -13,7 +13,10 @@ from causalda_core.graph.causal_graph import CausalGraph
 
 @dataclass(frozen=True)
 class Choice:
-    """``name`` is the experiment's argument, and the setting's name in the link. The first option is the default."""
+    """A control with a few options, of which the first is the default.
+
+    Every control's ``name`` is an argument of the experiment, and a parameter in the page's link.
+    """
 
     name: str
     title: str
@@ -30,7 +33,7 @@ class Slider:
 
 @dataclass(frozen=True)
 class Stepper:
-    """Back and Next, through as many steps as ``count`` gives for the controls before it."""
+    """Back and Next buttons. ``count`` takes the values of the controls before it, and gives the number of steps."""
 
     name: str
     count: Callable[..., int]
@@ -38,6 +41,8 @@ class Stepper:
 
 @dataclass(frozen=True)
 class Question:
+    """What students guess first. ``right`` is the index of the right option, and ``because`` explains it."""
+
     text: str
     options: tuple[str, ...]
     right: int
@@ -57,12 +62,14 @@ class Data:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """What a lesson shows at one setting of its controls."""
+
     data: Data
     finding: str
     measured: Mapping[str, Any]
-    """What the finding was written from."""
+    """The measurements that the finding states."""
     figures: Mapping[str, go.Figure] = field(default_factory=dict)
-    """Each under its description. They stand side by side."""
+    """The figures by their descriptions. They stand side by side."""
     film: Mapping[str, Any] | None = None
     """In place of figures, the frames that the browser plays."""
 
@@ -76,13 +83,7 @@ class Lesson:
     controls: tuple[Choice | Slider | Stepper, ...]
     experiment: Callable[..., Experiment]
 
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {
-            control.name: control.options[0] if isinstance(control, Choice) else getattr(control, "default", 1)
-            for control in self.controls
-        }
-
 
 def tenths(low: int, high: int, step: int = 1) -> tuple[float, ...]:
+    """A slider's values from low / 10 to high / 10."""
     return tuple(tenth / 10 for tenth in range(low, high + 1, step))

@@ -1,4 +1,4 @@
-"""Lesson 2: one change in the world is one change in the causal story, and two in the backward one."""
+"""Lesson 2: one change in the world alters one module of cause → effect, but both modules of effect → cause."""
 
 from functools import lru_cache
 
@@ -34,15 +34,17 @@ def experiment(differs: str, size: float) -> Experiment:
     checker = Checker(columns, settings, SEED)
 
     def changed(story: tuple[str, str]) -> list[bool]:
-        trials = (checker.trial(CausalGraph(story, [story]), node) for node in story)
-        return [trial is not None and trial.p_value < settings.alpha for trial in trials]
+        tests = (checker.trial(CausalGraph(story, [story]), node) for node in story)
+        return [test is not None and test.p_value < settings.alpha for test in tests]
 
     stories = {story: changed(story) for story in ((_CAUSE, _EFFECT), (_EFFECT, _CAUSE))}
     causal, backward = map(sum, stories.values())
-    verdict = (
-        "The causal story is the simpler one." if causal < backward else "Counting cannot tell the direction here."
-    )
-    verdict = verdict if size else "The hospitals are alike so far. Raise *How much*."
+    if not size:
+        verdict = "The hospitals are alike so far. Raise *How much*."
+    elif causal < backward:
+        verdict = "The causal story is the simpler one."
+    else:
+        verdict = "Counting cannot tell the direction here."
     truth = CausalGraph([_EFFECT, _CAUSE], [(_CAUSE, _EFFECT)], (), _MOVED[differs] if size else [], _CAUSE)
     return Experiment(
         Data(frame, Roles(_CAUSE, "hospital"), truth),

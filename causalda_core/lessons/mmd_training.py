@@ -22,7 +22,7 @@ _NEAR = 0.25
 
 
 def shape_of(name: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Its points, and the part that each belongs to."""
+    """A shape's points, and the part of it that each belongs to."""
     part, turn = np.arange(_POINTS) % (3 if name == "Clusters" else 2), rng.uniform(0, np.pi, _POINTS)
     if name == "Ring":
         centres = 1.4 * np.exp(1j * (turn + np.pi * part))
@@ -35,7 +35,7 @@ def shape_of(name: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarra
 
 
 def trained(real: Tensor, width: float) -> tuple[np.ndarray, list[float]]:
-    """The same noise as the generator maps it at each frame, (frames, points, 2), and its MMD² from the real points."""
+    """Train a generator. Give its points from fixed noise at each frame, (frames, points, 2), and each frame's MMD²."""
     rng = torch.Generator().manual_seed(SEED)
     sizes = list(pairwise([2, _HIDDEN, _HIDDEN, 2]))
     weights = [torch.randn(a, b, generator=rng) / a**0.5 * (0.3 if b == 2 else 1) for a, b in sizes]
@@ -61,11 +61,10 @@ def experiment(shape: str, width: float) -> Experiment:
     real, part = shape_of(shape, np.random.default_rng(SEED))
     with one_thread(), torch.enable_grad():
         frames, losses = trained(torch.tensor(real, dtype=torch.float32), width)
-    gaps = np.linalg.norm(frames[-1][:, None] - real, axis=2)
-    measured = {"on the shape": (gaps.min(1) < _NEAR).mean(), "covered": (gaps.min(0) < _NEAR).mean()}
-    blind = " MMD is near 0 all the same: this kernel cannot see the difference." * bool(
-        abs(losses[-1]) < 0.005 and measured["on the shape"] < 0.75
-    )
+    distances = np.linalg.norm(frames[-1][:, None] - real, axis=2)
+    measured = {"on the shape": (distances.min(1) < _NEAR).mean(), "covered": (distances.min(0) < _NEAR).mean()}
+    is_blind = abs(losses[-1]) < 0.005 and measured["on the shape"] < 0.75
+    blind = " MMD is near 0 all the same: this kernel cannot see the difference." if is_blind else ""
     rows = pd.DataFrame(real.round(3), columns=["x", "y"]).assign(part=[f"part {number + 1}" for number in part])
     moved = rows.assign(x=rows["x"] + 1)
     frame = pd.concat({"as shown": rows, "moved right": moved}, names=["domain"]).reset_index("domain")

@@ -18,7 +18,7 @@ def generator_only(step: Step) -> bool:
 
 
 def computed_once(fit: Callable[P, T]) -> Callable[P, T]:
-    """Keep its results, and run one call at a time: a class that asks for the same waits for it once."""
+    """Cache a fit's results, and run one call at a time, so that students who ask at once share one fit."""
     kept, lock = lru_cache(32)(fit), threading.Lock()
 
     @wraps(fit)
@@ -26,4 +26,4 @@ def computed_once(fit: Callable[P, T]) -> Callable[P, T]:
         with lock:
             return kept(*arguments, **keywords)  # type: ignore[arg-type]
 
-    return lru_cache(32)(waiting)  # type: ignore[return-value]  # what is known need not wait its turn
+    return lru_cache(32)(waiting)  # type: ignore[return-value]  # a cached result does not wait for the lock

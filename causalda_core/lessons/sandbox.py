@@ -33,7 +33,7 @@ _TARGET_DRIFT = 1.25
 
 @dataclass(frozen=True)
 class World:
-    """``amounts`` say how far each changing module moves across the sources, in about standard deviations."""
+    """A simulated data set. ``amounts`` gives each changing module's range over the sources, in about its spread."""
 
     graph: CausalGraph
     amounts: tuple[tuple[str, float], ...]
@@ -48,7 +48,7 @@ class World:
 
     @cached_property
     def shifts(self) -> pd.DataFrame:
-        """What was planted, by domain and changing module. Each module takes the sources in an order of its own."""
+        """The true shifts, by domain and changing module. Each module's drifts are shuffled over the sources."""
         drifts, names = np.linspace(-0.5, 0.5, self.sources), [f"source {n + 1}" for n in range(self.sources)]
         columns = {
             node: amount * np.r_[self._rng(node).permutation(drifts), _TARGET_DRIFT] for node, amount in self.amounts
@@ -61,12 +61,12 @@ class World:
         for (node,) in self.graph.modules():
             rng, parents = self._rng(node), [values[parent] for parent in self.graph.parents(node)]
             effects = [np.tanh(1.5 * parent) + 0.3 * parent**2 if self.curved else parent for parent in parents]
-            made = sum(effects, np.zeros(len(domain))) / max(len(effects), 1) ** 0.5
+            from_parents = sum(effects, np.zeros(len(domain))) / max(len(effects), 1) ** 0.5
             shift = self.shifts[node][domain].to_numpy() if node in self.shifts else 0
             if node == LABEL:
-                values[node] = np.sign(2.5 * made + 0.6 * shift + rng.logistic(size=len(domain)))
+                values[node] = np.sign(2.5 * from_parents + 0.6 * shift + rng.logistic(size=len(domain)))
             else:
-                values[node] = 0.8 * made + shift + (0.65 if parents else 1) * rng.normal(size=len(domain))
+                values[node] = 0.8 * from_parents + shift + (0.65 if parents else 1) * rng.normal(size=len(domain))
         frame = pd.DataFrame({"domain": domain} | {node: values[node].round(3) for node in self.graph.nodes})
         frame[LABEL] = np.where(values[LABEL] > 0, "yes", "no")
         return Data(frame, Roles(LABEL, "domain", (TARGET,)), self.graph)
@@ -76,7 +76,7 @@ class World:
         return split(Table(self.data.frame, []), self.data.roles)
 
     def _rng(self, node: str) -> np.random.Generator:
-        """One for each node, so that an edit elsewhere leaves its noise alone."""
+        """Each node has its coordinates random numbers, so that an edit elsewhere leaves its noise alone."""
         return np.random.default_rng([self.seed, self.graph.nodes.index(node)])
 
 
@@ -84,7 +84,7 @@ class World:
 class Trained:
     scores: dict[str, TargetScore]
     theta: pd.DataFrame
-    """C-GDAN's, by domain, for each changing module that it gave a coordinate of its own."""
+    """C-GDAN's θ by domain, with a column for each truly changing node that is a module by itself."""
 
 
 @computed_once
@@ -105,9 +105,9 @@ def trained(world: World) -> Trained:
     cae = CAE(rounds=_ROUNDS, random_state=SEED).fit(*given)
     baselines = baselines_ahead(gdan.kind, data)
     scores = [evaluate(model, data, baselines)[TARGET] for model in (cgdan, gdan, cae)]
-    own = {nodes[0]: name for name, nodes in cgdan.theta_modules_.items() if len(nodes) == 1}
-    theta = pd.DataFrame({node: cgdan.theta_[own[node]] for node in world.shifts if node in own})
-    return Trained({found.model: found for found in scores}, theta)
+    coordinates = {nodes[0]: name for name, nodes in cgdan.theta_modules_.items() if len(nodes) == 1}
+    theta = pd.DataFrame({node: cgdan.theta_[coordinates[node]] for node in world.shifts if node in coordinates})
+    return Trained({score.model: score for score in scores}, theta)
 
 
 def as_link(graph: CausalGraph) -> dict[str, str]:

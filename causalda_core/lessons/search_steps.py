@@ -47,14 +47,15 @@ class Moment:
     """The graph after a step, and the test that the step looked at."""
 
     graph: CausalGraph
-    said: str
+    text: str
     pair: tuple[str, ...] = ()
     held: tuple[str, ...] = ()
     routine: bool = False
+    """Whether it is a test that keeps its edge, which the short version skips."""
 
 
 class _Recorder:
-    """A test that remembers what it was asked."""
+    """An independence test that records the pairs and conditioning sets it was asked about."""
 
     def __init__(self, test: IndependenceTest) -> None:
         self.test, self.asked = test, list[tuple[frozenset[int], frozenset[int]]]()
@@ -81,6 +82,7 @@ def moments(method: str, tests: str) -> list[Moment]:
 
 
 def _replayed(method: str) -> Iterator[Moment]:
+    """Run the real search, and then retell it: first its tests in order, and then its arrows."""
     frame, settings = patients(), DiscoverySettings()
     domain = frame[_DOMAIN] if method == "CD-NOD" else None
     columns = Columns.read(frame[list(TRUTH.nodes)], None, domain, "auto", "categorical")
@@ -91,18 +93,20 @@ def _replayed(method: str) -> Iterator[Moment]:
         found = find(search)
 
     graph = CausalGraph(names, (), combinations(names, 2), label=None)
-    extra = " The hospital is one more variable, and is held fixed in every test of two others." * (domain is not None)
+    extra = (
+        "" if domain is None else " The hospital is one more variable, and is held fixed in every test of two others."
+    )
     yield Moment(graph, f"At the start, any two columns might be linked. Each test tries to rule one link out.{extra}")
     for number, (pair, given) in enumerate(dict.fromkeys(recorder.asked)):
         if given not in search.tried[pair]:
             continue
         (a, b), held = (tuple(names[node] for node in sorted(nodes)) for nodes in (pair, given))
-        trial, apart = PairTest(held, math.exp(search.tried[pair][given])), search.separations.get(pair) == given
+        test, apart = PairTest(held, math.exp(search.tried[pair][given])), search.separations.get(pair) == given
         graph = graph.remove_edge(a, b) if apart else graph
         verdict = (
             "look independent {}, so their edge **goes**." if apart else "are dependent {}, so their edge **stays**."
         )
-        yield Moment(graph, f"**{a}** and **{b}** {verdict.format(trial)}", (a, b), held, not apart and number > 1)
+        yield Moment(graph, f"**{a}** and **{b}** {verdict.format(test)}", (a, b), held, not apart and number > 1)
     for pair, reason in found.reasons.items():
         for cause, effect in ((x, y) for x in pair for y in pair if found.points(x, y)):
             a, b = names[cause], names[effect]
@@ -133,7 +137,7 @@ def experiment(method: str, tests: str, step: int) -> Experiment:
     figures = {"The graph at this step": small_graph(moment.graph, _PLACES, moment.pair, moment.held)}
     if moment.pair:
         figures["The two columns of this step"] = plots.held_fixed(frame, moment.pair, moment.held)
-    return Experiment(Data(frame, Roles("infection", _DOMAIN), TRUTH), moment.said, {"moment": moment}, figures)
+    return Experiment(Data(frame, Roles("infection", _DOMAIN), TRUTH), moment.text, {"moment": moment}, figures)
 
 
 LESSON = Lesson(

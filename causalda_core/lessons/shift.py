@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
 from causalda_core.data.roles import Roles
-from causalda_core.evaluation.baselines import learners
 from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED
@@ -44,7 +44,7 @@ def patients(kind: str, amount: float, seed: int) -> pd.DataFrame:
 def experiment(shift: str, amount: float) -> Experiment:
     domains = {"source": patients(shift, 0, SEED), "target": patients(shift, amount, SEED + 1)}
     inputs = {name: (rows[_COLUMNS].to_numpy(), rows["disease"]) for name, rows in domains.items()}
-    old, best = (learners(X, True, SEED)["Linear model"].fit(X, y) for X, y in inputs.values())
+    old, best = (LogisticRegression().fit(X, y) for X, y in inputs.values())
     scores = {"home": old.score(*inputs["source"]), "away": old.score(*inputs["target"])}
     scores["possible"] = best.score(*inputs["target"])
     lines = [(*model.coef_[0], model.intercept_[0]) for model in (old, best)]
@@ -52,10 +52,10 @@ def experiment(shift: str, amount: float) -> Experiment:
     frame = pd.concat({f"{name} hospital": rows for name, rows in domains.items()}, names=["hospital"]).reset_index(
         "hospital"
     )
-    said = _KINDS[shift] if amount else "The two hospitals are alike so far. Raise *How much*."
+    explanation = _KINDS[shift] if amount else "The two hospitals are alike so far. Raise *How much*."
     return Experiment(
         Data(frame, Roles("disease", "hospital", ("target hospital",))),
-        f"{said} The learned boundary is right for {scores['home']:.0%} at home, and for "
+        f"{explanation} The learned boundary is right for {scores['home']:.0%} at home, and for "
         f"**{scores['away']:.0%}** in the target, where one fitted to its labels gets **{scores['possible']:.0%}**.",
         scores,
         {"Patients in the source and the target, with the decision boundaries": figure},

@@ -1,4 +1,4 @@
-"""Lesson 5: a small GDAN finds a new θ, or cannot: with too few domains, or a shift that only labels show."""
+"""Lesson 5: a small GDAN finds a new domain's θ, unless it knows too few domains, or only labels show the shift."""
 
 from functools import lru_cache
 
@@ -47,7 +47,7 @@ def _trained(known: Known) -> GDAN:
 
 @computed_once
 def _adapted(case: str) -> tuple[GDAN, pd.DataFrame]:
-    """The new hospital comes after training, and may only choose its θ."""
+    """Add the new hospital to the trained model. Only its θ is fitted."""
     known, place, _ = _CASES[case]
     new = patients(_NEW, *place, swapped=case == "Swapped")
     return _trained(known).adapt(new[_COLUMNS], domain=_NEW, progress=generator_only), new

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,17 +21,17 @@ _FAINT = "rgba(139, 147, 161, 0.45)"
 _DARK_GREY = "#667085"
 
 
-def graph(found: CausalGraph) -> go.Figure:
+def graph(dag: CausalGraph) -> go.Figure:
     """The label in the middle, its blanket around it, and the other codes on an outer ring."""
-    label, blanket = str(found.label), found.markov_blanket()
-    others = [node for node in found.nodes if node not in (label, *blanket)]
+    label, blanket = str(dag.label), dag.markov_blanket()
+    others = [node for node in dag.nodes if node not in (label, *blanket)]
     places = {label: np.zeros(2)}
     for nodes, radius in ((blanket, 0.8 if len(blanket) > 20 else 0.55), (others, 1.0)):
         angles = (np.arange(len(nodes)) + radius / 2) * 2 * np.pi / max(len(nodes), 1)
         places |= dict(zip(nodes, radius * np.c_[np.cos(angles), np.sin(angles)], strict=True))
     figure = go.Figure()
     for of_label, colour in ((False, _FAINT), (True, GENERATED)):
-        ends = [(places[a], places[b]) for a, b in found.directed_edges if (label in (a, b)) == of_label]
+        ends = [(places[a], places[b]) for a, b in dag.directed_edges if (label in (a, b)) == of_label]
         points = np.array([point for a, b in ends for point in (a, 0.4 * a + 0.6 * b, b, [np.nan] * 2)]).reshape(-1, 2)
         heads = {"symbol": "arrow", "angleref": "previous", "size": [0, 11, 0, 0] * len(ends), "opacity": 1}
         style = {"line": {"color": colour, "width": 1.2}, "marker": heads | {"line_width": 0}, "showlegend": False}
@@ -63,18 +64,18 @@ def graph(found: CausalGraph) -> go.Figure:
 def projections(
     planes: Mapping[str, np.ndarray], by: pd.Series, colours: Mapping[str, str] | None = None, numeric: bool = False
 ) -> go.Figure:
-    """Each part of the codes in a panel, coloured ``by`` the label or the domain."""
+    """A scatter plot for each group of codes, coloured ``by`` the label or the domain."""
     figure, known = make_subplots(1, len(planes), subplot_titles=list(planes)), by.notna().to_numpy()
     names = by.astype(object).map(spelling, na_action="ignore")
     colours = colours or dict(
         zip(names[known].iloc[np.argsort(by[known].to_numpy())].unique(), cycle(qualitative.Safe))
     )
-    scale = {"color": as_floats(by)[known], "colorscale": "Viridis", "colorbar_title": text(by.name)} if numeric else {}
-    groups = [("no label", ~known, {"color": _FAINT})] + (
-        [("labelled", known, scale)]
-        if numeric
-        else [(name, (names == name).to_numpy(), {"color": colour}) for name, colour in colours.items()]
-    )
+    groups: list[tuple[str, np.ndarray, dict[str, Any]]] = [("no label", ~known, {"color": _FAINT})]
+    if numeric:
+        scale = {"color": as_floats(by)[known], "colorscale": "Viridis", "colorbar_title": text(by.name)}
+        groups.append(("labelled", known, scale))
+    else:
+        groups += [(name, (names == name).to_numpy(), {"color": colour}) for name, colour in colours.items()]
     for column, points in enumerate(planes.values(), start=1):
         for name, rows, marker in groups:
             if rows.any():
@@ -84,12 +85,12 @@ def projections(
     figure.update_xaxes(title_text="main axis", showticklabels=False, zeroline=False, title_standoff=2)
     figure.update_yaxes(title_text="second axis", showticklabels=False, zeroline=False, showgrid=False)
     beside = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "title_text": text(shortened(str(by.name)))}
-    return finished(figure.update_annotations(font_size=14), max(290, min(90 + 24 * len(groups), 400))).update_layout(
-        legend=beside, margin_r=170
-    )
+    height = max(290, min(90 + 24 * len(groups), 400))
+    return finished(figure.update_annotations(font_size=14), height).update_layout(legend=beside, margin_r=170)
 
 
 def columns_behind(links: pd.Series) -> go.Figure:
+    """A bar for each column's correlation with a code."""
     colours = [GENERATED if link > 0 else NEUTRAL for link in links]
     figure = go.Figure(
         go.Bar(x=links.to_numpy(), orientation="h", marker_color=colours, hovertemplate="%{x:.2f}", name="")
@@ -101,7 +102,7 @@ def columns_behind(links: pd.Series) -> go.Figure:
 
 
 def pixels_behind(links: np.ndarray) -> go.Figure:
-    """``links`` has an image's height and width."""
+    """Each pixel's correlation with a code, as a heat map. ``links`` has an image's height and width."""
     scale = {"zmin": -1, "zmax": 1, "colorscale": "PuOr", "colorbar_title": "correlation"}
     figure = go.Figure(go.Heatmap(z=links, hovertemplate="%{z:.2f}", name="", **scale))
     figure.update_yaxes(autorange="reversed", scaleanchor="x", visible=False).update_xaxes(visible=False)

@@ -23,7 +23,7 @@ _MOST_WRITTEN_CLASSES = 12
 
 
 def confusion(counts: pd.DataFrame) -> go.Figure:
-    """Each row adds up to 100%."""
+    """The confusion matrix, with each true class's row scaled to 100%."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
     written = "%{z:.0%}" if len(counts) <= _MOST_WRITTEN_CLASSES else None
     scale = {"zmin": 0, "zmax": 1, "colorscale": ["#F4EEFC", "#5B21B6"], "showscale": False}
@@ -43,7 +43,7 @@ def residuals(pairs: pd.DataFrame) -> go.Figure:
 
 
 def calibration(curves: Mapping[str, pd.DataFrame], classes: bool) -> go.Figure:
-    """The first curve stands out. A point's area follows its rows."""
+    """Each method's calibration curve, with the first highlighted. A point's area grows with its rows."""
     figure, both = go.Figure(), pd.concat(curves.values())[["claimed", "observed"]]
     ends = [0, 1] if classes else [both.min().min(), both.max().max()]
     figure.add_scatter(x=ends, y=ends, mode="lines", line=_DASHED, showlegend=False, hoverinfo="skip")
@@ -77,7 +77,7 @@ def critical_difference(ranks: "Ranks") -> go.Figure:
     bottom, reach = top + half, min(ranks.critical_difference, count - 1)
     line([1, count], [0, 0], NEUTRAL, 2)
     line([1, 1 + reach], [bottom] * 2, GENERATED, 2)
-    written = f"critical difference: {ranks.critical_difference:.2f}" + ", past the scale" * (reach == count - 1)
+    written = f"critical difference: {ranks.critical_difference:.2f}{', past the scale' if reach == count - 1 else ''}"
     figure.add_annotation(x=1 + reach / 2, y=bottom, text=written, yanchor="top", showarrow=False)
     room = 0.75 * count
     axis = {"side": "top", "tickvals": list(range(1, count + 1)), "range": [1 - room, count + room]}
@@ -90,8 +90,9 @@ def sensitivity(results: Results) -> go.Figure | None:
     """CAE's mean score against each setting that was varied alone, or None if none was."""
     varied: dict[str, dict[float, str]] = {}
     for title, method in results.methods.items():
-        if method.name == "cae" and len(method.settings) == 1 and method.settings[0][0] in SETTING_TITLES:
-            varied.setdefault(method.settings[0][0], {})[method.settings[0][1]] = title
+        match method.settings:
+            case [(setting, value)] if setting in SETTING_TITLES:  # which are CAE's alone
+                varied.setdefault(setting, {})[value] = title
     if not (varied := {name: dict(sorted(titles.items())) for name, titles in varied.items() if len(titles) > 1}):
         return None
     figure, means = make_subplots(1, len(varied), shared_yaxes=True), results.means["Mean"]

@@ -22,6 +22,8 @@ _ACROSS = 3
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """Rows that are drawn in one colour. A ``stressed`` group, such as generated rows, stands out."""
+
     name: str
     rows: pd.DataFrame
     colour: str

@@ -23,9 +23,10 @@ _CLASS_COLOURS = {"healthy": "#2B83C6", "ill": "#CC3311"}
 def boundaries(
     domains: Mapping[str, pd.DataFrame], learned: Line, best: Line, rule: Callable[[np.ndarray], np.ndarray] | None
 ) -> go.Figure:
+    """The source and the target side by side, with the ``learned`` boundary, and the ``best`` one for the target."""
     figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.03)
     for column, (name, rows) in enumerate(domains.items(), start=1):
-        for label, own in rows.head(_POINTS).groupby("disease"):
+        for label, of_class in rows.head(_POINTS).groupby("disease"):
             marker = {
                 "symbol": _SYMBOLS[label],
                 "color": _CLASS_COLOURS[label],
@@ -34,7 +35,7 @@ def boundaries(
                 "line_width": 1.5 * (label == "healthy"),
             }
             style = {"mode": "markers", "marker": marker, "name": label, "showlegend": column == 1}
-            figure.add_scatter(x=own["test A"], y=own["test B"], row=1, col=column, **style)
+            figure.add_scatter(x=of_class["test A"], y=of_class["test B"], row=1, col=column, **style)
         if rule:
             x, line = np.linspace(-3.5, 4.5, 40), {"color": NEUTRAL, "width": 2, "dash": "dot"}
             figure.add_scatter(
@@ -57,23 +58,12 @@ def boundaries(
 
 def stories(frame: pd.DataFrame, domain: pd.Series, changed: Mapping[tuple[str, str], Sequence[bool]]) -> go.Figure:
     """A column for each story: its first variable above, and below that the second given the first."""
-    names = ["Causal story", "Backward story"]
-    titles = [
-        f"{name}: " * (piece == 0)
-        + (story[0] if piece == 0 else f"{story[1]} given {story[0]}")
-        + _badge(verdicts[piece])
-        for piece in (0, 1)
-        for name, (story, verdicts) in zip(names, changed.items(), strict=True)
-    ]
-    figure = make_subplots(
-        2,
-        2,
-        shared_xaxes=True,
-        subplot_titles=titles,
-        row_heights=[1, 2],
-        vertical_spacing=0.13,
-        horizontal_spacing=0.12,
-    )
+    above, below = [], []
+    for name, ((first, second), verdicts) in zip(("Causal story", "Backward story"), changed.items(), strict=True):
+        above.append(f"{name}: {first}{_badge(verdicts[0])}")
+        below.append(f"{second} given {first}{_badge(verdicts[1])}")
+    layout = {"row_heights": [1, 2], "vertical_spacing": 0.13, "horizontal_spacing": 0.12}
+    figure = make_subplots(2, 2, shared_xaxes=True, subplot_titles=above + below, **layout)
     groups = by_domain(frame, domain)
     for column, (first, second) in enumerate(changed, start=1):
         for curve in marginals(groups, [first]).data:
@@ -94,7 +84,7 @@ def stories(frame: pd.DataFrame, domain: pd.Series, changed: Mapping[tuple[str, 
 
 
 def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) -> go.Figure:
-    """Two columns, less what a straight-line fit on the held ones explains. A category stands across."""
+    """Two columns' residuals from a linear fit on the ``held`` ones. A categorical column goes on the x axis."""
     design = pd.get_dummies(frame[list(held)].assign(level=1), dtype=float).to_numpy(float)
     pair, values, figure = sorted(pair, key=lambda name: frame[name].dtype.kind == "f"), [], go.Figure()
     for name, update in zip(pair, (figure.update_xaxes, figure.update_yaxes), strict=True):
@@ -111,7 +101,7 @@ def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) ->
 
 
 def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.Figure:
-    """The ``unlabelled`` domain has the same colour however many others there are. Only the viewer sees its labels."""
+    """Each hospital's patients beside generated ones. The ``unlabelled`` hospital always has the second colour."""
     figure, colours = go.Figure(), domain_colours(dict.fromkeys([frame["hospital"][0], unlabelled, *frame["hospital"]]))
     groups = [(name, rows, colours[name]) for name, rows in frame.groupby("hospital", sort=False)]
     for name, rows, colour in [*groups, ("generated", generated, GENERATED)]:
@@ -144,7 +134,7 @@ def home_and_away(scores: pd.DataFrame) -> go.Figure:
 
 def models_beside_baseline(scores: Mapping[str, TargetScore]) -> go.Figure:
     first = next(iter(scores.values()))
-    values = {name: found.scores[name][first.metric] for name, found in scores.items()}
+    values = {name: score.scores[name][first.metric] for name, score in scores.items()}
     values["Best source only"] = first.scores[first.best_baseline][first.metric]
     style = {"orientation": "h", "texttemplate": "%{x:.1%}", "textposition": "outside"}
     figure = go.Figure(go.Bar(y=list(values), x=list(values.values()), **style))
@@ -171,5 +161,5 @@ def _badge(changed: bool) -> str:
 
 
 def _still(figure: go.Figure, height: int) -> go.Figure:
-    """A stray drag in front of a class should not zoom."""
+    """Finish a figure without zooming or hovering, which a teacher could set off by accident."""
     return finished(figure, height).update_layout(dragmode=False, hovermode=False)

@@ -24,9 +24,10 @@ _MOST_COLUMNS = 10
 _MISFIT = "#D9822B"
 
 
-def changes(found: "Changes") -> go.Figure:
-    accuracy, table = is_share(found.metric), found.table
-    titles = ["Share of the shift", f"{found.metric} lost" if accuracy else "Error added"]
+def changes(result: "Changes") -> go.Figure:
+    """Each module's share of the shift and of the loss, with their intervals."""
+    accuracy, table = is_share(result.metric), result.table
+    titles = ["Share of the shift", f"{result.metric} lost" if accuracy else "Error added"]
     figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.05)
     for column, name in enumerate(("shift", "loss"), start=1):
         figure.add_bar(
@@ -44,21 +45,22 @@ def changes(found: "Changes") -> go.Figure:
     return finished(figure, 90 + 34 * len(table)).update_layout(showlegend=False).update_annotations(font_size=14)
 
 
-def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
-    scores, figure = found.scores, go.Figure()
+def stress(result: "Stress", colours: Mapping[str, str]) -> go.Figure:
+    """Both predictors' scores along θ, beside guessing, with a cross where each breaks."""
+    scores, figure = result.scores, go.Figure()
     lines = {
-        "source": (f"Made for {text(found.first)}", colours[found.first]),
-        "adapted": (f"Made for {text(found.second)}", colours[found.second]),
-        "guess": (f"Guessing in {text(found.first)}", colours[found.first]),
-        "adapted_guess": (f"Guessing in {text(found.second)}", colours[found.second]),
+        "source": (f"Made for {text(result.first)}", colours[result.first]),
+        "adapted": (f"Made for {text(result.second)}", colours[result.second]),
+        "guess": (f"Guessing in {text(result.first)}", colours[result.first]),
+        "adapted_guess": (f"Guessing in {text(result.second)}", colours[result.second]),
     }
     if np.allclose(scores["guess"], scores["adapted_guess"], rtol=0.01):
         lines["guess"] = ("Guessing", NEUTRAL)
         del lines["adapted_guess"]
     for name, (title, colour) in lines.items():
-        line = {"color": colour, "width": 3} if name in found.holds else {"color": colour, "width": 2, "dash": "dot"}
+        line = {"color": colour, "width": 3} if name in result.holds else {"color": colour, "width": 2, "dash": "dot"}
         figure.add_scatter(x=scores.index.tolist(), y=scores[name].tolist(), name=title, mode="lines", line=line)
-    ends = [(name, at) for name, span in found.holds.items() for at in span or () if at not in scores.index[[0, -1]]]
+    ends = [(name, at) for name, span in result.holds.items() for at in span or () if at not in scores.index[[0, -1]]]
     figure.add_scatter(
         x=[at for _, at in ends],
         y=[scores[name][at] for name, at in ends],
@@ -67,22 +69,22 @@ def stress(found: "Stress", colours: Mapping[str, str]) -> go.Figure:
         marker={"symbol": "x", "size": 13, "color": NEUTRAL},
     )
     figure.add_vrect(0, 1, fillcolor=NEUTRAL, opacity=0.1, line_width=0)
-    ticks = {at: f"{at:.0%}" for at in (-1, -0.5, 0.5, 1.5, 2)} | {0: text(found.first), 1: text(found.second)}
+    ticks = {at: f"{at:.0%}" for at in (-1, -0.5, 0.5, 1.5, 2)} | {0: text(result.first), 1: text(result.second)}
     figure.update_xaxes(
         title_text="θ, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
     )
-    figure.update_yaxes(title_text=found.metric, tickformat=".0%" if is_share(found.metric) else None)
+    figure.update_yaxes(title_text=result.metric, tickformat=".0%" if is_share(result.metric) else None)
     return finished(figure, 330)
 
 
-def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[float]) -> go.Figure:
-    """Plotly reports clicks on points only, so the map is paved with unseen ones."""
-    places = found.places
+def domain_map(result: "DomainMap", colours: Mapping[str, str], spot: Sequence[float]) -> go.Figure:
+    """The domains and the chosen ``spot``. Plotly reports clicks on points only, so invisible ones cover the map."""
+    places = result.places
     margin = 0.25 * max(float(np.ptp(places.x)), 0.2)
     across = np.linspace(places.x.min() - margin, places.x.max() + margin, _SPOTS[0])
     height = max(float(np.ptp(places.y)) / 2 + margin / 2, float(np.ptp(across)) * 0.3)
     up = np.linspace(-height, height, _SPOTS[1]) + (places.y.max() + places.y.min()) / 2
-    x, y = np.meshgrid(across, up[_SPOTS[1] // 2 - 2 : _SPOTS[1] // 2 + 3] if found.is_line else up)
+    x, y = np.meshgrid(across, up[_SPOTS[1] // 2 - 2 : _SPOTS[1] // 2 + 3] if result.is_line else up)
     figure = go.Figure()
     figure.add_scatter(
         x=x.ravel().tolist(), y=y.ravel().tolist(), mode="markers", marker={"size": 16, "opacity": 0}, hoverinfo="none"
@@ -110,27 +112,28 @@ def domain_map(found: "DomainMap", colours: Mapping[str, str], spot: Sequence[fl
     figure.data[0].update(selected={"marker": {"opacity": 0}}, unselected={"marker": {"opacity": 0}})
     figure.update_xaxes(title_text="θ, main direction", range=across[[0, -1]].tolist(), fixedrange=True, zeroline=False)
     figure.update_yaxes(
-        title_text="θ, second direction", range=up[[0, -1]].tolist(), fixedrange=True, visible=not found.is_line
+        title_text="θ, second direction", range=up[[0, -1]].tolist(), fixedrange=True, visible=not result.is_line
     )
     figure.update_traces(showlegend=False).data[1].update(showlegend=True)
     return finished(figure, 370).update_layout(showlegend=True, dragmode=False)
 
 
 def column_gaps(trust: Trust) -> go.Figure:
+    """The distance between each column's real and generated values, with the misfits first."""
     names = sorted(trust.columns, key=lambda name: (name not in trust.misfits, -trust.columns[name]))[:_MOST_COLUMNS]
-    gaps = [trust.columns[name] for name in names]
+    distances = [trust.columns[name] for name in names]
     figure = go.Figure(
         go.Bar(
             y=list(range(len(names))),
-            x=gaps,
-            text=["differs" * (name in trust.misfits) for name in names],
+            x=distances,
+            text=["differs" if name in trust.misfits else "" for name in names],
             orientation="h",
             marker_color=[_MISFIT if name in trust.misfits else NEUTRAL for name in names],
             hoverinfo="x",
         )
     )
     _name_rows(figure, names)
-    widest = math.ceil(10 * max([0.25, *gaps])) / 10
+    widest = math.ceil(10 * max([0.25, *distances])) / 10
     figure.update_xaxes(
         title_text="Real against generated: largest difference in share", tickformat=".0%", range=[0, 1.04 * widest]
     )
@@ -138,7 +141,7 @@ def column_gaps(trust: Trust) -> go.Figure:
 
 
 def _name_rows(figure: go.Figure, names: Sequence[str]) -> None:
-    """Rows are numbered, since two shortened names may be alike."""
+    """Label the bars, which stand at 0, 1, 2, ... since two shortened names may be alike."""
     labels = [text(shortened(name)) for name in names]
     figure.update_yaxes(
         autorange="reversed", tickvals=list(range(len(names))), ticktext=labels, showgrid=False, zeroline=False

@@ -36,7 +36,7 @@ History = Mapping[str, Sequence[Sequence[float]]]
 
 
 def losses(history: History, planned: int, paper: bool = False) -> go.Figure:
-    """The paper's preset has no likelihood."""
+    """The losses of a table's generator over its ``planned`` steps. The paper's preset has no likelihood."""
     titles = {key: title for key, title in _LOSSES.items() if not (paper and key == "likelihood")}
     return _panels(history, titles, max([planned, *(history[key][-1][0] for key in titles if key in history)]))
 
@@ -65,9 +65,11 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
         x: list[float] = []
         y: list[float | None] = []
         for step, value in history.get(key, []):
-            gap = bool(x) and step - x[-1] > _LONGEST_JOIN
-            x += [step] * (1 + gap)
-            y += [None, value] if gap else [value]
+            if x and step - x[-1] > _LONGEST_JOIN:  # a missing value breaks the line
+                x.append(step)
+                y.append(None)
+            x.append(step)
+            y.append(value)
         figure.add_scatter(x=x, y=y, mode="lines", name=title, line_color=GENERATED, row=1, col=column)
     figure.update_xaxes(title_text="step", range=[0, steps]).update_annotations(font_size=14)
     for column, key in enumerate(titles, start=1):
@@ -75,16 +77,17 @@ def _panels(history: History, titles: Mapping[str, str], steps: float) -> go.Fig
     return finished(figure, 250).update_layout(showlegend=False)
 
 
-def scores(comparison: TargetScore) -> go.Figure:
-    methods = list(comparison.scores)
-    values = [comparison.scores[method][comparison.metric] for method in methods]
-    accuracy, model = is_share(comparison.metric), comparison.model
-    titles = {model: f"{model}, adapted" if comparison.adapts else model, SOURCE_ONLY: f"{model}, source only"}
+def scores(score: TargetScore) -> go.Figure:
+    """A bar for each method's leading score, with the model's in colour."""
+    methods = list(score.scores)
+    values = [score.scores[method][score.metric] for method in methods]
+    accuracy, model = is_share(score.metric), score.model
+    titles = {model: f"{model}, adapted" if score.adapts else model, SOURCE_ONLY: f"{model}, source only"}
     figure = go.Figure(
         go.Bar(
             y=[titles.get(method, f"{method}, source only") for method in methods],
             x=values,
-            text=[comparison.shown(method) for method in methods],
+            text=[score.shown(method) for method in methods],
             textposition="outside",
             cliponaxis=False,
             orientation="h",
@@ -95,7 +98,7 @@ def scores(comparison: TargetScore) -> go.Figure:
     )
     figure.update_yaxes(autorange="reversed", tickfont_size=14)
     figure.update_xaxes(
-        title_text=f"{comparison.metric} ({'higher' if accuracy else 'lower'} is better)",
+        title_text=f"{score.metric} ({'higher' if accuracy else 'lower'} is better)",
         range=[0, 1.16 if accuracy else 1.2 * max(values) or 1],
         tickformat=".0%" if accuracy else None,
     )

@@ -40,20 +40,20 @@ def data_url(picture: Image.Image) -> str:
 
 
 def strip(frames: np.ndarray, first: Any, second: Any) -> bytes:
-    """The paper's figure: a row for each step from one domain to the other. (steps, columns, h, w, c) → PNG"""
-    sheet, steps = tiled(frames, _TILE), len(frames)
-    names = [_short(first), *(f"{step / (steps - 1):.0%}" for step in range(1, steps - 1)), _short(second)]
+    """The paper's figure: a row for each position from one domain to the other. (rows, columns, h, w, c) → PNG"""
+    sheet, rows = tiled(frames, _TILE), len(frames)
+    names = [_short(first), *(f"{row / (rows - 1):.0%}" for row in range(1, rows - 1)), _short(second)]
     margin = 32 + round(max(_font(24).getlength(name) for name in names))
     figure = Image.new("RGB", (margin + sheet.width, sheet.height), "white")
     figure.paste(sheet, (margin, 0))
-    for step, name in enumerate(names):
-        place, colour = (margin - 16, (step + 0.5) * sheet.height / steps), "#666" if 0 < step < steps - 1 else "black"
+    for row, name in enumerate(names):
+        place, colour = (margin - 16, (row + 0.5) * sheet.height / rows), "#666" if 0 < row < rows - 1 else "black"
         ImageDraw.Draw(figure).text(place, name, colour, _font(24), "rm")
     return png(figure)
 
 
 def gif(frames: np.ndarray, positions: np.ndarray, first: Any, second: Any) -> bytes:
-    """There and back, above a slider. ``frames`` has the shape (positions, rows, columns, h, w, c)."""
+    """Animate a sweep there and back, above a slider. ``frames`` is (positions, rows, columns, h, w, c)."""
     pictures = [
         _with_slider(tiled(frame, _TILE), at, first, second) for frame, at in zip(frames, positions, strict=True)
     ]

@@ -28,7 +28,7 @@ def small_graph(
     held: Collection[str] = (),
     height: int = 340,
 ) -> go.Figure:
-    """Places grow downwards, as on the canvas. The label's blanket has thick borders."""
+    """Draw each node at its place, with y growing downwards. The label's blanket has thick borders."""
     figure, size = go.Figure(), 64 if max(map(len, graph.nodes)) > 5 else 42
     for a, b in graph.undirected_edges:
         line = {"color": GENERATED if {a, b} == set(tested) else NEUTRAL, "width": 2, "dash": "dash"}
@@ -71,9 +71,9 @@ def small_graph(
                 hoverinfo="skip",
             )
             if name not in ("", "label"):
-                _key(figure, name, symbol, fill, {"color": border, "width": 1.5})
+                _legend_entry(figure, name, symbol, fill, {"color": border, "width": 1.5})
     if blanket:
-        _key(figure, "in the blanket", "circle", "white", {"color": NEUTRAL, "width": 4})
+        _legend_entry(figure, "in the blanket", "circle", "white", {"color": NEUTRAL, "width": 4})
     points = np.array([places[node] for node in graph.nodes])
     low, high, reach = points.min(0), points.max(0), np.maximum(np.ptp(points, axis=0), 1) * 0.15
     figure.update_xaxes(visible=False, fixedrange=True, range=[low[0] - reach[0], high[0] + reach[0]])
@@ -81,6 +81,7 @@ def small_graph(
     return finished(figure, height).update_layout(showlegend=True, legend={"itemsizing": "trace", "itemclick": False})
 
 
-def _key(figure: go.Figure, name: str, symbol: str, fill: str, line: Mapping[str, object]) -> None:
+def _legend_entry(figure: go.Figure, name: str, symbol: str, fill: str, line: Mapping[str, object]) -> None:
+    """Add an entry to the legend."""
     marker = {"symbol": symbol, "size": 12, "color": fill, "line": line}
     figure.add_scatter(x=[None], y=[None], name=name, mode="markers", marker=marker)

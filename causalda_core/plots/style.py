@@ -12,7 +12,7 @@ GENERATED = "#9D5CE6"
 
 
 def domain_colours(domains: Iterable[str]) -> dict[str, str]:
-    """Give all of a table's domains, in order, so that each has one colour on every page."""
+    """A colour for each domain. Pass all of a table's domains, in order, so that each has one colour on every page."""
     return dict(zip(domains, cycle(_DOMAIN_COLOURS)))
 
 
@@ -22,6 +22,7 @@ def text(value: object) -> str:
 
 
 def finished(figure: go.Figure, height: int) -> go.Figure:
+    """Give a figure its height, and the shared margins, legend and font."""
     return figure.update_layout(
         height=height,
         margin={"l": 10, "r": 10, "t": 36, "b": 10},

@@ -40,11 +40,11 @@ def results(shifted):
 
 
 def test_every_method_runs_and_only_those_that_see_the_target_undo_its_shift(shifted):
-    study, scores = trials.LabelledDomains.of(*shifted, "auto"), {}
+    data, scores = trials.LabelledDomains.of(*shifted, "auto"), {}
     for name, method in METHODS.items():
         settings = {"cae": ":rounds=2", "gdan": ":steps=120", "cgdan": ":steps=120"}.get(name, "")
         if method.installed:
-            outcome = trials.run(study, trials.Trial(name + settings, ("a", "b"), "c", 0))
+            outcome = trials.run_trial(data, trials.Trial(name + settings, ("a", "b"), "c", 0))
             assert outcome.error is None
             scores[name] = outcome.score
     assert all(score < 70 for name, score in scores.items() if METHODS[name].sees == "sources only")
@@ -77,30 +77,30 @@ def test_a_number_is_scored_by_its_error_and_an_unlabelled_domain_is_no_task(shi
     assert (residuals.true - residuals.predicted).mean() == pytest.approx(1, abs=0.1)
 
 
-def test_a_stopped_sweep_goes_on_where_it_was(shifted, results, tmp_path, monkeypatch):
+def test_a_stopped_comparison_goes_on_where_it_was(shifted, results, tmp_path, monkeypatch):
     assert cda.compare(*shifted, **CHEAP, folder=tmp_path, progress=lambda step: step.done < 7).unfinished == 11
     next(tmp_path.iterdir()).write_text("{")
     ran = []
-    monkeypatch.setattr(runners, "run", lambda *given: ran.append(given[1]) or trials.run(*given))
+    monkeypatch.setattr(runners, "run_trial", lambda *given: ran.append(given[1]) or trials.run_trial(*given))
     assert cda.compare(*shifted, **CHEAP, folder=tmp_path).outcomes == results.outcomes and len(ran) == 12
     cda.compare(shifted[0] + 1, *shifted[1:], methods="linear", seeds=1, folder=tmp_path)
     assert len(ran) == 15
 
 
-def test_a_failed_run_is_reported_and_the_rest_go_on(shifted):
+def test_a_failed_trial_is_reported_and_the_rest_go_on(shifted):
     X, y, domain = shifted
     found = cda.compare(X, y.mask(domain == "a", "no"), domain, methods=["mrmr"], tasks="pairs", seeds=1)
     assert found.runs.score.notna().sum() == 4 and found.table().Mean.tolist() == ["–"]
     assert len(found.failures) == 1 and "a → b, a → c: The label 'y' has only one class" in found.failures[0]
 
 
-def test_a_process_that_dies_fails_only_its_own_run(shifted, monkeypatch):
-    def run(study, trial):
+def test_a_process_that_dies_fails_only_its_own_trial(shifted, monkeypatch):
+    def run(data, trial):
         if trial.target == "b":
             os.kill(os.getpid(), signal.SIGKILL)
         return trials.TrialResult(trial, 50.0)
 
-    monkeypatch.setattr(runners, "run", run)
+    monkeypatch.setattr(runners, "run_trial", run)
     found = cda.compare(*shifted, methods="linear", seeds=1, n_jobs=2)
     assert found.runs.score.fillna(0).tolist() == [50, 0, 50] and "others → b: Its process died" in found.failures[0]
 

@@ -4,8 +4,9 @@ import pytest
 
 import causalda_core as cda
 from causalda_core.data.audit.shifted_columns import most_shifted
+from causalda_core.evaluation import BASELINES
 from causalda_core.evaluation.baselines import source_only
-from causalda_core.evaluation.score_targets import evaluate
+from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
 from causalda_core.evaluation.scores import score_against
 from causalda_core.inspection import interpolation
 
@@ -77,3 +78,18 @@ def test_an_array_goes_with_shuffled_series_wherever_fit_takes_them(data, gdan):
     scores = cda.score_targets(gdan, X, y, domain, truth)["west"]
     assert scores.outcome == "better" and scores.rows == 250
     assert cda.score_targets(gdan, X.to_numpy(), y, domain, truth)["west"] == scores
+
+
+def test_every_run_and_a_comparison_have_the_same_baselines(data):
+    for_gdan, for_cae = baselines_ahead("gdan", data), baselines_ahead("cae", data)
+    compared = cda.compare(data.X, data.all_labels, data.domain, methods=list(BASELINES), seeds=1).means
+    assert list(for_gdan) == list(for_cae) == list(compared.index)
+    for title, predicted in for_gdan.items():
+        assert predicted.tolist() == for_cae[title].tolist()
+        assert 100 * (predicted == data.held_out.dropna()).mean() == pytest.approx(compared.at[title, "others → west"])
+
+
+def test_baselines_answer_a_negative_value_in_columns_that_looked_like_counts():
+    rng, y = np.random.default_rng(0), pd.Series(np.arange(100) % 2)
+    X = pd.DataFrame(rng.poisson(0.3, (100, 40))).add_prefix("word ").assign(telling=2 * y)
+    assert (source_only(X, y, X.assign(**{"word 0": -1}))["Extra trees"] == y).mean() > 0.9

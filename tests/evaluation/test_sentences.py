@@ -32,7 +32,7 @@ def sites(shares, rows=400, gap=3.0, shift=0.0):
 
 
 def fit(X, y, site):
-    return cda.GDAN(steps=60, random_state=0).fit(X, y, site)
+    return cda.GDAN(steps=60, preset="quick", random_state=0).fit(X, y, site)
 
 
 def quick_trust(model, X, y, site):
@@ -111,7 +111,6 @@ def test_figures_that_are_said_to_differ_look_different():
     assert [percent(share) for share in (0, 0.003, 0.5, 0.996, 1)] == ["0%", "0.3%", "50%", "99.6%", "100%"]
 
 
-@pytest.mark.usefixtures("hasty")
 def test_the_score_is_that_of_the_predictions_whatever_the_spelling_of_the_labels():
     X, truth, site = sites([0.5, 0.5], rows=200)
     X.iloc[-7:] = np.nan
@@ -135,7 +134,7 @@ def test_the_score_is_that_of_the_predictions_whatever_the_spelling_of_the_label
     assert "Training never saw 'dead', so every method is wrong on 1 row." in odd.verdict()
 
 
-def test_a_wild_held_out_number_stays_in_the_score_and_is_named(hasty):
+def test_a_wild_held_out_number_stays_in_the_score_and_is_named():
     X, _, site = sites([0.5, 0.5], rows=150)
     truth = X.marker + np.random.default_rng(1).normal(size=300) / 4
     y = truth.mask(site == "q").rename("dose")
@@ -150,7 +149,7 @@ def test_a_wild_held_out_number_stays_in_the_score_and_is_named(hasty):
     assert "'-9999'" in found.verdict() and "1 row whose label is no number" in found.verdict()
 
 
-def test_one_case_in_200_does_not_read_as_a_success(hasty):
+def test_one_case_in_200_does_not_read_as_a_success():
     X, truth, site = sites([0.005] * 3, rows=600, gap=0.5)
     y = truth.mask(site == "r")
     model = fit(X, y, site)
@@ -177,7 +176,7 @@ def test_a_comparison_reads_a_domains_own_spelling_of_the_classes():
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.85), (0.5, 0.97), (0.3, 0.6)])
-def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(hasty, shares):
+def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(shares):
     X, y, site = sites(shares, gap=2.5, shift=0.3)
     found = cda.stress_test(fit(X, y, site), "p", "q")
     assert all(span[0] <= 0 and span[1] >= 1 for span in found.holds.values()), str(found)
@@ -185,7 +184,7 @@ def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(hasty, s
     assert len(questions.stress(found, {"p": "red", "q": "blue"}).data) == (4 if max(shares) > 0.75 else 5)
 
 
-def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves(hasty):
+def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves():
     rng, site = np.random.default_rng(0), np.repeat(["p", "q"], 400)
     y = pd.Series(rng.normal(size=800) * np.where(site == "p", 1, 5))
     X = pd.DataFrame({"marker": y + rng.normal(size=800) / 2, "height": rng.normal(size=800)})
@@ -201,7 +200,7 @@ def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves(hasty):
         ("height", np.nan, None),
     ],
 )
-def test_a_target_that_has_lost_its_telling_column_is_not_sound(hasty, column, value, words):
+def test_a_target_that_has_lost_its_telling_column_is_not_sound(column, value, words):
     X, y, site = sites([0.5, 0.5], rows=150)
     X.loc[165:, column], y = value, y.mask(site == "q")
     trust = quick_trust(fit(X, y, site), X, y, site)
@@ -209,7 +208,7 @@ def test_a_target_that_has_lost_its_telling_column_is_not_sound(hasty, column, v
     assert not words or any(words in check.finding for check in trust.checks)
 
 
-def test_a_telling_column_with_new_categories_is_lost_too(hasty):
+def test_a_telling_column_with_new_categories_is_lost_too():
     X, y, site = sites([0.5, 0.5], rows=150)
     X["marker"] = np.where(site == "p", np.where(X.marker > 1.5, "high", "low"), np.where(X.marker > 1.5, "H", "L"))
     y = y.mask(site == "q")

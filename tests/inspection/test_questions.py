@@ -9,7 +9,7 @@ import pytest
 import causalda_core as cda
 from benchmarks import scenarios
 from causalda_core.evaluation.scores import TargetScore
-from causalda_core.evaluation.trust import checks as weighing
+from causalda_core.evaluation.trust import rules
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 
@@ -119,8 +119,8 @@ def test_harm_in_a_left_out_source_speaks_for_the_source_only_prediction():
     harm = {
         "a": TargetScore(200, {"Adapted": {"Accuracy": 0.6}, "Source only": {"Accuracy": 0.8}}, "Source only", "worse")
     }
-    checks = [weighing._place(0.0), weighing._sources(harm, 0.0, 2)]
-    verdict, summary = weighing._sum_up(checks, harm, 0.3, 200)
+    checks = [rules.check_range(0.0), rules.check_sources(harm, 0.0, 2, asked=True)]
+    verdict, summary = rules.sum_up(checks, harm, 0.3, 200)
     assert verdict == "against" and "prefer the source-only prediction" in summary
 
 
@@ -130,3 +130,14 @@ def test_without_a_shift_the_prediction_is_the_source_only_one():
     assert model.reliance_["target"] == 0 and "looks like the sources" in " ".join(model.notes_)
     np.testing.assert_array_equal(model.predict_proba(task.X), model.predict_proba(task.X, adapted=False))
     assert task.score(model.predict(task.X)) > 90
+
+
+@pytest.mark.parametrize(
+    ("question", "arguments"), [("what_changed", 2), ("stress_test", 2), ("check_trust", 3), ("map_domains", 0)]
+)
+def test_a_model_that_cannot_answer_a_question_is_refused_with_the_reason(question, arguments, data):
+    ask, rest = getattr(cda, question), [None] * arguments
+    with pytest.raises(cda.InputError, match="This GDAN is not fitted yet"):
+        ask(cda.GDAN(), *rest)
+    with pytest.raises(cda.InputError, match=f"{question} needs a GDAN or CGDAN"):
+        ask(cda.CAE(rounds=1, random_state=0).fit(data.X, data.y), *rest)

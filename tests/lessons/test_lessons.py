@@ -9,15 +9,21 @@ from hypothesis import strategies as st
 from causalda_core import CausalGraph, InputError
 from causalda_core.lessons import blanket, sandbox, search_steps
 from causalda_core.lessons.catalogue import LESSONS
+from causalda_core.lessons.lesson import Choice
 from causalda_core.workspace.store.project import Project
 
 pytestmark = pytest.mark.xdist_group("lessons")  # the fits are cached, and the app's tests use them too
 
 
+def defaults(lesson):
+    choices = {control.name: control.options[0] for control in lesson.controls if isinstance(control, Choice)}
+    return {control.name: getattr(control, "default", 1) for control in lesson.controls} | choices
+
+
 def measured(number, **changes):
     """At the settings of 'Show me'."""
     lesson = list(LESSONS.values())[number - 1]
-    return lesson.experiment(**lesson.defaults | lesson.question.shown_by | changes).measured
+    return lesson.experiment(**defaults(lesson) | lesson.question.shown_by | changes).measured
 
 
 @pytest.mark.parametrize("shift", ["Conditional", "Label", "Covariate"])
@@ -62,7 +68,7 @@ def test_the_blanket_keeps_the_spurious_column_and_a_second_source_exposes_it():
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=lambda lesson: lesson.title)
 def test_a_lesson_opens_as_a_project_with_the_same_rows(lesson):
-    data = lesson.experiment(**lesson.defaults).data
+    data = lesson.experiment(**defaults(lesson)).data
     opened = Project.from_frame(lesson.title, data.frame, data.roles, data.true_graph).data()
     assert opened.can_adapt and opened.X.to_numpy() == pytest.approx(data.frame[opened.X.columns].to_numpy())
     assert opened.all_labels.tolist() == data.frame[data.roles.label].tolist()

@@ -6,13 +6,18 @@ from importlib import util
 from typing import Any
 
 from causalda_core.errors import InputError
-from causalda_core.settings import MODEL_TITLES, CAESettings, TrainingSettings, require_choice
+from causalda_core.evaluation import BASELINES
+from causalda_core.models.catalogue import MODEL_KINDS
+from causalda_core.settings import CAESettings, TrainingSettings, require_choice
 
 SOURCES, ROWS, LABELS = "sources only", "target rows", "target labels"
+"""What a method sees: the labelled sources alone, also the target's rows, or the target's labels."""
 
 
 @dataclass(frozen=True)
 class Method:
+    """A method to compare. Users type its ``name`` and read its ``title``. Only our models have ``settings``."""
+
     name: str
     title: str
     sees: str
@@ -26,12 +31,10 @@ class Method:
 METHODS = {
     method.name: method
     for method in (
-        Method("cae", MODEL_TITLES["cae"], SOURCES),
-        Method("gdan", MODEL_TITLES["gdan"], ROWS),
-        Method("cgdan", MODEL_TITLES["cgdan"], ROWS),
-        Method("linear", "Linear model", SOURCES),
-        Method("kernel", "Kernel ridge", SOURCES),
-        Method("trees", "Extra trees", SOURCES),
+        Method("cae", MODEL_KINDS["cae"].title, SOURCES),
+        Method("gdan", MODEL_KINDS["gdan"].title, ROWS),
+        Method("cgdan", MODEL_KINDS["cgdan"].title, ROWS),
+        *(Method(name, title, SOURCES) for name, title in BASELINES.items()),
         Method("mrmr", "Relevant columns (mRMR)", SOURCES),
         Method("blanket", "Blanket of the columns", SOURCES),
         Method("coral", "CORAL", ROWS),
@@ -42,7 +45,6 @@ METHODS = {
         Method("ceiling", "Ceiling", LABELS),
     )
 }
-BASELINES = ("linear", "kernel", "trees")
 USUAL = ("cae", *BASELINES, "mrmr", "blanket", "coral", "ceiling")
 SETTING_TITLES = {
     "structure_weight": "λ1 (structure)",
@@ -69,24 +71,25 @@ STUDIES = {
 
 
 def method_named(text: str) -> Method:
-    """A name, which for our own models may go on with settings: ``cae:n_codes=10,preset=paper``."""
+    """Look up a method. The name of one of our models may be followed by settings: ``cae:n_codes=10,preset=paper``."""
     name, _, rest = str(text).partition(":")
     require_choice("A method", name, tuple(METHODS))
     if not rest:
         return METHODS[name]
-    if name not in MODEL_TITLES:
+    if name not in MODEL_KINDS:
         raise InputError(f"The method '{name}' takes no settings. Give its name alone.")
-    kind: Any = CAESettings if name == "cae" else TrainingSettings
-    settings = {key.strip(): _value(value.strip()) for key, _, value in (p.partition("=") for p in rest.split(","))}
+    settings_class: Any = TrainingSettings if MODEL_KINDS[name].adapts else CAESettings
+    pairs = (pair.partition("=") for pair in rest.split(","))
+    settings = {key.strip(): _number_or_text(value.strip()) for key, _, value in pairs}
     for key in settings:
-        require_choice(f"A setting of {name}", key, tuple(field.name for field in fields(kind)))
-    kind(**settings)
-    said = ", ".join(f"{SETTING_TITLES.get(key, key)} = {value}" for key, value in settings.items())
-    title = _ABLATED.get(text, f"{METHODS[name].title}, {said}")
+        require_choice(f"A setting of {name}", key, tuple(field.name for field in fields(settings_class)))
+    settings_class(**settings)  # refuses a bad value now, and not in every trial
+    listed = ", ".join(f"{SETTING_TITLES.get(key, key)} = {value}" for key, value in settings.items())
+    title = _ABLATED.get(text, f"{METHODS[name].title}, {listed}")
     return replace(METHODS[name], title=title, settings=tuple(settings.items()))
 
 
-def _value(text: str) -> Any:
+def _number_or_text(text: str) -> Any:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)

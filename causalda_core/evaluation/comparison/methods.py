@@ -1,7 +1,6 @@
-"""How each method learns and predicts. Only `ceiling` is ever handed a target's labels."""
+"""How each method of a comparison learns and predicts. Only `ceiling` is ever handed a target's labels."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -10,28 +9,31 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import KFold
 
-from causalda_core.data.source_data import Sources, flattened, prepare_sources, rows_of
-from causalda_core.evaluation.baselines import learners
+from causalda_core.data.source_data import rows_of
+from causalda_core.evaluation import BASELINES
+from causalda_core.evaluation.baselines import MOST_ROWS, BaselineInputs, fit_baseline
 from causalda_core.evaluation.comparison import feature_selection
 from causalda_core.evaluation.comparison.catalogue import METHODS, Method
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, class_metric, class_names, row_losses, row_weights
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.catalogue import MODEL_KINDS
+from causalda_core.models.protocols import CausalGenerator
 from causalda_core.progress import Progress, Stopped
-from causalda_core.settings import MODEL_TITLES
 
-_MOST_ROWS, _MOST_KERNEL_ROWS = 20_000, 1000
+_MOST_KERNEL_ROWS = 1000
 _MOST_AXES, _MOST_COMPONENTS = 500, 50
 _FOLDS = 5
+_SELECTIONS = {"mrmr": feature_selection.mrmr, "blanket": feature_selection.markov_blanket}
 
-Answer = tuple[np.ndarray, np.ndarray | None]
-"""The predicted labels and, from a method that has one, the probability of each."""
+Predicted = tuple[np.ndarray, np.ndarray | None]
+"""The predicted labels and, from a method that gives probabilities, its confidence in each."""
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The labelled source rows, and the target's rows. X is a frame with a default index, or images."""
+    """What a method is given: labelled source rows, and the target's rows. X has a default index, or is images."""
 
     X: Any
     y: pd.Series
@@ -42,64 +44,50 @@ class Case:
     progress: Progress | None = None
 
     @cached_property
-    def sources(self) -> Sources:
-        """The features that CAE reads, for every method that is not ours."""
-        return prepare_sources(flattened(self.X), self.y.reset_index(drop=True), None, self.task)
-
-    @cached_property
-    def training(self) -> tuple[np.ndarray, np.ndarray]:
-        kept = np.random.default_rng(self.seed).permutation(len(self.y))[:_MOST_ROWS]
-        return self.sources.rows[kept], self.sources.labels[kept]
-
-    @cached_property
-    def target(self) -> np.ndarray:
-        return self.sources.matrix.encode(flattened(self.X_target), quiet=True)
-
-    @property
-    def classes(self) -> int:
-        return self.sources.label.size
+    def inputs(self) -> BaselineInputs:
+        """The encoded rows, for every method but our own models."""
+        return BaselineInputs.of(self.X, self.y, self.X_target, self.task, self.seed)
 
 
-def answer(method: Method, case: Case) -> Answer:
-    if method.name in MODEL_TITLES:
-        return _ours(method, case)
-    (rows, labels), target = case.training, case.target
+def answer(method: Method, case: Case) -> Predicted:
+    """Fit a method and predict the target's rows. A selection or an adapter is followed by the linear baseline."""
+    if method.name in MODEL_KINDS:
+        return _our_model(method, case)
+    inputs = case.inputs
     if method.name.startswith("skada"):
-        return _skada(method.name, case)
-    if method.name in ("mrmr", "blanket"):
-        label = np.eye(case.classes)[labels.astype(int)] if case.classes else labels[:, None]
-        chosen = (feature_selection.mrmr if method.name == "mrmr" else feature_selection.markov_blanket)(rows, label)
-        rows, target = rows[:, chosen], target[:, chosen]
+        return _skada(method.name, inputs)
+    if method.name in _SELECTIONS:
+        classes = inputs.label.size
+        label = np.eye(classes)[inputs.labels.astype(int)] if classes else inputs.labels[:, None]
+        chosen = _SELECTIONS[method.name](inputs.rows, label)
+        inputs = replace(inputs, rows=inputs.rows[:, chosen], target=inputs.target[:, chosen])
     elif method.name == "coral":
-        rows, target = coral(rows, target)
-    if method.name in ("kernel", "trees"):
-        return _read(learners(rows, bool(case.classes), case.seed)[method.title].fit(rows, labels), target, case)
-    return _read(_linear(rows, labels, case), target, case)
+        rows, target = coral(inputs.rows, inputs.target)
+        inputs = replace(inputs, rows=rows, target=target)
+    return _predict(fit_baseline(method.name if method.name in BASELINES else "linear", inputs), inputs)
 
 
-def ceiling(case: Case, truth: pd.Series) -> Answer:
-    """Each fifth of the target is predicted from the other four, by the baseline that does best at that."""
-    folds = list(KFold(min(_FOLDS, len(truth)), shuffle=True, random_state=case.seed).split(truth))
+def ceiling(case: Case, truth: pd.Series) -> Predicted:
+    """Predict each fifth of the target from the other four, with the linear model or the trees, whichever is better."""
+    X, folds = case.X_target, list(KFold(min(_FOLDS, len(truth)), shuffle=True, random_state=case.seed).split(truth))
     cases = [
-        Case(
-            rows_of(case.X_target, a), truth.iloc[a], np.zeros(len(a)), rows_of(case.X_target, b), case.task, case.seed
-        )
-        for a, b in folds
+        Case(rows_of(X, train), truth.iloc[train], np.zeros(len(train)), rows_of(X, test), case.task, case.seed)
+        for train, test in folds
     ]
-    back, found = np.argsort(np.concatenate([b for _, b in folds])), []
+    order, candidates = np.argsort(np.concatenate([test for _, test in folds])), []
     for name in ("linear", "trees"):
-        labels, chances = zip(*(answer(METHODS[name], fold) for fold in cases), strict=True)
-        found.append((np.concatenate(labels)[back], None if chances[0] is None else np.hstack(chances)[back]))
+        labels, confidence = zip(*(answer(METHODS[name], fold) for fold in cases), strict=True)
+        candidates.append((np.hstack(labels)[order], None if confidence[0] is None else np.hstack(confidence)[order]))
     classes = case.task == "classification"
     weights = row_weights(truth, class_metric(class_names(truth).value_counts()) if classes else ABSOLUTE_ERROR)
-    return min(found, key=lambda one: weights @ row_losses(truth, one[0], classes))
+    return min(candidates, key=lambda candidate: weights @ row_losses(truth, candidate[0], classes))
 
 
 def coral(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sun, Feng and Saenko (2016): standardise both sides, then give the source the target's covariance."""
 
     def times(rows: np.ndarray, of: np.ndarray, power: float) -> np.ndarray:
-        """``rows`` times a power of the covariance plus I, without forming a matrix as wide as the columns squared."""
+        """rows · (covariance + I)^power, by an SVD, which avoids a matrix of columns × columns."""
         _, sizes, axes = np.linalg.svd(of, full_matrices=False)
         return rows + (rows @ axes.T * ((1 + sizes**2 / max(len(of) - 1, 1)) ** power - 1)) @ axes
 
@@ -108,66 +96,56 @@ def coral(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return times(times(source, source, -0.5), target, 0.5), target
 
 
-def _ours(method: Method, case: Case) -> Answer:
-    from causalda_core.models.loading import new_model
+def _our_model(method: Method, case: Case) -> Predicted:
+    from causalda_core.models.loading import new_model  # here, so that other methods do not wait for torch
 
     model = new_model(method.name, None, task=case.task, random_state=case.seed, **dict(method.settings))
     X, y, domain = case.X, case.y.reset_index(drop=True), case.domain
-    if method.name != "cae":
+    if MODEL_KINDS[method.name].adapts:  # the target's rows join as one more domain, without labels
         both = [X, case.X_target]
         X = pd.concat(both, ignore_index=True) if isinstance(X, pd.DataFrame) else np.concatenate(both)
         y, domain = y.astype(object).reindex(range(len(X))), np.append(domain, np.full(len(case.X_target), -1))
-    if changes := getattr(model.fit(X, y, domain, progress=case.progress), "unmarked_changes_", ()):
-        # As C-GDAN advises its user, when the target's rows differ where the sources' did not.
-        model.set_params(graph=reduce(CausalGraph.mark_changing, changes, model.graph_))
+    fitted = model.fit(X, y, domain, progress=case.progress)
+    if isinstance(fitted, CausalGenerator) and fitted.unmarked_changes_:
+        # The target differs in modules that the graph calls constant. Mark them and fit again, as C-GDAN advises.
+        model.set_params(graph=reduce(CausalGraph.mark_changing, fitted.unmarked_changes_, fitted.graph_))
         model.fit(X, y, domain, progress=case.progress)
     if model.stopped_:
         raise Stopped
-    if case.task == "regression":
-        return model.predict(case.X_target, unreadable="guess"), None
-    chances = model.predict_proba(case.X_target, unreadable="guess")
-    return model.classes_[chances.argmax(axis=1)], chances.max(axis=1)
+    answers = model.answer(case.X_target, unreadable="guess").after_warning()
+    return answers.predictions, None if answers.classes is None else answers.values.max(axis=1)
 
 
-def _linear(rows: np.ndarray, labels: np.ndarray, case: Case) -> Any:
-    """Logistic or ridge regression, with the penalty that cross-validation in the sources prefers."""
-    if not case.classes:
-        return learners(rows, False, case.seed)["Linear model"].fit(rows, labels)
-
-    def brier(model: Any, rows: np.ndarray, labels: np.ndarray) -> float:
-        return -float(np.square(model.predict_proba(rows) - (labels[:, None] == model.classes_)).sum(axis=1).mean())
-
-    grid, folds = {"C": [0.001, 0.01, 0.1, 1, 10]}, KFold(3, shuffle=True, random_state=case.seed)
-    with warnings.catch_warnings(action="ignore"):  # of a weak penalty that has not converged, or a one-class fold
-        return GridSearchCV(LogisticRegression(), grid, scoring=brier, cv=folds).fit(rows, labels).best_estimator_
-
-
-def _skada(name: str, case: Case) -> Answer:
+def _skada(name: str, inputs: BaselineInputs) -> Predicted:
     import skada
 
-    (rows, labels), target = case.training, case.target
-    if rows.shape[1] > _MOST_AXES:  # each method forms a matrix of the columns squared
-        axes = PCA(min(_MOST_AXES, len(rows)), random_state=case.seed).fit(np.vstack([rows, target]))
+    rows, target, seed = inputs.rows, inputs.target, inputs.seed
+    if rows.shape[1] > _MOST_AXES:  # each method forms a matrix of columns × columns
+        axes = PCA(min(_MOST_AXES, len(rows)), random_state=seed).fit(np.vstack([rows, target]))
         rows, target = axes.transform(rows), axes.transform(target)
-    most = _MOST_KERNEL_ROWS if name == "skada-tca" else _MOST_ROWS
-    rows, labels, seen = rows[:most], labels[:most], np.random.default_rng(case.seed).permutation(target)[:most]
+    most = _MOST_KERNEL_ROWS if name == "skada-tca" else MOST_ROWS
+    rows, seen = rows[:most], np.random.default_rng(seed).permutation(target)[:most]
+    inputs = replace(inputs, rows=rows, labels=inputs.labels[:most], target=target)
     components = min(_MOST_COMPONENTS, max(1, rows.shape[1] * 3 // 4), len(rows), len(seen))
     adapter = {
         "skada-linear-ot": lambda: skada.LinearOTMappingAdapter(reg=0.1),
-        "skada-subspace": lambda: skada.SubspaceAlignmentAdapter(components, random_state=case.seed),
+        "skada-subspace": lambda: skada.SubspaceAlignmentAdapter(components, random_state=seed),
         "skada-tca": lambda: skada.TransferComponentAnalysisAdapter(n_components=components),
         "skada-reweight": lambda: skada.DiscriminatorReweightAdapter(LogisticRegression(C=0.01)),
     }[name]()
-    both, sides = np.vstack([rows, seen]).astype(float), np.repeat([1, -2], [len(rows), len(seen)])
-    moved = adapter.fit_transform(both, sample_domain=sides)
+    sides = np.repeat([1, -2], [len(rows), len(seen)])  # skada marks a target by a negative number
+    moved = adapter.fit_transform(np.vstack([rows, seen]).astype(float), sample_domain=sides)
     if name == "skada-reweight":
         weights = moved[1]["sample_weight"][: len(rows)]
-        return _read(clone(_linear(rows, labels, case)).fit(rows, labels, weights / weights.mean()), target, case)
-    rows, target = moved[: len(rows)], adapter.transform(target.astype(float), sample_domain=np.full(len(target), -2))
-    scale = np.real(rows).std().clip(1e-12)
-    return _read(_linear(np.real(rows) / scale, labels, case), np.real(target) / scale, case)
+        model = clone(fit_baseline("linear", inputs))
+        return _predict(model.fit(rows, inputs.labels, weights / weights.mean()), inputs)
+    rows = np.real(moved[: len(rows)])
+    target = np.real(adapter.transform(target.astype(float), sample_domain=np.full(len(target), -2)))
+    scale = rows.std().clip(1e-12)
+    inputs = replace(inputs, rows=rows / scale, target=target / scale)
+    return _predict(fit_baseline("linear", inputs), inputs)
 
 
-def _read(model: Any, target: np.ndarray, case: Case) -> Answer:
-    chances = model.predict_proba(target).max(axis=1) if hasattr(model, "predict_proba") else None
-    return case.sources.label.predictions(model.predict(target)), chances
+def _predict(estimator: Any, inputs: BaselineInputs) -> Predicted:
+    confidence = estimator.predict_proba(inputs.target).max(axis=1) if hasattr(estimator, "predict_proba") else None
+    return inputs.label.predictions(estimator.predict(inputs.target)), confidence

@@ -13,17 +13,24 @@ ALPHA = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
+    """The result of a rank test. As a string, it states the finding.
+
+    Attributes:
+        mean_ranks: Each method's mean rank over the tasks, the best first. The best possible is 1.
+        statistic, p_value: Friedman's χ², corrected for ties, and its p-value.
+        critical_difference: Two methods differ clearly if their mean ranks are at least this far apart.
+        tasks: The number of tasks.
+    """
+
     mean_ranks: pd.Series
-    """By method, the best first. 1 is the best that a method can have."""
     statistic: float
-    """Friedman's χ², corrected for ties."""
     p_value: float
     critical_difference: float
     tasks: int
 
     @property
     def groups(self) -> list[list[str]]:
-        """The longest runs of methods whose ranks cannot be told apart."""
+        """The largest groups of methods whose ranks cannot be told apart."""
         ranks, reach = self.mean_ranks, self.critical_difference if self.p_value < ALPHA else np.inf
         ends = np.searchsorted(ranks, ranks + reach)
         longest = [start for start, end in enumerate(ends) if end - start > 1 and (not start or end > ends[start - 1])]
@@ -43,7 +50,7 @@ class Ranks:
 
 
 def rank_test(losses: pd.DataFrame) -> Ranks:
-    """``losses`` has a row for each method and a column for each task, and lower is better."""
+    """Rank the methods in each task. ``losses`` has a row for each method and a column for each task."""
     methods, tasks = losses.shape
     if methods < 2 or tasks < 2:
         raise InputError("A rank test needs two methods that finished at least two tasks. Compare more.")

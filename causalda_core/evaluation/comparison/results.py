@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,16 +22,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """A method is named by its title here, and a task as "source → target"."""
+    """The result of `compare`. A method is named by its title here, and a task as "source → target".
+
+    Attributes:
+        task: "classification" or "regression".
+        outcomes: A result for each planned trial. One with neither a score nor an error was not reached.
+        label_notes: Sentences on labels that lie far from all others.
+    """
 
     task: str
     outcomes: list[TrialResult]
-    """One for each planned run. One that has neither a score nor an error was not reached."""
     label_notes: list[str] = field(default_factory=list)
 
     @property
     def metric(self) -> str:
-        """One metric serves all tasks, so that they can be averaged."""
+        """The name of the score. One metric serves all tasks, so that they can be averaged."""
         if self.task != "classification":
             return ABSOLUTE_ERROR
         return f"{BALANCED_ACCURACY if self._imbalanced else ACCURACY}, %"
@@ -39,25 +44,26 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """Sentences on how to read the scores."""
-        said = list(self.label_notes)
+        notes = list(self.label_notes)
         if self._imbalanced:
-            said.append(
+            notes.append(
                 "The score is balanced accuracy, which weighs each class equally, because one class is far commoner "
                 f"than the rest in {quoted(self._imbalanced)}. Always giving that class would have a high plain "
                 "accuracy, but of two classes it scores 50% here."
             )
         if single := [target for target, best in self._most_accurate.items() if len(best.counts("true")) == 1]:
-            said.append(f"Only one class occurs in {quoted(single)}, so a score there says nothing of the others.")
-        return said
+            notes.append(f"Only one class occurs in {quoted(single)}, so a score there says nothing of the others.")
+        return notes
 
     @cached_property
     def methods(self) -> dict[str, Method]:
+        """The compared methods, by title."""
         names = dict.fromkeys(outcome.trial.method for outcome in self.outcomes)
         return {method.title: method for method in map(method_named, names)}
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each run: its method, what that saw, its task and seed, and its score or its error."""
+        """A row for each trial: its method, what the method saw, its task and seed, and its score or its error."""
         methods = {name: method_named(name) for name in {outcome.trial.method for outcome in self.outcomes}}
         rows = []
         for outcome in self.outcomes:
@@ -68,17 +74,18 @@ class Results:
 
     @property
     def unfinished(self) -> int:
+        """How many trials were not reached, because the comparison was stopped."""
         return int((self.runs["score"].isna() & self.runs["error"].isna()).sum())
 
     @property
     def failures(self) -> list[str]:
-        """A sentence for each method and cause."""
+        """A sentence for each method that failed, and for each of its errors."""
         failed = self.runs.groupby(["method", "error"], sort=False)["task"].unique()
         return [f"{method} failed on {', '.join(tasks)}: {error}" for (method, error), tasks in failed.items()]
 
     @property
     def means(self) -> pd.DataFrame:
-        """Over the seeds: a row for each method, and a column for each task and for their "Mean"."""
+        """The mean scores over the seeds: a row for each method, and a column for each task and for their "Mean"."""
         return self._by_seed.groupby("method", sort=False).mean()
 
     @property
@@ -87,7 +94,11 @@ class Results:
         return self._by_seed.groupby("method", sort=False).std()
 
     def table(self) -> pd.DataFrame:
-        """Means and spreads as text, and what each method saw."""
+        """Lay out `means` and `spreads` as text.
+
+        Returns:
+            A DataFrame with a row for each method. Its first column says what the method saw.
+        """
         means, spreads = self.means, self.spreads
         size = np.nan_to_num(means.median().median(), nan=1) or 1
         digits = 1 if self.task == "classification" else max(0, 2 - int(np.floor(np.log10(size))))
@@ -97,55 +108,86 @@ class Results:
         return cells.rename_axis(index="Method", columns=None)
 
     def ranks(self) -> "Ranks":
-        """Friedman's and Nemenyi's tests, without the ceiling, and without any method that lacks a task."""
-        from causalda_core.evaluation.comparison.ranks import rank_test
+        """Test whether the methods differ, by Friedman's and Nemenyi's tests.
+
+        Returns:
+            The `Ranks` of all methods but the ceiling and any that lacks a task.
+        """
+        from causalda_core.evaluation.comparison.ranks import rank_test  # here, since scipy.stats is slow to load
 
         means = self.means.drop(columns="Mean").dropna()
         means = means.loc[[title for title in means.index if self.methods[title].sees != LABELS]]
         return rank_test(-means if self.task == "classification" else means)
 
     def confusion(self, method: str, task: str | None = None) -> pd.DataFrame:
-        """Counts by true class (rows) and predicted class, summed over the seeds, and by default over the tasks."""
+        """Count which classes a method mistakes for which.
+
+        Args:
+            method: A method's title.
+            task: A column of `means`. By default all tasks together.
+
+        Returns:
+            Counts with a row for each true class and a column for each predicted one, summed over the seeds.
+        """
         cells = [cell for outcome in self._of(method, task, "classification") for cell in outcome.confusion]
         counts = pd.DataFrame(cells, columns=["true", "predicted", "rows"]).groupby(["true", "predicted"])["rows"].sum()
         names = sorted({name for pair in counts.index for name in pair}, key=as_people_sort)
         return counts.unstack(fill_value=0).reindex(index=names, columns=names, fill_value=0)
 
     def residuals(self, method: str, task: str | None = None) -> pd.DataFrame:
-        """The true and the predicted number of up to 400 rows of each run."""
+        """Show how far a method misses a numeric label.
+
+        Args:
+            method, task: As for `confusion`.
+
+        Returns:
+            The "true" and the "predicted" number of up to 400 rows of each trial.
+        """
         pairs = [pair for outcome in self._of(method, task, "regression") for pair in outcome.pairs]
         return pd.DataFrame(pairs, columns=["true", "predicted"], dtype=float)
 
     def calibration(self, method: str, task: str | None = None) -> pd.DataFrame:
-        """What a method "claimed" beside what was "observed", in ten bins. Empty if it gives no probabilities.
+        """Compare what a method "claimed" with what was "observed", in ten bins of its predictions.
 
-        For classes these are its confidence and the share that was right, and for a number the two means.
+        Args:
+            method, task: As for `confusion`.
+
+        Returns:
+            A row for each bin: for classes, the confidence and the share that was right, and for a number, the mean
+            prediction and the mean truth. It is empty for a classifier without probabilities.
         """
         if self.task == "regression":
             pairs = self.residuals(method, task)
             bins = pairs.groupby(np.ceil(pairs["predicted"].rank(pct=True) * BINS))
             return bins.agg(rows=("true", "size"), claimed=("predicted", "mean"), observed=("true", "mean"))
-        sums = sum((np.array(o.calibration) for o in self._of(method, task) if o.calibration), np.zeros((BINS, 3)))
+        tables = [np.array(outcome.calibration) for outcome in self._of(method, task) if outcome.calibration]
+        sums = sum(tables, np.zeros((BINS, 3)))
         rows, claimed, right = sums[sums[:, 0] > 0].T
         return pd.DataFrame({"rows": rows.astype(int), "claimed": claimed / rows, "observed": right / rows})
 
     def export(self, path: files.PathLike) -> None:
-        """Write the table as ``.csv``, ``.md`` or ``.tex``."""
+        """Write `table` to a file.
+
+        Args:
+            path: Its name ends in ``.csv``, ``.md`` or ``.tex``, which sets the format.
+        """
         files.write_bytes(path, typeset(self, str(path)))
 
     def store(self, path: files.PathLike) -> None:
+        """Keep the whole results in a file, for `stored`."""
         files.write_document(path, "comparison", asdict(self))
 
     @classmethod
     def stored(cls, path: files.PathLike) -> "Results":
+        """Read the results that any release stored."""
         with files.reading("comparison", path):
-            stored = files.read_document(path, "comparison")
+            stored = _up_to_date(files.read_document(path, "comparison"))
             outcomes = [TrialResult.from_dict(outcome) for outcome in stored["outcomes"]]
-            return cls(stored["task"], outcomes, stored.get("label_notes", []))
+            return cls(stored["task"], outcomes, stored["label_notes"])
 
     @cached_property
     def _most_accurate(self) -> dict[str, TrialResult]:
-        """For each target with classes, the run with the best plain accuracy, apart from the ceiling."""
+        """For each target with classes, the trial with the best plain accuracy, apart from the ceiling."""
         best: dict[str, TrialResult] = {}
         for outcome in sorted(self.outcomes, key=lambda one: (one.trial.method != "ceiling", one.score or 0)):
             if outcome.confusion:
@@ -163,13 +205,14 @@ class Results:
 
     @cached_property
     def _by_seed(self) -> pd.DataFrame:
-        """A seed that lacks a task has no mean, since the tasks differ in how hard they are."""
+        """The scores by method and seed. A seed that lacks a task has no mean, since some tasks are harder."""
         runs = self.runs
         scores = runs.pivot(index=["method", "seed"], columns="task", values="score")
         scores = scores.loc[list(self.methods), runs["task"].unique()]
         return scores.assign(Mean=scores.mean(axis=1, skipna=False))
 
     def _of(self, method: str, task: str | None, only_for: str | None = None) -> list[TrialResult]:
+        """A method's results, on one task or on all. ``only_for`` refuses the other kind of label."""
         if only_for not in (None, self.task):
             raise InputError(f"This is for {only_for}. Use confusion for classes, and residuals for a number.")
         require_choice("method", method, tuple(self.methods))
@@ -177,3 +220,8 @@ class Results:
             require_choice("task", task, tuple(self.runs["task"].unique()))
         chosen = (self.runs["method"] == method) & ((self.runs["task"] == task) | (task is None))
         return [self.outcomes[index] for index in np.flatnonzero(chosen)]
+
+
+def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
+    """Before format 2, a comparison had no notes on its labels."""
+    return {"label_notes": []} | stored

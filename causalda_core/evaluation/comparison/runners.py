@@ -1,4 +1,4 @@
-"""Where trials run: here, in joblib's processes, or on a Dask cluster. Each runner yields outcomes as they come."""
+"""Where trials run: here, in joblib's processes, or on a Dask cluster. Each runner yields results as they come."""
 
 import warnings
 from collections.abc import Callable, Generator
@@ -8,26 +8,32 @@ from contextlib import closing, suppress
 from joblib import Parallel, delayed
 
 from causalda_core.errors import InputError
-from causalda_core.evaluation.comparison.trials import LabelledDomains, Trial, TrialResult, run
+from causalda_core.evaluation.comparison.trials import LabelledDomains, Trial, TrialResult, run_trial
 
 Outcomes = Generator[TrialResult, None, None]
 _DIED = "Its process died, most likely for lack of memory."
 _PATIENCE_SECONDS = 20
 
 
-def in_turn(study: LabelledDomains, trials: list[Trial], wanted: Callable[[], bool]) -> Outcomes:
+def in_turn(data: LabelledDomains, trials: list[Trial], wanted: Callable[[], bool]) -> Outcomes:
+    """Run the trials in this process. A model stops training once ``wanted`` returns False."""
     for trial in trials:
-        yield run(study, trial, lambda step: wanted())
+        yield run_trial(data, trial, lambda step: wanted())
 
 
-def on_joblib(study: LabelledDomains, trials: list[Trial], n_jobs: int) -> Outcomes:
-    """A process that dies takes the pool with it. The trials that were under way are then tried one by one."""
+def on_joblib(data: LabelledDomains, trials: list[Trial], n_jobs: int) -> Outcomes:
+    """Run the trials in a pool of processes.
+
+    A process that dies takes the pool with it. The trials that were under way are then the suspects, and are tried
+    one by one, so that only the one at fault fails.
+    """
     left, suspects = list(trials), 0
     while left:
         batch = left[:1] if suspects else list(left)
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         try:
-            with warnings.catch_warnings(), closing(parallel(delayed(run)(study, trial) for trial in batch)) as done:
+            calls = (delayed(run_trial)(data, trial) for trial in batch)
+            with warnings.catch_warnings(), closing(parallel(calls)) as done:
                 warnings.filterwarnings("ignore", module="joblib")  # of trials that a stop cancels
                 for outcome in done:
                     left.remove(outcome.trial)
@@ -39,8 +45,8 @@ def on_joblib(study: LabelledDomains, trials: list[Trial], n_jobs: int) -> Outco
         suspects = max(suspects - 1, 0)
 
 
-def on_dask(study: LabelledDomains, trials: list[Trial], address: str, wanted: Callable[[], bool]) -> Outcomes:
-    """The scheduler hands a lost worker's trials to another."""
+def on_dask(data: LabelledDomains, trials: list[Trial], address: str, wanted: Callable[[], bool]) -> Outcomes:
+    """Run the trials on a Dask cluster. Its scheduler hands a lost worker's trials to another."""
     try:
         import distributed
     except ImportError:
@@ -56,9 +62,9 @@ def on_dask(study: LabelledDomains, trials: list[Trial], address: str, wanted: C
         ) from None
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        # As a task and not scattered, the data outlive the workers that hold them.
-        data = client.submit(_same, study, pure=False)
-        futures = {client.submit(run, data, trial, pure=False): trial for trial in trials}
+        # Scattered data die with the worker that holds them. The result of a task can be computed again.
+        remote_data = client.submit(_identity, data, pure=False)
+        futures = {client.submit(run_trial, remote_data, trial, pure=False): trial for trial in trials}
         idle = 0
         while futures and wanted():
             with client.as_current(), suppress(TimeoutError, distributed.client.FuturesCancelledError):
@@ -75,5 +81,5 @@ def on_dask(study: LabelledDomains, trials: list[Trial], address: str, wanted: C
                 )
 
 
-def _same(study: LabelledDomains) -> LabelledDomains:
-    return study
+def _identity(data: LabelledDomains) -> LabelledDomains:
+    return data

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.dataset import as_series, beside, domain_codes, is_classification, label_column, with_gaps
+from causalda_core.data.arguments import as_series, beside, domain_codes
+from causalda_core.data.labels import is_classification, label_column, with_gaps
 from causalda_core.data.source_data import flattened, rows_of
 from causalda_core.errors import InputError, quoted
 from causalda_core.evaluation.comparison.catalogue import method_named
@@ -29,6 +30,8 @@ _MOST_PAIRS = 400
 
 @dataclass(frozen=True)
 class Trial:
+    """``method`` is the name as the user gave it, with any settings."""
+
     method: str
     sources: tuple[str, ...]
     target: str
@@ -41,19 +44,21 @@ class Trial:
 
 @dataclass(frozen=True)
 class TrialResult:
+    """A trial's score and its mistakes, or else why it failed. The fields' names are those of the stored files."""
+
     trial: Trial
     score: float | None = None
     """Accuracy in percent, or the mean absolute error."""
     error: str | None = None
     confusion: list[Any] = field(default_factory=list)
-    """True class, predicted class and their count."""
+    """Triples of a true class, a predicted class and their number of rows."""
     calibration: list[Any] = field(default_factory=list)
     """For each tenth of confidence: its rows, the sum of their confidence, and how many are right."""
     pairs: list[Any] = field(default_factory=list)
-    """Some rows' true and predicted number."""
+    """For a numeric label, the true and the predicted number of a sample of the rows."""
 
     def counts(self, side: str) -> pd.Series:
-        """The rows of each class, on the "true" or the "predicted" side."""
+        """Count the rows of each class, on the "true" or the "predicted" side."""
         return pd.DataFrame(self.confusion, columns=["true", "predicted", "rows"]).groupby(side)["rows"].sum()
 
     @property
@@ -70,7 +75,7 @@ class TrialResult:
 
 @dataclass(frozen=True, eq=False)
 class LabelledDomains:
-    """Every domain's rows with their labels. `run` is the one place that parts a target from its labels."""
+    """Every domain's rows with their labels. Only `run_trial` separates a target from its labels."""
 
     X: Any
     y: pd.Series
@@ -79,13 +84,14 @@ class LabelledDomains:
 
     @classmethod
     def of(cls, X: Any, y: Any, domain: Any, task: str) -> "LabelledDomains":
+        """Check the arguments of `compare`."""
         if y is None or domain is None:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
         y, domain = beside(X, y, domain)
         frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
         codes, names = domain_codes(domain, frame)
         labels = merged(with_gaps(as_series("y", y, frame), codes))
-        label_column(labels, task, frame)
+        label_column(labels, task, frame)  # refuses a label that nothing could learn
         task = "classification" if is_classification(labels, task) else "regression"
         rows = as_pixels(X) if is_images(X) else frame.reset_index(drop=True)
         return cls(rows, labels.reset_index(drop=True), np.array([spelling(name) for name in names])[codes], task)
@@ -99,13 +105,14 @@ class LabelledDomains:
         """A sentence for each domain whose scores include a wild label."""
         if self.task == "classification":
             return []
-        found = {name: self.domain == name for name in self.labelled_domains}
         return [
-            f"In '{name}': {note}" for name, own in found.items() for note in on_wild_labels(self.y[own], self.y[~own])
+            f"In '{name}': {note}"
+            for name in self.labelled_domains
+            for note in on_wild_labels(self.y[self.domain == name], self.y[self.domain != name])
         ]
 
     def tasks(self, kind: str) -> list[tuple[tuple[str, ...], str]]:
-        """Each one's sources and target."""
+        """List each task's sources and target."""
         require_choice("tasks", kind, tuple(COMPARED_TASKS))
         if len(names := self.labelled_domains) < 2:
             raise InputError(
@@ -117,7 +124,7 @@ class LabelledDomains:
         return [(tuple(name for name in names if name != target), target) for target in names]
 
     def key(self, trial: Trial) -> str:
-        """A name that changes with the trial, the data or the release."""
+        """A file name for the trial's result. It changes with the trial, the data and the release."""
         return hashlib.sha256(repr((self._digest, asdict(trial))).encode()).hexdigest()[:24]
 
     @cached_property
@@ -129,45 +136,47 @@ class LabelledDomains:
         return digest.hexdigest()
 
 
-def run(study: LabelledDomains, trial: Trial, progress: Progress | None = None) -> TrialResult:
-    """Whatever goes wrong is this trial's outcome, so that the others go on."""
+def run_trial(data: LabelledDomains, trial: Trial, progress: Progress | None = None) -> TrialResult:
+    """Fit and score one method. An error becomes the trial's result, so that the other trials go on."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _run(study, trial, progress)
+            return _run(data, trial, progress)
     except Stopped:
         raise
     except Exception as error:
-        return TrialResult(
-            trial, error=str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        )
+        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return TrialResult(trial, error=message)
 
 
-def _run(study: LabelledDomains, trial: Trial, progress: Progress | None) -> TrialResult:
+def _run(data: LabelledDomains, trial: Trial, progress: Progress | None) -> TrialResult:
     # Here, so that reading results does not wait for scikit-learn.
     from causalda_core.evaluation.comparison.methods import Case, answer, ceiling
     from causalda_core.stats.blas import one_blas_thread
 
-    method, known = method_named(trial.method), study.y.notna().to_numpy()
-    source = np.flatnonzero(np.isin(study.domain, trial.sources) & known)
-    target = np.flatnonzero((study.domain == trial.target) & (known | (method.name != "ceiling")))
-    X, y, codes = rows_of(study.X, source), study.y.iloc[source], pd.factorize(study.domain[source])[0]
-    case = Case(X, y, codes, rows_of(study.X, target), study.task, trial.seed, progress)
-    truth, scored = study.y.iloc[target].dropna(), known[target]
+    method, known = method_named(trial.method), data.y.notna().to_numpy()
+    source = np.flatnonzero(np.isin(data.domain, trial.sources) & known)
+    target = np.flatnonzero((data.domain == trial.target) & (known | (method.name != "ceiling")))
+    X, y, codes = rows_of(data.X, source), data.y.iloc[source], pd.factorize(data.domain[source])[0]
+    case = Case(X, y, codes, rows_of(data.X, target), data.task, trial.seed, progress)
+    truth, scored = data.y.iloc[target].dropna(), known[target]
     with one_blas_thread():
-        predicted, chances = ceiling(case, truth) if method.name == "ceiling" else answer(method, case)
-    return _scored(trial, truth, predicted[scored], None if chances is None else chances[scored], study.task)
+        predicted, confidence = ceiling(case, truth) if method.name == "ceiling" else answer(method, case)
+    confidence = None if confidence is None else confidence[scored]
+    return _scored(trial, truth, predicted[scored], confidence, data.task)
 
 
 def _scored(
-    trial: Trial, truth: pd.Series, predicted: np.ndarray, chances: np.ndarray | None, task: str
+    trial: Trial, truth: pd.Series, predicted: np.ndarray, confidence: np.ndarray | None, task: str
 ) -> TrialResult:
     losses = row_losses(truth, predicted, task == "classification")
     if task == "regression":
         shown = np.random.default_rng(0).permutation(len(truth))[:_MOST_PAIRS]
         return TrialResult(trial, float(losses.mean()), pairs=np.c_[as_floats(truth), predicted][shown].tolist())
-    counts = pd.DataFrame({"a": map(spelling, truth), "b": map(spelling, predicted)}).value_counts().sort_index()
+    classes = pd.DataFrame({"true": map(spelling, truth), "predicted": map(spelling, predicted)})
+    counts = classes.value_counts().sort_index()
     confusion, calibration = [[*pair, int(count)] for pair, count in counts.items()], []
-    if chances is not None:
-        bins = np.minimum(chances * BINS, BINS - 1).astype(int)
-        calibration = np.array([np.bincount(bins, weights, BINS) for weights in (None, chances, 1 - losses)]).T.tolist()
+    if confidence is not None:
+        bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+        sums = [np.bincount(bins, weights, BINS) for weights in (None, confidence, 1 - losses)]
+        calibration = np.transpose(sums).tolist()
     return TrialResult(trial, float(100 - 100 * losses.mean()), confusion=confusion, calibration=calibration)

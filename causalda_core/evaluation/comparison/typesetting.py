@@ -1,4 +1,4 @@
-"""A comparison's table as CSV, Markdown or LaTeX. Users' names stay text in each."""
+"""A comparison's table as CSV, Markdown or LaTeX. Users' names are escaped in each."""
 
 import re
 from pathlib import PurePath
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from causalda_core.evaluation.comparison.results import Results
 
 FORMATS = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!]")
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -28,13 +29,14 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 
 
 def format_of(name: str) -> str:
+    """The suffix of a file name, which must be one of `FORMATS`."""
     if (suffix := PurePath(name).suffix.lower()) not in FORMATS:
         raise InputError(f"Cannot write a table as '{name}'. End the name in .csv, .md or .tex.")
     return suffix
 
 
 def typeset(results: "Results", name: str) -> bytes:
-    """In the format that the file name's suffix stands for. CSV has numbers, with a row for each method and task."""
+    """The table in the format of a file name's suffix. CSV has plain numbers, and a row for each method and task."""
     table = results.table().reset_index()
     if (suffix := format_of(name)) == ".csv":
         long = pd.DataFrame({"mean": results.means.stack(), "spread": results.spreads.stack()}).round(6).reset_index()
@@ -43,7 +45,7 @@ def typeset(results: "Results", name: str) -> bytes:
     rows = [[" ".join(str(cell).split()) for cell in row] for row in [table.columns, *table.to_numpy()]]
     caption, numbers = f"{results.metric}: mean and standard deviation over seeds", table.shape[1] - 2
     if suffix == ".md":
-        head, *body = ("| " + " | ".join(re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", c) for c in r) + " |" for r in rows)
+        head, *body = ("| " + " | ".join(_MARKDOWN.sub(r"\\\g<0>", cell) for cell in row) + " |" for row in rows)
         lines = [f"{caption}.", "", head, "|---|---|" + "--:|" * numbers, *body]
     else:
         head, *body = (" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in rows)

@@ -1,29 +1,28 @@
 """The checks that train the model again: with other seeds, and with each source in a target's place."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_against
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import CausalGenerator, TableGenerator
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 
-MOST_LEFT_OUT = 4
+_MOST_LEFT_OUT = 4
 ADAPTED = "Adapted"
 _FEWEST_LABELS = 20
 _PARTS = 100
+"""The steps of progress that one fit counts for."""
 
 
 @dataclass
 class Refits:
-    """``domain`` is each row's index into the model's domains."""
+    """Fits copies of a model, and reports their progress as one. ``domain`` is each row's index among its domains."""
 
-    model: DomainModel
-    X: Any
+    model: TableGenerator
+    X: pd.DataFrame
     y: pd.Series
     domain: np.ndarray
     seeds: int
@@ -34,19 +33,19 @@ class Refits:
 
     @property
     def sources(self) -> list[int]:
-        """Those to leave out: the largest few, if there are two."""
+        """The sources to leave out in turn: those with the most labels, provided that at least two have enough."""
         schema = self.model.schema_
         labels = np.bincount(self.domain, self.y.notna(), len(schema.domains)) * ~np.array(schema.is_target)
         large = [int(index) for index in np.argsort(-labels, kind="stable") if labels[index] >= _FEWEST_LABELS]
-        return large[:MOST_LEFT_OUT] if len(large) > 1 and self.leave_out else []
+        return large[:_MOST_LEFT_OUT] if len(large) > 1 and self.leave_out else []
 
-    def other_seeds(self) -> Iterator[DomainModel]:
-        for number in range(self.seeds):
-            yield self._fit(np.full(len(self.y), True), self.y, "Training with another seed", number)
+    def other_seeds(self) -> list[TableGenerator]:
+        everything = np.full(len(self.y), True)
+        return [self._fit(everything, self.y, "Training with another seed", number) for number in range(self.seeds)]
 
     def left_out(self) -> dict[str, TargetScore]:
-        """The real targets take no part, so each source is scored as the only target."""
-        schema, found = self.model.schema_, {}
+        """Hide each source's labels in turn, fit again without the real targets, and score on the hidden labels."""
+        schema, scores = self.model.schema_, {}
         rows = ~np.array(schema.is_target)[self.domain]
         for source in self.sources:
             model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0)
@@ -55,13 +54,13 @@ class Refits:
                 ADAPTED: model.predict(self.X[scored], source, unreadable="guess"),
                 SOURCE_ONLY: model.predict(self.X[scored], adapted=False, unreadable="guess"),
             }
-            found[str(schema.domains[source])] = score_against(self.y[scored], guesses, model.task_ == "classification")
-        return found
+            scores[str(schema.domains[source])] = score_against(self.y[scored], guesses, bool(schema.label.size))
+        return scores
 
-    def _fit(self, rows: np.ndarray, y: pd.Series, stage: str, number: int) -> DomainModel:
+    def _fit(self, rows: np.ndarray, y: pd.Series, stage: str, number: int) -> TableGenerator:
         model = clone(self.model).set_params(task=self.model.task_, random_state=(self.seed + 7919 * (number + 1)))
-        if (graph := getattr(self.model, "graph_", None)) is not None:
-            model.set_params(graph=graph)
+        if isinstance(self.model, CausalGenerator):
+            model.set_params(graph=self.model.graph_)
         total = _PARTS * (self.seeds + len(self.sources))
 
         def report(step: Step) -> bool:

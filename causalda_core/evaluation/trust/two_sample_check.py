@@ -1,4 +1,4 @@
-"""How far generated rows are from real ones, overall and column by column. It needs no labels."""
+"""The two-sample check: how far generated rows are from real ones, overall and column by column."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import TableGenerator
 from causalda_core.models.tabular import design_matrix, sampling
 from causalda_core.models.tabular.invariance_check import snapped
 from causalda_core.stats.threads import one_thread
@@ -19,20 +19,26 @@ _FEWEST_CELLS = 10
 
 
 @dataclass(frozen=True)
-class Likeness:
+class TwoSampleCheck:
+    """How well one domain's generated rows match its real ones.
+
+    Attributes:
+        rows: How many real rows were compared.
+        separability: The AUC of a forest that tells real rows from generated ones: 0.5 if they look alike, up to 1.
+        distances: For each column, the distance between its two distributions, from 0 to 1.
+        chance: For each column, a distance that chance alone hardly ever exceeds.
+    """
+
     rows: int
     separability: float
-    """How often a forest ranks a real row as more real than a generated one: 0.5 if they look alike, up to 1."""
-    columns: dict[str, float]
-    """The largest gap between the two distributions of each column, as a share of the rows."""
+    distances: dict[str, float]
     chance: dict[str, float]
-    """The gap that chance alone hardly ever passes."""
 
 
-def likeness(model: DomainModel, values: np.ndarray, domain: int, seed: int) -> Likeness:
-    """``values`` are the domain's real features, encoded."""
+def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, seed: int) -> TwoSampleCheck:
+    """Compare a domain's real features, encoded as ``values``, with rows generated at its θ."""
     fitted, schema, rng = model.tabular_, model.schema_, np.random.default_rng(seed)
-    # A row that stands twice would be recognised, whatever the generator does.
+    # The forest would recognise a repeated row, however good the generator is.
     distinct = np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_index=True)[1]
     rows = distinct if len(distinct) > 0.7 * len(values) else np.lexsort(values.T)
     real = values[rng.permutation(rows)[:_MOST_ROWS]]
@@ -40,34 +46,38 @@ def likeness(model: DomainModel, values: np.ndarray, domain: int, seed: int) -> 
         drawn = sampling.draw(
             fitted, _GENERATED, fitted.theta[domain], domain, None, torch.Generator().manual_seed(seed)
         )
-    made = schema.encoder.encode(schema.decode(drawn.numpy()))[:, :-1]
-    made[np.isnan(real[rng.integers(len(real), size=len(made))])] = np.nan
-    real, made = np.split(np.where(np.isnan(np.vstack([real, made])), np.nan, snapped(real, made)), [len(real)])
-    columns, chance = {}, {}
-    for column, ours, theirs in zip(schema.encoder.columns, real.T, made.T, strict=False):
-        ours, theirs = ours[np.isfinite(ours)], theirs[np.isfinite(theirs)]
-        if min(len(ours), len(theirs)) >= _FEWEST_CELLS:
-            columns[column.name] = _gap(ours, theirs, column.size)
-            chance[column.name] = float((2 + 0.2 * column.size**0.5) * np.sqrt(1 / len(ours) + 1 / len(theirs)))
-    slots = design_matrix.expand(torch.from_numpy(np.vstack([real, made])), fitted.generator.structure.sizes[:-1])
-    return Likeness(len(real), _separability(slots.numpy(), len(real), seed), columns, chance)
+    generated = schema.encoder.encode(schema.decode(drawn.numpy()))[:, :-1]
+    # Missing values and rounding must not give the real rows away, so the generated rows get the same.
+    generated[np.isnan(real[rng.integers(len(real), size=len(generated))])] = np.nan
+    both = np.where(np.isnan(np.vstack([real, generated])), np.nan, snapped(real, generated))
+    real, generated = np.split(both, [len(real)])
+    distances, chance = {}, {}
+    for column, *pair in zip(schema.encoder.columns, real.T, generated.T, strict=False):
+        real_cells, generated_cells = (cells[np.isfinite(cells)] for cells in pair)
+        if min(len(real_cells), len(generated_cells)) >= _FEWEST_CELLS:
+            distances[column.name] = _distance(real_cells, generated_cells, column.size)
+            error = np.sqrt(1 / len(real_cells) + 1 / len(generated_cells))
+            chance[column.name] = float((2 + 0.2 * column.size**0.5) * error)
+    design = design_matrix.expand(torch.from_numpy(both), fitted.generator.structure.sizes[:-1])
+    return TwoSampleCheck(len(real), _separability(design.numpy(), len(real), seed), distances, chance)
 
 
-def _gap(real: np.ndarray, made: np.ndarray, categories: int) -> float:
+def _distance(real: np.ndarray, generated: np.ndarray, categories: int) -> float:
+    """The Kolmogorov-Smirnov distance for a number, and the total variation distance for categories."""
     if not categories:
-        return float(stats.ks_2samp(real, made, method="asymp").statistic)
-    ours, theirs = (np.bincount(part.astype(int), minlength=categories) / len(part) for part in (real, made))
-    return float(np.abs(ours - theirs).sum() / 2)
+        return float(stats.ks_2samp(real, generated, method="asymp").statistic)
+    first, second = (np.bincount(part.astype(int), minlength=categories) / len(part) for part in (real, generated))
+    return float(np.abs(first - second).sum() / 2)
 
 
-def _separability(slots: np.ndarray, real_rows: int, seed: int) -> float:
-    """Trees cut along the columns, so they also get the real rows' principal axes, where a new tie shows."""
-    slots = np.nan_to_num(slots).clip(-100, 100)
-    slots = (slots - slots.mean(0)) / slots.std(0).clip(1e-6)
-    axes = np.linalg.svd(slots[:real_rows], full_matrices=False)[2]
-    inputs = (
-        np.hstack([slots, slots @ np.vstack([axes[:3], axes[-3:]]).T]) if real_rows > 10 * slots.shape[1] else slots
-    )
-    is_real = np.arange(len(slots)) < real_rows
+def _separability(design: np.ndarray, real_rows: int, seed: int) -> float:
+    """The out-of-bag AUC of a forest, for a design matrix whose first ``real_rows`` rows are the real ones."""
+    design = np.nan_to_num(design).clip(-100, 100)
+    design = (design - design.mean(0)) / design.std(0).clip(1e-6)
+    if real_rows > 10 * design.shape[1]:
+        # Trees cut along single columns. A new link between columns shows better along the principal axes.
+        axes = np.linalg.svd(design[:real_rows], full_matrices=False)[2]
+        design = np.hstack([design, design @ np.vstack([axes[:3], axes[-3:]]).T])
+    is_real = np.arange(len(design)) < real_rows
     forest = ExtraTreesClassifier(100, min_samples_leaf=5, bootstrap=True, oob_score=True, random_state=seed)
-    return float(roc_auc_score(is_real, forest.fit(inputs, is_real).oob_decision_function_[:, 1]))
+    return float(roc_auc_score(is_real, forest.fit(design, is_real).oob_decision_function_[:, 1]))

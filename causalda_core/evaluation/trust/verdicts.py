@@ -8,24 +8,32 @@ from causalda_core.evaluation.scores import TargetScore
 
 @dataclass(frozen=True)
 class Check:
+    """One piece of evidence.
+
+    Attributes:
+        question: What was checked.
+        state: "passed", "failed", "noted" (worth knowing, but no fault) or "not run".
+        finding: The answer, in sentences.
+    """
+
     question: str
     state: str
-    """One of "passed", "failed", "noted" (worth knowing, but no fault) and "not run"."""
     finding: str
 
 
 @dataclass(frozen=True)
 class Trust:
-    """The evidence on one target, none of it from that target's labels.
+    """The result of `check_trust` for one target. None of it comes from that target's labels.
 
     Attributes:
+        domain: The target's name.
         verdict: "sound", "doubtful", or "against" where the source-only prediction is the safer one.
         summary: The same in one sentence.
         checks: Each question, with its state and finding.
         separability: How well real rows can be told from generated ones: 0.5 if not at all, up to 1.
-        columns: For each column, the largest gap between its real and generated distributions.
-        misfits: The columns whose gap is more than chance and the sources' own gaps account for.
-        outside: How far θ lies outside the sources', in lengths of their own spread. None with one source.
+        columns: For each column, the distance between its real and generated distributions, from 0 to 1.
+        misfits: The columns whose distance is larger than chance and the sources' own distances explain.
+        outside: How far θ lies outside the sources', as a multiple of their spread. None with one source.
         agreement: The share of rows on which other seeds agree with the model. None if they were not trained.
         left_out: For each source that was treated as the target, the adapted and the source-only score.
         changed: The share of rows whose prediction adapting changes.
@@ -45,6 +53,7 @@ class Trust:
 
     @property
     def warns(self) -> bool:
+        """Whether the verdict is anything but "sound"."""
         return self.verdict != "sound"
 
     def __str__(self) -> str:
@@ -52,6 +61,7 @@ class Trust:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Trust":
+        """Read what any release stored. A left-out score of format 1 lacks fields, and gets their defaults."""
         checks = [Check(**check) for check in stored["checks"]]
-        left_out = {name: TargetScore(**found) for name, found in stored["left_out"].items()}
+        left_out = {name: TargetScore(**score) for name, score in stored["left_out"].items()}
         return replace(cls(**stored), checks=checks, left_out=left_out)

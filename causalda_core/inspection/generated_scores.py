@@ -1,4 +1,4 @@
-"""The leading metric on generated rows, for the stress test and `what_changed`."""
+"""Scoring a model's own predictors on generated rows, whose labels are known. Rows are encoded, with the label last."""
 
 from collections.abc import Iterable
 
@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, IMBALANCED, class_metric
-from causalda_core.inspection.generated_losses import row_scores
-from causalda_core.models.domain_model import DomainModel
+from causalda_core.models.protocols import TableGenerator
 from causalda_core.models.tabular.model import TabularModel
 
 _ROWS = 1000
@@ -17,13 +16,13 @@ _ABSENT = 1e-5
 
 
 def rows_at(fitted: TabularModel, theta: Tensor, shares: Tensor, noise: Tensor) -> Tensor:
-    """A generated row for each row of noise. ``shares`` are the label's, unless it has causes."""
+    """Generate a row for each row of noise. The labels follow ``shares``, unless the graph gives the label causes."""
     labels = fitted.prior.evenly(shares, len(noise))
     return fitted.on_levels(fitted.generate(labels, fitted.noise.shaped(noise, labels), theta))
 
 
-def leading_metric(model: DomainModel, domains: Iterable[int], seed: int, imbalanced: float = IMBALANCED) -> str:
-    """Balanced accuracy if any of these domains needs it, by the rule for held-out labels."""
+def leading_metric(model: TableGenerator, domains: Iterable[int], seed: int, imbalanced: float = IMBALANCED) -> str:
+    """Choose the metric by the rule for held-out labels: balanced accuracy if any of these domains needs it."""
     if model.task_ != "classification":
         return ABSOLUTE_ERROR
     fitted = model.tabular_
@@ -44,18 +43,27 @@ def scoring_shares(shares: Tensor, metric: str) -> Tensor:
     return present / present.sum() if metric == BALANCED_ACCURACY else shares
 
 
-def score(model: DomainModel, rows: Tensor, domain: int, metric: str) -> float:
-    """The score of a domain's predictor on generated rows, whose last column is the label."""
+def row_scores(model: TableGenerator, rows: Tensor, domain: int) -> Tensor:
+    """Score a domain's predictor on each row: 1 for the right class, or the absolute error in the label's units."""
+    fitted = model.tabular_
+    answers = fitted.answers(fitted.design_matrix(rows[:, fitted.inputs]), domain)
+    if model.task_ == "classification":
+        return (answers.argmax(1) == rows[:, -1]).double()
+    return (answers[:, 0] - rows[:, -1]).abs() * model.label_column_.scale
+
+
+def score(model: TableGenerator, rows: Tensor, domain: int, metric: str) -> float:
+    """The score of a domain's predictor on all the rows together."""
     scores, labels = row_scores(model, rows, domain), rows[:, -1]
     if metric == BALANCED_ACCURACY:
         return float(torch.stack([scores[labels == label].mean() for label in labels.unique()]).mean())
     return float(scores.mean())
 
 
-def guessing_score(model: DomainModel, rows: Tensor, metric: str) -> float:
+def guessing_score(model: TableGenerator, rows: Tensor, metric: str) -> float:
     """The score of the best constant prediction."""
     labels = rows[:, -1]
     if metric == ABSOLUTE_ERROR:
-        return float((labels - labels.median()).abs().mean()) * model.schema_.label.scale
+        return float((labels - labels.median()).abs().mean()) * model.label_column_.scale
     counts = labels.unique(return_counts=True)[1]
     return 1 / len(counts) if metric == BALANCED_ACCURACY else float(counts.max()) / len(labels)
