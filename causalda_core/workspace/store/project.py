@@ -129,27 +129,6 @@ class Project:
         """Replace the manifest. The caller holds `locked`, unless nobody else knows the project yet."""
         files.write_bytes(self.folder / "project.json", manifest.to_bytes())
 
-    # The former methods, until their callers have moved.
-    def __getattr__(self, name: str) -> Any:
-        from functools import partial
-        from importlib import import_module
-
-        places = {"change_roles": "history.change_roles", "set_uploads": "project_files.replace_all"}
-        places |= {"make_domains": "made_domains.make_domains", "own_stock": "made_domains.own_images_key"}
-        places |= {"stock": "made_domains.base_images", "how_made": "made_domains.how_made"}
-        if name == "set_operations":
-            return partial(import_module("tests.projects").set_operations, self)
-        if name not in places:
-            raise AttributeError(name)
-        module, function = places[name].split(".")
-        return partial(getattr(import_module(f"causalda_core.workspace.store.{module}"), function), self)
-
-    @staticmethod
-    def from_maker(*arguments: Any) -> Any:
-        from importlib import import_module
-
-        return import_module("causalda_core.workspace.store.made_domains").new_project(*arguments)
-
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold this while reading, changing and writing back, since tabs and workers share the folder."""
