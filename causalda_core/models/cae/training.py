@@ -35,7 +35,7 @@ from causalda_core.settings import CAESettings
 _BATCH, _WARM_UP_STEPS = 128, 30
 _RATE_FOR_ONE_COLUMN, _HIGHEST_RATE = 0.03, 0.01
 _DROPOUT, _COLUMNS_FOR_HALF_DROPOUT = 0.8, 40
-"""The rate at which inputs are dropped rises towards the first figure with their number."""
+"""The more inputs there are, the nearer their dropout rate comes to the first figure."""
 _ENOUGH_COLUMNS, _MOST_DROPOUT = 250, 0.9
 """Of thousands of columns it is enough to keep this many, so the rate may rise further."""
 _HIDDEN_DROPOUT = 0.65
@@ -185,8 +185,8 @@ class CAETraining:
         dag = fit_dag(covariance, self.node_of, self.recipe.sparsity)
         self.dag = completed(dag, covariance) if self.recipe.completes_blanket else dag
         self.dag_weights = torch.tensor(self.dag.weights, dtype=torch.float32)
-        splits = self.settings.structure_weight > 0 and self.blanket.any()
-        self.network.blanket = torch.tensor(self.blanket | (not splits), dtype=torch.float32)
+        reads_all = self.settings.structure_weight == 0 or not self.blanket.any()
+        self.network.blanket = torch.ones(self.codes) if reads_all else torch.tensor(self.blanket, dtype=torch.float32)
         return self.dag
 
     def _fit_classifier(self) -> None:
@@ -204,9 +204,9 @@ class CAETraining:
         weight = torch.zeros(np.size(model.intercept_), self.codes)
         weight[:, used] = torch.tensor(model.coef_, dtype=torch.float32) / spread
         bias = torch.tensor(model.intercept_, dtype=torch.float32).reshape(-1) - weight[:, used] @ centre
-        if self.classes == 2:
+        if self.classes == 2:  # scikit-learn has one logit for two classes
             weight, bias = torch.cat([-weight, weight]) / 2, torch.cat([-bias, bias]) / 2
-        order = self.output_order
+        order = self.output_order  # back to the order of the user's classes
         self.network.classifier.load_state_dict({"weight": weight[order], "bias": bias[order]})
 
     @torch.no_grad()

@@ -27,18 +27,17 @@ def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.
     """A copy of the model with one more domain, given its images as bytes, and their classes or `UNLABELLED`."""
     rows = at_most(torch.arange(len(pixels)), _MOST_IMAGES, rng)
     pixels, labels, generator = pixels[rows.numpy()], labels[rows], old.generator
-    classes, noise = (
-        torch.multinomial(old.shares[-1], _STAND_INS, True, generator=rng),
-        generator.noise(_STAND_INS, rng),
-    )
+    classes = torch.multinomial(old.shares[-1], _STAND_INS, True, generator=rng)
+    noise = generator.noise(_STAND_INS, rng)
 
     def common(theta: Tensor, count: int) -> Tensor:
         return generator.common(classes[:count], noise[:count], theta.expand(count, -1))
 
     stand_ins = (255 * channels_last(common(0 * old.theta[0], _STAND_INS))).round().astype(np.uint8)
     domain = torch.repeat_interleave(torch.tensor([_STAND_INS, len(pixels)]))
+    is_target = torch.tensor([False, True])
     both = RealImages(
-        np.vstack([stand_ins, pixels]), torch.cat([classes, labels]), domain, old.shares.shape[1], torch.arange(2) > 0
+        np.vstack([stand_ins, pixels]), torch.cat([classes, labels]), domain, old.shares.shape[1], is_target
     )
     view = Views(alignment.align(both, rng, lambda: True, anchor=0).table[1:])
 

@@ -21,6 +21,7 @@ from causalda_core.models.optimisation import minimise
 
 _MOST_IMAGES = 3000
 _SIDE = 20
+"""Summaries are shrunk to this many pixels a side, which is enough to find a warp."""
 _COMPONENTS = 24
 _ANGLES = 24
 _SCALES = (0.7, 1.0, 1.4)

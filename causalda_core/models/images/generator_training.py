@@ -23,8 +23,10 @@ _KL_WEIGHT = 0.7
 """Below the 1 of a plain VAE, so that the codes keep more detail."""
 _MMD_WEIGHT = 1000.0
 _TEXTURE_WEIGHT = 300.0
-_DIRECTIONS, _MOST_PATCHES = 24, 2000
 _CLASS_WEIGHT = 3.0
+"""These weigh the MMD, the patches' distance and the critic's loss, beside a VAE loss that sums over the pixels."""
+_DIRECTIONS, _MOST_PATCHES = 24, 2000
+"""The random projections of the sliced Wasserstein distance, and the patches that it compares."""
 _MOST_CODES = 20_000
 _RIDGE = 0.01
 _SHRINKAGE_IMAGES = 50

@@ -21,6 +21,7 @@ from causalda_core.models.optimisation import Report, minimise
 
 _BATCHES_BETWEEN_GUESSES = 250
 _MOST_GUESSES = 8000
+"""The most unlabelled images in one round of guessing, over all domains. It bounds the round's cost."""
 SMOOTHING = 0.05
 """Label smoothing: the share of each label that training spreads evenly over all classes."""
 
@@ -109,13 +110,11 @@ class PredictorTraining:
         domain = real.domain[rows]
         images = [views.undo(real[rows], domain)] if len(rows) else []
         if self.generator is not None and generated_count:
-            targets = pick((real.is_target | ~real.is_target.any()).nonzero()[:, 0], generated_count, rng)
+            candidates = real.is_target.nonzero()[:, 0] if real.is_target.any() else torch.arange(real.domains)
+            targets = pick(candidates, generated_count, rng)
             generated_labels = pick(real.labels[real.labels != UNLABELLED], generated_count, rng)
-            images.append(
-                self.generator.common(
-                    generated_labels, self.generator.noise(generated_count, rng), self.generator.theta[targets]
-                )
-            )
+            noise = self.generator.noise(generated_count, rng)
+            images.append(self.generator.common(generated_labels, noise, self.generator.theta[targets]))
             labels, domain = torch.cat([labels, generated_labels]), torch.cat([domain, targets])
         batch = torch.cat(images)
         return (augment(batch, views.tones(domain)[2], rng) if self.recipe.augmentation else batch), labels

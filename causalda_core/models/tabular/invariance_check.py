@@ -33,9 +33,11 @@ def unmarked_changes(fit: FitResult, context: FitContext) -> list[int]:
         for column in module.columns
         if not module.theta_dim and column != structure.label
     }
+    if not parents_of:
+        return []
     targets = fit.rows.targets
     changed: set[int] = set()
-    for target in targets if parents_of else ():
+    for target in targets:
         rows = fit.rows.exact.of(target)
         real = rows[torch.randperm(len(rows), generator=context.rng)[:_MOST_ROWS], :-1].double().numpy()
         generated = _counterfactual_rows(fit, target, context.rng)[:, :-1].double().numpy()

@@ -23,13 +23,12 @@ _CANDIDATES_PER_ROW = 20
 
 def sample_rows(schema: Schema, model: TabularModel, request: SampleRequest) -> pd.DataFrame:
     """The generated rows in the user's units, with the label as the last column."""
-    shares = (
-        None if request.prior_weights is None else label_shares(request.prior_weights, schema, model, request.theta)
-    )
-    held = {} if request.do is None else _held_values(request.do, schema.encoder, model, request.labels is not None)
+    weights, do = request.prior_weights, request.do
+    shares = None if weights is None else label_shares(weights, schema, model, request.theta)
+    held = {} if do is None else _held_values(do, schema.encoder, model, request.labels is not None)
     values = draw(model, request.rows, request.theta, request.domain, request.labels, request.rng, held, shares)
     frame = schema.decode(values.numpy())
-    for name, value in () if request.do is None else request.do.items():
+    for name, value in () if do is None else do.items():
         if not schema.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
             frame[str(name)] = pd.to_numeric(value)
     return frame

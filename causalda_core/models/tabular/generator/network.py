@@ -158,9 +158,8 @@ class Generator(nn.Module):
 
     def _intervene(self, held: Mapping[int, float], columns: list[int], generated: Tensor) -> tuple[Tensor, Tensor]:
         """A layer's values and signals, with the ``held`` columns set to their values."""
-        generated = torch.stack(
-            [row * 0 + held[c] if c in held else row for c, row in zip(columns, generated, strict=True)]
-        )
+        pairs = zip(columns, generated, strict=True)
+        generated = torch.stack([row * 0 + held[column] if column in held else row for column, row in pairs])
         return generated, expand(generated.T, [self.structure.sizes[column] for column in columns]).T
 
     def _groups(self) -> list[dict[int, list[int]]]:
@@ -188,9 +187,8 @@ class Generator(nn.Module):
         coordinates = _ragged([[1 + place for place in ranges[module]] for module in members], 0)
         sizes = [structure.sizes[column] for column in columns]
         reads_label = tuple(structure.label in structure.modules[module].parents for module in members)
-        shape = Dimensions(
-            len(members), len(columns) // len(members), inputs.shape[1], coordinates.shape[1], reads_label
-        )
+        width = len(columns) // len(members)
+        shape = Dimensions(len(members), width, inputs.shape[1], coordinates.shape[1], reads_label)
         mechanisms: Mechanisms
         if structure.perceptron:
             shape = shape._replace(hidden=structure.perceptron[0])
@@ -204,7 +202,8 @@ class Generator(nn.Module):
     def _place_signals(self, column: int) -> None:
         """Give a column the next free positions among the signals."""
         start = next(reversed(self.signal_ranges.values()), range(1 + self._module_noises)).stop
-        width = self.structure.sizes[column] or 1 + LABEL_BUMPS * (self._has_bumps and column == self.structure.label)
+        bumps = LABEL_BUMPS if self._has_bumps and column == self.structure.label else 0
+        width = self.structure.sizes[column] or 1 + bumps
         self.signal_ranges[column] = range(start, start + width)
 
     def _first_signals(self, labels: Tensor, noise: Tensor) -> Tensor:

@@ -29,8 +29,8 @@ class Noise(nn.Module):
     def __init__(self, structure: Structure) -> None:
         super().__init__()
         self.structure = structure
-        self.groups = [list(module.columns) for module in structure.modules if len(module.columns) > 1]
-        self.groups = [] if structure.perceptron else self.groups
+        correlated = () if structure.perceptron else structure.modules
+        self.groups = [list(module.columns) for module in correlated if len(module.columns) > 1]
         factors = min(_MOST_FACTORS, max(map(len, self.groups), default=0))
         self.register_buffer("loadings", torch.zeros(structure.noise_width, factors))
         self.register_buffer("shapes", torch.zeros(0, structure.noise_width, _QUANTILES))
@@ -71,7 +71,8 @@ class Noise(nn.Module):
             return noise
         places = (torch.special.ndtr(noise) * _QUANTILES - 0.5).clamp(0, _QUANTILES - 1)
         below = places.long().clamp_max(_QUANTILES - 2)
-        group, column = labels.long()[:, None] * (len(self.shapes) > 1), torch.arange(noise.shape[1])
+        group = labels.long()[:, None] if len(self.shapes) > 1 else 0
+        column = torch.arange(noise.shape[1])
         reshaped = self.shapes[group, column, below].lerp(self.shapes[group, column, below + 1], places - below)
         return reshaped.where(reshaped.isfinite(), noise)
 

@@ -59,7 +59,9 @@ def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContex
 
 def count_generated_labels(model: GenerativeModel, rows: TrainingRows, bank: NoiseBank) -> None:
     """If the label has causes, set each target's label prior to the shares among its generated rows."""
-    for target in () if model.prior.is_root else rows.targets:
+    if model.prior.is_root:
+        return
+    for target in rows.targets:
         labels = model.generate(bank.labels, bank.noise, model.theta[target])[:, -1]
         model.prior.assume(target, rows.unlabelled_share(target), model.prior.count(labels))
 

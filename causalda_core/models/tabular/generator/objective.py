@@ -28,6 +28,7 @@ _ALL_EFFECTS_FROM = 0.6
 _LEAST_SKILL = 0.55
 """Unlabelled rows show how a change depends on the label only if they give the label away (the paper's A5)."""
 _DOMAINS_PER_STEP = 3
+"""Targets take turns beyond this number, so that a step's cost does not grow with them."""
 _MARGINAL_WEIGHT = 4.0
 _STRETCHES = (1.0, 1.5, 2.0, 3.0, 4.5)
 """The multiples of a known domain's θ at which a target may start."""
@@ -88,7 +89,7 @@ class Objective:
             loss = loss + self.columns * joint
             figures["source_mmd"] = joint.item()
         if self.targets and freedom is not None:
-            if self._freedom((step - 1) / schedule.planned) is None:
+            if self._freedom((step - 1) / schedule.planned) is None:  # the targets join at this step
                 self._place_targets(values[:, -1], noise)
             chosen = self._targets_at(step)
             terms = [
@@ -141,8 +142,8 @@ class Objective:
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:
         """Start each target without labels at the source that it resembles most, or past that source."""
-        for target in self.targets if len(self.sources) > 1 else ():
-            if target not in self.sources:
+        for target in self.targets:
+            if len(self.sources) > 1 and target not in self.sources:
                 self._start_near(target, labels, noise, self.generator.theta()[list(self.sources)])
 
     def _start_near(self, target: int, labels: Tensor, noise: Tensor, candidates: Tensor) -> None:

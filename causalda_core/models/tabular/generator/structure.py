@@ -118,7 +118,8 @@ def following(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int
     for nodes in graph.modules():
         parents = {parent for node in nodes for parent in graph.parents(node)} - set(nodes)
         if label in nodes:
-            modules += [module([label], parents)] if parents else []
+            if parents:
+                modules.append(module([label], parents))
             parents = parents | {label}
         if features := [node for node in nodes if node != label]:
             modules.append(module(features, parents))

@@ -118,9 +118,8 @@ def best_votes(answers: Iterable[Tensor], labels: Iterable[Tensor], classes: int
         return float(errors.mean() * (1 + _SHRINKAGE_ROWS / len(truth) * (votes[:-1].square().sum() + votes[-1].log())))
 
     tenths = [(a / 10, b / 10, (10 - a - b) / 10) for a in range(11) for b in range(11 - a)]
-    return min(
-        torch.tensor([(*votes, power) for votes in tenths for power in _SHARPNESSES[: 4 if classes else 1]]), key=cost
-    )
+    powers = _SHARPNESSES if classes else (1.0,)
+    return min(torch.tensor([(*votes, power) for votes in tenths for power in powers]), key=cost)
 
 
 def _inputs(tensors: Mapping[str, Tensor], design: Tensor) -> Tensor:

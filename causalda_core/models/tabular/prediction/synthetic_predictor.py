@@ -68,7 +68,7 @@ class SyntheticPredictor:
         tensors |= network
         truth = functional.one_hot(labels[:held_out].long(), classes) if classes else labels[:held_out, None]
         share = _network_share(_network(tensors, inputs[:held_out]), trees.answers(tensors, inputs[:held_out]), truth)
-        return cls(tensors | {"network_share": share * finished})
+        return cls(tensors | {"network_share": share if finished else torch.zeros_like(share)})
 
     def __call__(self, design: Tensor) -> Tensor:
         tensors, answers = design_matrix.in_double(self.tensors), []

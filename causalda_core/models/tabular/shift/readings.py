@@ -111,7 +111,8 @@ class Difference:
 
     def by_modules(self, with_prior: bool) -> ShiftReading:
         """The reading in which modules changed and, if ``with_prior``, the label prior too."""
-        return self._fit(self.label_design if with_prior else self.label_design[:, :1] * 0, _MOST_CHANGES)
+        no_tilt = np.zeros((len(self.source), 1))
+        return self._fit(self.label_design if with_prior else no_tilt, _MOST_CHANGES)
 
     def by_selection(self) -> tuple[ShiftReading, float]:
         """The reading in which only the cases differ, and the effective number of source rows under its weights."""
