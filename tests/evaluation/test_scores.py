@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import causalda_core as cda
-from causalda_core.data.audit.shifted_columns import most_shifted
+from causalda_core.data.audit.summary import most_shifted
 from causalda_core.evaluation import BASELINES
 from causalda_core.evaluation.baselines import source_only
 from causalda_core.evaluation.score_targets import baselines_ahead, evaluate

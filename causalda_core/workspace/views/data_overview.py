@@ -10,8 +10,7 @@ import plotly.graph_objects as go
 
 from causalda_core.data.audit.checks import audit, gaps_by_domain
 from causalda_core.data.audit.findings import Finding
-from causalda_core.data.audit.shifted_columns import most_shifted
-from causalda_core.data.audit.summary import describe_columns, describe_domains
+from causalda_core.data.audit.summary import describe_columns, describe_domains, most_shifted
 from causalda_core.data.role_guessing import domains_in, same_domains
 from causalda_core.data.roles import Roles, Split, merging_notes, split, with_choice
 from causalda_core.data.transforms.operations import Operation, described, in_domains, label_columns, with_operation

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from causalda_core.data.audit.shifted_columns import most_shifted
+from causalda_core.data.audit.summary import most_shifted
 from causalda_core.errors import quoted
 from causalda_core.inspection.attribution import Changes, what_changed
 from causalda_core.inspection.codes import CodeView
