@@ -55,6 +55,15 @@ class CAE(TransformerMixin, Model):
         label_, task_, classes_, image_shape_, notes_, stopped_: As for `GDAN`.
 
     Example:
+        >>> import numpy as np, pandas as pd, causalda_core as cda
+        >>> rng = np.random.default_rng(0)
+        >>> ill = pd.Series(rng.choice(["no", "yes"], 200), name="ill")
+        >>> X = pd.DataFrame({"fever": rng.normal(37 + 2 * (ill == "yes"), 0.3), "age": rng.normal(50, 10, 200)})
+        >>> model = cda.CAE(rounds=2, random_state=0).fit(X, ill)
+        >>> model.predict(pd.DataFrame({"fever": [37.0, 39.0], "age": [50, 50]})).tolist()
+        ['no', 'yes']
+        >>> model.transform(X).shape
+        (200, 4)
     """
 
     kind = "cae"
