@@ -44,7 +44,7 @@ def test_a_mistyped_link_falls_back_to_the_usual_settings(link):
 
 
 def test_every_word_that_a_help_text_asks_for_is_in_the_glossary():
-    sources = [*(app_folder() / "pages").glob("*.py"), *(app_folder() / "causalda_core" / "ui").glob("*.py")]
+    sources = [*(app_folder() / "pages").glob("*.py"), *(app_folder() / "causalda_core" / "ui").rglob("*.py")]
     calls = [call for path in sources for call in re.findall(r"\bmeaning\((.*?)\)", path.read_text("utf-8"))]
     asked = {word for call in calls for word in re.findall(r'"(.*?)"', call)}
     assert len(asked) > 15 and asked <= set(GLOSSARY)
