@@ -1,5 +1,5 @@
-// Takes a slider's place to the server. One move is on its way at a time, so the page follows a drag as fast as the
-// server can draw it. A move that gets no answer is sent again, since a later run of the page can cut its run short.
+// Sends a slider's position to the server. Only one move is sent at a time, so the page follows a drag as fast as the
+// server can draw it. A move that gets no answer is sent again, since a later rerun of the page can interrupt it.
 
 const PATIENCE_MS = 1500;
 
@@ -7,7 +7,7 @@ class Courier {
   // `place` gives what to send, and `stop` ends any motion. The root is marked as busy while a move is on its way.
   constructor(root, place, stop = () => {}) {
     Object.assign(this, { root, place, promised: [] });
-    // A download asks for this. Another tab may have stored its own place since, so it is sent even if unchanged.
+    // Before a download, send the position even if it is unchanged, since another tab may have stored its own.
     const report = ({ detail }) => {
       if (!root.isConnected) return window.removeEventListener('causalda-report', report);
       stop();

@@ -88,7 +88,7 @@ class Editor {
       const inCycle = cycle.some((name, index) => name === edge.from && cycle[index + 1] === edge.to);
       return edgeLook(edge, theme, { chosen: edge === this.selection.edge, near: lit && near, faded: lit && !near, hidden: hidden.has(edge.from) || hidden.has(edge.to), inCycle });
     });
-    // Drawing under the user's hand would drop what it holds.
+    // Redrawing during a drag would drop the node or edge that is being dragged.
     const picture = JSON.stringify([nodeLooks, edgeLooks, cycle]);
     if (picture === this.picture || this.dragging) return;
     this.picture = picture;

@@ -16,7 +16,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (root.key !== key) {
     root.key = key;
     const before = root.sweep?.leave();
-    // New noise goes on from where the old was. Other domains start afresh.
+    // After new noise, θ stays where it was. After a change of domains, it goes back to the start.
     root.sweep = new Sweep(root, scene, String(before?.ends) === String(scene.ends) ? before : view);
   }
   if (!view.stored) return;

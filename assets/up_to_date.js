@@ -1,7 +1,7 @@
 // Holds a download back until the server has run the page with the controls as they are on screen.
 // ui/shared/downloads.py is the server's half.
 
-// The click that waits, by the component's key. A run may move the component, which builds it anew.
+// Waiting clicks, by the component's key. They are kept out here, since a rerun may build the component anew.
 const waitingClicks = (window.causaldaClicks ??= new Map());
 
 // Call this each time the component is drawn. It gives the function that starts a download, and calls

@@ -6,7 +6,7 @@ from causalda_core.ui import shell
 from causalda_core.ui.predict import new_rows
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.prediction_table import download_button, first_rows
-from causalda_core.ui.shared.text import messages, plain
+from causalda_core.ui.shared.text import messages
 
 shell.ensure()
 
@@ -21,8 +21,7 @@ with right, messages():
 with messages():
     if rows is not None and (predictions := new_rows.predictions_for(rows)) is not None:
         st.subheader("Predictions", anchor=False)
-        for remark in predictions.remarks:
-            st.warning(plain(remark))
+        new_rows.remarks(predictions)
         table = predictions.table
         download_button(lambda: table, "predictions.csv")
         first_rows(predictions, rows.table.images, len(table))

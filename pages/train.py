@@ -6,7 +6,7 @@ from causalda_core.settings import WIDE, on_theta_dim
 from causalda_core.ui import shell
 from causalda_core.ui.evaluate import trust_panel
 from causalda_core.ui.shared import gates, job_panel, managing, navigation
-from causalda_core.ui.shared.remarks import caveats, go_on_button
+from causalda_core.ui.shared.caveats import caveats, resume_button
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.ui.train import training_form
@@ -71,7 +71,7 @@ elif latest.finished:
     script_box("train", lambda: scripts.of_model(latest))
 else:
     job_panel.ending(latest.job)
-    go_on_button(latest)
+    resume_button(latest)
     if can_resume(latest):
         job_panel.learning(latest.job, latest.job.status())
 

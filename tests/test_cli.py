@@ -159,7 +159,7 @@ def test_data_sent_to_a_stream_has_no_note_or_summary_in_it(run, study, gdan):
         ("predict m.cda west.csv", lambda path: len(pd.read_csv(path)), 250, "Wrote 250 predictions"),
         ("sample m.cda -n 7", lambda path: len(pd.read_csv(path)), 7, "Wrote 7 rows"),
         ("discover wards.csv --label disease", lambda path: cda.CausalGraph.load(path).label, "disease", "Note: Left"),
-        ("fit wards.csv --label disease --model cae --steps 2", lambda path: cda.load(path).label_, "disease", "Note:"),
+        ("fit wards.csv --label disease --model cae --steps 2", lambda path: cda.load(path).label_, "disease", "codes"),
     ):
         with Path("stream").open("wb") as stream:
             status, output, errors = run(f"{line} -o /dev/fd/{stream.fileno()}")

@@ -23,6 +23,8 @@ class Predictions:
     added: list[str]
     """The columns after the user's own: the prediction, each class's probability and, if any is empty, the reason."""
     remarks: list[str]
+    reasons: pd.Series
+    """For each row without a prediction, by its position in the table, why it has none."""
 
 
 def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Predictions:
@@ -50,4 +52,4 @@ def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Pred
             name += "_new"
         table[name] = values.reindex(all_rows)
         added.append(name)
-    return Predictions(table, added, remarks)
+    return Predictions(table, added, remarks, reasons.dropna())

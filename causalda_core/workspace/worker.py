@@ -64,21 +64,22 @@ class Monitor:
             self._previewed = time.monotonic()
         return not self.job.stop_asked
 
-    def say(self, state: str, stage: str) -> None:
+    def announce(self, state: str, stage: str) -> None:
         with self._lock:
             self.status.state, self.status.stage, self.status.seconds_left = state, stage, None
 
     def waiting(self, place: int) -> None:
-        self.say("queued", f"Waiting for a free core: number {place} in the queue")
+        self.announce("queued", f"Waiting for a free core: number {place} in the queue")
         if self.job.stop_asked:
             raise Stopped
 
     def admitted(self, ticket: Path, limited: bool) -> None:
+        """Note that the job's turn has come. A ``limited`` job, a visitor's, gets a deadline and a low priority."""
         self._ticket = ticket
         if limited:
             self._deadline = time.monotonic() + quotas.job_seconds()
             self._set_priority(_BEHIND_THE_PAGES)
-        self.say("running", "Getting ready")
+        self.announce("running", "Getting ready")
 
     def _set_priority(self, niceness: int) -> None:
         """Set the niceness of the worker's session, on Linux. Unlike a process's own, it can be lowered again."""
@@ -141,7 +142,7 @@ class Monitor:
                 self.job.report(self.status)
 
     def _chart(self, step: Step) -> None:
-        """One batch's loss is noisy, so each point of the chart is the mean of a few steps. CAE's are rounds."""
+        """Add to the history of losses: the mean of a few steps, as one batch's is noisy, or for CAE each round's."""
         if "round" in step.figures:
             for name, value in step.figures.items():
                 self.status.history.setdefault(name, []).append([step.figures["round"], value])
@@ -165,7 +166,7 @@ def work(job: Job, own_process: bool = False, for_a_visitor: bool = True) -> Non
                 with preloading.loading():  # only now, so that a waiting worker does not hold torch in memory
                     from causalda_core.workspace.tasks import TASKS
 
-                TASKS[job.request.kind](job, monitor, lambda stage: monitor.say("running", stage))
+                TASKS[job.request.kind](job, monitor, lambda stage: monitor.announce("running", stage))
             status.state, status.fraction = "done", 1.0
         except Stopped:
             status.state = "stopped"

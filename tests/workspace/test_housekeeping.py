@@ -17,7 +17,7 @@ from causalda_core.workspace import housekeeping, worker
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.added_domain import add_domain
 from causalda_core.workspace.runs.predictions import predictions_of
-from causalda_core.workspace.runs.retraining import can_resume
+from causalda_core.workspace.runs.retraining import can_resume, resume
 from causalda_core.workspace.runs.run import Run, runs_of
 from causalda_core.workspace.server import access, classroom
 from causalda_core.workspace.store import project_files
@@ -110,7 +110,7 @@ def test_a_full_or_read_only_disk_gives_a_message_and_changes_nothing(project, m
             lambda: housekeeping.copied(project),
             lambda: housekeeping.copy_run(run),
             lambda: project_files.replace_all(project, [File("b.csv", b"a,b\n1,2\n")]),
-            run.going_on,
+            lambda: resume(run),
         ):
             with pytest.raises(InputError, match=os.strerror(code)):
                 change()
@@ -148,7 +148,7 @@ def test_a_visitor_has_one_job_at_a_time_a_time_limit_and_a_disk_quota(project, 
     worker.work(job)
     assert runs_of(project)[0].result().stopped and "this server's limit" in job.status().error
     monkeypatch.setenv("CAUSALDA_QUOTA_MB", "0")
-    for change in (lambda: classroom.claim(Project.from_demo("penguins"), "ann"), lambda: second.set_operations([])):
+    for change in (lambda: classroom.claim(Project.from_demo("penguins"), "ann"), lambda: set_operations(second, [])):
         with pytest.raises(InputError, match="does not fit"):
             change()
     assert len(Project.recent(None)) == 2

@@ -39,7 +39,8 @@ def scores(run: Run) -> None:
 
 
 def stress(run: Run) -> None:
-    (source, target), domains, domain = run.pair, run.model().domains_, run.job.data().domain
+    source, target = run.pair
+    domains, domain = run.model().domains_, run.job.data().domain
     assert domain is not None
     with st.container(horizontal=True):
         first = st.selectbox("Source", domains, width=220, **remembered(run, "stress from", source))

@@ -1,4 +1,4 @@
-"""Can I trust it? A target's verdict, the checks behind it, and the way to the deeper ones."""
+"""Can I trust it? A target's verdict, the checks behind it, and the button that starts the deeper checks."""
 
 import pandas as pd
 import streamlit as st

@@ -34,63 +34,63 @@ _SHOWN_ROWS = 1500
 
 def table_explorer(run: Run) -> None:
     first, second = domain_pair(run)
-    setting, ranked = SliderPositions.of(run, first, second), queries.ranked_columns(run)
+    position, ranked = SliderPositions.of(run, first, second), queries.ranked_columns(run)
     domain = run.job.data().domain
     assert domain is not None
     colours, sliders = domain_colours(domain.unique()), st.container()
     columns, pair, places, holding, changes = st.tabs(_TABS, key="explore-tab", on_change="rerun")
     with sliders:
-        theta_sliders(setting, colours, drawn_live=not pair.open)
+        theta_sliders(position, colours, drawn_live=not pair.open)
     held = None
     if columns.open:
         with columns:
-            _each_column(setting, ranked)
+            _each_column(position, ranked)
     if pair.open:
         with pair:
-            _two_columns(setting, ranked)
+            _two_columns(position, ranked)
     if places.open:
         with places, messages():
-            _domain_map(setting, ranked, colours)
+            _domain_map(position, ranked, colours)
     if holding.open:
         with holding, messages():
-            held = _intervene(setting)
+            held = _intervene(position)
     if changes.open:
         with changes, messages():
-            _what_changed(setting)
+            _what_changed(position)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = st.number_input("Rows to generate", 10, 100_000, 1000, 500, width=200)
         download_button(
-            "Download generated rows", lambda: csv_bytes(setting.rows(count, held)), "generated.csv", "text/csv"
+            "Download generated rows", lambda: csv_bytes(position.rows(count, held)), "generated.csv", "text/csv"
         )
     if changes.open:
         script_box("explore", lambda: scripts.of_changes(run, first, second))
     else:
-        script_box("explore", lambda: scripts.of_samples(run, setting.arguments, count, SEED, held))
+        script_box("explore", lambda: scripts.of_samples(run, position.arguments, count, SEED, held))
 
 
-def _each_column(setting: SliderPositions, ranked: Sequence[str]) -> None:
-    run, label, curves = setting.run, setting.model.label_, st.container()
+def _each_column(position: SliderPositions, ranked: Sequence[str]) -> None:
+    run, label, curves = position.run, position.model.label_, st.container()
     names, usual = [*ranked, label], [*ranked[:5], label]
     shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
     if shown:
         with curves:
-            component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(setting, shown))
+            component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(position, shown))
         still = st.expander("As a figure to download", icon=":material/image:", key="still", on_change="rerun")
         if still.open:
-            chart(marginals(_groups(setting), shown), "generated", "Generated beside real rows, by column", still)
+            chart(marginals(_groups(position), shown), "generated", "Generated beside real rows, by column", still)
 
 
-def _two_columns(setting: SliderPositions, ranked: Sequence[str]) -> None:
+def _two_columns(position: SliderPositions, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
-    names = [*ranked, setting.model.label_]
-    x = controls.selectbox("Across", names, **remembered(setting.run, "x", names[0], names))
-    y = controls.selectbox("Up", names, **remembered(setting.run, "y", names[1], names))
-    chart(scatter(_groups(setting), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
+    names = [*ranked, position.model.label_]
+    x = controls.selectbox("Across", names, **remembered(position.run, "x", names[0], names))
+    y = controls.selectbox("Up", names, **remembered(position.run, "y", names[1], names))
+    chart(scatter(_groups(position), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
-def _domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
-    run, model = setting.run, setting.model
+def _domain_map(position: SliderPositions, ranked: Sequence[str], colours: Mapping[str, str]) -> None:
+    run, model = position.run, position.model
     layout, key = map_domains(model), f"map-{run.job.id}"
 
     def go_there() -> None:
@@ -100,9 +100,9 @@ def _domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mappin
             run.view.update({"spot": spot, "domain": domain, "modules": {}, "move": None})
 
     left, right = st.columns(2)
-    figure = questions.domain_map(layout, colours, layout.place_of(setting.theta))
+    figure = questions.domain_map(layout, colours, layout.place_of(position.theta))
     chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
-    groups = _groups(setting)
+    groups = _groups(position)
     real = [group.rows for group in groups[:-1]]
     label = [model.label_] if any(rows[model.label_].notna().any() for rows in real) else []
     panels = 4 if len(ranked) > 3 else 2
@@ -118,16 +118,16 @@ def _domain_map(setting: SliderPositions, ranked: Sequence[str], colours: Mappin
         st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
 
 
-def _intervene(setting: SliderPositions) -> dict[str, Any]:
+def _intervene(position: SliderPositions) -> dict[str, Any]:
     """Show what follows from holding one variable. Gives that intervention, for the download."""
-    run, model = setting.run, setting.model
-    before = setting.rows(_SHOWN_ROWS)
+    run, model = position.run, position.model
+    before = position.rows(_SHOWN_ROWS)
     choices = queries.holdable(run)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Hold", choices, width=260, **remembered(run, "held", choices[0], choices))
-        value = _value_for(setting, name)
+        value = _value_for(position, name)
     do = {name: value}
-    after = setting.rows(_SHOWN_ROWS, do)
+    after = position.rows(_SHOWN_ROWS, do)
     moved = queries.effects_of(run, name, before, after)
     st.markdown(plain(queries.describe_effects(name, moved, before, after)))
     if moved:
@@ -144,9 +144,9 @@ def _intervene(setting: SliderPositions) -> dict[str, Any]:
     return do
 
 
-def _what_changed(setting: SliderPositions) -> None:
+def _what_changed(position: SliderPositions) -> None:
     with st.spinner("Switching the modules one by one"):
-        changes = queries.changes(setting.run, setting.first, setting.second)
+        changes = queries.changes(position.run, position.first, position.second)
     st.markdown(plain(changes), help=meaning("module", "label prior"))
     chart(questions.changes(changes), "changes", "Each module's share")
     caption = (
@@ -154,22 +154,22 @@ def _what_changed(setting: SliderPositions) -> None:
         "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "
         "with this many rows."
     )
-    if not isinstance(setting.model, CausalGenerator):
+    if not isinstance(position.model, CausalGenerator):
         caption += " GDAN has no graph, so an effect of a changed column counts as changed too."
     st.caption(caption)
 
 
-def _groups(setting: SliderPositions) -> list[Group]:
+def _groups(position: SliderPositions) -> list[Group]:
     """The real rows of the two domains, and last the generated ones."""
-    data = setting.run.job.data()
+    data = position.run.job.data()
     assert data.domain is not None
-    real = by_domain(real_rows(setting.run), data.domain, [setting.first, setting.second], suffix=", real")
-    return [*real, Group(f"Generated, {setting.place}", setting.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
+    real = by_domain(real_rows(position.run), data.domain, [position.first, position.second], suffix=", real")
+    return [*real, Group(f"Generated, {position.place}", position.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
 
 
-def _value_for(setting: SliderPositions, name: str) -> Any:
+def _value_for(position: SliderPositions, name: str) -> Any:
     """Ask for the value at which to hold a variable. It starts at a high one, whose effects are easy to see."""
-    run, stored = setting.run, f"held at {name}"
+    run, stored = position.run, f"held at {name}"
     values = real_rows(run)[name].dropna()
     if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):
         levels = values.drop_duplicates().sort_values().tolist()

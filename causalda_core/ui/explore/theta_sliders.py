@@ -13,12 +13,12 @@ from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.views.explore import LABEL, SliderPositions, part_sliders
 
 
-def theta_sliders(setting: SliderPositions, colours: Mapping[str, str], drawn_live: bool) -> None:
+def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_live: bool) -> None:
     """Show the sliders, and store their positions with the run.
 
     With ``drawn_live``, the browser draws the curves during a drag by itself, and reports only when the drag ends.
     """
-    run, model, first, second = setting.run, setting.model, setting.first, setting.second
+    run, model, first, second = position.run, position.model, position.first, position.second
     key, parts = f"theta-{run.job.id}", part_sliders(model)
     if not parts:
         st.info("No module of this run's graph is marked as changing, so all domains are generated alike.")
@@ -40,11 +40,11 @@ def theta_sliders(setting: SliderPositions, colours: Mapping[str, str], drawn_li
             title, positions = f"θ of {' + '.join(nodes)}", interpolation.domain_positions(model, first, second, nodes)
         return {"key": name, "title": title, "marks": marks(positions)}
 
-    low, high = setting.reach
+    low, high = position.reach
     title = "θ"
     if isinstance(model, CausalGenerator):
         title = "θ, all changing modules" if model.theta_.shape[1] else "Domain"
-    view = {"at": setting.at, "modules": setting.modules, "spot": setting.spot, "domain": setting.domain}
+    view = {"at": position.at, "modules": position.modules, "spot": position.spot, "domain": position.domain}
     data = {
         "title": title,
         "first": first,
@@ -57,17 +57,17 @@ def theta_sliders(setting: SliderPositions, colours: Mapping[str, str], drawn_li
         "drawnLive": drawn_live,
     }
     component("sliders", "track_names", "courier")(key=key, data=data, on_moved_change=store)
-    st.caption(plain(_about_the_label(setting)))
+    st.caption(plain(_about_the_label(position)))
 
 
-def _about_the_label(setting: SliderPositions) -> str:
-    model = setting.model
+def _about_the_label(position: SliderPositions) -> str:
+    model = position.model
     if not interpolation.has_label_prior(model):
         return f"'{model.label_}' has causes in the graph, so its distribution follows from them and from θ."
     if model.theta_.shape[1]:
         text = f"The distribution of '{model.label_}' follows the main slider, until you move its own."
     else:
         text = f"No module is marked as changing, so the domains differ only in the distribution of '{model.label_}'."
-    if targets := [name for name in (setting.first, setting.second) if name in model.targets_]:
+    if targets := [name for name in (position.first, position.second) if name in model.targets_]:
         text += f" In {quoted(targets)}, which lacked labels, it is the model's guess."
     return text

@@ -13,7 +13,7 @@ from causalda_core.models.protocols import DomainGenerator, Predictor
 from causalda_core.settings import Reading
 from causalda_core.ui.data.reading_form import reading_options
 from causalda_core.ui.shared import navigation
-from causalda_core.ui.shared.text import plain
+from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.workflows.predict import NewRows, describe_model
 from causalda_core.workflows.prediction_tables import Predictions
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
@@ -21,6 +21,7 @@ from causalda_core.workspace.store.project import Project
 
 T = TypeVar("T")
 _ADVICE = "Choose the domain above. For a site, device or period that the model has not met, choose 'A new domain'."
+_LISTED_REASONS = 3
 _NAMED, _NEW, _SOURCE_ONLY = -1, -2, -3
 """The choices of domain other than one of the model's, which go by their positions."""
 
@@ -107,6 +108,15 @@ def predictions_for(rows: NewRows) -> Predictions | None:
     return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
 
 
+def remarks(predictions: Predictions) -> None:
+    """Show what was odd about the rows. The table cuts a reason short or may not reach it, so the first are listed."""
+    for remark in predictions.remarks:
+        st.warning(plain(remark))
+    if len(predictions.reasons):
+        first = predictions.reasons.drop_duplicates().head(_LISTED_REASONS)
+        bullets(f"Row {row + 1:,}: {reason}" for row, reason in zip(first.index, first, strict=True))
+
+
 def _lasting_uploads(title: str, key: str, several: bool) -> tuple[File, ...]:
     """An upload box empties when its page is left, so its files are kept until they are replaced or removed."""
     kept = f"{key}-files"
@@ -120,7 +130,9 @@ def _lasting_uploads(title: str, key: str, several: bool) -> tuple[File, ...]:
     if uploads and not in_the_box:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"Using {quoted(upload.name for upload in uploads)}."), width="content")
-            st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=lambda: st.session_state.pop(kept))
+            st.button(
+                "Remove", key=f"{key}-remove", icon=":material/close:", on_click=lambda: st.session_state.pop(kept)
+            )
     return uploads
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from causalda_core.data.roles import Split
 from causalda_core.errors import InputError
 from causalda_core.ui.shared import navigation
-from causalda_core.ui.shared.remarks import caveats
+from causalda_core.ui.shared.caveats import caveats
 from causalda_core.workspace.jobs.job import active_job
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
 from causalda_core.workspace.runs.run import Run

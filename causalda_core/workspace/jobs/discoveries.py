@@ -100,4 +100,5 @@ def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
 
 @cached(4)
 def _load(path: Path, modified: int) -> CausalGraph:
+    """``modified`` is part of the cache's key, since a bootstrap writes the file again."""
     return CausalGraph.load(path)

@@ -22,7 +22,7 @@ from causalda_core import files
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.workspace.store import quotas
+from causalda_core.workspace.store import old_formats, quotas
 from causalda_core.workspace.store.caching import cached
 from causalda_core.workspace.store.project import Project
 
@@ -131,6 +131,7 @@ class Job:
 
 def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
     """A stored request as the present format would have it. In format 1, a discovery had no knowledge or index."""
+    stored["roles"] = old_formats.roles(stored["roles"])
     if stored["kind"] == "discover":
         stored["settings"].setdefault("knowledge", {})
         stored["settings"].setdefault("index", None)

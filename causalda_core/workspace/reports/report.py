@@ -118,17 +118,17 @@ def _predicted(run: Run) -> dict[str, str]:
 
 def _data(run: Run) -> dict[str, Any]:
     project, request, data = run.job.project, run.job.request, run.job.data()
-    seen, is_table = Overview(project, request.table, request.roles), data.images is None
-    shown = tuple(seen.ranked[:_PLOTTED_COLUMNS]) if is_table and data.can_adapt else ()
+    overview, is_table = Overview(project, request.table, request.roles), data.images is None
+    shown = tuple(overview.ranked[:_PLOTTED_COLUMNS]) if is_table and data.can_adapt else ()
     return {
         "files": _files(run),
-        "notes": [*project.table(request.table).notes, *(seen.merging if request.roles.merge else [])],
+        "notes": [*project.table(request.table).notes, *(overview.merging if request.roles.merge else [])],
         "roles": request.roles,
         "task": data.task,
-        "domains": seen.domains,
-        "columns": seen.columns if is_table else None,
-        "audit": [finding.text for finding in seen.findings] if is_table else None,
-        "figure": _figure(differences(seen, shown)) if shown else None,
+        "domains": overview.domains,
+        "columns": overview.columns if is_table else None,
+        "audit": [finding.text for finding in overview.findings] if is_table else None,
+        "figure": _figure(differences(overview, shown)) if shown else None,
     }
 
 

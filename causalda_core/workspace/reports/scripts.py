@@ -107,8 +107,8 @@ def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) ->
 
 
 def of_stress(run: Run, first: str, second: str) -> Script:
-    asked = _call("stress = cda.stress_test", "model", repr(first), repr(second), random_state=SEED)
-    return of_model(run).then(asked, "print(stress)")
+    call = _call("stress = cda.stress_test", "model", repr(first), repr(second), random_state=SEED)
+    return of_model(run).then(call, "print(stress)")
 
 
 def of_samples(
@@ -123,8 +123,8 @@ def of_samples(
 
 
 def of_changes(run: Run, first: str, second: str) -> Script:
-    asked = _call("changes = cda.what_changed", "model", repr(first), repr(second), random_state=SEED)
-    return of_model(run).then(asked, "print(changes.table)")
+    call = _call("changes = cda.what_changed", "model", repr(first), repr(second), random_state=SEED)
+    return of_model(run).then(call, "print(changes.table)")
 
 
 def of_codes(run: Run) -> Script:

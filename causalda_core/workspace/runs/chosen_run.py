@@ -13,7 +13,7 @@ def finished_runs(project: Project) -> list[Run]:
 
 
 def chosen_run(project: Project) -> Run | None:
-    """The run that the user chose last. It is the newest run if that has finished since, or if the choice is gone."""
+    """The run that the user chose last, or the newest if that one is deleted or another has finished since."""
     runs, path = {run.job.id: run for run in finished_runs(project)}, project.folder / _FILE
     newest = next(iter(runs.values()), None)
     if newest is None or not path.exists():
@@ -24,7 +24,7 @@ def chosen_run(project: Project) -> Run | None:
 
 
 def choose_run(run: Run) -> None:
-    """The runs that were on offer are stored too, so that `chosen_run` can tell a new one."""
+    """Store the choice, with the runs that were on offer, from which `chosen_run` can tell that one is new."""
     project = run.job.project
     among = [other.job.id for other in finished_runs(project)]
     files.write_document(project.folder / _FILE, "run", {"run": run.job.id, "among": among})

@@ -131,40 +131,42 @@ def real_rows(run: Run) -> pd.DataFrame:
     return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
 
 
-def live_curves(setting: SliderPositions, columns: Sequence[str]) -> dict[str, Any]:
+def live_curves(position: SliderPositions, columns: Sequence[str]) -> dict[str, Any]:
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
-    run = setting.run
-    axes, real = _real(run, (setting.first, setting.second), tuple(columns))
-    generated = once(run, _question("curves", setting, axes), lambda: _generated(setting, axes))
+    run = position.run
+    axes, real = _real(run, (position.first, position.second), tuple(columns))
+    generated = once(run, _cache_key("curves", position, axes), lambda: _generated(position, axes))
     return generated | {"real": real, "graph": _graph(run, tuple(columns))}
 
 
-def _question(kind: str, setting: SliderPositions, axes: list[curves.Axis]) -> str:
-    return repr((kind, setting.first, setting.second, setting.at, setting.spot, setting.modules, setting.domain, axes))
+def _cache_key(kind: str, position: SliderPositions, axes: list[curves.Axis]) -> str:
+    return repr(
+        (kind, position.first, position.second, position.at, position.spot, position.modules, position.domain, axes)
+    )
 
 
-def _generated(setting: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
+def _generated(position: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
     """The generated columns now, and as *frames*: at a few positions of each slider, for the browser to interpolate."""
-    run, model, columns = setting.run, setting.model, {axis.name for axis in axes}
+    run, model, columns = position.run, position.model, {axis.name for axis in axes}
     moves = {slider: curves.moved_by(model, nodes) for slider, nodes in part_sliders(model).items()}
     moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes})} | moves
-    low, high = setting.reach
+    low, high = position.reach
     steps = [low, *_INNER_STEPS, high]  # the domains are among them, so that a drag shows each as it is
 
     def frames_of(slider: str) -> Any:
-        places = [setting.sliding(slider, at).arguments for at in steps]
+        places = [position.sliding(slider, at).arguments for at in steps]
         return curves.frames(model, places, [axis for axis in axes if axis.name in moves[slider]], SEED)
 
     def kept_frames_of(slider: str) -> Any:
         """The main slider overrides the others, so its frames are the same wherever they stand."""
-        question = _question("frames", setting.sliding(WHOLE, 0), axes)
-        return once(run, question, lambda: frames_of(slider)) if slider == WHOLE else frames_of(slider)
+        key = _cache_key("frames", position.sliding(WHOLE, 0), axes)
+        return once(run, key, lambda: frames_of(slider)) if slider == WHOLE else frames_of(slider)
 
     visible = [slider for slider, nodes in moves.items() if columns.intersection(nodes)]
     live = sorted(visible, key=lambda slider: -len(columns.intersection(moves[slider])))[:_MOST_LIVE_SLIDERS]
     return {
         "columns": [{"name": axis.name, "levels": axis.levels} for axis in axes],
-        "now": curves.summaries(model, setting.arguments, axes, SEED),
+        "now": curves.summaries(model, position.arguments, axes, SEED),
         "colour": GENERATED,
         "steps": steps,
         "frames": {slider: kept_frames_of(slider) for slider in live},

@@ -11,7 +11,7 @@ from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.runs.state import outdated_by
 
 
-def go_on_button(run: Run) -> None:
+def resume_button(run: Run) -> None:
     project = run.job.project
     if can_resume(run) and st.button(
         "Go on training", icon=":material/resume:", disabled=bool(job.active_job(project))
@@ -21,6 +21,7 @@ def go_on_button(run: Run) -> None:
 
 
 def caveats(run: Run) -> None:
+    """Say if a finished run was stopped, is not scored, or left a changing module unadapted."""
     result, project = run.result(), run.job.project
     if result.stopped:
         why = plain(run.job.status().error or "Stopped early.")
@@ -32,7 +33,7 @@ def caveats(run: Run) -> None:
             else "The model is stored and can be used, but its job ended before it was scored."
         )
     if result.stopped or not result.scored:
-        go_on_button(run)
+        resume_button(run)
     if result.unmarked_changes and not outdated_by(run) and not run.parent:
         names = plain(quoted(result.unmarked_changes))
         st.warning(f"Not adapted: {names}. Your graph says constant, but the target differs there too.")
