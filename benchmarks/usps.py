@@ -84,7 +84,7 @@ def run(folder: Path, source: str, target: str, method: str, seed: int) -> dict[
         if method.startswith("source alone"):
             predictor = source_only_predictor(real, recipe, recipe.first_predictor + recipe.predictor, seed)
         else:
-            predictor = ImageFit(real, recipe, seed, None, []).run("default", None).predictor
+            predictor = ImageFit(real, recipe, seed, None, []).run(None).predictor
         guesses = predictor(test, torch.full((len(test),), data.table.domains.index(target))).argmax(1).numpy()
     # The peak is the process's, so it may be that of an earlier run.
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)

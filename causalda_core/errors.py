@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Something that the user gave cannot be used. The message names the cause and the way out."""
+    """Something that the user gave cannot be used. The message names the cause and the way out.
+
+    Example:
+        >>> import causalda_core as cda
+        >>> try:
+        ...     cda.read_table("absent.csv")
+        ... except cda.InputError as error:
+        ...     print(error)
+        There is no file 'absent.csv'. Check its name and folder.
+    """
 
 
 def quoted(names: Iterable[object], most: int = 6) -> str:

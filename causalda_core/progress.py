@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Step:
-    """One report. ``done`` and ``total`` span the whole call; ``figures`` are losses or counts."""
+    """One report of progress. ``done`` and ``total`` span the whole call; ``figures`` are losses or counts."""
 
     stage: str
     done: int
@@ -22,7 +22,17 @@ Progress = Callable[[Step], object]
 
 
 class Stopped(Exception):
-    """The progress callback stopped a call that has no partial result to give."""
+    """The progress callback stopped a call that has no partial result to give, such as `discover`.
+
+    Example:
+        >>> import numpy as np, causalda_core as cda
+        >>> X = np.random.default_rng(0).normal(size=(100, 3))
+        >>> try:
+        ...     cda.discover(X, progress=lambda step: False)
+        ... except cda.Stopped:
+        ...     print("stopped")
+        stopped
+    """
 
 
 def goes_on(progress: Progress | None, step: Step) -> bool:

@@ -9,7 +9,6 @@ from causalda_core.errors import InputError, quoted
 
 TASKS = ("auto", "classification", "regression")
 PRESETS = ("default", "paper")
-MODEL_TITLES = {"cgdan": "C-GDAN", "gdan": "GDAN", "cae": "CAE"}
 SCALINGS = ("auto", "standard", "counts", "range")
 COMPARED_TASKS = {"leave-one-out": "Each domain left out", "pairs": "Every pair of domains"}
 COMPARED_SEEDS = 3
@@ -48,16 +47,16 @@ class Reading:
 
     @classmethod
     def of(cls, gaps: Any = (), **given: Any) -> "Reading":
-        """Also from text, as the command has it. A delimiter may be named, as in "tab"."""
+        """Make the options from values or from text, as the command has them. A delimiter may be named, as in "tab"."""
         for name in given:
             require_choice("A reading option", name, tuple(field.name for field in fields(cls)))
         named = {title.removesuffix("s"): sign for sign, title in DELIMITERS.items()} | {"\\t": "\t"}
         given["delimiter"] = named.get(str(given.get("delimiter")).removesuffix("s"), given.get("delimiter"))
         if str(given.get("header")).isdecimal():
             given["header"] = int(given["header"])
-        return cls(
-            **given, gaps=tuple(map(str, gaps if isinstance(gaps, list | tuple | set) else [gaps] * (gaps is not None)))
-        )
+        if not isinstance(gaps, list | tuple | set):
+            gaps = [] if gaps is None else [gaps]
+        return cls(**given, gaps=tuple(map(str, gaps)))
 
     def __post_init__(self) -> None:
         if self.delimiter is not None and (len(str(self.delimiter)) != 1 or self.delimiter in '"\r\n'):
@@ -74,6 +73,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class DiscoverySettings:
+    """The options of `discover`, which describes them."""
+
     alpha: float = 0.01
     max_depth: int | None = 3
     test: str = "kernel"
@@ -93,6 +94,8 @@ class DiscoverySettings:
 
 @dataclass(frozen=True)
 class TrainingSettings:
+    """The options of `GDAN` and `CGDAN`. A checkpoint is known by this class's repr, so its fields must stay."""
+
     theta_dim: int | None = None
     steps: int | None = None
     batch_size: int = 160
@@ -115,6 +118,8 @@ class TrainingSettings:
 
 @dataclass(frozen=True)
 class CAESettings:
+    """The options of `CAE`, which describes them."""
+
     n_codes: int | None = None
     n_layers: int = 2
     structure_weight: float = 0.1

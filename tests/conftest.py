@@ -6,8 +6,8 @@ from hypothesis import settings
 import causalda_core as cda
 from causalda_core.data.roles import Roles, image_roles, split
 from causalda_core.datasets.simulation import hospital_study
-from causalda_core.io.tables.reading import File, Table
-from causalda_core.models.recipe import RECIPES, Recipe
+from causalda_core.io.containers import File
+from causalda_core.io.tables.reading import Table
 from tests.clinic import training_data
 from tests.shapes import two_domains
 
@@ -21,12 +21,6 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own projects."""
     monkeypatch.setenv("CAUSALDA_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-@pytest.fixture
-def hasty(monkeypatch):
-    """Small predictors, for tests of what is done with a fit. Tests of how well it does keep the defaults."""
-    monkeypatch.setitem(RECIPES, "default", Recipe.quick())
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +58,7 @@ def image_gdan(pictures):
 
 @pytest.fixture(scope="session")
 def clinic_gdan():
-    return cda.GDAN(steps=150, random_state=0).fit(*training_data())
+    return cda.GDAN(steps=150, preset="quick", random_state=0).fit(*training_data())
 
 
 @pytest.fixture(scope="session")

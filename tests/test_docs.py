@@ -12,7 +12,7 @@ from tests.shapes import two_domains
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_example_predicts_the_target(page, tmp_path, monkeypatch):
-    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / page).read_text("utf-8"), re.DOTALL)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (app_folder() / page).read_text("utf-8"), re.DOTALL))
     frame = hospital_study().frame  # the demo, whose file the examples name
     monkeypatch.chdir(tmp_path)
     Path("hospitals.csv").write_text(frame.to_csv(index=False))

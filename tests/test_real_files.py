@@ -11,7 +11,9 @@ from causalda_core.data.roles import with_choice
 from causalda_core.io.containers import File
 from causalda_core.workspace import worker
 from causalda_core.workspace.jobs import job
+from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views import data_overview
 
@@ -30,7 +32,7 @@ def test_from_upload_to_prediction(pattern):
     if not (paths := sorted(DATA.glob(pattern))):
         pytest.skip("the benchmarks' data are not here")
     project = Project.create([File(path.name, path.read_bytes()) for path in paths])
-    project.change_roles(lambda roles: with_choice(project.table(), roles, "label", label))
+    history.change_roles(project, lambda roles: with_choice(project.table(), roles, "label", label))
     if classes:
         data_overview.make_column(project, {"do": "ranges", "column": label, "name": "class"} | classes, "label")
     assert finding in " ".join(found.text for found in data_overview.overview(project).findings)
@@ -38,7 +40,7 @@ def test_from_upload_to_prediction(pattern):
         data_overview.mend(project, findings[0])
     run = Run(job.create(project, "train", "cae", {"steps": 10, "random_state": 0}))
     worker.work(run.job)
-    predictions, added = run.predictions(False)
+    predictions, added = predictions_of(run).table, predictions_of(run).added
     assert len(predictions) == rows and predictions[added[0]].nunique() > 1 and run.result().comparisons
 
 

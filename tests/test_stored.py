@@ -21,7 +21,10 @@ from causalda_core.workspace.jobs import previews
 from causalda_core.workspace.jobs.comparisons import comparisons_of
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.jobs.job import jobs_of
+from causalda_core.workspace.runs.retraining import resume
 from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.runs.state import outdated_by
+from causalda_core.workspace.store import made_domains
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.project import Project
 
@@ -38,7 +41,7 @@ def test_a_stored_project_opens_whole(version, home):
     assert [run.title for run in runs_of(project)] == list(answers)
     for run in runs_of(project):
         expected, model = answers[run.title], run.model()
-        assert run.job.status().state == "done" and run.outdated_by() is None and run.view()["at"] == 0.25
+        assert run.job.status().state == "done" and outdated_by(run) is None and run.view.read()["at"] == 0.25
         assert run.result().comparisons["new"].verdict() == expected["verdict"]
         np.testing.assert_allclose(model.predict_proba(data.X[-10:])[:, 1], expected["probabilities"], atol=1e-6)
         generated = model.sample(10, random_state=0)[0].astype(float)
@@ -58,7 +61,7 @@ def test_a_stored_project_keeps_its_checks_added_domain_and_checkpoint(home):
         generated = model.sample(10, domain=target, random_state=0)[0].astype(float)
         np.testing.assert_allclose(generated, expected["generated"], atol=1e-3)
     steps = []
-    tasks.train(runs[0].going_on(), lambda step: steps.append(step.done) or False, lambda stage: None)
+    tasks.train(resume(runs[0]), lambda step: steps.append(step.done) or False, lambda stage: None)
     assert steps == [21]
 
 
@@ -88,12 +91,15 @@ def test_a_stored_project_of_images_opens_whole(home):
     shutil.copytree(STORED / "v2" / "project", home / "projects" / ("a" * 32))
     project, answers = Project.open("a" * 32), json.loads((STORED / "v2" / "answers.json").read_text())
     images = project.data().images
-    assert images.shape == (48, 8, 8, 3) and project.how_made()["amounts"] == {"rotation": [0, 60], "tint": [30]}
-    assert project.stock(project.own_stock()).pixels.shape == (48, 8, 8, 1)
+    assert images.shape == (48, 8, 8, 3) and made_domains.how_made(project)["amounts"] == {
+        "rotation": [0, 60],
+        "tint": [30],
+    }
+    assert made_domains.base_images(project, made_domains.own_images_key(project)).pixels.shape == (48, 8, 8, 1)
     assert [run.title for run in runs_of(project)] == list(answers)
     for run in runs_of(project):
         expected, model = answers[run.title], run.model()
-        assert run.outdated_by() is None and run.view()["noise"] == 2 and len(previews.read(run.job)) == 2
+        assert outdated_by(run) is None and run.view.read()["noise"] == 2 and len(previews.read(run.job)) == 2
         assert run.result().comparisons["60°, hue 30"].verdict() == expected["verdict"]
         np.testing.assert_allclose(model.predict_proba(images[-4:]), expected["probabilities"], atol=1e-4)
         np.testing.assert_allclose(model.sample(2, theta=[0.3], random_state=0)[0], expected["generated"], atol=1e-3)
@@ -102,11 +108,11 @@ def test_a_stored_project_of_images_opens_whole(home):
 def test_a_stored_project_keeps_its_cae_and_its_comparison(home):
     shutil.copytree(STORED / "v5" / "project", home / "projects" / ("a" * 32))
     project, answers = Project.open("a" * 32), json.loads((STORED / "v5" / "answers.json").read_text())
-    model, X = runs_of(project)[0].cae(), project.data().X[-10:]
+    model, X = runs_of(project)[0].model(), project.data().X[-10:]
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], answers["probabilities"], atol=1e-6)
     np.testing.assert_allclose(model.inverse_transform(model.transform(X)).fever, answers["decoded"], atol=1e-6)
     assert project.provenance().reading.gaps == ("-1",) and project.provenance().operations[0]["name"] == "old age"
-    assert project.uploads()[0].name == "study.csv" and runs_of(project)[0].outdated_by() is None
+    assert project.uploads()[0].name == "study.csv" and outdated_by(runs_of(project)[0]) is None
     assert list(model.blanket_) == answers["blanket"]
     assert comparisons_of(project)[0].results().table().to_dict() == answers["table"]
 

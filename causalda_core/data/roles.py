@@ -13,7 +13,7 @@ from causalda_core.data.labels import is_classification, with_gaps
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.numeric import as_floats, is_numeric
 from causalda_core.io.tables.reading import Table
-from causalda_core.names import merged, positions_in, spelling, variants
+from causalda_core.names import folded, merged, positions_in, spelling, variants
 
 MOST_DOMAINS = 50
 
@@ -101,8 +101,12 @@ def split(table: Table, roles: Roles) -> Split:
     if len(targets) == len(names) and labels.notna().any():
         raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
     in_target = domain.isin(targets)
-    y = _rows_of(labels, ~in_target)
-    return Split(X, y, domain, targets, _rows_of(labels, in_target), _task(y, roles.task), table.images)
+    y, held_out = _rows_of(labels, ~in_target), _rows_of(labels, in_target)
+    if roles.merge and variants(given := frame[roles.label]):  # the sources alone decide how a class is spelt
+        y = merged(given.where(y.notna()))
+        usual = {folded(name): name for name in y.dropna().unique()}
+        held_out = held_out.map(lambda name: usual.get(folded(name), name), na_action="ignore")
+    return Split(X, y, domain, targets, held_out, _task(y, roles.task), table.images)
 
 
 def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Series:

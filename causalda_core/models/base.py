@@ -14,11 +14,11 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from torch import Tensor
 
 from causalda_core import files
-from causalda_core.data.dataset import as_series, beside
+from causalda_core.data.arguments import as_series, beside
 from causalda_core.data.encoding import Column
+from causalda_core.data.labels import with_gaps
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
-from causalda_core.data.unlabelled import with_gaps
 from causalda_core.errors import InputError, counted
 from causalda_core.models.persistence import json_values, tensor_files
 from causalda_core.names import plain
@@ -88,6 +88,12 @@ class Model(BaseEstimator):
         notes_: Sentences on anything odd that the fit met.
         stopped_: Whether the progress callback ended training early.
     """
+
+    # With scikit-learn's metadata routing on, cross-validation then passes each fold its rows' domains.
+    __metadata_request__fit: ClassVar = {"domain": True}
+    __metadata_request__predict: ClassVar = {"domain": True}
+    __metadata_request__predict_proba: ClassVar = {"domain": True}
+    __metadata_request__score: ClassVar = {"domain": True}
 
     kind: ClassVar[str]
     task: str

@@ -4,14 +4,15 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.dataset import Dataset, beside
+from causalda_core.data.arguments import beside, domain_codes
+from causalda_core.data.dataset import Dataset
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.errors import InputError
@@ -31,9 +32,9 @@ from causalda_core.models.tabular.backend import TabularBackend
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import Plan
 from causalda_core.models.tabular.generator.checkpoints import Checkpoint
-from causalda_core.models.tabular.generator.devices import device_for
+from causalda_core.models.tabular.generator.training import device_for
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.names import plain
+from causalda_core.names import plain, positions_in
 from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
 from causalda_core.stats.seeds import seed_from
@@ -57,12 +58,6 @@ class DomainModel(Model):
 
     `Model` lists the other attributes.
     """
-
-    # With scikit-learn's metadata routing on, cross-validation then passes each fold its rows' domains.
-    __metadata_request__fit: ClassVar = {"domain": True}
-    __metadata_request__predict: ClassVar = {"domain": True}
-    __metadata_request__predict_proba: ClassVar = {"domain": True}
-    __metadata_request__score: ClassVar = {"domain": True}
 
     preset: str | Recipe
     tabular_: TabularModel
@@ -158,6 +153,22 @@ class DomainModel(Model):
                 "Use predict, or fit with task='classification'."
             )
         return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().values
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, domain: Any = None) -> float:
+        """Score the predictions as `Model.score` does, also in domains that the model has not met.
+
+        Where ``domain`` has a name for each row, each new domain is first added with `adapt`, without its labels. So
+        cross-validation can leave whole domains out.
+        """
+        self.require_fitted()
+        model = self
+        if not self.schema_.is_one_name(domain):
+            rows = X if isinstance(X, pd.DataFrame) else np.asarray(X)
+            index = X if isinstance(X, pd.DataFrame) else pd.DataFrame(index=range(len(rows)))
+            codes, names = domain_codes(beside(X, y, domain)[1], index)
+            for code in np.flatnonzero(positions_in(self.domains_, names) < 0):
+                model = model.adapt(rows[codes == code], domain=names[code])
+        return Model.score(model, X, y, sample_weight, domain)
 
     def sample(
         self,

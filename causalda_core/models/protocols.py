@@ -68,6 +68,7 @@ class Predictor(Protocol):
 class Autoencoder(Predictor, Protocol):
     """A model that compresses each row into a few codes. `CAE` describes the members."""
 
+    preset: Any
     autoencoder_: "CAEModel"
     graph_: "CausalGraph"
     codes_: tuple[str, ...]
@@ -114,6 +115,7 @@ class DomainGenerator(Predictor, Protocol):
 @runtime_checkable
 class ImageGenerator(DomainGenerator, Protocol):
     image_networks_: "ImageModel"
+    classes_: "np.ndarray"
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from causalda_core.workspace.store import history
 from tests.browser.driver import JOB_MS
 
 
@@ -11,7 +12,7 @@ def test_from_a_file_without_a_target_to_codes_and_a_comparison(app, study, tmp_
     app.upload(tmp_path / "sites.csv")
     expect(app.text("What is each column for?")).to_be_visible(timeout=JOB_MS)
     app.settle()
-    app.project.change_roles(lambda roles: replace(roles, targets=()))
+    history.change_roles(app.project, lambda roles: replace(roles, targets=()))
     app.go("Train")
     expect(app.page.get_by_role("radio", name="CAE")).to_be_checked()
     app.click("Train")

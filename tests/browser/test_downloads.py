@@ -16,12 +16,13 @@ from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace import housekeeping
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.run import runs_of
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.pretrained import READY
 from tests.seasons import CONSTANT, MEAN_SALES, seasons
 from tests.workspace.test_runs import file_of, worked
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.usefixtures("hasty")]
+pytestmark = pytest.mark.xdist_group("browser")
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def opened(app, monkeypatch):
 
     def open_page(page, graph=None, targets=()):
         project = Project.create([file_of(seasons())])
-        project.change_roles(lambda roles: replace(roles, label="sales", domain="season", targets=targets))
+        history.change_roles(project, lambda roles: replace(roles, label="sales", domain="season", targets=targets))
         run = worked(
             job.create(project, "train", "cgdan" if graph else "gdan", {"steps": 40, "random_state": 0}, graph)
         )
@@ -118,7 +119,7 @@ def test_the_labels_follow_the_slider_the_map_and_their_own_slider(app, opened):
     assert_rows(app, model, 1000, domain="winter")
 
     first, third, second = model.theta_.theta_1.sort_values().index
-    run.update_view({"first": first, "second": second})
+    run.view.update({"first": first, "second": second})
     app.page.reload()
     app.settle()
     app.slide("θ", domain_positions(model, first, second)[third])
@@ -188,7 +189,7 @@ def test_the_chosen_run_outlasts_a_reload_a_page_switch_and_a_rename(app, opened
     app.choose("Run", first.title)
     app.go("Evaluate")
     expect(box).to_have_value(first.title)
-    first.update_view({"name": "the good one"})
+    first.view.update({"name": "the good one"})
     app.page.reload()
     expect(box).to_have_value("Run 1: the good one")
     housekeeping.delete_run(second)

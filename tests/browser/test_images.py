@@ -62,7 +62,7 @@ def test_home_plays_and_the_sheet_follows_a_drag(app):
     expect(app.text("θ = (")).to_be_visible()
     app.settle()
     (run,) = runs_of(app.project)
-    theta, noise = run.view()["place"], READY["thickness"].noise + 1
+    theta, noise = run.view.read()["place"], READY["thickness"].noise + 1
     assert_shows(app, Sheet(run.model(), model.classes_, noise).at(theta))
     made = np.load(app.download_file("1,000 images at this θ"))["X"]
     where = {"theta": theta, "label_prior": prior_among(run.model().theta_, theta)}

@@ -39,6 +39,12 @@ def test_case_is_kept_where_it_is_all_that_differs_or_the_categories_are_declare
         assert prepared.encoder.columns[2].size == len(prepared.domains) == count
 
 
+def test_held_out_labels_do_not_decide_how_a_class_is_spelt():
+    table = clinic(30).query("site != 'Brook'").assign(state=["ill", "well", "well"] * 10 + ["ILL"] * 29 + ["well"])
+    data = split(Table(table, []), Roles("state", "site", ("Dunmore",)))
+    assert set(data.y.dropna()) == set(data.held_out.dropna()) == {"ill", "well"}
+
+
 def test_numbers_stored_as_text_at_one_site_are_the_same_numbers():
     table = clinic(60).assign(grade=[1, 2, 3] * 60)[["pulse", "grade"]]
     mixed = pd.concat([table[:90].astype(object), table[90:].astype(str).astype(object)])

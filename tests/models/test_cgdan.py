@@ -5,11 +5,11 @@ import pytest
 
 import causalda_core as cda
 
-pytestmark = [pytest.mark.usefixtures("hasty"), pytest.mark.xdist_group("fitted models")]
+pytestmark = pytest.mark.xdist_group("fitted models")
 
 
 def fit(graph, data, steps=60):
-    return cda.CGDAN(graph, steps=steps, random_state=0).fit(data.X, data.y, data.domain)
+    return cda.CGDAN(graph, steps=steps, random_state=0, preset="quick").fit(data.X, data.y, data.domain)
 
 
 def test_a_modules_theta_moves_only_its_node_and_its_descendants(cgdan):
@@ -75,7 +75,7 @@ def test_each_odd_graph_trains_and_says_what_was_done(study, data, text, words):
     odd = cda.CausalGraph.from_text(study.graph.to_text().split("\n")[0] + "\n" + text.replace("; ", "\n"))
     rows = data.X.index[::3]
     # An early report stops the fit, which still builds the whole generator and every predictor.
-    model = cda.CGDAN(odd, random_state=0).fit(
+    model = cda.CGDAN(odd, random_state=0, preset="quick").fit(
         data.X.loc[rows], data.y[rows], data.domain[rows], progress=lambda step: step.done < 5
     )
     X, y = model.sample(20, random_state=0)

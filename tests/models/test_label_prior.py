@@ -9,12 +9,14 @@ from causalda_core.inspection.interpolation import prior_among, sample_arguments
 from causalda_core.workflows.export import generated_rows
 from tests.seasons import CAUSED, CONSTANT, MEAN_SALES, seasons
 
-pytestmark = pytest.mark.usefixtures("hasty")
-
 
 def fitted(graph=None, classes=False):
     frame = seasons()
-    model = cda.GDAN(steps=40, random_state=0) if graph is None else cda.CGDAN(graph, steps=40, random_state=0)
+    model = (
+        cda.GDAN(steps=40, random_state=0, preset="quick")
+        if graph is None
+        else cda.CGDAN(graph, steps=40, random_state=0, preset="quick")
+    )
     return model.fit(frame[["visits", "heat"]], frame.sales > 48 if classes else frame.sales, frame.season)
 
 

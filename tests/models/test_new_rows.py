@@ -83,30 +83,36 @@ def test_fresh_rows_of_every_domain_are_all_answered(way):
     assert pd.notna(model.predict(clinic(2000, seed=1), **options)).all()
 
 
-def test_a_large_shift_that_training_saw_is_answered(hasty):
+def test_a_large_shift_that_training_saw_is_answered():
     table = clinic(80)
     target = table.site == "Dunmore"
     table.loc[target, "fever"] = table.fever * 1.8 + 32
     data = table[FEATURES], table.state.mask(target), table.site
-    gdan, cae = cda.GDAN(steps=100, random_state=0).fit(*data), cda.CAE(steps=5, random_state=0).fit(*data)
+    gdan, cae = (
+        cda.GDAN(steps=100, preset="quick", random_state=0).fit(*data),
+        cda.CAE(steps=5, random_state=0).fit(*data),
+    )
     assert pd.notna([*gdan.predict(table), *gdan.predict(table[FEATURES], adapted=False), *cae.predict(table)]).all()
     with pytest.raises(cda.InputError, match="rows of 'Ashford', 'fever' is about 10"):
         gdan.predict(table[target], "Ashford")
 
 
-def test_a_code_that_fills_most_of_a_target_is_no_value_in_training_or_after(hasty):
+def test_a_code_that_fills_most_of_a_target_is_no_value_in_training_or_after():
     table = clinic(80)
     target, coded = table.site == "Dunmore", table.index >= 180
     table.loc[coded, "fever"] = -999
     data = table[FEATURES], table.state.mask(target), table.site
-    for model in (cda.GDAN(steps=30, random_state=0).fit(*data), cda.CAE(steps=5, random_state=0).fit(*data)):
+    for model in (
+        cda.GDAN(steps=30, preset="quick", random_state=0).fit(*data),
+        cda.CAE(steps=5, random_state=0).fit(*data),
+    ):
         assert (model.unreadable_rows(table).notna() == coded).all()
         assert cda.score_targets(model, *data, table.state)["Dunmore"].rows == 20
         with pytest.raises(cda.InputError, match="code for a gap"):
             model.predict(table[target])
 
 
-def test_an_added_domain_brings_its_own_ranges_and_names_its_wild_cells(clinic_gdan, hasty):
+def test_an_added_domain_brings_its_own_ranges_and_names_its_wild_cells(clinic_gdan):
     rows = clinic(60, seed=2).head(60)[FEATURES]
     rows = rows.assign(fever=(rows.fever + 15).mask(rows.index == 3, 1e6))
     model = clinic_gdan.adapt(rows, domain="Ennis")
@@ -131,9 +137,9 @@ def test_gap_codes_and_made_columns_apply_in_python_and_survive_saving(clinic_gd
 
 
 @pytest.mark.parametrize(
-    "new", [lambda: cda.GDAN(steps=100, random_state=0), lambda: cda.CAE(steps=60, random_state=0)]
+    "new", [lambda: cda.GDAN(steps=100, preset="quick", random_state=0), lambda: cda.CAE(steps=60, random_state=0)]
 )
-def test_wild_cells_and_a_wild_label_are_named_and_spoil_nothing(new, hasty):
+def test_wild_cells_and_a_wild_label_are_named_and_spoil_nothing(new):
     table = clinic().query("site != 'Dunmore'")
     X, known = table[["pulse", "fever"]].copy(), table.site == "Ashford"
     truth = (3 * table.fever).rename("dose")

@@ -38,20 +38,21 @@ def test_the_rule_stops_soon_after_the_loss_stops_falling(falls_until, least, mo
     assert rates == sorted(rates, reverse=True) and 0 < rates[-1] < 0.01
 
 
-@pytest.mark.usefixtures("hasty")
 def test_going_on_from_a_checkpoint_gives_the_unbroken_result(small, tmp_path):
     path, steps = tmp_path / "state", []
-    stopped = cda.GDAN(steps=60).fit(*small, checkpoint=path, progress=lambda step: step.done < 35)
+    stopped = cda.GDAN(steps=60, preset="quick").fit(*small, checkpoint=path, progress=lambda step: step.done < 35)
     seed = training.Checkpoint.seed_in(path)
-    resumed = cda.GDAN(steps=60).fit(*small, checkpoint=path, progress=steps.append)
-    unbroken = cda.GDAN(steps=60, random_state=seed).fit(*small)
+    resumed = cda.GDAN(steps=60, preset="quick").fit(*small, checkpoint=path, progress=steps.append)
+    unbroken = cda.GDAN(steps=60, random_state=seed, preset="quick").fit(*small)
     assert stopped.steps_ == 35 and steps[0].done == 36 and resumed.steps_ == 60
     np.testing.assert_array_equal(resumed.predict_proba(small[0]), unbroken.predict_proba(small[0]))
     with pytest.raises(cda.InputError, match="other data, another graph or other settings"):
-        cda.GDAN(steps=60).fit(small[0].assign(age=small[0].age[::-1].to_numpy()), *small[1:], checkpoint=path)
+        cda.GDAN(steps=60, preset="quick").fit(
+            small[0].assign(age=small[0].age[::-1].to_numpy()), *small[1:], checkpoint=path
+        )
     path.write_bytes(path.read_bytes()[:-5])
     with pytest.raises(cda.InputError, match="damaged"):
-        cda.GDAN(steps=60).fit(*small, checkpoint=path)
+        cda.GDAN(steps=60, preset="quick").fit(*small, checkpoint=path)
 
 
 def test_descent_gets_past_a_nan_and_says_so_if_it_cannot():
@@ -66,23 +67,20 @@ def test_descent_gets_past_a_nan_and_says_so_if_it_cannot():
         minimise(lambda step: (weight.sum() * torch.nan, {}), [weight], 10, 0.1)
 
 
-@pytest.mark.usefixtures("hasty")
 def test_a_wild_learning_rate_still_gives_a_model_with_a_note(small):
-    model = cda.GDAN(steps=60, learning_rate=300, random_state=0).fit(*small)
+    model = cda.GDAN(steps=60, learning_rate=300, random_state=0, preset="quick").fit(*small)
     assert "broke down" in " ".join(model.notes_) and np.isfinite(model.predict_proba(small[0])).all()
     assert np.isfinite(model.sample(50, random_state=0)[0].astype(float)).all(axis=None)
 
 
-@pytest.mark.usefixtures("hasty")
 def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
     with pytest.warns(UserWarning, match="2 domains can identify at most 1"):
-        model = cda.GDAN(theta_dim=2, random_state=0).fit(*small, progress=lambda step: False)
+        model = cda.GDAN(theta_dim=2, random_state=0, preset="quick").fit(*small, progress=lambda step: False)
     assert "Theorem 1" in model.notes_[-1]
-    assert cda.GDAN(random_state=0).fit(*small, progress=lambda step: False).theta_.shape == (2, 1)
+    assert cda.GDAN(random_state=0, preset="quick").fit(*small, progress=lambda step: False).theta_.shape == (2, 1)
 
 
 @pytest.mark.parametrize(("paper", "task"), [(False, "auto"), (False, "regression"), (True, "auto")])
-@pytest.mark.usefixtures("hasty")
 def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data, monkeypatch, tmp_path, paper, task):
     y = data.y.map({"ill": 1.0, "healthy": 0.0})
     rows = prepare_domains(data.X.mask(np.eye(*data.X.shape) > 0), y, data.domain, task)
