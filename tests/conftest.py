@@ -16,6 +16,14 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)  # with every library loaded, each search for garbage is slow
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is slow if it needs a browser or a fit of the default size. Others that are say so themselves."""
+    for item in items:
+        if item.path.parent.name == "browser" or {"gdan", "cgdan", "image_gdan"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test touches the user's own projects."""

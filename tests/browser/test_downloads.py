@@ -34,7 +34,13 @@ def opened(app, monkeypatch):
         project = Project.create([file_of(seasons())])
         history.change_roles(project, lambda roles: replace(roles, label="sales", domain="season", targets=targets))
         run = worked(
-            job.create(project, "train", "cgdan" if graph else "gdan", {"steps": 40, "random_state": 0}, graph)
+            job.create(
+                project,
+                "train",
+                "cgdan" if graph else "gdan",
+                {"steps": 40, "preset": "quick", "random_state": 0},
+                graph,
+            )
         )
         app.open(f"{page}?project={project.id}")
         return run

@@ -112,6 +112,16 @@ def test_a_code_that_fills_most_of_a_target_is_no_value_in_training_or_after():
             model.predict(table[target])
 
 
+@pytest.mark.parametrize(
+    "model", [cda.GDAN(steps=20, preset="quick", random_state=0), cda.CAE(steps=20, random_state=0)]
+)
+def test_a_model_of_categories_alone_reads_new_rows(model):
+    table = clinic(60).assign(ward=["a", "b"] * 90)
+    model.fit(table[["cough", "ward"]], table.state.mask(table.site == "Dunmore"), table.site)
+    rows = pd.DataFrame({"COUGH": ["Yes", "no", None], "ward": ["a", "a", None]})
+    assert model.predict(rows).tolist() == ["ill", "well", None]
+
+
 def test_an_added_domain_brings_its_own_ranges_and_names_its_wild_cells(clinic_gdan):
     rows = clinic(60, seed=2).head(60)[FEATURES]
     rows = rows.assign(fever=(rows.fever + 15).mask(rows.index == 3, 1e6))

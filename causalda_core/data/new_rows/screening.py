@@ -59,7 +59,7 @@ def screen(
         indices: Each row's index into ``domains``, or `ANYWHERE`.
         refuse: Whether to raise for a column that is wrong as a whole, or else to leave its rows empty.
     """
-    numbers, given = as_table_of_floats(frame[numeric]), frame[numeric].notna().to_numpy()
+    numbers, given = as_table_of_floats(frame[numeric]), frame[numeric].notna().to_numpy(dtype=bool)
     text, wild, doubts = given & ~np.isfinite(numbers), np.zeros(numbers.shape, dtype=bool), []
     numbers = np.where(text, np.nan, numbers)
     for place in np.flatnonzero(_mostly(text, given) & refuse).tolist():
