@@ -32,9 +32,8 @@ class Roles:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
-        """Load stored roles. Those from before ``merge`` existed are brought up to date as not merging."""
         named = stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"])
-        return cls(*named, stored["task"], stored.get("merge", False))
+        return cls(*named, stored["task"], stored["merge"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ def code_explorer(run: Run) -> None:
     st.markdown(
         f"CAE sums up each row in a few numbers, its *codes*. It predicts from the label's *blanket*: "
         f"{len(model.blanket_)} of the {len(model.codes_)}."
-        if model.blanket_ and model.structure_weight != 0
+        if model.blanket_ and run.settings.get("structure_weight") != 0
         else "CAE sums up each row in a few numbers, its *codes*. This run predicts from all of them.",
         help=meaning("code", "blanket"),
     )
