@@ -32,7 +32,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ALPHA = DiscoverySettings.alpha
 NETWORKS = ["asia", "cancer", "earthquake", "survey", "sachs", "child", "insurance", "alarm"]
 Marks = dict[frozenset[str], tuple[str, str] | None]
-"""For each linked pair its arrow, or None. causal-learn's results may have cycles, so they are no `CausalGraph`."""
+"""Each linked pair's arrow, or None if undirected. A `CausalGraph` cannot hold the cycles that causal-learn returns."""
 
 
 def speed(data: Path) -> None:
@@ -62,20 +62,26 @@ def changing(data: Path) -> None:
     rows = []
     for seed in range(20):
         study = random_study(nodes=10, edges=12, changing=4, domains=5, rows=200, seed=seed)
-        found = cda.discover(study.X, domain=study.domain).changing, their_cdnod(study.X, study.domain, "fisherz")[1]
-        rows.append([f1(nodes or (), study.graph.changing or ()) for nodes in found])
+        estimates = (
+            cda.discover(study.X, domain=study.domain).changing,
+            their_cdnod(study.X, study.domain, "fisherz")[1],
+        )
+        rows.append([f1(nodes or (), study.graph.changing or ()) for nodes in estimates])
     print("Changing modules, F1: {:.3f} (goal 0.9); cdnod with Fisher-z {:.3f}.".format(*np.mean(rows, axis=0)))
 
 
 def directions(data: Path) -> None:
-    """A lone pair has no collider, so only the changes can direct it. In a graph, other rules help."""
+    """Count the oriented edges between changing modules. In a lone pair, only independent changes can orient them."""
     for title, nodes, edges, changed, count in (("Lone pairs", 2, 1, 2, 100), ("Graphs of 6 nodes", 6, 7, 4, 40)):
         tally: dict[str, list[tuple[bool, bool]]] = {"ours": [], "cdnod with Fisher-z": []}
         for seed in range(count):
             study = random_study(nodes, edges, changed, domains=20, rows=100, seed=seed)
-            found = marks(cda.discover(study.X, domain=study.domain)), their_cdnod(study.X, study.domain, "fisherz")[0]
+            estimates = (
+                marks(cda.discover(study.X, domain=study.domain)),
+                their_cdnod(study.X, study.domain, "fisherz")[0],
+            )
             between = [edge for edge in study.graph.directed_edges if set(edge) <= set(study.graph.changing or ())]
-            for results, edge_marks in zip(tally.values(), found, strict=True):
+            for results, edge_marks in zip(tally.values(), estimates, strict=True):
                 results += [
                     (edge_marks.get(frozenset(e)) is not None, edge_marks.get(frozenset(e)) == e) for e in between
                 ]
@@ -97,7 +103,7 @@ def sachs(data: Path) -> None:
 
 
 def networks(data: Path) -> None:
-    """The SHD counts each pair that differs from the true equivalence class, in its edge or its direction."""
+    """The structural Hamming distance (SHD) from the true equivalence class, on the standard Bayesian networks."""
     stored, table = np.load(data / "bn_benchmarks" / "bn_discrete_10000.npz"), {}
     for name in NETWORKS:
         X = pd.DataFrame(stored[f"X_{name}"]).rename(columns=str)
@@ -148,22 +154,22 @@ def their_cdnod(X: pd.DataFrame, domain: np.ndarray, test: str) -> tuple[Marks, 
 
 
 def their_marks(matrix: np.ndarray, names: list[str]) -> Marks:
-    found: Marks = {frozenset((names[a], names[b])): None for a, b in np.argwhere(matrix)}
+    linked: Marks = {frozenset((names[a], names[b])): None for a, b in np.argwhere(matrix)}
     arrows = np.argwhere((matrix == -1) & (matrix.T == 1))
-    return found | {frozenset((names[a], names[b])): (names[a], names[b]) for a, b in arrows}
+    return linked | {frozenset((names[a], names[b])): (names[a], names[b]) for a, b in arrows}
 
 
 def marks(graph: cda.CausalGraph) -> Marks:
-    found: Marks = dict.fromkeys(map(frozenset, graph.undirected_edges))
-    return found | {frozenset(edge): edge for edge in graph.directed_edges}
+    undirected: Marks = dict.fromkeys(map(frozenset, graph.undirected_edges))
+    return undirected | {frozenset(edge): edge for edge in graph.directed_edges}
 
 
-def f1(found: Collection[object], truth: Collection[object]) -> float:
-    return 2 * len(set(found) & set(truth)) / (len(found) + len(truth))
+def f1(estimate: Collection[object], truth: Collection[object]) -> float:
+    return 2 * len(set(estimate) & set(truth)) / (len(estimate) + len(truth))
 
 
-def shd(found: Marks, truth: Marks) -> int:
-    return sum(found.get(pair, ()) != truth.get(pair, ()) for pair in {*found, *truth})
+def shd(estimate: Marks, truth: Marks) -> int:
+    return sum(estimate.get(pair, ()) != truth.get(pair, ()) for pair in {*estimate, *truth})
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:

@@ -28,7 +28,7 @@ class Simulated:
 
 
 def random_dag(nodes: int, edges: int, rng: np.random.Generator) -> nx.DiGraph:
-    """The names say nothing about the causal order."""
+    """A random DAG whose node names do not give away the causal order."""
     names = [f"v{number}" for number in rng.permutation(nodes)]
     pairs = list(combinations(names, 2))
     dag = nx.DiGraph()
@@ -46,9 +46,9 @@ def simulate(
     changes: Collection[str] = CHANGES,
     linear: bool = False,
 ) -> Simulated:
-    """Each node is a sum of curves of its parents, plus noise. ``rows`` is for each domain.
+    """Each node is a sum of curves of its parents, plus noise. Each domain has ``rows`` rows.
 
-    In each domain, a changing module draws its own shift, gain and size of noise, apart from all others.
+    In each domain, a changing module draws its own shift, gain and size of noise, independently of the others.
     """
     domain = np.repeat(np.arange(domains), rows)
     columns: dict[str, np.ndarray] = {}
@@ -76,7 +76,7 @@ def random_study(nodes: int, edges: int, changing: int, domains: int, rows: int,
 
 
 def null(kind: str, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, list[bool]]:
-    """Columns x, y and one to three more, given which x and y are independent; and which are categories."""
+    """Draw x, y and one to three columns given which they are independent. Also returns which are categories."""
     Z = rng.normal(size=(rows, rng.integers(1, 4)))
     categorical = [False] * (2 + Z.shape[1])
     if kind == "mixed":
@@ -101,7 +101,10 @@ def linear_dag(nodes: int, edges: int, rows: int, rng: np.random.Generator) -> t
 
 
 def spurious_study(links: dict[str, float], rows: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Three columns follow the label alike everywhere, four are noise, and one follows it by its domain's link."""
+    """Three columns depend on the label alike in all domains, and four are noise.
+
+    The column "spurious" depends on it with the strength that ``links`` gives for each domain.
+    """
     label = rng.integers(2, size=rows * len(links))
     strengths = np.c_[np.tile([0.6, 0.6, 0.6, 0, 0, 0, 0], (len(label), 1)), np.repeat(list(links.values()), rows)]
     values = strengths * (2 * label[:, None] - 1) + rng.normal(size=strengths.shape)

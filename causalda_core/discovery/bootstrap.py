@@ -1,41 +1,38 @@
-"""How sure a discovery is: what comes back when the rows are drawn again."""
+"""The bootstrap: repeating a discovery on resamples of the rows, to see how stable each edge is."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from causalda_core.discovery.columns import Columns
-from causalda_core.graph.causal_graph import CausalGraph, Edge
+from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Support
 
 
 def resamples(columns: Columns, rounds: int, seed: int) -> Iterator[Columns]:
     """Draw each domain's rows with replacement, and keep each drawn row once, which is about 63% of them.
 
-    To a test, a repeated row is a coincidence between all columns, so repeats would add edges to every round.
+    Repeated rows agree in every column, which a test reads as dependence. Keeping them would add false edges.
     """
     rng, count = np.random.default_rng(seed), len(columns.values)
-    by_name = columns.domain is not None and columns.index is None
-    domain = columns.values[:, -1] if by_name else np.zeros(count)
+    stratified = columns.domain is not None and columns.index is None
+    domain = columns.values[:, -1] if stratified else np.zeros(count)
     groups = [np.flatnonzero(domain == code) for code in np.unique(domain)]
     for _ in range(rounds):
         yield columns.rows(np.unique(np.concatenate([rng.choice(rows, len(rows)) for rows in groups])))
 
 
-def support_of(graphs: Iterable[CausalGraph]) -> Support:
-    edges: Counter[Edge] = Counter()
-    arrows: Counter[Edge] = Counter()
-    changing: Counter[str] = Counter()
-    rounds = 0
-    for graph in graphs:
-        rounds += 1
-        edges.update(sorted(graph.links()))
-        arrows.update(graph.directed_edges)
-        changing.update(graph.changing or ())
+def support_of(graphs: Sequence[CausalGraph]) -> Support:
+    """Count how often each edge, arrow and changing module occurs in the resamples' graphs."""
+
+    def shares(parts: Iterable[Any]) -> dict[Any, float]:
+        return {part: count / len(graphs) for part, count in Counter(parts).items()}
+
     return Support(
-        rounds,
-        {edge: count / rounds for edge, count in edges.items()},
-        {edge: count / rounds for edge, count in arrows.items()},
-        {node: count / rounds for node, count in changing.items()},
+        len(graphs),
+        edges=shares(edge for graph in graphs for edge in sorted(graph.links())),
+        arrows=shares(arrow for graph in graphs for arrow in graph.directed_edges),
+        changing=shares(node for graph in graphs for node in graph.changing or ()),
     )

@@ -1,7 +1,8 @@
-"""PC and CD-NOD on numbered variables, given a test.
+"""The PC algorithm and CD-NOD, on numbered variables.
 
-CD-NOD is PC with the domain as one more variable. The domain has no causes, and an edge from it to a node
-says that the node's module changes.
+PC first finds the *skeleton*, which is the graph without directions, and then orients its edges. CD-NOD is PC with the
+domain as one more variable. The domain has no causes, and an edge from it to a node says that the node's module
+changes.
 """
 
 import math
@@ -13,45 +14,47 @@ from causalda_core.discovery.constraints import Pair
 from causalda_core.discovery.orientation import Changes, Orientation, orient
 from causalda_core.discovery.skeleton import Search
 
-_SEARCHED = 0.95
+_SKELETON_SHARE = 0.95
+"""The share of the progress bar that the skeleton search fills."""
 _COLLIDER_LEVEL = 0.05
 _CLEAR_FALL, _CLEARLY_DEPENDENT = 5.0, -12.0
+"""In log p-values: a fall that settles a collider, and a level below which a pair is surely dependent."""
 _MOST_OTHER_SETS = 6
 
 
 def find(search: Search, changes: Changes | None = None) -> Orientation:
-    """The whole graph or, for a local search, the part around the label."""
+    """Search for the skeleton and orient it. A local search covers only the part around the label."""
     rules = search.rules
     if search.settings.local:
         nodes = _around_label(search)
     else:
         nodes = set(range(len(rules.names)))
-        search.explore(nodes, _SEARCHED)
+        search.explore(nodes, _SKELETON_SHARE)
     if rules.domain is not None:
         nodes.add(rules.domain)
         _drop_chance_changes(search, nodes, rules.domain)
     skeleton = nx.Graph()
     skeleton.add_nodes_from(sorted(nodes))
-    skeleton.add_edges_from((a, b) for a in sorted(nodes) for b in _linked(search, a) if b in nodes)
+    skeleton.add_edges_from((a, b) for a in sorted(nodes) for b in _allowed_neighbours(search, a) if b in nodes)
     return orient(skeleton, rules, partial(_collider_evidence, search), changes)
 
 
-def changing_nodes(search: Search, found: Orientation, nodes: set[int]) -> set[int]:
-    """The domain's neighbours, and the nodes that clearly depend on it given their parents among ``nodes``.
+def changing_nodes(search: Search, orientation: Orientation, nodes: set[int]) -> set[int]:
+    """Find the changing nodes among ``nodes``, and record the deciding tests in ``search``.
 
-    The second kind has a parent that a local search left out, or lost its edge to a test of too little power.
-    Each verdict is entered among the search's tests.
+    The domain's neighbours are changing. Each other node is tested against the domain once more, given its parents.
+    That finds the nodes with a parent that a local search left out, and those that lost their edge to a weak test.
     """
     rules, domain = search.rules, search.rules.domain
     assert domain is not None
-    changing = set(found.skeleton[domain]) & nodes
+    changing = set(orientation.skeleton[domain]) & nodes
     level = math.log(search.settings.alpha / max(len(nodes), 1))
     for node in sorted(nodes - changing):
-        parents = {z for z in found.skeleton[node] if z in nodes and not found.points(node, z)}
+        parents = {z for z in orientation.skeleton[node] if z in nodes and not orientation.points(node, z)}
         given, pair = frozenset(parents | rules.roots) - {node, domain}, Pair((node, domain))
         log_p = search.log_p(node, domain, given)
-        # A root label is tested here alone, as label shift. The others have had their chance, so the bar is higher.
-        if log_p < level - (node not in rules.roots) * math.log(10):
+        # A label without causes is tested only here. The others were tested before, so their level is stricter.
+        if log_p < (level if node in rules.roots else level - math.log(10)):
             search.tried[pair] = {given: log_p}
             search.separations.pop(pair, None)
             changing.add(node)
@@ -60,44 +63,47 @@ def changing_nodes(search: Search, found: Orientation, nodes: set[int]) -> set[i
     return changing
 
 
-def _linked(search: Search, node: int) -> list[int]:
+def _allowed_neighbours(search: Search, node: int) -> list[int]:
     return [other for other in search.neighbours(node) if search.rules.may_link(node, other)]
 
 
 def _around_label(search: Search) -> set[int]:
-    """Explore the label and its neighbours, and those of theirs that may be spouses."""
+    """Search for the label's neighbours and then for its possible spouses. Returns them all, with the label."""
     label, domain = search.rules.label, search.rules.domain
     assert label is not None
     search.explore([label], 0.15)
-    search.explore(_linked(search, label), 0.8)
-    near = set(_linked(search, label)) - {domain}
+    search.explore(_allowed_neighbours(search, label), 0.8)
+    neighbours = set(_allowed_neighbours(search, label)) - {domain}
     spouses = {
         other
-        for node in sorted(near)
-        for other in set(_linked(search, node)) - near - {label, domain}
+        for node in sorted(neighbours)
+        for other in set(_allowed_neighbours(search, node)) - neighbours - {label, domain}
         if search.rules.may_cause[other, node]
         and (not search.rules.may_cause[node, other] or _collider_evidence(search, label, node, other) is not None)
     }
-    search.explore(spouses, _SEARCHED)
-    return {label} | near | spouses
+    search.explore(spouses, _SKELETON_SHARE)
+    return {label} | neighbours | spouses
 
 
 def _drop_chance_changes(search: Search, nodes: set[int], domain: int) -> None:
-    """Every module is asked whether it changes, so some would by chance: apply Benjamini–Hochberg."""
+    """Remove the domain's weakest edges by Benjamini–Hochberg, since some modules seem to change by chance."""
     pairs = [Pair((domain, node)) for node in search.neighbours(domain) if node in nodes]
-    best = {pair: max(search.tried[pair].values()) for pair in pairs if pair not in search.separations}
-    asked = len(nodes - search.rules.roots)
-    for rank, pair in reversed(list(enumerate(sorted(best, key=best.__getitem__), start=1))):
-        if best[pair] <= math.log(search.settings.alpha * rank / asked):
+    largest_log_p = {pair: max(search.tried[pair].values()) for pair in pairs if pair not in search.separations}
+    hypotheses = len(nodes - search.rules.roots)
+    for rank, pair in reversed(list(enumerate(sorted(largest_log_p, key=largest_log_p.__getitem__), start=1))):
+        if largest_log_p[pair] <= math.log(search.settings.alpha * rank / hypotheses):
             break
         search.separate(pair, search.closest(pair))
 
 
 def _collider_evidence(search: Search, x: int, middle: int, y: int) -> float | None:
-    """Holding a collider fixed makes its causes dependent. The evidence is how far the log p-value falls.
+    """Measure the evidence for the collider x → middle ← y. Returns None if it is no collider, and 0 if unclear.
 
-    The set that separated the two was only the first to do so. Where it leaves doubt, a few others are tried, and
-    the best with the middle node is compared with the best without.
+    Holding a collider fixed makes its causes dependent, so the evidence is how far that lowers their log p-value.
+
+    1. Test x and y given their separating set, with and without the middle node.
+    2. That set was only the first to separate them. If the fall is small, try a few other sets too.
+    3. Compare the largest p-value without the middle node to the largest with it.
     """
     given = search.separations.get(Pair((x, y)))
     if given is None:  # a forbidden link that the data do not separate, or the label and the domain

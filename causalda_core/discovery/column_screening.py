@@ -1,4 +1,4 @@
-"""Columns that would silently add or remove edges, found before the search begins."""
+"""Finding the columns that would mislead the search: constants, copies, sums, and columns that the domain fixes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,16 +11,20 @@ from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.independence.protocol import FEWEST_ROWS
 from causalda_core.errors import quoted
 
-_ALL_BUT_EXACT = 2e-5
-"""The share of its variance that rounding may leave to a sum."""
-_CLOSE = 5e-3
+_EXACT, _NEARLY_EXACT = 2e-5, 5e-3
+"""A column is a sum of others, or nearly one, if they leave less than this share of its variance unexplained."""
 
 
 @dataclass
 class Screening:
-    """``derived`` gives each copy or sum the kept columns that it is made of.
+    """Which columns are searched, and which are set aside.
 
-    ``findings`` has a sentence for each column that is set aside, and for each kept one that nearly was.
+    Attributes:
+        kept: The columns to search.
+        constant: The columns that are constant or nearly empty.
+        derived: For each copy or sum, the kept columns that it is made of.
+        of_domain: The columns with one value in each domain.
+        findings: A sentence for each column that is set aside, and for each kept one that is nearly a sum.
     """
 
     kept: list[str] = field(default_factory=list)
@@ -39,7 +43,7 @@ class Screening:
 
 def screen(columns: Columns) -> Screening:
     """Set aside the columns that are constant, or that follow from the domain or from other columns."""
-    result, order = Screening(), _order(columns)
+    result, order = Screening(), _screening_order(columns)
     span = _Span(columns.values)
     seen: dict[bytes, str] = {}
     for index in order:
@@ -50,7 +54,7 @@ def screen(columns: Columns) -> Screening:
             result.constant.append(name)
             result.findings[name] = f"'{name}' is constant or nearly empty, so the search leaves it without edges."
             continue
-        if name != columns.label and _is_of_domain(column, columns):
+        if name != columns.label and _is_fixed_by_domain(column, columns):
             result.of_domain.append(name)
             result.findings[name] = (
                 f"'{name}' has one value in each domain, so its effects cannot be told from the domain's. "
@@ -60,11 +64,11 @@ def screen(columns: Columns) -> Screening:
         signatures = list(_signatures(column, categories > 0))
         twin = next((seen[signature] for signature in signatures if signature in seen), None)
         seen.update(dict.fromkeys(signatures, twin or name))
-        sources, left = [] if twin is None else result.derived.get(twin, [twin]), float(twin is None)
+        sources, unexplained = ([], 1.0) if twin is None else (result.derived.get(twin, [twin]), 0.0)
         if twin is None and categories <= 2:
-            parts, left = span.explain_or_add(index)
+            parts, unexplained = span.explain_or_add(index)
             sources = [columns.names[part] for part in parts]
-        if left < _ALL_BUT_EXACT:
+        if unexplained < _EXACT:
             result.derived[name] = sources
             result.findings[name] = (
                 f"'{name}' follows exactly from {quoted(sources)}, so the search leaves it out and draws it as an "
@@ -72,7 +76,7 @@ def screen(columns: Columns) -> Screening:
             )
             continue
         result.kept.append(name)
-        if left < _CLOSE:
+        if unexplained < _NEARLY_EXACT:
             result.findings[name] = (
                 f"'{name}' nearly follows from {quoted(sources)}, so these columns can hide each other's edges. "
                 "Consider ignoring one of them."
@@ -80,15 +84,15 @@ def screen(columns: Columns) -> Screening:
     return result
 
 
-def _order(columns: Columns) -> list[int]:
-    """The label first, so that it is kept. Then narrow columns before wide, since a sum is wider than its parts."""
+def _screening_order(columns: Columns) -> list[int]:
+    """The label first, so that it is kept. Then by rising spread, so that a sum comes after its parts."""
     encoded = columns.data.encoder.columns
     return sorted(
         range(len(encoded)), key=lambda i: (encoded[i].name != columns.label, encoded[i].scale, encoded[i].name)
     )
 
 
-def _is_of_domain(column: np.ndarray, columns: Columns) -> bool:
+def _is_fixed_by_domain(column: np.ndarray, columns: Columns) -> bool:
     if columns.domain is None:
         return False
     if columns.index is not None:
@@ -98,28 +102,28 @@ def _is_of_domain(column: np.ndarray, columns: Columns) -> bool:
 
 
 def _signatures(column: np.ndarray, categorical: bool) -> Iterator[bytes]:
-    """Two columns share one if either is the other in other units, on another scale or with other names."""
-    gaps = np.isnan(column)
+    """Keys that two columns share if one is the other in other units, on another scale or with renamed categories."""
+    missing = np.isnan(column)
     levels, first, codes = np.unique(np.nan_to_num(column, nan=np.inf), return_index=True, return_inverse=True)
     if categorical or len(levels) <= len(column) / FEWEST_ROWS:
-        yield b"same groups" + np.where(gaps, -1, first[codes]).tobytes()
+        yield b"same groups" + np.where(missing, -1, first[codes]).tobytes()
     if not categorical:
-        for ranks in (codes, codes[~gaps].max() - codes):
-            yield b"same order" + np.where(gaps, -1, ranks).tobytes()
+        for ranks in (codes, codes[~missing].max() - codes):
+            yield b"same order" + np.where(missing, -1, ranks).tobytes()
 
 
 class _Span:
-    """The linear span of the numeric columns so far, kept orthonormal (Gram–Schmidt).
+    """The linear span of the numeric columns seen so far, with an orthonormal basis (Gram–Schmidt).
 
-    It is taken over the complete rows. Columns with so many gaps that too few would be left take no part.
+    It uses the complete rows. Columns with so many missing values that too few rows would be complete take no part.
     """
 
     def __init__(self, values: np.ndarray) -> None:
-        gaps = np.isnan(values)
-        shares = gaps.mean(axis=0)
+        missing = np.isnan(values)
+        shares = missing.mean(axis=0)
         for most in np.unique([0, *shares])[::-1]:
             self.usable = shares <= most
-            rows = ~gaps[:, self.usable].any(axis=1)
+            rows = ~missing[:, self.usable].any(axis=1)
             if rows.sum() >= min(len(values), max(len(values) / 3, 2 * self.usable.sum(), 5 * FEWEST_ROWS)):
                 break
         self.values = values if rows.all() else values[rows]
@@ -129,19 +133,24 @@ class _Span:
         self.basis, self.triangle = np.empty((most, len(self.values))), np.zeros((most, most))
 
     def explain_or_add(self, index: int) -> tuple[list[int], float]:
-        """The members that explain a column, and the share of its variance that they leave. If any, it joins them."""
+        """Regress a column on the span, and add it to the span unless it is explained exactly.
+
+        Returns the columns that explain it, if any nearly do, and the share of its variance that stays unexplained.
+        """
         column, count = self.values[:, index], len(self.members)
         if not self.usable[index] or count == len(self.basis) or np.ptp(column) == 0:
             return [], 1.0
         unit = (column - column.mean()) / (column.std() * np.sqrt(len(column)))
-        shares = self.basis[:count] @ unit
-        rest = unit - shares @ self.basis[:count]
-        left, parts = float(rest @ rest), []
-        if left < _CLOSE:
-            weights = solve_triangular(self.triangle[:count, :count], shares)
-            parts = [m for m, weight in zip(self.members, weights, strict=True) if abs(weight) > max(1e-4, left**0.5)]
-        if left >= _ALL_BUT_EXACT:
+        coordinates = self.basis[:count] @ unit
+        residual = unit - coordinates @ self.basis[:count]
+        unexplained, parts = float(residual @ residual), []
+        if unexplained < _NEARLY_EXACT:
+            weights = solve_triangular(self.triangle[:count, :count], coordinates)
+            parts = [
+                m for m, weight in zip(self.members, weights, strict=True) if abs(weight) > max(1e-4, unexplained**0.5)
+            ]
+        if unexplained >= _EXACT:
             self.members.append(index)
-            self.basis[count] = rest / left**0.5
-            self.triangle[: count + 1, count] = [*shares, left**0.5]
-        return parts, left
+            self.basis[count] = residual / unexplained**0.5
+            self.triangle[: count + 1, count] = [*coordinates, unexplained**0.5]
+        return parts, unexplained

@@ -1,4 +1,4 @@
-"""Background knowledge as the search reads it: by the variables' numbers, and with the domain among them."""
+"""Background knowledge in the form that the search uses: on numbered variables, including the domain."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,15 @@ Pair = frozenset[int]
 
 
 class Rules:
-    """``names`` are the variables. ``label`` and ``domain`` are their numbers, or None.
+    """The constraints on a search.
 
     Attributes:
+        names: The name of each variable.
+        label, domain: Their numbers, or None.
         may_cause: A matrix, True at (a, b) where a may be a direct cause of b.
-        roots: The domain, and the label if nothing may cause it.
+        roots: The variables without causes: the domain, and the label if nothing may cause it.
         required: The pairs that are linked whatever the data say.
-        undirected: Those of them that get no direction.
+        undirected: The required pairs that get no direction.
     """
 
     def __init__(self, names: Sequence[str], label: int | None, domain: int | None, knowledge: Knowledge) -> None:

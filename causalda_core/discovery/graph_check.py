@@ -1,7 +1,8 @@
-"""Does a graph fit the data? Each missing edge and each constant module is a claim that can be tested.
+"""Checking a graph against data, by testing the independences that it claims.
 
-The claims are those of the local Markov property: given its parents, a node is independent of all that is not its
-descendant, and of the domain too if its module is constant. Undirected edges first get directions that add no collider.
+The claims are those of the local Markov property. Given its parents, a node is independent of all nodes but its
+descendants. If its module is constant, it is independent of the domain too. Undirected edges are first given directions
+that add no collider.
 """
 
 import math
@@ -22,7 +23,7 @@ from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.seeds import seed_from
 
 _MOST_DIAGNOSED = 20
-"""Reversals are looked for only for the worst findings, as each costs tests of its own."""
+"""Only this many of the worst violations are checked for a reversed arrow, since that takes further tests."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Violation:
     """A claim of the graph that the data reject, and an edit that would mend it.
 
     Attributes:
-        nodes: Two nodes that stay dependent, or one whose module is marked constant but changes.
+        nodes: Two nodes that should be independent and are not, or one node that is marked constant and changes.
+        given: The variables that the test held fixed.
+        p_value: The test's p-value, not corrected for the number of claims.
         edit: ("add", cause, effect), ("reverse", cause, effect) for the arrow as it should be, or ("mark", node).
+        log_p: The logarithm of ``p_value``, which still ranks violations where that rounds to 0.
     """
 
     nodes: tuple[str, ...]
@@ -42,19 +46,28 @@ class Violation:
 
     @property
     def problem(self) -> str:
-        trial = PairTest(self.given, self.p_value)
+        """A sentence on what the data reject."""
+        test = PairTest(self.given, self.p_value)
         if len(self.nodes) == 1:
-            return f"'{self.nodes[0]}' is marked constant, but differs between the domains {trial}."
-        return f"{quoted(self.nodes)} should be independent, but stay dependent {trial}."
+            return f"'{self.nodes[0]}' is marked constant, but differs between the domains {test}."
+        return f"{quoted(self.nodes)} should be independent, but stay dependent {test}."
 
     @property
     def suggestion(self) -> str:
+        """The edit in words, such as "Add a → b"."""
         kind, *nodes = self.edit
         wording = {"add": "Add {} → {}", "reverse": "Turn to {} → {}", "mark": "Mark {} as changing"}
         return wording[kind].format(*nodes)
 
     def apply(self, graph: CausalGraph) -> CausalGraph:
-        """The graph with the suggested edit."""
+        """Make the suggested edit.
+
+        Args:
+            graph: The graph that was checked.
+
+        Returns:
+            The edited graph.
+        """
         kind, *nodes = self.edit
         return graph.mark_changing(nodes[0]) if kind == "mark" else graph.add_edge(nodes[0], nodes[1])
 
@@ -74,10 +87,33 @@ def check_graph(
     task: str = "auto",
     random_state: Any = SEED,
 ) -> list[Violation]:
-    """The claims of a graph that the labelled rows reject, worst first. The arguments are those of `discover`.
+    """Find the claims of a graph that the labelled rows reject.
 
-    ``alpha`` holds for all claims together, so a true graph gets a finding about that often. One wrong edge can
-    cause several: apply the first suggestion, and check again.
+    Each missing edge claims an independence, and each constant module claims that the domains agree. One wrong edge can
+    break several claims, so apply the first suggestion and check again.
+
+    Args:
+        graph: The graph, whose nodes are named like the columns.
+        X: The features, as a DataFrame or a 2-D array.
+        y: The label, or None. Rows without one are left out.
+        domain: One name for each row. Without it, constant modules are not checked.
+        alpha: The level for all claims together. A true graph gets a violation about this often.
+        test, domain_kind, task, random_state: As in `discover`.
+
+    Returns:
+        The violations, worst first. The list is empty if the graph fits.
+
+    Example:
+        >>> import causalda_core as cda
+        >>> import numpy as np, pandas as pd
+        >>> y, noise = np.random.default_rng(0).normal(size=(2, 300))
+        >>> X = pd.DataFrame({"fever": y + noise})
+        >>> blank = cda.CausalGraph(["y", "fever"])
+        >>> violation = cda.check_graph(blank, X, y)[0]
+        >>> violation.suggestion
+        'Add y → fever'
+        >>> cda.check_graph(violation.apply(blank), X, y)
+        []
     """
     settings = DiscoverySettings(alpha, test=test, domain_kind=domain_kind)
     return Checker(Columns.read(X, y, domain, task, domain_kind), settings, seed_from(random_state)).check(graph)[0]
@@ -90,10 +126,10 @@ class Checker:
         self.columns, self.alpha = columns.select(columns.nodes), settings.alpha
         self._test = self.columns.test(settings, seed)
         self._number = {name: index for index, name in enumerate(self.columns.names)}
-        self._known: dict[tuple[frozenset[str], frozenset[str]], float] = {}
+        self._cache: dict[tuple[frozenset[str], frozenset[str]], float] = {}
 
     def check(self, graph: CausalGraph) -> tuple[list[Violation], int]:
-        """The findings, and the number of claims tested."""
+        """Test all claims, with Bonferroni's correction. Returns the violations and the number of claims."""
         dag, domain = self._dag(graph), self.columns.domain
         changing = {node for module in graph.changing_modules() for node in module}
         claims: dict[tuple[str, str, frozenset[str]], float] = {}
@@ -101,9 +137,9 @@ class Checker:
             for node in dag:
                 parents = frozenset(dag.predecessors(node))
                 others = sorted(set(dag) - parents - nx.descendants(dag, node) - {node})
-                claims |= self._ask(node, others, self._with_domain(parents))
+                claims |= self._test_claims(node, others, self._with_domain(parents))
                 if domain is not None and graph.changing is not None and node not in changing:
-                    claims |= self._ask(node, [domain], parents)
+                    claims |= self._test_claims(node, [domain], parents)
             count = len({(frozenset(claim[:2]), claim[2]) for claim, log_p in claims.items() if not math.isnan(log_p)})
             level = math.log(self.alpha / max(count, 1))
             rejected = defaultdict(list)
@@ -111,12 +147,14 @@ class Checker:
                 if log_p < level:
                     rejected[frozenset((node, other))].append((log_p, node, other, tuple(sorted(given))))
             worst = sorted(map(min, rejected.values()))
-            return [
-                self._finding(graph, dag, *claim, rank < _MOST_DIAGNOSED) for rank, claim in enumerate(worst)
-            ], count
+            violations = [self._violation(graph, dag, *claim, i < _MOST_DIAGNOSED) for i, claim in enumerate(worst)]
+        return violations, count
 
     def trial(self, graph: CausalGraph, a: str, b: str | None = None) -> PairTest | None:
-        """Whether the graph needs an edge, or a changing module, given the other causes that it names."""
+        """Test whether the edge a – b is needed, given the other parents of whichever is the effect.
+
+        Without ``b``, test whether the module of ``a`` changes. Returns None if the test is impossible.
+        """
         dag, domain = self._dag(graph), self.columns.domain
         if b is not None and nx.has_path(dag, a, b):
             a, b = b, a
@@ -138,7 +176,7 @@ class Checker:
             )
         return with_directions(graph)
 
-    def _finding(
+    def _violation(
         self,
         graph: CausalGraph,
         dag: nx.DiGraph,
@@ -159,7 +197,11 @@ class Checker:
     def _reversal(
         self, graph: CausalGraph, dag: nx.DiGraph, node: str, other: str, given: frozenset[str]
     ) -> tuple[str, ...] | None:
-        """If holding a common neighbour fixed, or letting it go, separates the pair, an arrow of it is turned."""
+        """Look for a reversed arrow that would explain why two nodes are dependent.
+
+        If adding a common neighbour to ``given``, or dropping it, separates the two, then the graph is wrong on whether
+        that neighbour is a collider. The edit reverses one of its two edges.
+        """
         for middle in sorted(set(nx.all_neighbors(dag, node)) & set(nx.all_neighbors(dag, other))):
             if self._log_p(node, other, given ^ {middle}) > math.log(self.alpha):
                 if middle in given:
@@ -172,21 +214,22 @@ class Checker:
         return None
 
     def _with_domain(self, parents: frozenset[str]) -> frozenset[str]:
-        """The domain is held fixed too, so that a wrong mark does not show as missing edges."""
+        """Add the domain to a conditioning set, so that a module wrongly marked constant causes no false edges."""
         return parents if self.columns.domain is None else parents | {self.columns.domain}
 
     def _log_p(self, a: str, b: str, given: frozenset[str]) -> float:
-        return self._ask(a, [b], given)[a, b, given]
+        return self._test_claims(a, [b], given)[a, b, given]
 
-    def _ask(
+    def _test_claims(
         self, node: str, others: Sequence[str], given: frozenset[str]
     ) -> dict[tuple[str, str, frozenset[str]], float]:
+        """The log p-value of ``node`` against each of ``others``, keyed by (node, other, given)."""
         keys = {other: (frozenset((node, other)), given) for other in others}
-        if new := [other for other in others if keys[other] not in self._known]:
+        if new := [other for other in others if keys[other] not in self._cache]:
             pairs = [(self._number[node], self._number[other]) for other in new]
             answers = self._test.log_p_values(pairs, sorted(self._number[name] for name in given))
-            self._known.update(zip((keys[other] for other in new), answers, strict=True))
-        return {(node, other, given): self._known[key] for other, key in keys.items()}
+            self._cache.update(zip((keys[other] for other in new), answers, strict=True))
+        return {(node, other, given): self._cache[key] for other, key in keys.items()}
 
 
 def _can_turn(graph: CausalGraph, cause: str, effect: str) -> bool:

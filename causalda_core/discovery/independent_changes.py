@@ -1,11 +1,12 @@
-"""Directing an edge between two changing modules (Huang, Zhang et al., JMLR 2020).
+"""Orienting an edge between two changing modules by independent changes (Huang, Zhang et al., JMLR 2020).
 
-A cause's module and its effect's module are separate mechanisms, so they change independently from one domain to
-the next. Split the other way round, into P(effect) and P(cause | effect), both parts inherit both changes.
+P(cause) and P(effect | cause) are separate mechanisms, so they change independently from one domain to the next. In the
+wrong direction, P(effect) and P(cause | effect) both inherit both changes, and so they change together.
 
-Each module is summed up, for each domain, by its level, its gain on the parents and its size of noise. Two things
-speak for a direction: that the summaries of its two modules are less dependent across the domains, and that the
-summaries leave less unexplained. The second is capped, so that it cannot overrule clear evidence of the first.
+1. For each direction, fit both modules, and summarise each in each domain by its level, its gain on the parents and its
+   size of noise.
+2. Prefer the direction in which the two modules' summaries are less dependent across the domains.
+3. Add a bonus for the direction that fits the rows better. It is capped, and cannot overrule clear evidence of step 2.
 """
 
 import math
@@ -30,10 +31,10 @@ Summary = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class _Module:
+class _ModuleFit:
     summaries: list[Summary]
     explained: float = math.nan
-    """How much the parents and the domain tell of a number, in nats a row."""
+    """For a numeric node, the information that its parents and the domain give on it, in nats per row."""
 
 
 class IndependentChanges:
@@ -46,19 +47,19 @@ class IndependentChanges:
             windows = min(_WINDOWS, len(index) // (2 * _FEWEST_ROWS))
             index = np.searchsorted(np.quantile(index, np.linspace(0, 1, windows + 1)[1:-1]), index)
         self._domain = index.astype(int)
-        self._known: dict[tuple[object, ...], float] = {}
+        self._cache: dict[tuple[object, ...], float] = {}
 
     @property
     def possible(self) -> bool:
+        """Whether enough domains have enough rows for the method."""
         return int(np.count_nonzero(np.bincount(self._domain) >= _FEWEST_ROWS)) >= FEWEST_DOMAINS
 
     def __call__(self, a: int, b: int, causes_of_a: set[int], causes_of_b: set[int]) -> float:
-        """Above 0 for a → b, below 0 for b → a, and 0 where the evidence is not decisive."""
-        question = (a, b, sorted(causes_of_a), sorted(causes_of_b))
+        """The evidence for a direction: above 0 for a → b, below 0 for b → a, and 0 if it is not decisive."""
         key = (a, b, frozenset(causes_of_a), frozenset(causes_of_b))
-        if key not in self._known:
-            self._known[key] = self._weigh(*question) if self.possible else 0.0
-        return self._known[key]
+        if key not in self._cache:
+            self._cache[key] = self._weigh(a, b, sorted(causes_of_a), sorted(causes_of_b)) if self.possible else 0.0
+        return self._cache[key]
 
     def _weigh(self, a: int, b: int, causes_of_a: list[int], causes_of_b: list[int]) -> float:
         rng = np.random.default_rng(self._seed)
@@ -72,10 +73,10 @@ class IndependentChanges:
         variables = {i: Variable.of(column, self._categorical[i]) for i, column in columns.items()}
         outputs = {i: v.values if v.categorical else _untied(columns[i], rng) for i, v in variables.items()}
 
-        def module(node: int, parents: list[int]) -> _Module:
+        def module(node: int, parents: list[int]) -> _ModuleFit:
             terms = [row for parent in parents for row in _terms(variables[parent])]
             basis = np.array(terms, dtype=float).reshape(len(terms), len(domain)).T
-            fit = _of_category if self._categorical[node] else _of_number
+            fit = _categorical_module if self._categorical[node] else _numeric_module
             return fit(outputs[node], basis, domain)
 
         forward = module(a, causes_of_a), module(b, [a, *causes_of_b])
@@ -86,7 +87,7 @@ class IndependentChanges:
         return evidence if abs(evidence) > _DECISIVE else 0.0
 
 
-def _dependence(first: _Module, second: _Module) -> float:
+def _dependence(first: _ModuleFit, second: _ModuleFit) -> float:
     """The log likelihood ratio of correlated against independent summaries, less what chance would give."""
     a, b = ([estimate for estimate, error in m.summaries if _varies(estimate, error)] for m in (first, second))
     if not (a and b):
@@ -100,28 +101,31 @@ def _dependence(first: _Module, second: _Module) -> float:
 
 
 def _varies(estimate: np.ndarray, error: np.ndarray) -> bool:
+    """Whether an estimate differs between the domains by more than its errors explain (Cochran's Q test)."""
     error = error + 1e-12
     spread = np.square(estimate - np.average(estimate, weights=1 / error)) / error
     return bool(chdtrc(len(estimate) - 1, spread.sum()) < _CHANGE_LEVEL)
 
 
-def _of_number(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _Module:
-    """On the number's own scale or on its normal scores, whichever explains more. A skewed scale ties the
-    size of the noise to the level, which would look like a dependence between modules."""
+def _numeric_module(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _ModuleFit:
+    """Fit a numeric node on its own scale and on its normal scores, and keep the fit that explains more.
+
+    A skewed scale ties the size of the noise to the level, which would look like a dependence between modules.
+    """
     scales = (y, norm.ppf(rankdata(y) / (len(y) + 1)))
-    return max((_located_and_scaled(scale, basis, domain) for scale in scales), key=lambda module: module.explained)
+    return max((_location_scale_fit(scale, basis, domain) for scale in scales), key=lambda module: module.explained)
 
 
-def _located_and_scaled(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _Module:
+def _location_scale_fit(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _ModuleFit:
     """Fit y = level + gain · f(parents) + size · noise, with one f for all domains."""
-    rows = np.bincount(domain)
+    counts = np.bincount(domain)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(domain, values) / rows
+        return np.bincount(domain, values) / counts
 
-    rest = within = y - mean(y)[domain]
-    level, gain, gains = mean(y), np.ones(len(rows)), []
-    variance = np.ones(len(rows))
+    residual = within = y - mean(y)[domain]
+    level, gain, gains = mean(y), np.ones(len(counts)), []
+    variance = np.ones(len(counts))
     if basis.size:
         centred = basis - np.column_stack([mean(term) for term in basis.T])[domain]
         for _ in range(3):
@@ -132,32 +136,32 @@ def _located_and_scaled(y: np.ndarray, basis: np.ndarray, domain: np.ndarray) ->
             )
             f_within = f - mean(f)[domain]
             power = mean(np.square(f_within)) + 1e-12
-            own_gain = mean(f_within * within) / power
-            rest = within - own_gain[domain] * f_within
-            variance = mean(np.square(rest)) + 1e-9
-            error = variance / (power * rows)
+            raw_gain = mean(f_within * within) / power
+            residual = within - raw_gain[domain] * f_within
+            variance = mean(np.square(residual)) + 1e-9
+            error = variance / (power * counts)
             # Shrunk towards the common gain, as far as the domains differ by chance alone.
-            centre, real = np.average(own_gain, weights=1 / error), max(own_gain.var(ddof=1) - error.mean(), 0)
-            gain = centre + (own_gain - centre) * real / (real + error)
-        level, gains = mean(y) - gain * (mean(f) - f.mean()), [(own_gain, error)]
-    variance = mean(np.square(rest)) + 1e-9
-    noise = rest / np.sqrt(variance[domain])
-    size = (np.log(variance), np.square(np.square(noise) - 1).mean() / rows)
+            centre, true_variance = np.average(raw_gain, weights=1 / error), max(raw_gain.var(ddof=1) - error.mean(), 0)
+            gain = centre + (raw_gain - centre) * true_variance / (true_variance + error)
+        level, gains = mean(y) - gain * (mean(f) - f.mean()), [(raw_gain, error)]
+    variance = mean(np.square(residual)) + 1e-9
+    noise = residual / np.sqrt(variance[domain])
+    size = (np.log(variance), np.square(np.square(noise) - 1).mean() / counts)
     explained = _entropy(y) - _entropy(noise) - np.log(variance[domain]).mean() / 2
-    return _Module([(level, variance / rows), *gains, size], float(explained))
+    return _ModuleFit([(level, variance / counts), *gains, size], float(explained))
 
 
-def _of_category(codes: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _Module:
-    """The levels are each domain's log odds of the commonest categories, with the parents allowed for."""
+def _categorical_module(codes: np.ndarray, basis: np.ndarray, domain: np.ndarray) -> _ModuleFit:
+    """Summarise a categorical node by each domain's log odds of its commonest categories, adjusted for the parents."""
     from sklearn.linear_model import LogisticRegression  # slow to load, and few searches come here
 
-    rows = np.bincount(domain)
-    design, summaries = np.hstack([np.eye(len(rows))[domain], basis]), []
+    counts = np.bincount(domain)
+    design, summaries = np.hstack([np.eye(len(counts))[domain], basis]), []
     for code in range(min(int(codes.max()), 2)):
         model = LogisticRegression(C=10, solver="newton-cholesky").fit(design, codes == code)
         p = model.predict_proba(design)[:, 1]
-        summaries.append((model.coef_[0, : len(rows)], 1 / (np.bincount(domain, p * (1 - p)) + 0.1)))
-    return _Module(summaries)
+        summaries.append((model.coef_[0, : len(counts)], 1 / (np.bincount(domain, p * (1 - p)) + 0.1)))
+    return _ModuleFit(summaries)
 
 
 def _terms(variable: Variable) -> list[np.ndarray]:
@@ -165,9 +169,9 @@ def _terms(variable: Variable) -> list[np.ndarray]:
 
 
 def _untied(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Rounded numbers, spread over their step. Entropy is read from the gaps between values, so ties would ruin it."""
-    steps = np.diff(np.unique(numbers))
-    return numbers + (np.median(steps) if len(steps) else 1.0) * rng.uniform(-0.5, 0.5, len(numbers))
+    """Jitter rounded numbers within their spacing. The entropy estimate uses distances, and fails on ties."""
+    spacings = np.diff(np.unique(numbers))
+    return numbers + (np.median(spacings) if len(spacings) else 1.0) * rng.uniform(-0.5, 0.5, len(numbers))
 
 
 def _entropy(numbers: np.ndarray) -> float:

@@ -1,8 +1,11 @@
 """The second half of PC: turning the skeleton's edges into arrows.
 
-In order: what the rules leave only one way; colliders, strongest evidence first; Meek's four rules, which add what
-is needed to avoid a cycle or a new collider; and independent changes, with Meek's rules again after each.
-An arrow is never overturned, never breaks a rule and never closes a cycle. Each keeps the reason for it.
+1. Orient the edges that the user's knowledge allows in only one direction.
+2. Orient the colliders (x → z ← y, with no edge between x and y), strongest evidence first.
+3. Apply Meek's four rules, which add the arrows needed to avoid a cycle or a new collider.
+4. Orient edges between changing modules by independent changes, with Meek's rules again after each.
+
+An arrow is never overturned, never breaks the knowledge and never closes a cycle. The reason for each is recorded.
 """
 
 from collections.abc import Callable
@@ -15,9 +18,9 @@ from causalda_core.discovery.constraints import Pair, Rules
 _CLEARLY_STRONGER = 2.0
 
 Collider = Callable[[int, int, int], float | None]
-"""For x – middle – y with x and y apart: how strongly it is a collider (> 0), None if it is none, 0 if unclear."""
+"""Takes x – middle – y, where x and y have no edge. Returns the evidence for a collider, 0 if unclear, or None."""
 Changes = Callable[[int, int, set[int], set[int]], float]
-"""For a – b, both changing, with the parents of each: above 0 for a → b, below 0 for b → a, 0 if unclear."""
+"""Takes two changing nodes and the parents of each. Returns over 0 for a → b, under 0 for b → a, and 0 if unclear."""
 
 
 def orient(skeleton: nx.Graph, rules: Rules, collider: Collider, changes: Changes | None = None) -> "Orientation":
@@ -51,6 +54,7 @@ class Orientation:
         return bool(self.arrows.has_edge(a, b))
 
     def is_open(self, a: int, b: int) -> bool:
+        """Whether a and b have an edge that is still undirected."""
         return self.skeleton.has_edge(a, b) and not (self.points(a, b) or self.points(b, a))
 
     def follow_rules(self) -> None:
@@ -66,6 +70,7 @@ class Orientation:
                 self._point(a, b, "the label is taken to have no causes")
 
     def add_colliders(self, evidence: Collider) -> None:
+        """Let each collider vote for its two arrows. An arrow is drawn if it clearly outvotes its reverse."""
         votes: dict[tuple[int, int], tuple[float, int]] = {}
         for middle in sorted(self.skeleton):
             for x, y in combinations(sorted(self.skeleton[middle]), 2):
@@ -76,8 +81,9 @@ class Orientation:
                 if strength is None:
                     continue
                 self._may_collide.add((Pair((x, y)), middle))
-                for end, other in ((x, y), (y, x)) if strength > 0 else ():
-                    votes[end, middle] = max(votes.get((end, middle), (0.0, other)), (strength, other))
+                if strength > 0:
+                    for end, other in ((x, y), (y, x)):
+                        votes[end, middle] = max(votes.get((end, middle), (0.0, other)), (strength, other))
 
         for (a, b), (strength, other) in sorted(votes.items(), key=lambda vote: (-vote[1][0], vote[0])):
             if strength >= _CLEARLY_STRONGER * votes.get((b, a), (0.0,))[0]:
@@ -94,19 +100,19 @@ class Orientation:
             pass
 
     def follow_changes(self, changes: Changes) -> None:
-        """The clearest edge goes first, as its arrow may settle others, or give them a parent to allow for."""
+        """Orient by independent changes. The clearest edge goes first, since its arrow may help to settle others."""
         if self.rules.domain is None:
             return
         changing = set(self.skeleton[self.rules.domain])
         ways = [(a, b) for a, b in self._ways if a < b and {a, b} <= changing]
         while ways := [way for way in ways if self.is_open(*way) and Pair(way) not in self.reasons]:
-            found = {(a, b): changes(a, b, self._other_causes(a, b), self._other_causes(b, a)) for a, b in ways}
-            clearest = max(ways, key=lambda way: abs(found[way]))
-            if not found[clearest]:
+            evidence = {(a, b): changes(a, b, self._other_causes(a, b), self._other_causes(b, a)) for a, b in ways}
+            clearest = max(ways, key=lambda way: abs(evidence[way]))
+            if not evidence[clearest]:
                 return
             ways.remove(clearest)
             why = "this way round, the two modules change independently across the domains, and the other way together"
-            self._point(*(clearest if found[clearest] > 0 else clearest[::-1]), why)
+            self._point(*(clearest if evidence[clearest] > 0 else clearest[::-1]), why)
             self.close_under_meek_rules()
 
     def _other_causes(self, node: int, partner: int) -> set[int]:
@@ -115,7 +121,10 @@ class Orientation:
         return (set(self.arrows.predecessors(node)) | shared) - {self.rules.domain}
 
     def _point(self, a: int, b: int, why: str, *others: int) -> bool:
-        """In ``why``, {0} and {1} stand for a and b, and higher numbers for the others."""
+        """Draw a → b if that is allowed, and return whether it was.
+
+        In the reason ``why``, {0} and {1} stand for a and b, and higher numbers for ``others``.
+        """
         allowed = self.is_open(a, b) and Pair((a, b)) not in self.reasons and self.rules.may_cause[a, b]
         if not allowed or nx.has_path(self.arrows, b, a):
             return False
@@ -137,11 +146,11 @@ class Orientation:
         if nx.has_path(self.arrows, a, b):  # a → … → b
             return self._point(a, b, "the reverse would close a cycle (Meek's rule 2)")
         either = "the reverse would force a cycle, or make {2} and {3} two causes of {0}, which the tests deny"
-        beside = [c for c in sorted(self.arrows.predecessors(b)) if self.skeleton.has_edge(a, c)]
-        for c, d in permutations(beside, 2):  # a – c → b ← d – a
+        shared_parents = [c for c in sorted(self.arrows.predecessors(b)) if self.skeleton.has_edge(a, c)]
+        for c, d in permutations(shared_parents, 2):  # a – c → b ← d – a
             if self._no_collider(c, a, d):
                 return self._point(a, b, either + " (Meek's rule 3)", c, d)
-        for d in sorted({d for c in beside for d in self.arrows.predecessors(c)} - {a}):  # a – d → c → b
+        for d in sorted({d for c in shared_parents for d in self.arrows.predecessors(c)} - {a}):  # a – d → c → b
             if self.skeleton.has_edge(a, d) and self._no_collider(d, a, b):
                 return self._point(a, b, either + " (Meek's rule 4)", d, b)
         return False

@@ -21,30 +21,32 @@ from causalda_core.graph.knowledge import Knowledge
 from causalda_core.settings import DiscoverySettings
 
 _CLOSEST = 3
+"""How many tests of each edge the evidence keeps."""
 
 
-def graph_of(search: Search, found: Orientation, changes: IndependentChanges | None) -> CausalGraph:
+def graph_of(search: Search, orientation: Orientation, changes: IndependentChanges | None) -> CausalGraph:
+    """Name the nodes of a finished search, turn the domain's edges into marks, and attach the evidence and notes."""
     rules, names = search.rules, search.rules.names
-    nodes = sorted(set(found.skeleton) - {rules.domain})
+    nodes = sorted(set(orientation.skeleton) - {rules.domain})
     graph = CausalGraph(
         [names[node] for node in nodes],
-        [(names[a], names[b]) for a, b in found.arrows.edges if a != rules.domain],
-        [(names[a], names[b]) for a, b in found.skeleton.edges if found.is_open(a, b)],
+        [(names[a], names[b]) for a, b in orientation.arrows.edges if a != rules.domain],
+        [(names[a], names[b]) for a, b in orientation.skeleton.edges if orientation.is_open(a, b)],
         label=None if rules.label is None else names[rules.label],
     )
     if search.settings.local:
         graph = graph.subgraph([str(graph.label), *graph.markov_blanket()])
     if rules.domain is not None:
-        changing = changing_nodes(search, found, {node for node in nodes if names[node] in graph.nodes})
+        changing = changing_nodes(search, orientation, {node for node in nodes if names[node] in graph.nodes})
         graph = replace(graph, changing=tuple(names[node] for node in changing))
-    notes = [*_disagreements(search, graph), *_limits(search, found, graph, changes)]
-    return replace(graph, notes=tuple(notes), evidence=_evidence(search, found))
+    notes = [*_disagreements(search, graph), *_notes_on_search(search, orientation, graph, changes)]
+    return replace(graph, notes=tuple(notes), evidence=_evidence(search, orientation))
 
 
 def with_screened(
     graph: CausalGraph, columns: Columns, screening: Screening, knowledge: Knowledge, settings: DiscoverySettings
 ) -> CausalGraph:
-    """Put back the columns that were not searched, and give the user's rules the last word."""
+    """Put back the columns that were set aside before the search, and impose the user's knowledge on the whole."""
     nodes = graph.nodes if settings.local else columns.nodes
     arrows = [(part, name) for name, parts in screening.derived.items() if name in nodes for part in parts]
     changing = None if graph.changing is None else [*graph.changing, *set(screening.of_domain).intersection(nodes)]
@@ -63,7 +65,7 @@ def with_screened(
 
 
 def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
-    """What limits the conclusions."""
+    """Notes on what in the data limits the conclusions, such as few rows or missing values."""
     data, values = columns.data, columns.values[:, : len(columns.nodes)]
     notes = data.notes
     if columns.domain is None and (len(data.domains) > 1 or settings.domain_kind == "continuous"):
@@ -73,10 +75,10 @@ def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
             f"With {len(values)} labelled rows for {values.shape[1]} columns, a missing edge is no evidence "
             "that two columns are unrelated."
         )
-    gaps = np.isnan(values)
-    if gaps.any():
+    missing = np.isnan(values)
+    if missing.any():
         notes.append(
-            f"{counted(int(gaps.sum()), 'gap')} in {quoted(np.array(columns.nodes)[gaps.any(axis=0)])}: "
+            f"{counted(int(missing.sum()), 'gap')} in {quoted(np.array(columns.nodes)[missing.any(axis=0)])}: "
             "each test used the rows that are complete for it."
         )
     if columns.label is not None and columns.domain is not None and columns.index is None:
@@ -97,69 +99,72 @@ def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
     return notes
 
 
-def _evidence(search: Search, found: Orientation) -> Evidence:
+def _evidence(search: Search, orientation: Orientation) -> Evidence:
     rules, names = search.rules, search.rules.names
 
     def named(nodes: Iterable[int]) -> tuple[str, ...]:
         return tuple(sorted(names[node] for node in nodes))
 
-    trials = {}
+    tests = {}
     for pair, tried in search.tried.items():
         separated = pair in search.separations
         closest = sorted(tried, key=tried.__getitem__, reverse=True)[: 1 if separated else _CLOSEST]
         if closest:
             best = tuple(PairTest(named(given), math.exp(tried[given])) for given in closest)
-            trials[frozenset(named(pair))] = PairTests(len(tried), best, separated)
-    reasons = {frozenset(named(pair)): why for pair, why in found.reasons.items() if rules.domain not in pair}
-    for a, b in found.skeleton.edges:
-        if found.is_open(a, b):
+            tests[frozenset(named(pair))] = PairTests(len(tried), best, separated)
+    reasons = {frozenset(named(pair)): why for pair, why in orientation.reasons.items() if rules.domain not in pair}
+    for a, b in orientation.skeleton.edges:
+        if orientation.is_open(a, b):
             reasons.setdefault(frozenset(named((a, b))), "Nothing tells its direction: both fit the tests equally.")
     for pair in _forbidden(search):
         reasons[frozenset(named(pair))] = "Your knowledge forbids an edge here."
     for pair in search.separations.keys() - {pair for pair, tried in search.tried.items() if tried}:
         reasons.setdefault(frozenset(named(pair)), "Too few rows have both, or one of the two does not vary.")
-    return Evidence(search.settings.alpha, None if rules.domain is None else names[rules.domain], trials, reasons)
+    return Evidence(search.settings.alpha, None if rules.domain is None else names[rules.domain], tests, reasons)
 
 
 def _forbidden(search: Search) -> list[Pair]:
+    """The pairs of nodes for which the knowledge allows no edge."""
     may_cause, domain = search.rules.may_cause, search.rules.domain
     return [Pair((a, b)) for a, b in np.argwhere(np.triu(~(may_cause | may_cause.T), 1)).tolist() if b != domain]
 
 
 def _disagreements(search: Search, graph: CausalGraph) -> list[str]:
-    """Where the user's knowledge and the data part ways. The knowledge wins."""
+    """Notes on the rules that the data contradict. The rules win all the same."""
     rules, notes = search.rules, []
     if unsupported := [pair for pair in rules.required if pair in search.separations and rules.domain not in pair]:
         notes.append(f"The data show no direct link for {_pairs(search, unsupported)}. Kept, as you required.")
     if linked := [pair for pair in _forbidden(search) if search.tried.get(pair) and pair not in search.separations]:
         notes.append(f"The data show a direct link for {_pairs(search, linked)}. Left out, as you forbade it.")
     if rules.domain is not None:
-        asked = {name: Pair((node, rules.domain)) for node, name in enumerate(rules.names) if name in graph.nodes}
-        alike = {name for name, pair in asked.items() if pair in search.separations}
-        if names := sorted(alike.intersection(rules.knowledge.changing)):
+        with_domain = {name: Pair((node, rules.domain)) for node, name in enumerate(rules.names) if name in graph.nodes}
+        unchanged = {name for name, pair in with_domain.items() if pair in search.separations}
+        if names := sorted(unchanged.intersection(rules.knowledge.changing)):
             notes.append(f"The data show no change in {quoted(names)}. Marked as changing, as you asked.")
-        if names := sorted((asked.keys() - alike).intersection(rules.knowledge.constant)):
+        if names := sorted((with_domain.keys() - unchanged).intersection(rules.knowledge.constant)):
             notes.append(f"The data show a change in {quoted(names)}. Marked as constant, as you asked.")
     return notes
 
 
-def _limits(search: Search, found: Orientation, graph: CausalGraph, changes: IndependentChanges | None) -> list[str]:
+def _notes_on_search(
+    search: Search, orientation: Orientation, graph: CausalGraph, changes: IndependentChanges | None
+) -> list[str]:
     notes, changing = [], set(graph.changing or ())
     if graph.label in changing and search.rules.label in search.rules.roots:
         notes.append(f"The label '{graph.label}' is distributed differently across the labelled domains.")
-    if found.disputed:
-        notes.append(f"The tests disagree on the direction of {_pairs(search, found.disputed)}. Left undirected.")
+    if orientation.disputed:
+        notes.append(f"The tests disagree on the direction of {_pairs(search, orientation.disputed)}. Left undirected.")
     between = [" – ".join(edge) for edge in graph.undirected_edges if changing.issuperset(edge)]
     if between and changes is not None and not changes.possible:
         notes.append(
             f"Both ends of {quoted(between)} change. With {FEWEST_DOMAINS} labelled domains or more, the way that they "
             "change could tell the direction."
         )
-    if hurried := [
-        pair for pair in search.hurried if found.skeleton.has_edge(*pair) and search.rules.domain not in pair
+    if truncated := [
+        pair for pair in search.truncated if orientation.skeleton.has_edge(*pair) and search.rules.domain not in pair
     ]:
         notes.append(
-            f"For {counted(len(hurried), 'edge')}, so many columns are linked nearby that only the most promising "
+            f"For {counted(len(truncated), 'edge')}, so many columns are linked nearby that only the most promising "
             "sets were held fixed. Some may be indirect."
         )
     if search.settings.local:

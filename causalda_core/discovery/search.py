@@ -20,7 +20,7 @@ from causalda_core.settings import SEED, DiscoverySettings
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.seeds import seed_from
 
-_TOTAL = 1000
+_TOTAL_STEPS = 1000
 
 
 def discover(
@@ -53,10 +53,24 @@ def discover(
         domain_kind: "continuous" reads ``domain`` as numbers or dates, along which modules drift.
         knowledge: Edges, directions and an order that are known beforehand.
         local: Search only around the label. The graph then has only the label and its blanket.
-        bootstrap: On how many resamples to repeat the search, for the graph's ``support``.
+        bootstrap: The number of resamples on which to repeat the search, for the graph's ``support``.
         task: Whether the label is a class or a number; see `GDAN`.
         random_state: Picks the kernel test's landmark rows, and the resamples.
         progress: Receives each `Step`. If it returns False, `Stopped` is raised.
+
+    Returns:
+        The graph over the features and the label. Its ``notes`` say what limits the result, and its `explain` gives
+        the tests behind each edge.
+
+    Example:
+        >>> import causalda_core as cda
+        >>> import numpy as np, pandas as pd
+        >>> y, noise, other = np.random.default_rng(0).normal(size=(3, 400))
+        >>> site = np.arange(400) % 2
+        >>> X = pd.DataFrame({"fever": y + noise + 2 * site, "height": other})
+        >>> graph = cda.discover(X, y, domain=site)
+        >>> graph.directed_edges, graph.changing
+        ((('y', 'fever'),), ('fever',))
     """
     settings = DiscoverySettings(alpha, max_depth, test, domain_kind, bool(local), bootstrap)
     columns = Columns.read(X, y, domain, task, domain_kind)
@@ -70,13 +84,19 @@ def discover_in(
     progress: Progress | None,
     knowledge: Knowledge | None = None,
 ) -> CausalGraph:
-    knowledge = _checked(knowledge, columns)
+    """`discover` on encoded columns.
+
+    1. Set aside the columns that would mislead the search, such as constants and copies.
+    2. Run PC or CD-NOD on the others, and put the set-aside columns back.
+    3. Repeat step 2 on each resample, and count what comes back.
+    """
+    knowledge = _checked_knowledge(knowledge, columns)
     if settings.local and columns.label is None:
         raise InputError("A local search looks around the label, but there is none. Pass y, or search the whole graph.")
     screening = screen(columns)
     searched = columns.select(screening.kept)
 
-    def run(rows: Columns, number: int) -> CausalGraph:
+    def search_once(rows: Columns, number: int) -> CausalGraph:
         rules = Rules(rows.names, rows.number(rows.label), rows.number(rows.domain), knowledge)
         with one_blas_thread():
             search = Search(
@@ -87,15 +107,15 @@ def discover_in(
         search.report(1.0)
         return with_screened(graph, columns, screening, knowledge, settings)
 
-    graph = run(searched, 0)
+    graph = search_once(searched, 0)
     assert graph.evidence is not None
     rounds = enumerate(resamples(searched, settings.bootstrap, seed), start=1)
-    support = support_of(run(rows, number) for number, rows in rounds) if settings.bootstrap else None
+    support = support_of([search_once(rows, number) for number, rows in rounds]) if settings.bootstrap else None
     notes = (*screening.notes, *notes_on_data(columns, settings), *graph.notes)
     return replace(graph, notes=notes, evidence=replace(graph.evidence, support=support))
 
 
-def _checked(knowledge: Knowledge | None, columns: Columns) -> Knowledge:
+def _checked_knowledge(knowledge: Knowledge | None, columns: Columns) -> Knowledge:
     if knowledge is None:
         return Knowledge()
     if not isinstance(knowledge, Knowledge):
@@ -109,10 +129,9 @@ def _checked(knowledge: Knowledge | None, columns: Columns) -> Knowledge:
 
 
 def _report(progress: Progress | None, number: int, resampled: int, done: float, tests: int, links: int) -> None:
-    """The search on all rows (number 0) and that on each resample fill equal parts of the total."""
-    steps = int(_TOTAL * (number + done) / (1 + resampled))
+    """Report progress. The search on all rows (``number`` 0) and each resample fill equal parts of the total."""
+    steps = int(_TOTAL_STEPS * (number + done) / (1 + resampled))
     stage = f"Repeating on resample {number} of {resampled}" if number else "Testing which columns are linked"
-    if not goes_on(
-        progress, Step("Done" if steps == _TOTAL else stage, steps, _TOTAL, {"tests": tests, "edges": links})
-    ):
+    step = Step("Done" if steps == _TOTAL_STEPS else stage, steps, _TOTAL_STEPS, {"tests": tests, "edges": links})
+    if not goes_on(progress, step):
         raise Stopped("Discovery was stopped.")

@@ -1,7 +1,10 @@
-"""The first half of PC: which pairs of variables stay dependent, whatever else is held fixed.
+"""The first half of PC: finding the skeleton, the pairs of variables that no conditioning set makes independent.
 
-This is the order-independent ("stable") search: the neighbours that a test may hold fixed are those from before
-its depth began. The tests of a depth are grouped by conditioning set, since fitting that is most of their cost.
+Start with all pairs linked. At *depth* 0, 1, 2, …, test each linked pair given each set of that many neighbours, and
+unlink (*separate*) the pair as soon as a test finds it independent.
+
+This is the order-independent ("stable") variant: a depth uses the neighbours from before it began. Its tests are
+grouped by conditioning set, since the regression on that set is most of their cost.
 """
 
 import math
@@ -17,32 +20,36 @@ from causalda_core.discovery.independence.protocol import IndependenceTest
 from causalda_core.settings import DiscoverySettings
 
 Given = frozenset[int]
+"""A conditioning set: the variables that a test holds fixed."""
 Plan = dict[Given, set[Pair]]
+"""The pairs to test under each conditioning set."""
 Question = tuple[Pair, list[int]]
+"""A pair, and the candidates for its conditioning sets, the most promising first."""
 Report = Callable[[float, int, int], None]
 """Receives the share of the work that is done, and the numbers of tests run and of pairs still linked."""
 
-# The work of one depth, counted in tests. It covers every set of a dozen densely linked columns.
+# The budget of one depth, counted in tests. It is enough to try every set on a dozen densely linked columns.
 _BUDGET, _BUDGET_A_NODE, _COST_OF_A_SET = 2500, 80, 6
 _FEW_CANDIDATES, _OVERDRAFT = 4, 2
 _THINNED = 0.2
+"""A depth that ran out of budget is repeated if it separated more than this share of the truncated pairs."""
 _PAIRS_AT_ONCE = 300
 
 
 class Search:
-    """Runs the tests of one discovery.
+    """The state of one skeleton search, with a record of all its tests.
 
-    Every test holds the roots fixed. That opens no path, closes all that run through them, and shows what
-    pooling would hide, such as a change that swaps two classes.
+    Every test also holds the roots fixed, which are the domain and a label without causes. A root is no collider, so
+    this opens no path. It reveals dependence that pooling would hide, such as a change that swaps two classes.
 
-    A forbidden link is searched like any other, and only left out of the result. So a pair without an edge has
-    a separating set only if the data gave one, and a ban cannot invent a collider.
+    A forbidden link is searched like any other, and only left out of the result. So a pair without an edge has a
+    separating set only if the data gave one, and a ban cannot invent a collider.
 
     Attributes:
         linked: A symmetric matrix, True for the pairs that are required or not yet separated.
         tried: For each pair, the log p-value under each conditioning set.
-        separations: The set that separated a pair, required pairs included.
-        hurried: The pairs for which only the most promising sets were tried.
+        separations: The set that separated each pair, required pairs included.
+        truncated: The pairs for which the budget allowed only the most promising sets.
     """
 
     def __init__(self, test: IndependenceTest, rules: Rules, settings: DiscoverySettings, report: Report) -> None:
@@ -51,39 +58,39 @@ class Search:
         self.linked[np.ix_(list(rules.roots), list(rules.roots))] = False
         self.tried: defaultdict[Pair, dict[Given, float]] = defaultdict(dict)
         self.separations: dict[Pair, Given] = {}
-        self.hurried: set[Pair] = set()
+        self.truncated: set[Pair] = set()
         self._barred: defaultdict[Pair, set[int]] = defaultdict(set)
-        self._aside: dict[tuple[Pair, Given], float] = {}
+        self._other_tests: dict[tuple[Pair, Given], float] = {}
         self._done, self._tests, self._links = 0.0, 0, int(self.linked.sum()) // 2
 
     def neighbours(self, node: int) -> list[int]:
         return np.flatnonzero(self.linked[node]).tolist()
 
     def explore(self, nodes: Collection[int], until: float) -> None:
-        """Find the neighbours of these nodes. ``until`` is the share of all work that is then done."""
+        """Find the neighbours of these nodes, while the reported progress rises to the share ``until``."""
         nodes = [node for node in sorted(nodes) if node != self.rules.domain]
         limit = self.settings.max_depth
         for depth in range(len(self.linked) if limit is None else limit + 1):
-            left = max(2, 4 - depth) if limit is None else limit + 1 - depth
-            self._search_depth(nodes, depth, self._done + (until - self._done) / left)
+            depths_left = max(2, 4 - depth) if limit is None else limit + 1 - depth
+            self._search_depth(nodes, depth, self._done + (until - self._done) / depths_left)
             if depth >= self.linked[nodes].sum(1).max(initial=0):
                 break
         self._done = until
 
     def log_p(self, x: int, y: int, given: Given) -> float:
-        """A test that is no attempt to separate the pair. None runs twice."""
+        """The log p-value of one test, from the record if it ran before. It never separates the pair."""
         pair = Pair((x, y))
         if given in self.tried.get(pair, ()):
             return self.tried[pair][given]
-        if (pair, given) not in self._aside:
-            self._aside[pair, given] = self._ask([pair], given)[0]
-        return self._aside[pair, given]
+        if (pair, given) not in self._other_tests:
+            self._other_tests[pair, given] = self._test_pairs([pair], given)[0]
+        return self._other_tests[pair, given]
 
     def report(self, done: float) -> None:
         self._report(done, self._tests, self._links)
 
     def closest(self, pair: Pair) -> Given:
-        """The set that came nearest to separating a pair."""
+        """The conditioning set with the largest p-value for a pair."""
         return max(self.tried[pair], key=self.tried[pair].__getitem__)
 
     def separate(self, pair: Pair, given: Given) -> None:
@@ -91,27 +98,28 @@ class Search:
         self._set_linked(pair, pair in self.rules.required)
 
     def _search_depth(self, nodes: list[int], depth: int, until: float) -> None:
-        """Run all the tests of a depth or, where they are too many, the most promising.
+        """Run all tests of a depth, or the most promising ones if all would exceed the budget.
 
-        In that case the depth is planned again for as long as it thins the graph well.
+        In the second case, the depth is planned and run again for as long as that removes many edges.
         """
         while True:
             questions = [question for x in nodes for question in self._questions(x, depth)]
             most = self._affordable(questions, depth, len(nodes))
-            hurried = {pair for pair, candidates in questions if len(candidates) > most}
+            truncated = {pair for pair, candidates in questions if len(candidates) > most}
             before = set(self.separations)
-            self._run(self._planned(questions, depth, most), (self._done + until) / 2 if hurried else until)
+            self._execute(self._planned(questions, depth, most), (self._done + until) / 2 if truncated else until)
             restored = self._restore_mutual(self.separations.keys() - before)
-            if not restored and len(hurried & self.separations.keys()) <= _THINNED * len(hurried):
+            if not restored and len(truncated & self.separations.keys()) <= _THINNED * len(truncated):
                 break
-        self.hurried |= hurried
+        self.truncated |= truncated
         self._done = until
 
     def _restore_mutual(self, pairs: set[Pair]) -> bool:
-        """Where z explains away y's link to x, and x its link to z, y would lose both, though it depends on them.
+        """Undo separations that contradict each other, and return whether there were any.
 
-        One of the two tests lacked power, as happens when x and z are much alike. So the pair that looked less
-        independent is linked again, and is not tested with its rival held fixed any more.
+        Suppose that z separates y from x, and x separates y from z. Then y would lose both edges, although it depends
+        on the two. One test lacked power, as happens when x and z are much alike. So the pair with the smaller p-value
+        is linked again, and is never again tested given the rival node.
         """
         restored = False
         for pair in sorted(pairs, key=sorted):
@@ -136,7 +144,7 @@ class Search:
         self.linked[x, y] = self.linked[y, x] = linked
 
     def _affordable(self, questions: list[Question], depth: int, nodes: int) -> int:
-        """How many of each pair's candidates the budget allows. The first few may overdraw it."""
+        """How many candidates of each pair the budget allows. The first few may exceed it by a fixed factor."""
         longest = max((len(candidates) for _, candidates in questions), default=0)
         if depth == 0 or self.settings.max_depth is None:
             return longest
@@ -150,6 +158,7 @@ class Search:
         return most
 
     def _planned(self, questions: list[Question], depth: int, most: int) -> Plan:
+        """Plan the tests not yet run, with each set of ``depth`` among each pair's first ``most`` candidates."""
         plan: Plan = defaultdict(set)
         for pair, candidates in questions:
             held = self.rules.roots - pair
@@ -159,11 +168,11 @@ class Search:
         return plan
 
     def _questions(self, x: int, depth: int) -> Iterator[Question]:
-        """Each open pair of x, with what may be held fixed for it, the most promising first.
+        """Each pair of x that is not yet separated, with the candidates for its conditioning sets.
 
-        Two nodes without an edge are separated by the parents of one, so only x's possible parents are tried.
-        The label has none as a root. Its neighbours are tried one at a time all the same, as one often does. Several
-        at once would give the label away, and a weak link would vanish with it.
+        Two nodes without an edge are separated by the parents of one of them, so the candidates are x's possible
+        parents. A root label has none, but its neighbours are still tried one at a time, which often separates a pair.
+        Several at once would nearly determine the label, and hide its weak links.
         """
         rules, neighbours = self.rules, self.neighbours(x)
         possible = [z for z in neighbours if depth and z not in rules.roots]
@@ -171,25 +180,25 @@ class Search:
         for y in neighbours:
             if (pair := Pair((x, y))) not in self.separations:
                 candidates = [z for z in possible if z != y and z not in self._barred.get(pair, ())]
-                yield pair, sorted(candidates, key=partial(self._promise, x, y), reverse=True)
+                yield pair, sorted(candidates, key=partial(self._priority, x, y), reverse=True)
 
-    def _promise(self, x: int, y: int, z: int) -> tuple[float, float]:
-        """How far z alone weakened the link of x and y; and before that is known, how closely it is tied to both."""
+    def _priority(self, x: int, y: int, z: int) -> tuple[float, float]:
+        """Rank a candidate z by how far it alone weakened the link of x and y, and then by its dependence on both."""
         roots, pair = self.rules.roots, Pair((x, y))
-        ties = (self.tried.get(Pair((end, z)), {}).get(roots - {end}, 0.0) for end in (x, y))
-        return self.tried[pair].get(roots - pair | {z}, -math.inf), -max(ties)
+        log_p_values = (self.tried.get(Pair((end, z)), {}).get(roots - {end}, 0.0) for end in (x, y))
+        return self.tried[pair].get(roots - pair | {z}, -math.inf), -max(log_p_values)
 
-    def _run(self, plan: Plan, until: float) -> None:
-        """The sets that most pairs ask for go first: they are the hubs, and spare the most later tests."""
+    def _execute(self, plan: Plan, until: float) -> None:
+        """Run the planned tests. The sets that most pairs share go first, since they save the most later tests."""
         start, threshold = self._done, math.log(self.settings.alpha)
         for number, given in enumerate(sorted(plan, key=lambda given: (-len(plan[given]), sorted(given)))):
             pairs = sorted((pair for pair in plan[given] if pair not in self.separations), key=sorted)
             for first in range(0, len(pairs), _PAIRS_AT_ONCE):
                 self._done = start + (until - start) * (number + first / len(pairs)) / len(plan)
-                some = pairs[first : first + _PAIRS_AT_ONCE]
-                for pair, log_p in zip(some, self._ask(some, given), strict=True):
+                batch = pairs[first : first + _PAIRS_AT_ONCE]
+                for pair, log_p in zip(batch, self._test_pairs(batch, given), strict=True):
                     if math.isnan(log_p):
-                        # Without shared rows there is no evidence of a link; a set with gaps disproves none.
+                        # Untestable at depth 0 means no evidence of a link. At a later depth it disproves nothing.
                         if given <= self.rules.roots:
                             self.separate(pair, given)
                         continue
@@ -198,7 +207,7 @@ class Search:
                         self.separate(pair, given)
         self._done = until
 
-    def _ask(self, pairs: Sequence[Pair], given: Given) -> list[float]:
+    def _test_pairs(self, pairs: Sequence[Pair], given: Given) -> list[float]:
         self.report(self._done)
         self._tests += len(pairs)
         return self.test.log_p_values([(min(pair), max(pair)) for pair in pairs], sorted(given))

@@ -1,1 +1,1 @@
-"""Causal graphs: their structure, their edits and their place on a canvas."""
+"""Causal graphs: structure and edits, background knowledge, discovery's evidence, file formats and drawing."""

@@ -1,4 +1,4 @@
-"""How one graph differs from another, in sentences and in figures."""
+"""Comparing a graph with a reference graph."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,14 @@ from causalda_core.graph.base_graph import BaseGraph, Edge, unordered
 
 @dataclass(frozen=True)
 class Differences:
-    """A graph against a reference, on the nodes that they share. A share with nothing to count is None.
+    """How a graph differs from a reference, on the nodes that they share. A share of nothing is None.
 
     Attributes:
-        precision, recall: The shares of the graph's edges that the reference has, and the reverse, in any direction.
+        precision: The share of the graph's edges that the reference has too, in any direction.
+        recall: The share of the reference's edges that the graph has too, in any direction.
         arrow_precision, arrow_recall: The same for arrows, which must point the same way.
-        shd: The structural Hamming distance: the pairs whose edge is missing, extra or otherwise directed.
-        sentences: One for each of those pairs, and for each module that is marked differently.
+        shd: The structural Hamming distance: the number of edges that are missing, extra or directed differently.
+        sentences: One for each of those edges, and one for each node that only one graph marks as changing.
     """
 
     precision: float | None
@@ -36,12 +37,13 @@ def differences(graph: BaseGraph, reference: BaseGraph) -> Differences:
         for node in sorted(set(graph.changing) ^ set(reference.changing)):
             states = ("changing", "constant") if node in graph.changing else ("constant", "changing")
             sentences.append("{} is {} in place of {}.".format(node, *states))
-    links, arrows = len(ours.keys() & theirs.keys()), len(set(graph.directed_edges) & set(reference.directed_edges))
+    shared_edges = len(ours.keys() & theirs.keys())
+    shared_arrows = len(set(graph.directed_edges) & set(reference.directed_edges))
     return Differences(
-        precision=_share(links, len(ours)),
-        recall=_share(links, len(theirs)),
-        arrow_precision=_share(arrows, len(graph.directed_edges)),
-        arrow_recall=_share(arrows, len(reference.directed_edges)),
+        precision=_share(shared_edges, len(ours)),
+        recall=_share(shared_edges, len(theirs)),
+        arrow_precision=_share(shared_arrows, len(graph.directed_edges)),
+        arrow_recall=_share(shared_arrows, len(reference.directed_edges)),
         shd=shd,
         sentences=tuple(sentences),
     )

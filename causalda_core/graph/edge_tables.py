@@ -9,7 +9,7 @@ from causalda_core.graph.io.draft import Draft
 from causalda_core.graph.knowledge import Knowledge
 
 Row = tuple[Any, Any, Any]
-"""A node, what is said of it, and a second node. An empty cell is anything but text."""
+"""A node, a kind of edge or rule, and a second node. Any cell that holds no text counts as empty."""
 
 SIGNS = {"→ causes": "->", "← is caused by": "<-", "– is linked to": "--", "× has no edge with": ""}
 PAIR_RULES = {
@@ -27,6 +27,7 @@ def edge_rows(graph: CausalGraph) -> list[Row]:
 
 
 def graph_of(rows: Iterable[Row], changing: Sequence[str] | None) -> CausalGraph:
+    """Build a graph from the rows of the edge table, and the nodes marked as changing."""
     draft = Draft(changing=None if changing is None else list(changing))
     draft.add_nodes(*(changing or ()))
     for number, (a, sign, b) in _filled(rows):
@@ -43,6 +44,7 @@ def rule_rows(knowledge: Knowledge) -> list[Row]:
 
 
 def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], label_has_causes: bool) -> Knowledge:
+    """Build the knowledge from the rows of the rule table, and the two settings beside it."""
     rules: dict[str, Any] = {kind: [] for kind in (*PAIR_RULES.values(), *NODE_RULES.values())}
     for number, (a, rule, b) in _filled(rows):
         if _are_text(a, rule) and rule in NODE_RULES:
@@ -55,6 +57,7 @@ def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], label_has_
 
 
 def _filled(rows: Iterable[Row]) -> list[tuple[int, Row]]:
+    """The rows that name a node, each with its number as the user counts."""
     return [(number, row) for number, row in enumerate(rows, start=1) if _are_text(row[0]) or _are_text(row[2])]
 
 

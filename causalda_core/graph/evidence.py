@@ -1,6 +1,6 @@
-"""Why discovery drew the graph that it drew, and how sure it is."""
+"""The record of a discovery: its tests, its reasons for each direction, and the bootstrap's results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,18 +11,26 @@ Pair = frozenset[str]
 
 @dataclass(frozen=True)
 class PairTest:
-    """One test of a pair. A small p-value says that the two stay dependent with ``given`` held fixed."""
+    """One independence test of two nodes. A small p-value says that they are dependent with ``given`` held fixed."""
 
     given: tuple[str, ...]
     p_value: float
 
     def __str__(self) -> str:
-        return f"{held_text(self.given)} ({p_text(self.p_value)})"
+        given = quoted(self.given, 8) if self.given else "nothing"
+        p_value = "p < 1e-12" if self.p_value < 1e-12 else f"p = {self.p_value:.2g}"
+        return f"when {given} {'are' if len(self.given) > 1 else 'is'} held fixed ({p_value})"
 
 
 @dataclass(frozen=True)
 class PairTests:
-    """All tests of a pair. ``closest`` came nearest to separating it, or did, the best first."""
+    """A summary of all independence tests of two nodes.
+
+    Attributes:
+        count: The number of tests.
+        closest: The few tests with the largest p-values, the largest first.
+        separated: Whether a test found the two independent.
+    """
 
     count: int
     closest: tuple[PairTest, ...]
@@ -31,39 +39,64 @@ class PairTests:
 
 @dataclass(frozen=True)
 class Support:
-    """The share of the bootstrap's rounds in which each part came back. What never did is left out."""
+    """How often each part of a graph came back when discovery was repeated on resamples of the rows.
+
+    Each value is a share of the resamples. Parts that never came back are not listed.
+
+    Attributes:
+        rounds: The number of resamples.
+        edges: For each pair of names in sorted order, how often it had an edge of any kind.
+        arrows: For each pair (cause, effect), how often it had that arrow.
+        changing: For each node, how often its module was changing.
+    """
 
     rounds: int
     edges: Mapping[tuple[str, str], float]
-    """In any direction or none, by the two names in sorted order."""
     arrows: Mapping[tuple[str, str], float]
     changing: Mapping[str, float]
 
     def of_edge(self, a: str, b: str) -> float:
+        """Look up an edge's support.
+
+        Args:
+            a, b: Its two nodes, in any order.
+
+        Returns:
+            The share of the resamples that joined them, in any direction.
+        """
         return self.edges.get((min(a, b), max(a, b)), 0.0)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Tests of a module's change stand under the pair of its node and ``domain``."""
+    """What `CausalGraph.explain` needs to know of a discovery.
+
+    Attributes:
+        alpha: The level of the tests.
+        domain: The name of the domain variable, or None if no domains were compared.
+        trials: The tests of each pair. A module's tests for change are under the pair of its node and ``domain``.
+        reasons: For a pair, why its edge has its direction. For a single node, why it was not searched.
+        support: The bootstrap's results, if there was one.
+    """
 
     alpha: float
     domain: str | None
     trials: Mapping[Pair, PairTests] = field(repr=False)
     reasons: Mapping[Pair, str] = field(repr=False)
-    """For a pair, what directed its edge. For a single node, why it was not searched."""
     support: Support | None = None
 
     def of_edge(self, a: str, b: str) -> list[str]:
-        sentences, trials = [], self.trials.get(Pair((a, b)))
-        if trials is None:
+        """Sentences on why two nodes have an edge or none, and on its direction."""
+        sentences = []
+        tests = self.trials.get(Pair((a, b)))
+        if tests is None:
             sentences.append("Discovery did not test this pair.")
             sentences += [self.reasons[Pair([node])] for node in (a, b) if Pair([node]) in self.reasons]
-        elif trials.separated:
-            sentences.append(f"The data show no direct link: the two look independent {trials.closest[0]}.")
+        elif tests.separated:
+            sentences.append(f"The data show no direct link: the two look independent {tests.closest[0]}.")
         else:
-            tests = "" if trials.count == 1 else f" in {trials.count:,} tests, most narrowly"
-            sentences.append(f"The data show a direct link: the two stayed dependent{tests} {trials.closest[0]}.")
+            how_often = "" if tests.count == 1 else f" in {tests.count:,} tests, most narrowly"
+            sentences.append(f"The data show a direct link: the two stayed dependent{how_often} {tests.closest[0]}.")
         if reason := self.reasons.get(Pair((a, b))):
             sentences.append(reason)
         if support := self.support:
@@ -75,14 +108,15 @@ class Evidence:
         return sentences
 
     def of_node(self, node: str) -> list[str]:
+        """Sentences on why a node's module is changing or constant."""
         sentences = [self.reasons[Pair([node])]] if Pair([node]) in self.reasons else []
         if self.domain is None:
             return [*sentences, "Discovery did not compare domains, so it cannot tell whether this module changes."]
-        if trials := self.trials.get(Pair((node, self.domain))):
+        if tests := self.trials.get(Pair((node, self.domain))):
             sentences.append(
-                f"The data show no clear change: it looks alike in all domains {trials.closest[0]}."
-                if trials.separated
-                else f"The data show a change: it differs between the domains {trials.closest[0]}."
+                f"The data show no clear change: it looks alike in all domains {tests.closest[0]}."
+                if tests.separated
+                else f"The data show a change: it differs between the domains {tests.closest[0]}."
             )
         if support := self.support:
             share = support.changing.get(node, 0.0)
@@ -96,16 +130,21 @@ class Evidence:
             "arrows": [[*edge, share] for edge, share in self.support.arrows.items()],
             "changing": dict(self.support.changing),
         }
-        trials = [
-            [sorted(pair), found.count, [[list(t.given), t.p_value] for t in found.closest], found.separated]
-            for pair, found in self.trials.items()
+        tests = [
+            [
+                sorted(pair),
+                pair_tests.count,
+                [[list(t.given), t.p_value] for t in pair_tests.closest],
+                pair_tests.separated,
+            ]
+            for pair, pair_tests in self.trials.items()
         ]
         reasons = [[sorted(pair), reason] for pair, reason in self.reasons.items()]
-        return {"alpha": self.alpha, "domain": self.domain, "trials": trials, "reasons": reasons, "support": support}
+        return {"alpha": self.alpha, "domain": self.domain, "trials": tests, "reasons": reasons, "support": support}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Evidence":
-        trials = {
+        tests = {
             Pair(pair): PairTests(count, tuple(PairTest(tuple(given), float(p)) for given, p in closest), separated)
             for pair, count, closest, separated in stored["trials"]
         }
@@ -116,12 +155,4 @@ class Evidence:
             stored["support"]["changing"],
         )
         reasons = {Pair(pair): reason for pair, reason in stored["reasons"]}
-        return cls(stored["alpha"], stored["domain"], trials, reasons, support)
-
-
-def held_text(given: Sequence[str]) -> str:
-    return f"when {quoted(given, 8) if given else 'nothing'} {'are' if len(given) > 1 else 'is'} held fixed"
-
-
-def p_text(p_value: float) -> str:
-    return "p < 1e-12" if p_value < 1e-12 else f"p = {p_value:.2g}"
+        return cls(stored["alpha"], stored["domain"], tests, reasons, support)

@@ -1,4 +1,4 @@
-"""What the user knows before the data are asked. Discovery works around it, and says where the data disagree."""
+"""Background knowledge: rules that a discovered graph must keep to."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 import networkx as nx
 
 from causalda_core.errors import InputError, quoted
-from causalda_core.graph.base_graph import BaseGraph, Edge, as_edge, as_names, may_change, unordered
+from causalda_core.graph.base_graph import BaseGraph, Edge, as_edge, as_names, both_ways, may_change, unordered
 
 AnyGraph = TypeVar("AnyGraph", bound=BaseGraph)
 
 
 @dataclass(frozen=True, init=False)
 class Knowledge:
-    """Background knowledge for `discover`. Rules that contradict each other are refused.
+    """What is known of a graph beforehand, for `discover`.
 
-    >>> Knowledge(required=[("age", "marker")], tiers=[["age", "smoker"], ["fever"]]).forbids("fever", "age")
-    True
+    Where the data disagree with a rule, the rule wins and the graph's notes say so. Rules that contradict each other
+    raise an `InputError`.
 
     Args:
         required: Arrows (cause, effect) that the graph must have.
@@ -28,7 +28,14 @@ class Knowledge:
         tiers: Groups of columns, earliest first. Nothing causes a column of an earlier tier.
         undirected: Pairs that get an edge without a direction.
         changing, constant: Nodes whose module is known to change between domains, or not to.
-        label_has_causes: By default the label has only those causes that the other rules call for.
+        label_has_causes: Whether features may cause the label. By default it has only the causes that other rules call
+            for.
+
+    Example:
+        >>> import causalda_core as cda
+        >>> knowledge = cda.Knowledge(required=[("age", "marker")], tiers=[["age", "smoker"], ["fever"]])
+        >>> knowledge.forbids("fever", "age"), knowledge.forbids("age", "fever")
+        (True, False)
     """
 
     required: tuple[Edge, ...]
@@ -68,39 +75,70 @@ class Knowledge:
 
     @property
     def nodes(self) -> set[str]:
+        """All the nodes that a rule names."""
         groups = (*self.required, *self.forbidden, *self.forbidden_links, *self.undirected, *self.tiers)
         return {node for group in (*groups, self.changing, self.constant) for node in group}
 
     def forbids(self, cause: str, effect: str) -> bool:
+        """Ask whether a rule excludes an arrow.
+
+        Args:
+            cause, effect: The nodes where the arrow would start and end.
+
+        Returns:
+            True if it is forbidden, runs against the tiers, or is the reverse of a required arrow.
+        """
         later = cause in self._tier and effect in self._tier and self._tier[cause] > self._tier[effect]
         return later or (cause, effect) in self._banned
 
     def allows(self, cause: str, effect: str, label: str | None) -> bool:
-        """Like not `forbids`, but with the label a root unless a rule on this very pair says otherwise."""
+        """Ask whether discovery may draw an arrow.
+
+        Args:
+            cause, effect: The nodes where the arrow would start and end.
+            label: The graph's label. Without ``label_has_causes``, an arrow into it needs a rule on that very pair.
+
+        Returns:
+            True if no rule excludes the arrow, and it is not such an arrow into the label.
+        """
         if effect == label and not self.label_has_causes:
-            spoken_of = self.forbids(effect, cause) or unordered(cause, effect) in self.undirected
-            return spoken_of and not self.forbids(cause, effect)
+            has_rule = self.forbids(effect, cause) or unordered(cause, effect) in self.undirected
+            return has_rule and not self.forbids(cause, effect)
         return not self.forbids(cause, effect)
 
     def after_edit(self, before: BaseGraph, after: BaseGraph) -> "Knowledge":
-        """With each difference between two graphs as a rule, in place of the rules that it overturns."""
+        """Turn an edit of a graph into rules, so that the next discovery keeps it.
+
+        Args:
+            before, after: The graph before and after the edit.
+
+        Returns:
+            The knowledge with a rule for each difference, and without the rules that those overturn.
+        """
         arrows = set(after.directed_edges) - set(before.directed_edges)
         links = set(after.undirected_edges) - set(before.undirected_edges)
-        gone = before.links() - after.links()
-        edited = {unordered(*edge) for edge in arrows} | links | gone
-        changing, constant = _marks(before, after)
+        removed = before.links() - after.links()
+        edited = {unordered(*edge) for edge in arrows} | links | removed
+        changing, constant = _edited_marks(before, after)
         return replace(
             self,
             required=(*(edge for edge in self.required if unordered(*edge) not in edited), *arrows),
             forbidden=tuple(edge for edge in self.forbidden if edge not in arrows and unordered(*edge) not in links),
-            forbidden_links=tuple(set(self.forbidden_links) - edited | gone),
+            forbidden_links=tuple(set(self.forbidden_links) - edited | removed),
             undirected=tuple(set(self.undirected) - edited | links),
             changing=tuple(set(self.changing) - constant | changing),
             constant=tuple(set(self.constant) - changing | constant),
         )
 
     def imposed_on(self, graph: AnyGraph) -> AnyGraph:
-        """The graph with as few changes as the rules demand. A forbidden arrow turns round if it may."""
+        """Make a graph keep to the rules.
+
+        Args:
+            graph: Any graph. Rules on nodes that it lacks are ignored.
+
+        Returns:
+            The graph with as few changes as the rules demand. A forbidden arrow is reversed if that is allowed.
+        """
         rules = self.among(graph.nodes)
         decided = {unordered(*edge) for edge in (*rules.required, *rules.undirected)}
         arrows, links = nx.DiGraph(rules.required), list(rules.undirected)
@@ -116,12 +154,19 @@ class Knowledge:
                 links.append((a, b))
         changing = graph.changing
         if rules.changing or rules.constant:
-            known = set() if changing is None and not rules.constant else may_change(graph)
-            changing = tuple(known - set(rules.constant) | set(rules.changing))
+            marked = set() if changing is None and not rules.constant else may_change(graph)
+            changing = tuple(marked - set(rules.constant) | set(rules.changing))
         return replace(graph, directed_edges=tuple(arrows.edges), undirected_edges=tuple(links), changing=changing)
 
     def agreeing_with(self, graph: BaseGraph) -> "Knowledge":
-        """Only the rules that a graph keeps to. Tiers go as a whole if one arrow breaks them."""
+        """Drop the rules that a graph breaks.
+
+        Args:
+            graph: The graph to agree with.
+
+        Returns:
+            The remaining rules. If one arrow runs against the tiers, all tiers are dropped.
+        """
         arrows, links, changing = set(graph.directed_edges), graph.links(), graph.changing or ()
         in_order = Knowledge(tiers=self.tiers)
         return Knowledge(
@@ -136,7 +181,14 @@ class Knowledge:
         )
 
     def among(self, nodes: Iterable[str]) -> "Knowledge":
-        """Only the rules on these nodes."""
+        """Restrict the rules to some nodes.
+
+        Args:
+            nodes: The nodes to keep.
+
+        Returns:
+            The knowledge without any mention of other nodes.
+        """
         kept = set(nodes)
         if self.nodes <= kept:
             return self
@@ -153,7 +205,11 @@ class Knowledge:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """Convert the knowledge for storing.
+
+        Returns:
+            The constructor's arguments, by name.
+        """
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @cached_property
@@ -162,8 +218,7 @@ class Knowledge:
 
     @cached_property
     def _banned(self) -> set[Edge]:
-        both_ways = (way for a, b in self.forbidden_links for way in ((a, b), (b, a)))
-        return {*self.forbidden, *both_ways, *((b, a) for a, b in self.required)}
+        return {*self.forbidden, *both_ways(self.forbidden_links), *((b, a) for a, b in self.required)}
 
     def _validate(self) -> None:
         if twice := [node for node, count in Counter(n for tier in self.tiers for n in tier).items() if count > 1]:
@@ -190,8 +245,12 @@ def _listed(tiers: Any) -> Iterable[Iterable[str]]:
     return tiers
 
 
-def _marks(before: BaseGraph, after: BaseGraph) -> tuple[set[str], set[str]]:
-    """The nodes that an edit marked as changing, and as constant. The first mark implies the rest, which are none."""
+def _edited_marks(before: BaseGraph, after: BaseGraph) -> tuple[set[str], set[str]]:
+    """The nodes that an edit marked as changing, and those that it marked as constant.
+
+    The first mark on a graph without any also settles all other nodes. Those were not the user's choice, and are left
+    out.
+    """
     if after.changing is None:
         return set(), set()
     now, was = set(after.changing), may_change(before)

@@ -9,7 +9,7 @@ from causalda_core.stats.blas import one_blas_thread
 N = 300
 
 
-def _with_gaps(z, e, f, rng):
+def _with_missing_values(z, e, f, rng):
     columns = np.column_stack([z + e, z**2 + f, z])
     return np.where(rng.random(columns.shape) < 0.1, np.nan, columns).T
 
@@ -18,7 +18,7 @@ NULLS = {
     "linear": lambda z, e, f, rng: (z + e, z + f, z),
     "nonlinear": lambda z, e, f, rng: (np.sin(2 * z) + e / 2, z**2 + f / 2, z),
     "nearly determined": lambda z, e, f, rng: (z + e / 100, np.tanh(z) + f / 100, z),
-    "gaps": _with_gaps,
+    "missing values": _with_missing_values,
 }
 
 

@@ -165,3 +165,12 @@ def test_seventy_nodes_fit_one_screen_without_overlap(layout):
         assert abs(ax - bx) >= node_width("ap01") or abs(ay - by) >= NODE_HEIGHT
     assert (np.ptp(list(places.values()), axis=0) < (1150, 800)).all()
     assert layout == "free" or all(places[a][1] < places[b][1] for a, b in graph.directed_edges)
+
+
+@given(graphs())
+def test_a_small_layered_graph_has_causes_above_effects_and_no_overlap(graph):
+    places = positions(graph, "layered")
+    assert all(places[a][1] < places[b][1] for a, b in graph.directed_edges)
+    for a, b in combinations(graph.nodes, 2) if graph.links() else ():
+        across, down = np.abs(np.subtract(places[a], places[b]))
+        assert across >= (node_width(a) + node_width(b)) / 2 - 1 or down >= NODE_HEIGHT

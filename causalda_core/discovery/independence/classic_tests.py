@@ -1,7 +1,7 @@
-"""causal-learn's Fisher-z, chi-square and KCI, made fit for mixed columns with gaps.
+"""causal-learn's Fisher-z, chi-square and KCI tests, extended to categories and missing values.
 
-On their own they read a category's code as a quantity, and refuse gaps. Here a category is a set of yes-or-no
-columns, and each test takes the rows that are complete for it.
+On their own they read a category's code as a quantity, and refuse missing values. Here a category is one-hot encoded,
+and each test uses the rows that are complete for it.
 """
 
 import math
@@ -25,7 +25,7 @@ class ClassicTest:
         self._columns = [list(range(end - block.shape[1], end)) for block, end in zip(blocks, ends, strict=True)]
         self._table = np.hstack(blocks)
         with np.errstate(all="ignore"):  # a constant column has no correlations
-            self._without_gaps = CIT(self._table, method) if self._present.all() else None
+            self._complete_test = CIT(self._table, method) if self._present.all() else None
 
     def log_p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
         usable = self._present[:, list(given)].all(axis=1)
@@ -37,7 +37,7 @@ class ClassicTest:
         if not has_rows(both, usable):
             return math.nan
         sides = [self._columns[x], self._columns[y], [column for z in given for column in self._columns[z]]]
-        test, table = self._without_gaps, self._table
+        test, table = self._complete_test, self._table
         if test is None:
             table = table[both & usable][:, [column for side in sides for column in side]]
             numbers = iter(range(table.shape[1]))
@@ -48,27 +48,32 @@ class ClassicTest:
 
 
 def _fisher_z(test: Any, xs: list[int], ys: list[int], given: list[int]) -> float:
-    """Each category is tested against the rest. Columns that those held fixed already explain are left out,
-    as they would make the correlation matrix singular."""
-    rest, held = np.nan_to_num(test.correlation_matrix[np.ix_(given + xs + ys, given + xs + ys)]), []
+    """Test each column of x against each of y, and combine the results.
+
+    Columns that the conditioning set explains exactly are left out, as they would make the correlation matrix singular.
+    """
+    partial_covariance, held = np.nan_to_num(test.correlation_matrix[np.ix_(given + xs + ys, given + xs + ys)]), []
     for place, column in enumerate(given):
-        if rest[place, place] > 1e-8:
+        if partial_covariance[place, place] > 1e-8:
             held.append(column)
-            rest = rest - np.outer(rest[place], rest[place]) / rest[place, place]
+            partial_covariance = (
+                partial_covariance
+                - np.outer(partial_covariance[place], partial_covariance[place]) / partial_covariance[place, place]
+            )
     if test.sample_size <= len(held) + 3:
         return math.nan
     place_of = {column: place for place, column in enumerate(given + xs + ys)}
-    found = []
+    log_p_values = []
     for x, y in product(xs, ys):
         a, b = place_of[x], place_of[y]
-        if min(rest[a, a], rest[b, b]) > 1e-8:
-            same = rest[a, b] ** 2 > (1 - 1e-10) * rest[a, a] * rest[b, b]
-            found.append(_log(0.0 if same else test(x, y, held)))
-    return simes(found) if found else 0.0
+        if min(partial_covariance[a, a], partial_covariance[b, b]) > 1e-8:
+            same = partial_covariance[a, b] ** 2 > (1 - 1e-10) * partial_covariance[a, a] * partial_covariance[b, b]
+            log_p_values.append(_log(0.0 if same else test(x, y, held)))
+    return simes(log_p_values) if log_p_values else 0.0
 
 
 def _block(method: str, column: np.ndarray, categorical: bool) -> np.ndarray:
-    """The columns that stand for one variable."""
+    """Encode one variable: one-hot for a category, in bins for the chi-square test, and otherwise as it is."""
     levels = np.unique(column[~np.isnan(column)])
     if method == "chisq" and not categorical and len(levels) > MOST_BINS:
         edges = np.nanquantile(column, np.linspace(0, 1, MOST_BINS + 1)[1:-1])

@@ -1,4 +1,4 @@
-"""A column as the kernel test sees it: a few features, each with a value for every row."""
+"""The low-rank kernel features of a column, on which the kernel test works."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,26 +16,34 @@ _SLIGHT_TIE = 0.01
 
 @dataclass(frozen=True)
 class Variable:
-    """Gaps hold zeros. The features have the shape (features, rows), with the strongest first."""
+    """One column, prepared for the kernel test. Its arrays hold zeros where a value is missing.
+
+    Attributes:
+        categorical: Whether it is a category.
+        is_index: Whether it is a continuous domain.
+        present: For each row, whether it has a value.
+        complete: Whether every row has one.
+        values: Category codes, with 0 for the commonest, or standardised numbers.
+        scores: A number's normal scores: its ranks, mapped to a standard normal distribution.
+        features: Shape (features, rows), with the strongest feature first.
+        levels: A code for each distinct value if there are few and they repeat often, and otherwise None.
+    """
 
     categorical: bool
     is_index: bool
     present: np.ndarray
     complete: bool
     values: np.ndarray
-    """Category codes, the commonest first, or standardised numbers."""
     scores: np.ndarray
-    """A number's normal scores."""
     features: np.ndarray
     levels: np.ndarray | None
-    """A code for each distinct value, if each comes back many times."""
 
     @classmethod
     def of(cls, column: np.ndarray, categorical: bool, is_index: bool = False) -> "Variable":
-        """``is_index`` is for a continuous domain, along which modules may rise and fall several times."""
+        """Prepare a column. A continuous domain gets cosine features, as a module may rise and fall along it."""
         present = ~np.isnan(column)
-        seen = column[present] if present.any() else np.zeros(1)
-        _, first, inverse, counts = np.unique(seen, return_index=True, return_inverse=True, return_counts=True)
+        observed = column[present] if present.any() else np.zeros(1)
+        _, first, inverse, counts = np.unique(observed, return_index=True, return_inverse=True, return_counts=True)
         if categorical:
             values = scores = np.lexsort((first, -counts)).argsort()[inverse]
             features = (values == np.arange(len(counts))[:, None]).astype(FLOAT)
@@ -44,11 +52,11 @@ class Variable:
             features = features[:1] * FLOAT(np.sqrt(2)) if len(features) == 2 else features
         else:
             ranks = _middle_ranks(counts)[inverse]
-            values, scores = _standardised(seen), _standardised(ranks if is_index else ndtri(ranks))
-            features = _waves(ranks, len(counts)) if is_index else kernel_features(seen)
-        values, scores, features = (with_gaps(part, present) for part in (values, scores, features))
-        repeats = len(counts) <= min(MOST_CELLS, len(seen) / ROWS_A_CELL)
-        levels = with_gaps(inverse, present) if repeats else None
+            values, scores = _standardised(observed), _standardised(ranks if is_index else ndtri(ranks))
+            features = _waves(ranks, len(counts)) if is_index else kernel_features(observed)
+        values, scores, features = (zero_filled(part, present) for part in (values, scores, features))
+        repeats = len(counts) <= min(MOST_CELLS, len(observed) / ROWS_A_CELL)
+        levels = zero_filled(inverse, present) if repeats else None
         return cls(categorical, is_index, present, bool(present.all()), values, scores, features, levels)
 
 
@@ -69,7 +77,8 @@ def kernel_features(numbers: np.ndarray) -> np.ndarray:
     return _features_of_levels(counts).take(ranks, axis=1)
 
 
-def with_gaps(part: np.ndarray, present: np.ndarray) -> np.ndarray:
+def zero_filled(part: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Spread values over the rows where ``present`` is True, with zeros in the others."""
     if present.all():
         return part
     whole = np.zeros((*part.shape[:-1], len(present)), dtype=part.dtype)
@@ -84,7 +93,7 @@ def _untied_features(rows: int) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _bumps(rows: int) -> np.ndarray:
-    """The bumps at every whole and half rank."""
+    """Gaussian bumps at fixed centres, evaluated at the normal score of every whole and half rank."""
     scores = ndtri(np.arange(2, 2 * rows + 1) / (2 * rows + 2))
     return np.exp(-0.5 * np.square(scores[:, None] - _CENTRES))
 
@@ -104,14 +113,14 @@ def _features_of_levels(counts: np.ndarray) -> np.ndarray:
 
 
 def _waves(ranks: np.ndarray, levels: int) -> np.ndarray:
-    """Cosines of rising frequency and falling weight, as many as the rows can bear."""
+    """Cosines of rising frequency and falling weight. More rows allow more of them."""
     frequencies = np.arange(1, max(1, min(_WAVES, levels - 1, len(ranks) // 15)) + 1)[:, None]
     waves = np.cos(np.pi * frequencies * ranks) / frequencies**0.25
     return ((waves - waves.mean(1, keepdims=True)) / np.sqrt(np.square(waves).mean(1).sum() + 1e-12)).astype(FLOAT)
 
 
 def _middle_ranks(counts: np.ndarray) -> np.ndarray:
-    """Between 0 and 1. Ties share their middle rank."""
+    """The rank of each distinct value, scaled to lie between 0 and 1. Ties share their middle rank."""
     return (counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1)
 
 

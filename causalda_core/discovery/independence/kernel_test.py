@@ -1,4 +1,4 @@
-"""A low-rank kernel test of conditional independence, for numbers and categories with gaps.
+"""A low-rank kernel test of conditional independence, for numbers and categories with missing values.
 
 X and Y are independent given Z when no function of X is correlated with any function of Y, once Z has
 been regressed out of both. The test keeps a few kernel features of each, so its cost is linear in the
@@ -28,20 +28,20 @@ class KernelTest:
         """``index`` is the column of a continuous domain."""
         self._variables = [Variable.of(values[:, i], kind, i == index) for i, kind in enumerate(categorical)]
         self._priority = np.random.default_rng(seed).permutation(len(values))
-        self._held: _Held | None = None
+        self._conditioned: _ConditionedTests | None = None
 
     def __call__(self, x: int, y: int, given: Sequence[int] = ()) -> float:
         return math.exp(self.log_p_values([(x, y)], given)[0])
 
     def log_p_values(self, pairs: Sequence[tuple[int, int]], given: Sequence[int]) -> list[float]:
         """The regression on ``given`` is most of the work, so pairs share it, and it is kept for the next call."""
-        if self._held is None or self._held.given != sorted(given):
-            self._held = None  # free its memory first
-            self._held = _Held(self._variables, sorted(given), self._priority)
-        return self._held.log_p_values(pairs)
+        if self._conditioned is None or self._conditioned.given != sorted(given):
+            self._conditioned = None  # free its memory first
+            self._conditioned = _ConditionedTests(self._variables, sorted(given), self._priority)
+        return self._conditioned.log_p_values(pairs)
 
 
-class _Held:
+class _ConditionedTests:
     """The tests under one conditioning set."""
 
     def __init__(self, variables: list[Variable], given: list[int], priority: np.ndarray) -> None:
@@ -59,8 +59,8 @@ class _Held:
         if new := sorted({index for pair in testable if pair not in counted for index in pair} - set(self.residuals)):
             self.smoother = self.smoother or Smoother(self.conditions, self.rows, self.priority)
             self.residuals.update(zip(new, self.smoother.residual_features([variables[i] for i in new]), strict=True))
-        found = {pair: self._by_counts(*pair) if pair in counted else self._by_features(*pair) for pair in testable}
-        return [found.get(pair, math.nan) for pair in pairs]
+        log_p = {pair: self._by_counts(*pair) if pair in counted else self._by_features(*pair) for pair in testable}
+        return [log_p.get(pair, math.nan) for pair in pairs]
 
     def _by_counts(self, x: int, y: int) -> float:
         if self.strata is None:
@@ -72,7 +72,11 @@ class _Held:
         return table_log_p(a.values[rows], b.values[rows], self.strata[rows[self.rows]])
 
     def _by_features(self, x: int, y: int) -> float:
-        """Up to three views of the dependence, since it can cancel out when rows are pooled."""
+        """Test the residual features for correlation in up to three ways, and combine the p-values.
+
+        A dependence can cancel out over all rows. So it is also sought within each stratum of the conditioning
+        categories, and as a slope that changes along the conditioning numbers.
+        """
         smoother = self.smoother
         assert smoother is not None
         a, b = self.residuals[x], self.residuals[y]
@@ -107,19 +111,24 @@ class _Products:
         self.weighted = self.products * self.norms
 
     def log_p(self, starts: Sequence[int], sizes: Sequence[int]) -> float:
-        """Of Σ_{i≠j} w_i·w_j within each run of rows, by its exact cumulants when the rows flip sign at random."""
-        runs = [slice(start, start + size) for start, size in zip(starts, sizes, strict=True)]
-        totals = np.array([self.a[:, run] @ self.b[:, run].T for run in runs], dtype=float)
-        rows = runs[0] if len(runs) == 1 else np.concatenate([np.arange(run.start, run.stop) for run in runs])
+        """The log p-value of Σ_{i≠j} w_i·w_j, summed within each block of rows.
+
+        The null distribution is matched to the sum's exact cumulants when each row's sign flips at random.
+        """
+        blocks = [slice(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+        totals = np.array([self.a[:, block] @ self.b[:, block].T for block in blocks], dtype=float)
+        rows = (
+            blocks[0] if len(blocks) == 1 else np.concatenate([np.arange(block.start, block.stop) for block in blocks])
+        )
         norms = self.norms[rows].astype(float)
-        # The inflated norms also take off what the shared regression makes the rows have in common.
+        # Subtracting the inflated norms also removes the correlation that the shared regression puts between rows.
         statistic = np.vdot(totals, totals) - norms.sum()
         second, third = -(norms @ norms), 2 * (norms * norms) @ norms
-        for run in runs:
-            products = self.products[:, run]
+        for block in blocks:
+            products = self.products[:, block]
             gram = (products @ products.T).astype(float)
             second += np.vdot(gram, gram)
-            third += np.vdot(gram @ gram - 3 * (self.weighted[:, run] @ products.T), gram)
+            third += np.vdot(gram @ gram - 3 * (self.weighted[:, block] @ products.T), gram)
         # Rounding alone leaves this much where a variable has no residual but in a row or two.
         if second <= 1e-18 + 1e-5 * (norms @ norms):
             return 0.0

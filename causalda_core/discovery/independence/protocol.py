@@ -1,6 +1,6 @@
-"""What all tests of conditional independence share.
+"""The interface of the conditional independence tests, and the statistics that they share.
 
-They answer with the logarithm of the p-value, so that two very strong dependences can still be ranked.
+The tests return the logarithm of the p-value, so that two very strong dependences can still be ranked.
 """
 
 import math
@@ -14,7 +14,7 @@ FEWEST_ROWS = 10
 MOST_KCI_ROWS = 1000
 MOST_BINS = 4
 BEYOND_DOUBT = math.log(1e-12)
-"""Past this, a test may skip its other views."""
+"""Below this log p-value, a test that combines several statistics may skip the remaining ones."""
 
 
 class IndependenceTest(Protocol):
@@ -23,18 +23,18 @@ class IndependenceTest(Protocol):
 
 
 def has_rows(with_pair: np.ndarray, with_given: np.ndarray) -> bool:
-    """A conditioning set that loses most of a pair's rows would hide a link, and not explain it."""
+    """Whether enough of a pair's complete rows also have the conditioning set. Losing most would hide a link."""
     return bool(np.count_nonzero(with_pair & with_given) >= max(FEWEST_ROWS, np.count_nonzero(with_pair) / 2))
 
 
 def simes(log_p_values: Iterable[float]) -> float:
-    """One answer from several tests of the same question."""
+    """Combine several tests of one hypothesis into one log p-value, by Simes's method."""
     ordered = sorted(log_p_values)
     return min(log_p + math.log(len(ordered) / rank) for rank, log_p in enumerate(ordered, start=1))
 
 
 def log_tail(statistic: float, second: float, third: float) -> float:
-    """For a statistic of mean 0: the tail of the chi-square that has the same second and third cumulants."""
+    """The log p-value of a statistic with mean 0, from the chi-square with the same second and third cumulants."""
     z = statistic / math.sqrt(second)
     if third <= 1e-3 * second**1.5:
         return float(log_ndtr(-z))
@@ -43,6 +43,7 @@ def log_tail(statistic: float, second: float, third: float) -> float:
 
 
 def log_chi_square_tail(freedom: float, value: float) -> float:
+    """The log of a chi-square's upper tail, with an asymptotic formula where the tail underflows."""
     if (p := float(chdtrc(freedom, value))) > 1e-300:
         return math.log(p)
     shape, x = freedom / 2, value / 2

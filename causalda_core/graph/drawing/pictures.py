@@ -1,4 +1,4 @@
-"""A graph for a paper or a slide, as PNG or SVG; and as a page that needs no network."""
+"""Exporting a graph as a PNG or SVG picture, or as an interactive page that works offline."""
 
 import io
 import json
@@ -23,16 +23,16 @@ _MOST_PIXELS = 4000
 
 
 def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> bytes:
-    """One unit of the canvas is one point."""
-    drawn = drawing(graph, places, graph.support)
+    """Draw the graph with matplotlib, as "png" or "svg". One unit of ``places`` is one typographic point."""
+    scene = drawing(graph, places, graph.support)
     points = np.array([places[node] for node in graph.nodes] or [(0.0, 0.0)])
     margin = np.array([max(map(node_width, graph.nodes), default=0) / 2 + 25, 55])
     low, high = points.min(0) - margin, points.max(0) + margin
     figure = Figure(figsize=tuple((high - low) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(high[1], low[1]))
     axes.set_axis_off()
-    boxes = {node["name"]: _node(axes, node, drawn["colours"][node["state"]]) for node in drawn["nodes"]}
-    for edge in drawn["edges"]:
+    boxes = {node["name"]: _node(axes, node, scene["colours"][node["state"]]) for node in scene["nodes"]}
+    for edge in scene["edges"]:
         arrow = FancyArrowPatch(
             places[edge["from"]],
             places[edge["to"]],
@@ -47,7 +47,7 @@ def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> by
         )
         axes.add_patch(arrow).set_clip_on(False)
     figure.legend(
-        handles=_legend(graph, drawn), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, fontsize=13
+        handles=_legend(graph, scene), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, fontsize=13
     )
     content = io.BytesIO()
     with rc_context({"svg.fonttype": "none"}):  # names stay text that can be searched and edited
@@ -58,18 +58,20 @@ def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> by
 
 def page(graph: BaseGraph, places: Mapping[str, Position]) -> bytes:
     """One HTML file, with pyvis's vis-network inside. A click on an edge or a node shows its evidence."""
-    drawn = drawing(graph, places, graph.support)
-    for node in drawn["nodes"] if graph.evidence else ():
-        node["evidence"] = graph.explain(node["name"])
-    for edge in drawn["edges"] if graph.evidence else ():
-        edge["evidence"] = graph.explain(edge["from"], edge["to"])
+    scene = drawing(graph, places, graph.support)
+    if graph.evidence:
+        for node in scene["nodes"]:
+            node["evidence"] = graph.explain(node["name"])
+        for edge in scene["edges"]:
+            edge["evidence"] = graph.explain(edge["from"], edge["to"])
     assets = app_folder() / "assets"
-    data = json.dumps(drawn).replace("<", "\\u003c")  # no name can end the script
+    data = json.dumps(scene).replace("<", "\\u003c")  # no name can end the script
     script = f"{vis_network()}\n{(assets / 'graph_looks.js').read_text('utf-8')}\nconst data = {data};"
     return (assets / "graph_page.html").read_text("utf-8").replace("/* SCRIPT */", script).encode()
 
 
 def _node(axes: Any, node: Mapping[str, Any], colour: str) -> FancyBboxPatch:
+    """Draw one node, and return its box, at whose border the arrows end."""
     (x, y), state, is_label = node["place"], node["state"], node["label"]
     text = node["text"] + (" θ" if state == "changing" and not is_label else "")
     width, height = node_width(node["name"]) - 8, NODE_HEIGHT - 4
@@ -91,15 +93,15 @@ def _node(axes: Any, node: Mapping[str, Any], colour: str) -> FancyBboxPatch:
     return box
 
 
-def _legend(graph: BaseGraph, drawn: Mapping[str, Any]) -> list[Any]:
-    states = {node["state"] for node in drawn["nodes"] if not node["label"]}
+def _legend(graph: BaseGraph, scene: Mapping[str, Any]) -> list[Any]:
+    states = {node["state"] for node in scene["nodes"] if not node["label"]}
     handles: list[Any] = [] if graph.label is None else [Patch(color=_INK, label="label")]
     handles += [
         Patch(facecolor=_pale(colour, 0.3), edgecolor=colour, label=_LEGEND[state])
-        for state, colour in drawn["colours"].items()
+        for state, colour in scene["colours"].items()
         if state in states
     ]
-    if any(node["blanket"] for node in drawn["nodes"]):
+    if any(node["blanket"] for node in scene["nodes"]):
         handles.append(Patch(facecolor="white", edgecolor=_LINE, linewidth=3, label="in the blanket"))
     if graph.undirected_edges:
         handles.append(Line2D([], [], color=_LINE, linestyle="--", label="direction unknown"))
@@ -109,5 +111,6 @@ def _legend(graph: BaseGraph, drawn: Mapping[str, Any]) -> list[Any]:
 
 
 def _pale(colour: str, share: float) -> tuple[float, float, float]:
+    """Mix ``share`` of a colour with white."""
     red, green, blue = (share * channel + 1 - share for channel in to_rgb(colour))
     return red, green, blue

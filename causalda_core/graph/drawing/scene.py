@@ -1,4 +1,4 @@
-"""What there is to draw of a graph. The editor, the pictures and the stand-alone page all start from this."""
+"""A graph as plain data for drawing. The editor, the pictures and the exported page all start from it."""
 
 import math
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ _MOST_BENT = 300
 
 
 def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support | None) -> dict[str, Any]:
+    """Describe each node's text, position and state, and each edge's ends, curve and support, ready for JSON."""
     blanket = () if graph.label is None else graph.markov_blanket()
     changing = {node for module in graph.changing_modules() for node in module}
     edges = [*graph.directed_edges, *graph.undirected_edges]
@@ -51,7 +52,7 @@ def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support |
 
 
 def control_point(roundness: float) -> tuple[float, float]:
-    """Where vis-network puts an edge's Bézier control point: how far along it, and how far to its left."""
+    """The Bézier control point that vis-network gives an edge of length 1: how far along, and how far to the left."""
     reach = (1 + abs(roundness)) / 2
     return reach * math.cos(roundness * math.pi / 2), reach * math.sin(roundness * math.pi / 2)
 
@@ -81,7 +82,9 @@ def _roundness(graph: BaseGraph, edges: list[Edge], places: Mapping[str, Positio
         start, end = centres[number[a]], centres[number[b]]
         near = np.abs(centres - (start + end) / 2) < abs(end - start) / 2 + half_widths
         near[[number[a], number[b]]] = False
-        apart = (start + (end - start) * curves)[..., None] - centres[near]
-        hidden = ((np.abs(apart.real) < half_widths[near]) & (np.abs(apart.imag) < NODE_HEIGHT / 2 + 3)).any(1).sum(1)
+        offsets = (start + (end - start) * curves)[..., None] - centres[near]
+        hidden = (
+            ((np.abs(offsets.real) < half_widths[near]) & (np.abs(offsets.imag) < NODE_HEIGHT / 2 + 3)).any(1).sum(1)
+        )
         chosen.append(float(_ROUNDNESS[(hidden + 2.4 * np.abs(_ROUNDNESS)).argmin()]))
     return chosen

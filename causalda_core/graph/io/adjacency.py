@@ -48,8 +48,8 @@ def read(text: str) -> BaseGraph:
         row_names = names  # the rows are only numbered
     if not all(names):
         raise InputError("A column has no name. The first line must name the nodes, with no title above it.")
-    if odd := sorted(set(names) ^ set(row_names)):
-        raise InputError(f"{quoted(odd)} must name both a row and a column. Give the rows the columns' names.")
+    if unmatched := sorted(set(names) ^ set(row_names)):
+        raise InputError(f"{quoted(unmatched)} must name both a row and a column. Give the rows the columns' names.")
     BaseGraph(names)  # refuses a name that stands twice
     cells = [rows[row_names.index(name)][-len(rows) :] for name in names]
     draft.add_nodes(*names)
@@ -65,15 +65,15 @@ def read(text: str) -> BaseGraph:
 
 
 def _table(text: str) -> list[list[str]]:
-    """The cells, without blank rows and columns. The header may lack the corner."""
+    """Split the text into cells, and drop blank rows and columns. A header without a corner cell gets an empty one."""
 
-    def split(mark: str) -> list[list[str]]:
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
+    def split(delimiter: str) -> list[list[str]]:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         return [row for row in rows if "".join(row).strip()]
 
     text = re.sub(r"\Asep=.\s*\n", "", text)
-    marks = "," if text.startswith('"{""label') else ",;\t"
-    table = max(map(split, marks), key=lambda table: min(map(len, table), default=0)) or [[]]
+    delimiters = "," if text.startswith('"{""label') else ",;\t"
+    table = max(map(split, delimiters), key=lambda table: min(map(len, table), default=0)) or [[]]
     header, *rows = table
     if any(len(row) != len(rows[0]) for row in rows) or (rows and len(rows[0]) - len(header) not in (0, 1)):
         raise InputError("The rows differ in length. An adjacency matrix has a cell for every pair of nodes.")
@@ -84,11 +84,12 @@ def _table(text: str) -> list[list[str]]:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run some names as formulas."""
+    """Put an apostrophe before a name that a spreadsheet would run as a formula."""
     return f"'{name}" if re.match(_FORMULA, name) else name
 
 
 def _as_name(cell: str) -> str:
+    """Undo `_as_text`."""
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
 
 

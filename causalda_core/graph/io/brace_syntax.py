@@ -30,7 +30,7 @@ def quote(name: str) -> str:
 
 
 def attribute_list(attributes: Mapping[str, str]) -> str:
-    """An empty value makes a bare flag."""
+    """Write attributes as `` [key="value", flag]``. An empty value makes a bare flag."""
     parts = [f"{key}={quote(value)}" if value else key for key, value in attributes.items()]
     return f" [{', '.join(parts)}]" if parts else ""
 
@@ -40,6 +40,8 @@ def parse(text: str) -> Document:
 
 
 class _Parser:
+    """A recursive-descent parser. ``tokens`` holds the unread tokens, with the next one last."""
+
     def __init__(self, text: str) -> None:
         self.text, self.document = text, Document()
         self.tokens: list[re.Match[str]] = []
@@ -48,7 +50,8 @@ class _Parser:
             token = _TOKEN.match(text, place)
             if token is None:
                 raise self._error(place)
-            self.tokens += [] if token["skip"] else [token]
+            if not token["skip"]:
+                self.tokens.append(token)
             place = token.end()
         self.tokens.reverse()
         self._accept("strict")
@@ -64,6 +67,7 @@ class _Parser:
         return self.tokens[-1][0].lower() if self.tokens else ""
 
     def _accept(self, word: str) -> bool:
+        """Consume the next token if it is ``word``, and return whether it was."""
         return self._next == word and bool(self.tokens.pop())
 
     def _name(self) -> str:
@@ -73,7 +77,7 @@ class _Parser:
         return re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name.startswith('"') else name
 
     def _block(self, edge_defaults: Attributes) -> list[str]:
-        """Read statements in braces, and give the nodes that they name."""
+        """Read the statements between two braces, and return the nodes that they name."""
         if not self._accept("{"):
             raise self._error()
         named: list[str] = []
@@ -83,9 +87,10 @@ class _Parser:
                 continue
             if self._next in ("graph", "node", "edge") and following == "[":
                 kind, attributes = self._name().lower(), self._attributes()
-                edge_defaults = edge_defaults | attributes if kind == "edge" else edge_defaults
+                if kind == "edge":
+                    edge_defaults = edge_defaults | attributes
             elif following == "=":
-                self._name(), self._accept("="), self._name()
+                self._name(), self._accept("="), self._name()  # skip an attribute of the whole graph
             else:
                 named += self._statement(edge_defaults)
         return named
@@ -98,8 +103,9 @@ class _Parser:
         attributes = self._attributes()
         for left, sign, right in zip(groups, signs, groups[1:], strict=False):
             self.document.edges += [(a, sign, b, edge_defaults | attributes) for a, b in product(left, right)]
-        for node in () if signs else groups[0]:
-            self.document.nodes[node] |= attributes
+        if not signs:
+            for node in groups[0]:
+                self.document.nodes[node] |= attributes
         return [node for group in groups for node in group]
 
     def _group(self, edge_defaults: Attributes) -> list[str]:

@@ -2,7 +2,7 @@
 
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.brace_syntax import attribute_list, parse, quote
-from causalda_core.graph.io.draft import Draft, is_yes
+from causalda_core.graph.io.draft import Draft
 
 
 def write(graph: BaseGraph) -> str:
@@ -20,11 +20,8 @@ def write(graph: BaseGraph) -> str:
 def read(text: str) -> BaseGraph:
     document, draft = parse(text), Draft()
     for node, attributes in document.nodes.items():
-        draft.add_nodes(node)
-        if "outcome" in attributes:
-            draft.label = node
-        if "changing" in attributes:
-            draft.mark(node, is_yes(attributes["changing"] or "yes"))
+        changing = (attributes["changing"] or "yes") if "changing" in attributes else None  # a bare flag means yes
+        draft.add_marked_node(node, "outcome" in attributes, changing)
     for a, sign, b, _ in document.edges:
         draft.add_edge(a, sign, b)
     return draft.graph()

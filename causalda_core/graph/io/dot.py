@@ -3,7 +3,7 @@
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.scene import CHANGING, CONSTANT
 from causalda_core.graph.io.brace_syntax import Attributes, attribute_list, parse, quote
-from causalda_core.graph.io.draft import Draft, is_yes
+from causalda_core.graph.io.draft import Draft
 
 
 def write(graph: BaseGraph) -> str:
@@ -22,15 +22,11 @@ def write(graph: BaseGraph) -> str:
 def read(text: str) -> BaseGraph:
     document, draft = parse(text), Draft()
     # causal-learn and others number the nodes, and keep the names as labels.
-    names = {node: found.get("label", node) if node.isdigit() else node for node, found in document.nodes.items()}
+    names = {node: shown.get("label", node) if node.isdigit() else node for node, shown in document.nodes.items()}
     if len(set(names.values())) < len(names):
         names = {node: node for node in names}
     for node, attributes in document.nodes.items():
-        draft.add_nodes(names[node])
-        if attributes.get("role") == "label":
-            draft.label = names[node]
-        if "changing" in attributes:
-            draft.mark(names[node], is_yes(attributes["changing"]))
+        draft.add_marked_node(names[node], attributes.get("role") == "label", attributes.get("changing"))
     for a, sign, b, attributes in document.edges:
         if attributes.get("style") != "invis":
             draft.add_edge(names[a], _sign(sign, attributes), names[b])
@@ -38,7 +34,7 @@ def read(text: str) -> BaseGraph:
 
 
 def _sign(sign: str, attributes: Attributes) -> str:
-    """The edge as it is drawn."""
+    """The sign of an edge as Graphviz would draw it, given its ``dir`` and the shapes of its two ends."""
     if sign not in ("->", "--"):
         return sign
     way = attributes.get("dir", "forward" if sign == "->" else "none")

@@ -1,4 +1,4 @@
-"""Taking a graph to other tools and back: which format a file has, and who reads or writes it."""
+"""The list of graph file formats: choosing one by a file's name or content, and calling its reader or writer."""
 
 import json
 import re
@@ -21,7 +21,7 @@ class Format:
     suffixes: tuple[str, ...]
     write: Callable[[BaseGraph], str] | None = None
     read: Callable[[str], BaseGraph] | None = None
-    """None for a picture."""
+    """Both are None for the pictures and the page, which are only written, by `pictures`."""
 
 
 FORMATS = {
@@ -36,10 +36,10 @@ FORMATS = {
     "svg": Format("Picture, SVG", (".svg",)),
     "html": Format("Interactive page, works offline", (".html",)),
 }
-_TEXTS = tuple(name for name, found in FORMATS.items() if found.read)
+_TEXT_FORMATS = tuple(name for name, spec in FORMATS.items() if spec.read)
 _COMMENTS = r"(?:\s|//[^\n]*\n|#[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*+"
-# In order: the first that matches the start of a text names its format.
-_LOOKS = {
+# How each format begins. The first pattern that matches decides.
+_SIGNATURES = {
     "json": r"\s*[{\[]",
     "graphml": r"\s*<",
     "tetrad": r"\s*Graph Nodes:",
@@ -54,15 +54,15 @@ def format_of(path: files.PathLike) -> str:
     """The format that a file's name stands for. A name without an ending, such as /dev/stdout, gets JSON."""
     if not Path(path).suffix:
         return "json"
-    endings = {suffix: name for name, found in FORMATS.items() for suffix in found.suffixes}
+    endings = {suffix: name for name, spec in FORMATS.items() for suffix in spec.suffixes}
     if matches := [suffix for suffix in endings if Path(path).name.lower().endswith(suffix)]:
         return endings[max(matches, key=len)]
-    known = quoted((found.suffixes[0] for found in FORMATS.values()), 12)
+    known = quoted((spec.suffixes[0] for spec in FORMATS.values()), 12)
     raise InputError(f"The name '{path}' does not tell a format. End it in one of {known}.")
 
 
 def format_to_save(path: files.PathLike) -> str:
-    """JSON, which keeps all of a graph, unless the name stands for a format that JSON is not. JSON is text."""
+    """The format that a file's ending names. An unknown ending or ".txt" gets JSON, which keeps the whole graph."""
     try:
         return "json" if (format := format_of(path)) == "text" else format
     except InputError:
@@ -70,15 +70,16 @@ def format_to_save(path: files.PathLike) -> str:
 
 
 def to_text(graph: BaseGraph, format: str) -> str:
-    require_choice("format", format, _TEXTS)
+    require_choice("format", format, _TEXT_FORMATS)
     write = FORMATS[format].write
     assert write is not None
     return write(graph)
 
 
 def to_bytes(graph: BaseGraph, format: str, places: Mapping[str, Position] | None = None) -> bytes:
+    """The content of a graph's file. ``places`` are the nodes' positions in a picture, and default to a new layout."""
     require_choice("format", format, tuple(FORMATS))
-    if format in _TEXTS:
+    if format in _TEXT_FORMATS:
         return to_text(graph, format).encode("utf-8-sig" if format == "csv" else "utf-8")
     from causalda_core.graph.drawing import pictures  # matplotlib takes a moment to load
 
@@ -87,11 +88,12 @@ def to_bytes(graph: BaseGraph, format: str, places: Mapping[str, Position] | Non
 
 
 def from_text(text: str, format: str | None = None, name: object = "the text") -> BaseGraph:
+    """Read a graph, by default in the format that the text looks like. Error messages call the text ``name``."""
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"'{name}' is empty. Choose a file that holds a graph.")
-    format = format or _format_by_look(text, str(name))
-    require_choice("format", format, _TEXTS)
+    format = format or _detect_format(text, str(name))
+    require_choice("format", format, _TEXT_FORMATS)
     read = FORMATS[format].read
     assert read is not None
     with files.reading("graph", name):
@@ -106,7 +108,7 @@ def from_text(text: str, format: str | None = None, name: object = "the text") -
 
 
 def from_file(name: object, content: bytes) -> BaseGraph:
-    """The content decides the format, since the endings of graph files vary."""
+    """Read a graph from a file's bytes. The content decides the format, since the endings of graph files vary."""
     try:
         text = content.decode(encoding_of(content) or "undefined")
     except UnicodeError:
@@ -114,6 +116,10 @@ def from_file(name: object, content: bytes) -> BaseGraph:
     return from_text(text, name=name)
 
 
-def _format_by_look(text: str, name: str) -> str:
-    looks = {format: look for format, look in _LOOKS.items() if format != "text" or not name.lower().endswith(".csv")}
-    return next((format for format, look in looks.items() if re.match(look, text)), "csv")
+def _detect_format(text: str, name: str) -> str:
+    signatures = {
+        format: pattern
+        for format, pattern in _SIGNATURES.items()
+        if format != "text" or not name.lower().endswith(".csv")
+    }
+    return next((format for format, pattern in signatures.items() if re.match(pattern, text)), "csv")

@@ -16,12 +16,12 @@ def write(graph: BaseGraph) -> str:
 
 def read(text: str) -> BaseGraph:
     try:
-        found = nx.parse_graphml(text)
+        graph = nx.parse_graphml(text)
     except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
         raise InputError(f"The GraphML cannot be read ({error}). Export it again from the tool that made it.") from None
     # yEd, Gephi and igraph number the nodes, and keep the names beside them.
     for key in ("name", "label"):
-        names = nx.get_node_attributes(found, key)
-        if len(set(names.values())) == len(found) and all(re.fullmatch(r"n?\d+", node) for node in found):
-            return from_networkx(nx.relabel_nodes(found, names))
-    return from_networkx(found)
+        names = nx.get_node_attributes(graph, key)
+        if len(set(names.values())) == len(graph) and all(re.fullmatch(r"n?\d+", node) for node in graph):
+            return from_networkx(nx.relabel_nodes(graph, names))
+    return from_networkx(graph)

@@ -1,4 +1,4 @@
-"""To and from the graph objects of networkx and causal-learn."""
+"""Converting to and from the graph objects of networkx and causal-learn."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from causalda_core.errors import InputError
-from causalda_core.graph.base_graph import BaseGraph
+from causalda_core.graph.base_graph import BaseGraph, both_ways
 from causalda_core.graph.io.draft import Draft, is_yes
 
 _TAIL, _HEAD = -1, 1
@@ -21,7 +21,7 @@ def to_networkx(graph: BaseGraph) -> nx.DiGraph:
         if graph.changing is not None:
             result.nodes[node]["changing"] = node in graph.changing
     result.add_edges_from(graph.directed_edges, undirected=False)
-    result.add_edges_from((way for a, b in graph.undirected_edges for way in ((a, b), (b, a))), undirected=True)
+    result.add_edges_from(both_ways(graph.undirected_edges), undirected=True)
     return result
 
 
@@ -30,11 +30,7 @@ def from_networkx(graph: Any) -> BaseGraph:
         raise InputError(f"This is a {type(graph).__name__}, not a networkx graph. Pass a DiGraph or a Graph.")
     draft = Draft()
     for node, attributes in graph.nodes(data=True):
-        draft.add_nodes(str(node))
-        if is_yes(attributes.get("is_label")):
-            draft.label = str(node)
-        if "changing" in attributes:
-            draft.mark(str(node), is_yes(attributes["changing"]))
+        draft.add_marked_node(str(node), is_yes(attributes.get("is_label")), attributes.get("changing"))
     for a, b, undirected in graph.edges(data="undirected"):
         draft.add_edge(str(a), "->" if graph.is_directed() and not is_yes(undirected) else "--", str(b))
     return draft.graph(both_ways_is_undirected=True)
@@ -48,7 +44,8 @@ def to_causal_learn(graph: BaseGraph) -> Any:
     for name, attributes in to_networkx(graph).nodes(data=True):
         for key, value in attributes.items():
             nodes[name].add_attribute(key, value)
-    result, number = GeneralGraph(list(nodes.values())), {name: index for index, name in enumerate(graph.nodes)}
+    result = GeneralGraph(list(nodes.values()))
+    number = {name: index for index, name in enumerate(graph.nodes)}
     for a, b in graph.directed_edges:
         result.add_directed_edge(nodes[a], nodes[b])
     for a, b in graph.undirected_edges:
@@ -61,22 +58,18 @@ def from_causal_learn(graph: Any, names: Sequence[str] | None) -> BaseGraph:
     if not hasattr(graph, "get_nodes"):
         raise InputError(f"This is a {type(graph).__name__}, not a causal-learn graph. Pass what pc() returned.")
     nodes = graph.get_nodes()
-    known = [node.get_name() for node in nodes] if names is None else list(map(str, names))
-    if len(set(known)) != len(nodes) or len(known) != len(nodes):
+    node_names = [node.get_name() for node in nodes] if names is None else list(map(str, names))
+    if len(set(node_names)) != len(nodes) or len(node_names) != len(nodes):
         raise InputError(f"The graph has {len(nodes)} nodes, so it needs as many different names, in their order.")
     draft = Draft()
-    draft.add_nodes(*known)
-    for name, node in zip(known, nodes, strict=True):
+    for name, node in zip(node_names, nodes, strict=True):
         attributes = node.get_all_attributes()
-        if attributes.get("is_label"):
-            draft.label = name
-        if "changing" in attributes:
-            draft.mark(name, attributes["changing"])
-    add_endpoints(draft, known, graph.graph)
+        draft.add_marked_node(name, is_yes(attributes.get("is_label")), attributes.get("changing"))
+    add_endpoints(draft, node_names, graph.graph)
     return draft.graph()
 
 
 def add_endpoints(draft: Draft, names: Sequence[str], matrix: np.ndarray) -> None:
-    """In causal-learn's matrix, the cell (a, b) is the mark at a's end of the edge between a and b."""
+    """Add the edges of causal-learn's matrix, whose cell (a, b) is the mark at a's end of the edge to b."""
     for a, b in np.argwhere(np.triu(matrix)):
         draft.add_edge(names[a], _SIGNS.get((int(matrix[a, b]), int(matrix[b, a])), "o-o"), names[b])

@@ -27,14 +27,14 @@ _PLAIN = re.compile(r"\w(?:[\w.()/%]|[ -](?=\w))*")
 
 
 def write(graph: BaseGraph) -> str:
-    label = [] if graph.label is None else [f"label: {name_text(graph.label)}"]
+    label = [] if graph.label is None else [f"label: {_name_text(graph.label)}"]
     return "\n".join([f"nodes: {_names_text(graph.nodes)}", *label, write_edges(graph)])
 
 
 def write_edges(graph: BaseGraph) -> str:
-    """What the editor lets the user change: the edges, and the changing modules if they are known."""
-    lines = [f"{name_text(a)} -> {name_text(b)}" for a, b in graph.directed_edges]
-    lines += [f"{name_text(a)} -- {name_text(b)}" for a, b in graph.undirected_edges]
+    """Write the edges, and the changing modules if they are known. This is the text that the editor offers."""
+    lines = [f"{_name_text(a)} -> {_name_text(b)}" for a, b in graph.directed_edges]
+    lines += [f"{_name_text(a)} -- {_name_text(b)}" for a, b in graph.undirected_edges]
     lines += [] if graph.changing is None else [f"changing: {_names_text(graph.changing)}"]
     return "".join(f"{line}\n" for line in lines)
 
@@ -52,7 +52,7 @@ def read(text: str) -> BaseGraph:
 def read_knowledge(
     required: Iterable[str], forbidden: Iterable[str], tiers: Iterable[str], label_has_causes: bool
 ) -> Knowledge:
-    """Rules as the command takes them. A forbidden ``a -- b`` bans any edge."""
+    """Parse the command's --require, --forbid and --tier options. A forbidden ``a -- b`` bans any edge."""
     wanted, banned, groups = Draft(), Draft(), []
     for draft, lines in ((wanted, required), (banned, forbidden)):
         for line in lines:
@@ -70,12 +70,12 @@ def read_knowledge(
     )
 
 
-def name_text(name: str) -> str:
+def _name_text(name: str) -> str:
     return name if _PLAIN.fullmatch(name) else json.dumps(name, ensure_ascii=False)
 
 
 def _names_text(names: Iterable[str]) -> str:
-    return ", ".join(map(name_text, names))
+    return ", ".join(map(_name_text, names))
 
 
 def _read_line(line: str, draft: Draft) -> None:
@@ -97,7 +97,7 @@ def _read_line(line: str, draft: Draft) -> None:
 
 
 def _statements(line: str) -> Iterator[tuple[list[list[str]], list[str]]]:
-    """Each statement as its groups of names, and the signs between them."""
+    """Split a line into statements. ``a, b -> c`` gives the groups [[a, b], [c]] and the signs ["->"]."""
     groups: list[list[str]] = [[]]
     signs: list[str] = []
     line, place, after_name = line.rstrip(), 0, False

@@ -45,7 +45,7 @@ def read(text: str) -> BaseGraph:
 
 
 def _escaped(name: str) -> str:
-    return re.sub(r"[\s;,%()]", lambda found: quote(found[0]), name)
+    return re.sub(r"[\s;,%()]", lambda match: quote(match[0]), name)
 
 
 def _names(line: str) -> list[str]:
