@@ -8,8 +8,6 @@ import networkx as nx
 
 from causalda_core import files
 from causalda_core.graph.base_graph import BaseGraph
-from causalda_core.graph.base_graph import CycleError as CycleError
-from causalda_core.graph.base_graph import may_change as may_change
 from causalda_core.graph.differences import Differences, differences
 from causalda_core.graph.io import files as formats
 from causalda_core.graph.io import libraries

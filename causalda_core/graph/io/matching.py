@@ -1,1 +1,0 @@
-from causalda_core.graph.matching import matched as matched
