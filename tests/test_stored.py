@@ -21,10 +21,12 @@ from causalda_core.workspace.jobs import previews
 from causalda_core.workspace.jobs.comparisons import comparisons_of
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.jobs.job import jobs_of
+from causalda_core.workspace.runs.chosen_run import chosen_run
+from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.runs.retraining import resume
 from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.runs.state import outdated_by
-from causalda_core.workspace.store import made_domains
+from causalda_core.workspace.store import history, made_domains
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.project import Project
 
@@ -127,6 +129,21 @@ def test_a_stored_model_reads_new_rows_as_its_own_were_read():
     np.testing.assert_allclose(rows.probability_ill, answers["probabilities"], atol=2e-4)
     raw = pd.read_csv(io.StringIO(answers["file"]))
     np.testing.assert_allclose(new.model.predict_proba(raw)[:, 1], answers["probabilities"], atol=2e-4)
+
+
+def test_a_stored_project_keeps_its_history_its_files_options_and_its_models_ranges(home):
+    shutil.copytree(STORED / "v7" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v7" / "answers.json").read_text())
+    run = chosen_run(project)
+    assert outdated_by(run) is None and run.trust()["Dunmore"].summary == answers["trust"]
+    assert run.result().comparisons["Dunmore"].verdict() == answers["verdict"]
+    table = predictions_of(run).table
+    np.testing.assert_allclose(table.probability_ill.fillna(-1), answers["probabilities"], atol=2e-4)
+    np.testing.assert_allclose(run.model().sample(5, random_state=0)[0].fever, answers["generated"], atol=0.011)
+    assert list(table.index[table.no_prediction_because.notna()]) == [15]
+    while project.manifest().last_change:
+        history.undo(project)
+    assert [upload.name for upload in project.uploads()] == ["north.csv"]
 
 
 @given(
