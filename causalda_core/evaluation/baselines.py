@@ -18,9 +18,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from causalda_core.data.encoding import Column, unusable_because
+from causalda_core.data.labels import is_classification
 from causalda_core.data.source_data import flattened, prepare_sources, rows_of
 from causalda_core.errors import InputError
 from causalda_core.evaluation import BASELINES
+from causalda_core.io.numeric import as_floats
 from causalda_core.stats.blas import one_blas_thread
 
 MOST_ROWS = 20_000
@@ -63,6 +65,9 @@ def source_only(X: Any, y: pd.Series, X_new: Any, task: str = "auto", seed: int 
     X, y = rows_of(X, known), y.iloc[known]
     if isinstance(X, pd.DataFrame):
         X = X.loc[:, [values.notna().any() and not unusable_because(values) for _, values in X.items()]]
+        if all(values.nunique() == 1 for _, values in X.items()):  # CAE's scaling refuses this, but GDAN fits it
+            constant = y.mode().iloc[0] if is_classification(y, task) else np.nanmean(as_floats(y))
+            return {title: np.full(len(X_new), constant) for title in BASELINES.values()}
     try:
         inputs = BaselineInputs.of(X, y, X_new, task, seed)
     except InputError:  # the sources' columns passed for counts, but a new row has a negative value
@@ -83,8 +88,6 @@ def _linear_model(inputs: BaselineInputs) -> Any:
     """Logistic or ridge regression, with the penalty that cross-validation in the sources prefers."""
     if not inputs.label.size:
         return RidgeCV(_RIDGES).fit(inputs.rows, inputs.labels)
-    if len(inputs.rows) < _FOLDS:
-        return LogisticRegression().fit(inputs.rows, inputs.labels)
     folds = KFold(_FOLDS, shuffle=True, random_state=inputs.seed)
     search = GridSearchCV(LogisticRegression(), {"C": _INVERSE_PENALTIES}, scoring=_negative_brier_score, cv=folds)
     with warnings.catch_warnings(action="ignore"):  # of a weak penalty that has not converged, or a one-class fold

@@ -135,7 +135,7 @@ def column_gaps(trust: Trust) -> go.Figure:
     _name_rows(figure, names)
     widest = math.ceil(10 * max([0.25, *distances])) / 10
     figure.update_xaxes(
-        title_text="Real against generated: largest difference in share", tickformat=".0%", range=[0, 1.04 * widest]
+        title_text="Real against generated:<br>largest difference in share", tickformat=".0%", range=[0, 1.04 * widest]
     )
     return finished(figure, 80 + 26 * len(names)).update_layout(margin_t=5)
 

@@ -93,3 +93,10 @@ def test_baselines_answer_a_negative_value_in_columns_that_looked_like_counts():
     rng, y = np.random.default_rng(0), pd.Series(np.arange(100) % 2)
     X = pd.DataFrame(rng.poisson(0.3, (100, 40))).add_prefix("word ").assign(telling=2 * y)
     assert (source_only(X, y, X.assign(**{"word 0": -1}))["Extra trees"] == y).mean() > 0.9
+
+
+@pytest.mark.parametrize(("labels", "expected"), [(["a", "b", "b"], "b"), ([0.5, 1.5, 4.0], 2.0)])
+def test_baselines_guess_a_constant_if_no_column_varies_in_the_sources(labels, expected):
+    X = pd.DataFrame({"dose": np.ones(30)})
+    predictions = source_only(X, pd.Series(labels * 10), X[:2] + 1)
+    assert [predicted.tolist() for predicted in predictions.values()] == [[expected] * 2] * 3
