@@ -48,10 +48,10 @@ def from_source(data: Path, part: str, file: str, source: str, seed: int) -> lis
         "CAE without the label loss": cda.CAE(label_weight=0),
     }
     case = Case(X, pd.Series(y), np.zeros(len(y)), new, "classification", seed)
-    tuned = LogisticRegression(C=TUNED_PENALTY).fit(*case.training).predict(case.target)
+    tuned = LogisticRegression(C=TUNED_PENALTY).fit(case.inputs.rows, case.inputs.labels).predict(case.inputs.target)
     predictions = {
         "Logistic regression": answer(METHODS["linear"], case)[0],
-        "The same, with the tuning tasks' best penalty": case.sources.label.predictions(tuned),
+        "The same, with the tuning tasks' best penalty": case.inputs.label.predictions(tuned),
     }
     predictions |= {name: m.set_params(random_state=seed).fit(X, y).predict(new) for name, m in models.items()}
     rows, start = [], 0

@@ -35,6 +35,7 @@ def run(study, tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_the_whole_path_from_one_file(run, study):
     assert "label 'disease'; domain 'hospital'; target 'west'" in run("inspect all.csv")[1]
     roles = "all.csv --label disease --domain hospital --target west"
@@ -66,6 +67,7 @@ def test_discover_with_knowledge_then_check_and_export(run, study):
     assert "Changing modules: fever, marker" in output and "heart_rate" not in output
 
 
+@pytest.mark.slow
 def test_a_file_for_each_domain_needs_no_domain_column(run, study):
     assert run("fit north.csv south.csv west.csv --label disease --model gdan --steps 200")[0] == 0
     assert run("predict model.cda west.csv")[0] == 0
@@ -104,6 +106,7 @@ def test_the_package_and_its_help_load_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
+@pytest.mark.slow
 def test_the_whole_path_on_images(run):
     Path("shapes.zip").write_bytes(two_domains(45))
     images, labels = shapes(12, 5, (32, 32), rotation=60)

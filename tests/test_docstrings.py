@@ -9,6 +9,7 @@ import causalda_core as cda
 
 
 @pytest.mark.parametrize("name", cda.__all__)
+@pytest.mark.slow
 def test_a_public_name_has_an_example_that_works(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

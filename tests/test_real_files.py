@@ -27,6 +27,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("pattern", CASES)
+@pytest.mark.slow
 def test_from_upload_to_prediction(pattern):
     label, classes, finding, rows = CASES[pattern]
     if not (paths := sorted(DATA.glob(pattern))):

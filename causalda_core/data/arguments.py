@@ -68,7 +68,7 @@ def _aligned(argument: str, series: pd.Series, index: pd.Index) -> pd.Series:
     raise InputError(f"{argument} has {cause}.{by_index} To pair them by position, pass {argument}.to_numpy().")
 
 
-def beside(X: Any, *parts: Any) -> list[Any]:
+def paired_with(X: Any, *parts: Any) -> list[Any]:
     """Prepare the arguments that come with X, such as y and the domain, for `as_series`.
 
     If X is an array, it has no index to pair them by. Their indexes must then agree with each other, and are dropped.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data import cleaning
-from causalda_core.data.arguments import as_frame, as_series, beside, domain_codes
+from causalda_core.data.arguments import as_frame, as_series, domain_codes, paired_with
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.labels import label_column, read_labels
 from causalda_core.data.seen_ranges import SeenRanges
@@ -84,7 +84,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
     2. Make wild cells missing, and encode each column.
     3. Sort the domains and the rows by their content, and leave out the rows with a wild label.
     """
-    frame, (y, domain) = as_frame(X), beside(X, y, domain)
+    frame, (y, domain) = as_frame(X), paired_with(X, y, domain)
     if frame.empty:
         raise InputError(f"The data have no {'rows' if len(frame) == 0 else 'feature columns'} to learn from.")
     codes, names = domain_codes(domain, frame)

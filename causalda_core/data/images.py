@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.arguments import as_series, beside
+from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.dataset import Dataset, prepare_domains
 from causalda_core.data.labels import is_classification
 from causalda_core.errors import InputError, counted
@@ -35,7 +35,7 @@ def prepare_images(X: Any, y: Any, domain: Any, task: str) -> ImageData:
     # Each image's hash serves as its feature columns, so that `prepare` sorts the images by their content.
     digests = b"".join(hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in pixels)
     frame = pd.DataFrame(np.frombuffer(digests, "<u2").reshape(-1, 4).astype(float)).add_prefix("\0")
-    y, domain = beside(X, y, domain)
+    y, domain = paired_with(X, y, domain)
     if y is not None and not is_classification(labels := as_series("y", y, frame), task):
         raise InputError(
             f"Images need classes for labels, but the label is taken as a number, with "

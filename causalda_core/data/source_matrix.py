@@ -64,12 +64,12 @@ class Matrix:
         return [name for name in self.names if name not in others]
 
     @property
-    def slot_columns(self) -> list[str]:
+    def design_sources(self) -> list[str]:
         """The column that each slot comes from."""
         return self.numeric + [column.name for column in self.categories.columns for _ in range(column.size)]
 
     @property
-    def slot_names(self) -> list[str]:
+    def design_names(self) -> list[str]:
         return self.numeric + [f"{c.name} = {value}" for c in self.categories.columns for value in c.categories or ()]
 
     def encode(self, frame: pd.DataFrame, quiet: bool = False) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.arguments import as_frame, as_series, beside
+from causalda_core.data.arguments import as_frame, as_series, paired_with
 from causalda_core.data.dataset import Dataset, content_keys, prepare
 from causalda_core.discovery.independence.kernel_test import KernelTest
 from causalda_core.discovery.independence.protocol import FEWEST_ROWS, IndependenceTest
@@ -48,7 +48,7 @@ class Columns:
             raise InputError("A continuous domain needs a number for each row, such as its time. Pass it as domain=.")
         data = prepare(X, y, None, task)
         return cls.of(
-            data, name, _continuous_domain(as_series("domain", beside(X, y, domain)[1], as_frame(X)))[data.rows]
+            data, name, _continuous_domain(as_series("domain", paired_with(X, y, domain)[1], as_frame(X)))[data.rows]
         )
 
     @classmethod

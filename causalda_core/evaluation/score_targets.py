@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.arguments import as_series, beside, domain_codes
+from causalda_core.data.arguments import as_series, domain_codes, paired_with
 from causalda_core.data.labels import with_gaps
 from causalda_core.data.roles import Split
 from causalda_core.errors import InputError, counted
@@ -59,7 +59,7 @@ def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> 
         frame = frame[[name for name in reader.features if name in frame]]
     else:
         frame = pd.DataFrame(index=range(len(images)))
-    given = beside(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
+    given = paired_with(X, y, ["all rows"] * len(frame) if domain is None else domain, truth)
     y, domain, truth = (
         as_series(name, part, frame) for name, part in zip(("y", "domain", "truth"), given, strict=True)
     )

@@ -221,7 +221,7 @@ class _Game:
                 labels.split(size), noise.split(size), amounts.split(size), strict=True
             )
         ]
-        return fitted.on_levels(torch.cat(chunks)).unflatten(0, (len(switched), _ROWS))
+        return fitted.round_to_levels(torch.cat(chunks)).unflatten(0, (len(switched), _ROWS))
 
     def _embedded(self, rows: Tensor) -> Tensor:
         """The kernel mean embedding of the rows with their labels. The distance between two is their MMD."""

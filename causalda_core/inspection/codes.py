@@ -56,7 +56,7 @@ class CodeView:
 
     def columns_behind(self, code: str) -> pd.Series:
         """The columns and categories that correlate most with a code, and those correlations."""
-        links = pd.Series(self.links(code), self.model.autoencoder_.matrix.slot_names)
+        links = pd.Series(self.links(code), self.model.autoencoder_.matrix.design_names)
         return links.iloc[np.argsort(-links.abs().to_numpy())[:_MOST_COLUMNS]]
 
     def links(self, code: str) -> np.ndarray:
@@ -99,7 +99,7 @@ class CodeView:
     def changed_columns(self, row: int, code: str, codes: np.ndarray) -> pd.DataFrame:
         """The columns most correlated with the code: as the row has them, and decoded from two rows of ``codes``."""
         matrix = self.model.autoencoder_.matrix
-        names = list(dict.fromkeys(np.array(matrix.slot_columns)[np.argsort(-np.abs(self.links(code)))]))
+        names = list(dict.fromkeys(np.array(matrix.design_sources)[np.argsort(-np.abs(self.links(code)))]))
         decoded = self.model.inverse_transform(codes)
         both = pd.concat([part[names[:_MOST_COLUMNS]].apply(_shown) for part in (self.X.iloc[[row]], decoded)])
         return both.set_axis(["Real", "Decoded", "With the slider"]).T.rename_axis("Column")

@@ -18,7 +18,7 @@ _ABSENT = 1e-5
 def rows_at(fitted: TabularModel, theta: Tensor, shares: Tensor, noise: Tensor) -> Tensor:
     """Generate a row for each row of noise. The labels follow ``shares``, unless the graph gives the label causes."""
     labels = fitted.prior.evenly(shares, len(noise))
-    return fitted.on_levels(fitted.generate(labels, fitted.noise.shaped(noise, labels), theta))
+    return fitted.round_to_levels(fitted.generate(labels, fitted.noise.shaped(noise, labels), theta))
 
 
 def leading_metric(model: TableGenerator, domains: Iterable[int], seed: int, imbalanced: float = IMBALANCED) -> str:

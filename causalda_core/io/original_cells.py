@@ -8,7 +8,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
-class GivenRows:
+class OriginalRows:
     """The rows as the user gave them, and where the table that was read from them lies among them."""
 
     cells: pd.DataFrame
@@ -19,21 +19,23 @@ class GivenRows:
     """The file's spelling of each column that has another name in ``frame``, such as one with spaces around it."""
 
     @classmethod
-    def of(cls, cells: pd.DataFrame) -> "GivenRows":
+    def of(cls, cells: pd.DataFrame) -> "OriginalRows":
         """The rows of a format that has no titles or notes, so that each is a row of the table."""
         return cls(cells, np.arange(len(cells)))
 
-    def with_own_titles(self) -> "GivenRows":
+    def with_own_titles(self) -> "OriginalRows":
         """A copy with the columns named as in the file, unless two would then share a name."""
         titles: dict[str, str] = {}
         taken = set(self.cells.columns)
         for name, title in self.titles.items():
             if title not in taken:
                 taken.add(titles.setdefault(name, title))
-        return GivenRows(self.cells.rename(columns=titles), self.rows, titles)
+        return OriginalRows(self.cells.rename(columns=titles), self.rows, titles)
 
 
-def stacked(parts: Sequence[GivenRows], names: Sequence[Mapping[str, str]], column: str, stems: list[str]) -> GivenRows:
+def stacked(
+    parts: Sequence[OriginalRows], names: Sequence[Mapping[str, str]], column: str, stems: list[str]
+) -> OriginalRows:
     """Stack several files' rows, with the files' stems in ``column``. ``names`` maps their columns to the table's."""
     frames = [part.cells.rename(columns=renaming) for part, renaming in zip(parts, names, strict=True)]
     if any(not frame.dtypes.equals(frames[0].dtypes) for frame in frames):
@@ -45,4 +47,4 @@ def stacked(parts: Sequence[GivenRows], names: Sequence[Mapping[str, str]], colu
     for part, renaming in zip(parts, names, strict=True):
         for name in part.cells:
             titles.setdefault(renaming.get(name, name), part.titles.get(name, name))
-    return GivenRows(cells, np.concatenate(rows), titles)
+    return OriginalRows(cells, np.concatenate(rows), titles)

@@ -14,7 +14,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from torch import Tensor
 
 from causalda_core import files
-from causalda_core.data.arguments import as_series, beside
+from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.encoding import Column
 from causalda_core.data.labels import with_gaps
 from causalda_core.data.new_rows.screening import Screened, Strictness
@@ -135,7 +135,7 @@ class Model(BaseEstimator):
         Returns:
             The accuracy, or R² for a numeric label.
         """
-        y, sample_weight, domain = beside(X, y, sample_weight, domain)
+        y, sample_weight, domain = paired_with(X, y, sample_weight, domain)
         predicted = self.answer(X, domain, unreadable="guess").predictions
         rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(predicted)
         truth = with_gaps(as_series("y", y, rows))

@@ -13,7 +13,7 @@ from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import Plan
-from causalda_core.models.tabular.generator.structure import following
+from causalda_core.models.tabular.generator.structure import structure_from_graph
 from causalda_core.settings import DiscoverySettings, TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 64, 1
@@ -90,7 +90,7 @@ class CGDAN(DomainModel):
             data.select([name for name in data.features if name in graph.nodes]),
             context.settings.theta_dim,
         )
-        structure = following(graph, data.encoder, len(data.domains), theta_dim)
+        structure = structure_from_graph(graph, data.encoder, len(data.domains), theta_dim)
         if context.recipe.perceptrons:
             structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim)
         return Plan(data, structure, list(graph.markov_blanket()), graph, tuple(notes))

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.arguments import beside, domain_codes
+from causalda_core.data.arguments import domain_codes, paired_with
 from causalda_core.data.dataset import Dataset
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
@@ -119,7 +119,7 @@ class DomainModel(Model):
         """
         self.require_fitted()
         name, seed = checked_name(self.schema_, domain), seed_from(self.random_state)
-        backend = self._backend.with_domain(X, beside(X, y)[0], name, seed, progress, self.preparation_)
+        backend = self._backend.with_domain(X, paired_with(X, y)[0], name, seed, progress, self.preparation_)
         return type(self)(**self.get_params(deep=False))._adopt(backend).with_preparation(self.preparation_)
 
     def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
@@ -165,7 +165,7 @@ class DomainModel(Model):
         if not self.schema_.is_one_name(domain):
             rows = X if isinstance(X, pd.DataFrame) else np.asarray(X)
             index = X if isinstance(X, pd.DataFrame) else pd.DataFrame(index=range(len(rows)))
-            codes, names = domain_codes(beside(X, y, domain)[1], index)
+            codes, names = domain_codes(paired_with(X, y, domain)[1], index)
             for code in np.flatnonzero(positions_in(self.domains_, names) < 0):
                 model = model.adapt(rows[codes == code], domain=names[code])
         return Model.score(model, X, y, sample_weight, domain)

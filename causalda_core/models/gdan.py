@@ -8,7 +8,7 @@ from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import Plan
-from causalda_core.models.tabular.generator.structure import one_module
+from causalda_core.models.tabular.generator.structure import single_module
 from causalda_core.settings import TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 128, 20
@@ -73,7 +73,7 @@ class GDAN(DomainModel):
 
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         theta_dim = context.settings.theta_dim
-        structure = one_module(data.encoder, len(data.domains), theta_dim)
+        structure = single_module(data.encoder, len(data.domains), theta_dim)
         if context.recipe.perceptrons:
             structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim)
         return Plan(data, structure, data.features)

@@ -118,7 +118,7 @@ def domain_map(result: "DomainMap", colours: Mapping[str, str], spot: Sequence[f
     return finished(figure, 370).update_layout(showlegend=True, dragmode=False)
 
 
-def column_gaps(trust: Trust) -> go.Figure:
+def column_distances(trust: Trust) -> go.Figure:
     """The distance between each column's real and generated values, with the misfits first."""
     names = sorted(trust.columns, key=lambda name: (name not in trust.misfits, -trust.columns[name]))[:_MOST_COLUMNS]
     distances = [trust.columns[name] for name in names]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from causalda_core.errors import counted
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 from causalda_core.names import spelling
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Predictions:
     """For each row without a prediction, by its position in the table, why it has none."""
 
 
-def predictions_beside(given: GivenRows, answers: "Answers", label: str) -> Predictions:
+def predictions_beside(given: OriginalRows, answers: "Answers", label: str) -> Predictions:
     """Add the model's answers to the user's own table, as columns whose names it does not have yet.
 
     ``answers`` has a row for each of ``given.rows``. Other rows, such as a line of totals, get an empty prediction.

@@ -29,6 +29,7 @@ def explored(project):
 
 
 @pytest.mark.parametrize("label", ["disease", "fever"])
+@pytest.mark.slow
 def test_a_table_without_domains_goes_from_upload_to_predictions(study, label):
     project = Project.create([File("one.csv", csv_bytes(study.frame.drop(columns="hospital")[:200]))])
     history.change_roles(project, lambda roles: replace(roles, label=label, domain=None, targets=()))

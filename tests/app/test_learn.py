@@ -19,6 +19,7 @@ def learn(**link):
 
 
 @pytest.mark.parametrize("tab", LESSONS)
+@pytest.mark.slow
 def test_the_answer_shows_only_after_a_guess(tab):
     app, question = learn(lesson=tab), LESSONS[tab].question
     assert question.because not in said(app.markdown) and not app.error

@@ -104,6 +104,7 @@ def test_a_blank_graph_takes_tiers_and_marks_from_the_forms():
     assert editor.knowledge == Knowledge(tiers=[["age"], ["fever", "marker"]], changing=["fever"])
 
 
+@pytest.mark.slow
 def test_a_run_whose_data_changed_is_marked_and_kept(study):
     unlabelled = study.frame.assign(disease=study.frame.disease.mask(study.frame.hospital == "west"))
     project = Project.create([File("study.csv", csv_bytes(unlabelled))])
@@ -123,6 +124,7 @@ def test_a_run_whose_data_changed_is_marked_and_kept(study):
             assert app.run().get("plotly_chart") and not app.exception and not app.error, tab
 
 
+@pytest.mark.slow
 def test_the_train_page_offers_to_mark_a_module_that_changed_in_the_target(study, monkeypatch):
     project = Project.create([File("study.csv", csv_bytes(study.frame))])
     graph = study.graph.mark_changing("fever", False)

@@ -23,6 +23,7 @@ NULLS = {
 
 
 @pytest.mark.parametrize("kind", NULLS)
+@pytest.mark.slow
 def test_false_positives_stay_near_the_level(kind):
     rng = np.random.default_rng(0)
     tables = (np.column_stack(NULLS[kind](*rng.normal(size=(3, N)), rng)) for _ in range(200))
@@ -39,6 +40,7 @@ def test_categories_keep_the_level_where_cells_are_nearly_empty(shares):
 
 
 @pytest.mark.parametrize("continuous", [False, True])
+@pytest.mark.slow
 def test_effects_whose_strength_differs_by_domain_fake_no_link(continuous):
     rng, p_values = np.random.default_rng(0), []
     domain = np.arange(3000.0) // (1 if continuous else 75)

@@ -39,6 +39,7 @@ def results(shifted):
     return cda.compare(*shifted, **CHEAP)
 
 
+@pytest.mark.slow
 def test_every_method_runs_and_only_those_that_see_the_target_undo_its_shift(shifted):
     data, scores = trials.LabelledDomains.of(*shifted, "auto"), {}
     for name, method in METHODS.items():
@@ -94,6 +95,7 @@ def test_a_failed_trial_is_reported_and_the_rest_go_on(shifted):
     assert len(found.failures) == 1 and "a → b, a → c: The label 'y' has only one class" in found.failures[0]
 
 
+@pytest.mark.slow
 def test_a_process_that_dies_fails_only_its_own_trial(shifted, monkeypatch):
     def run(data, trial):
         if trial.target == "b":
@@ -105,6 +107,7 @@ def test_a_process_that_dies_fails_only_its_own_trial(shifted, monkeypatch):
     assert found.runs.score.fillna(0).tolist() == [50, 0, 50] and "others → b: Its process died" in found.failures[0]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_table(shifted, results, tmp_path):
     distributed = pytest.importorskip("distributed")
     file, local = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]

@@ -149,6 +149,7 @@ def test_a_wild_held_out_number_stays_in_the_score_and_is_named():
     assert "'-9999'" in found.verdict() and "1 row whose label is no number" in found.verdict()
 
 
+@pytest.mark.slow
 def test_one_case_in_200_does_not_read_as_a_success():
     X, truth, site = sites([0.005] * 3, rows=600, gap=0.5)
     y = truth.mask(site == "r")
@@ -176,6 +177,7 @@ def test_a_comparison_reads_a_domains_own_spelling_of_the_classes():
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.85), (0.5, 0.97), (0.3, 0.6)])
+@pytest.mark.slow
 def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(shares):
     X, y, site = sites(shares, gap=2.5, shift=0.3)
     found = cda.stress_test(fit(X, y, site), "p", "q")
@@ -200,6 +202,7 @@ def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves():
         ("height", np.nan, None),
     ],
 )
+@pytest.mark.slow
 def test_a_target_that_has_lost_its_telling_column_is_not_sound(column, value, words):
     X, y, site = sites([0.5, 0.5], rows=150)
     X.loc[165:, column], y = value, y.mask(site == "q")

@@ -57,6 +57,7 @@ def test_a_bad_intervention_names_its_cause(cgdan, do, message):
         cgdan.sample(5, do=do)
 
 
+@pytest.mark.slow
 def test_the_one_changed_module_of_eight_is_ranked_first():
     task, graph, changed = scenarios.one_of_eight(seed=100)
     model = cda.CGDAN(graph, steps=150, random_state=0).fit(*task.fitted_on)
@@ -135,6 +136,7 @@ def test_without_a_shift_the_prediction_is_the_source_only_one():
 @pytest.mark.parametrize(
     ("question", "arguments"), [("what_changed", 2), ("stress_test", 2), ("check_trust", 3), ("map_domains", 0)]
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_answer_a_question_is_refused_with_the_reason(question, arguments, data):
     ask, rest = getattr(cda, question), [None] * arguments
     with pytest.raises(cda.InputError, match="This GDAN is not fitted yet"):

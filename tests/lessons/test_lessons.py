@@ -52,6 +52,7 @@ def test_only_a_kernel_of_a_fitting_width_learns_the_ring():
     assert measured(4)["on the shape"] < 0.5 and measured(4, width=0.01)["on the shape"] < 0.5
 
 
+@pytest.mark.slow
 def test_theta_is_found_unless_domains_are_too_few_or_the_shift_is_hidden():
     shifted, two, three = (measured(5, case=case) for case in ("In line", "Off the line", "With a third"))
     assert shifted["miss"] < 0.5 and shifted["adapted"] > 0.9 and shifted["source only"] < 0.8
@@ -74,6 +75,7 @@ def test_a_lesson_opens_as_a_project_with_the_same_rows(lesson):
     assert opened.all_labels.tolist() == data.frame[data.roles.label].tolist()
 
 
+@pytest.mark.slow
 def test_the_sandbox_finds_what_was_drawn():
     world = sandbox.World(sandbox.START, (("A", 1.6),), sources=3, rows=250)
     found = sandbox.trained(world)

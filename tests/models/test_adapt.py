@@ -7,7 +7,7 @@ import pytest
 import causalda_core as cda
 from causalda_core.datasets.simulation import hospital_study
 
-pytestmark = pytest.mark.xdist_group("fitted models")
+pytestmark = [pytest.mark.xdist_group("fitted models"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

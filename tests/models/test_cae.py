@@ -119,6 +119,7 @@ def test_a_column_whose_link_differs_between_sources_is_named(links, named):
 
 
 @pytest.mark.parametrize("task", ["auto", "regression"])
+@pytest.mark.slow
 def test_scikit_learns_checks(task):
     excused = {"check_classifiers_regression_target": "task='auto' takes such a label as a number"}
     check_estimator(

@@ -27,12 +27,14 @@ def test_predictions_read_the_blanket_alone(cgdan, data):
     np.testing.assert_array_equal(cgdan.predict_proba(blanket), cgdan.predict_proba(data.X))
 
 
+@pytest.mark.slow
 def test_a_constant_module_that_changes_in_the_target_is_named(study, data):
     model = fit(study.graph.mark_changing("fever", False), data, steps=300)
     assert "fever" in model.unmarked_changes_ and not {"age", "oxygen", "smoker"} & set(model.unmarked_changes_)
     assert "Mark as changing" in model.notes_[-1]
 
 
+@pytest.mark.slow
 def test_a_label_with_a_cause_is_generated_from_it_and_can_be_asked_for(study, data):
     model = fit(study.graph.reverse_edge("disease", "oxygen"), data, steps=200)
     X, y = model.sample(2000, domain="north", random_state=0)
@@ -71,6 +73,7 @@ def test_a_graph_without_edges_or_changes_predicts_the_prior_and_says_so(data):
         ("age -> fever; changing: fever", "every row gets the same prediction"),
     ],
 )
+@pytest.mark.slow
 def test_each_odd_graph_trains_and_says_what_was_done(study, data, text, words):
     odd = cda.CausalGraph.from_text(study.graph.to_text().split("\n")[0] + "\n" + text.replace("; ", "\n"))
     rows = data.X.index[::3]

@@ -95,6 +95,7 @@ def test_a_saved_model_has_the_same_settings_and_answers(case, tmp_path):
         np.testing.assert_array_equal(*(each.sample(5, random_state=0)[0] for each in (loaded, model)))
 
 
+@pytest.mark.slow
 def test_a_clone_is_unfitted_and_its_seed_repeats_the_fit(case):
     model, X, truth, domain, target, _ = case
     with pytest.raises(NotFittedError):
@@ -104,6 +105,7 @@ def test_a_clone_is_unfitted_and_its_seed_repeats_the_fit(case):
 
 
 @pytest.mark.parametrize("name", ["gdan", "cgdan", "cae", "gdan on images"])
+@pytest.mark.slow
 def test_cross_validation_routes_each_rows_domain(name):
     new, data, _ = CASES[name]
     X, truth, domain, _ = data()
@@ -112,6 +114,7 @@ def test_cross_validation_routes_each_rows_domain(name):
     assert scores.min() > (0.6 if name == "cae" else 0.8)
 
 
+@pytest.mark.slow
 def test_a_grid_search_finds_the_better_candidate_though_it_comes_last():
     X, truth, domain, target = table()
     graphs = [cda.CausalGraph([*FEATURES, "state"], [("state", "pulse")], label="state"), GRAPH]
@@ -121,6 +124,7 @@ def test_a_grid_search_finds_the_better_candidate_though_it_comes_last():
     assert search.best_index_ == 1 and np.diff(search.cv_results_["mean_test_score"]) > 0.15
 
 
+@pytest.mark.slow
 def test_a_domain_that_is_left_out_is_added_before_it_is_scored():
     X, truth, domain, _ = table()
     with sklearn.config_context(enable_metadata_routing=True):

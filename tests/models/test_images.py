@@ -56,6 +56,7 @@ def test_adapting_beats_the_same_network_on_the_source_alone(image_gdan, picture
     assert scores["GDAN"]["Accuracy"] > 0.95 and scores["Same network"]["Accuracy"] < 0.8
 
 
+@pytest.mark.slow
 def test_theta_thickens_strokes_which_no_warp_can():
     ends = [shapes(90, 0), shapes(90, 1, thickness=2)]
     model = cda.GDAN(steps=150, random_state=0).fit(*stacked(*ends, labelled=2))

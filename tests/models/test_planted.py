@@ -9,6 +9,8 @@ from benchmarks.planted import Trial, is_monotone
 from causalda_core.datasets.simulation import hospital_study
 from causalda_core.evaluation.baselines import source_only
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("kind", "graded"), [(cda.GDAN, False), (cda.CGDAN, True)])
 def test_default_settings_recover_the_planted_drift(kind, graded):

@@ -9,6 +9,7 @@ import causalda_core as cda
 from causalda_core.data.value_ranges import Range
 
 
+@pytest.mark.slow
 def test_generated_columns_keep_their_shape_range_and_kind():
     rng, site = np.random.default_rng(0), np.repeat([0, 1], 600)
     y = rng.integers(2, size=1200)

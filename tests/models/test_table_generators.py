@@ -15,7 +15,7 @@ import causalda_core as cda
 from causalda_core.data.roles import Roles, split
 from causalda_core.io.tables.reading import Table
 
-pytestmark = pytest.mark.xdist_group("fitted models")
+pytestmark = [pytest.mark.xdist_group("fitted models"), pytest.mark.slow]
 
 
 @pytest.fixture(params=["gdan", "cgdan"])

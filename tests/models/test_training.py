@@ -13,7 +13,7 @@ from causalda_core.models.tabular.generator import training
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.generator.initialisation import initial_generator
 from causalda_core.models.tabular.generator.schedule import Schedule
-from causalda_core.models.tabular.generator.structure import following
+from causalda_core.models.tabular.generator.structure import structure_from_graph
 from causalda_core.models.tabular.reporter import Reporter
 from causalda_core.models.tabular.rows import Rows, TrainingRows, as_tensor, level_spacing
 from causalda_core.models.tabular.shift.prior import LabelPrior
@@ -81,10 +81,11 @@ def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
 
 
 @pytest.mark.parametrize(("paper", "task"), [(False, "auto"), (False, "regression"), (True, "auto")])
+@pytest.mark.slow
 def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data, monkeypatch, tmp_path, paper, task):
     y = data.y.map({"ill": 1.0, "healthy": 0.0})
     rows = prepare_domains(data.X.mask(np.eye(*data.X.shape) > 0), y, data.domain, task)
-    structure = following(study.graph, rows.encoder, 3, None)
+    structure = structure_from_graph(study.graph, rows.encoder, 3, None)
     structure = structure.as_in_the_paper(8, 1, None) if paper else structure
 
     @torch.no_grad()
@@ -120,6 +121,7 @@ def test_a_device_that_is_not_there_is_refused(small, device, message):
 
 
 @pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.slow
 def test_the_papers_preset_learns_a_shift_and_survives_saving(causal, tmp_path):
     rng = np.random.default_rng(0)
     y, site = rng.integers(2, size=(2, 600))

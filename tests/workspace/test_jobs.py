@@ -90,6 +90,7 @@ def test_a_stopped_search_gives_up_its_place_and_ends_even_within_a_long_test(pr
     assert not any(home.glob("queue/*.ticket"))
 
 
+@pytest.mark.slow
 def test_projects_open_whole_after_kills_in_the_middle_of_writing(project, home):
     """The child does what the server does for a click, over and over."""
     script = f"""
@@ -126,6 +127,7 @@ def worked_until(job, last_step, monkeypatch, ending=jobs.Job.stop):
     return Run(job)
 
 
+@pytest.mark.slow
 def test_the_losses_reach_back_to_the_start_after_stops_and_a_crash(project, monkeypatch):
     def crash(job):
         raise MemoryError
@@ -159,6 +161,7 @@ def test_a_stopped_model_can_be_used_before_it_is_scored(project, monkeypatch):
     assert run.result().scored and run.result().stopped and run.result().comparisons["Chinstrap"].rows == 68
 
 
+@pytest.mark.slow
 def test_a_crash_while_scoring_keeps_the_model_and_going_on_scores_it(project, monkeypatch):
     run, seen = Run(jobs.create(project, "train", "gdan", {"steps": 24, "random_state": 0, "preset": "quick"})), []
 

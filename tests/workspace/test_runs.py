@@ -28,6 +28,7 @@ def worked(job, progress=None):
     return Run(job)
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     study = hospital_study({"1": 0, "2": 2}, rows=200)
     project = Project.create([file_of(study.frame)])

@@ -61,6 +61,7 @@ class Page(HTMLParser):
         self.words += data if self.lasttag != "script" else ""
 
 
+@pytest.mark.slow
 def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     frame = hospital_study({"north": 0, "south": 1, DOMAIN: 2.2}, rows=120).frame.rename(columns={"fever": COLUMN})
     upload = File("../my study.csv", frame.assign(twice=2 * frame.age).to_csv(index=False, sep="!").encode())
@@ -126,6 +127,7 @@ def test_a_changed_table_cae_a_stopped_run_and_a_comparison_are_reproduced(ran):
     assert ran(scripts.of_comparison(comparing))["results"].table().equals(comparing.results().table())
 
 
+@pytest.mark.slow
 def test_a_run_on_images_is_reproduced_and_reported(ran):
     project = Project.create([File("shapes.zip", two_domains(18))])
     run = worked(job.create(project, "train", "gdan", {"steps": 4, "random_state": 0}))

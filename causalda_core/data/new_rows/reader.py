@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.arguments import as_frame, as_series, beside
+from causalda_core.data.arguments import as_frame, as_series, paired_with
 from causalda_core.data.encoding import Column, require_columns
 from causalda_core.data.new_rows.screening import ANYWHERE, Screened, Strictness, screen
 from causalda_core.data.seen_ranges import SeenRanges
@@ -135,7 +135,7 @@ class RowReader:
             adapted: Whether the prediction depends on the domain, which must then be known.
             strictness: What to do about cells that the model cannot read.
         """
-        frame, (domain,) = self.prepared(X), beside(X, domain)
+        frame, (domain,) = self.prepared(X), paired_with(X, domain)
         self.require_columns(frame)
         domain = self.named_domain(frame, adapted) if domain is None else domain
         indices = self.domains.indices(domain, frame, adapted) if self.domains else np.full(len(frame), ANYWHERE)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.arguments import as_series, beside, domain_codes
+from causalda_core.data.arguments import as_series, domain_codes, paired_with
 from causalda_core.data.labels import is_classification, label_column, with_gaps
 from causalda_core.data.source_data import flattened, rows_of
 from causalda_core.errors import InputError, quoted
@@ -87,7 +87,7 @@ class LabelledDomains:
         """Check the arguments of `compare`."""
         if y is None or domain is None:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
-        y, domain = beside(X, y, domain)
+        y, domain = paired_with(X, y, domain)
         frame = pd.DataFrame(index=range(len(X))) if is_images(X) else flattened(X)
         codes, names = domain_codes(domain, frame)
         labels = merged(with_gaps(as_series("y", y, frame), codes))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import optimize
 
 from causalda_core.data import cleaning
-from causalda_core.data.arguments import as_series, beside
+from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.encoding import Column, Encoder, require_columns
 from causalda_core.data.labels import read_labels
 from causalda_core.errors import InputError
@@ -70,7 +70,7 @@ def check_trust(
     require(model, TableGenerator, "check_trust")
     schema, seed = model.schema_, seed_from(random_state)
     require_whole("seeds", seeds, least=0)
-    y, domain = beside(X, y, domain)
+    y, domain = paired_with(X, y, domain)
     frame = model.row_reader().prepared(X)
     index = schema.domain_indices(as_series("domain", domain, frame), frame)
     labels, values, encoded_labels = _as_in_training(model, frame, y, index)

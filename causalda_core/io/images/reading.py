@@ -24,7 +24,7 @@ from causalda_core.io.images.npz import holds_table, read_npz
 from causalda_core.io.images.pixels import LARGEST_SIDE, SMALLEST_SIDE, size_text
 from causalda_core.io.limits import MOST_BYTES
 from causalda_core.io.named_arrays import is_npz
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 from causalda_core.io.tables.reading import Source, Table, loaded, read_files
 from causalda_core.settings import Reading
 
@@ -57,7 +57,7 @@ def read_any(
     if not any(is_images):
         return read_files(opened, options or Reading(), as_given)
     table = read_images(opened, shape=shape)
-    return replace(table, given=GivenRows.of(table.frame)) if as_given else table
+    return replace(table, given=OriginalRows.of(table.frame)) if as_given else table
 
 
 def read_images(source: Source | Iterable[Source], *, shape: tuple[int, ...] | None = None) -> Table:

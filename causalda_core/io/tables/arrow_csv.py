@@ -21,7 +21,7 @@ import pandas as pd
 from causalda_core.errors import InputError
 from causalda_core.io.formula_guard import unguarded
 from causalda_core.io.limits import require_room
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 from causalda_core.io.tables.headers import TextTable, find_table, note_on_repeats
 from causalda_core.io.tables.raw_cells import RawCells, split_text
 from causalda_core.io.tables.text import Text
@@ -113,7 +113,7 @@ def _may_hold_another_table(cells: pd.DataFrame, grid: RawCells, first_line: int
     return bool((after_first.isna() | (after_first == "")).all(axis=1).any())
 
 
-def _with_body(ends: GivenRows, body: pd.DataFrame) -> GivenRows:
+def _with_body(ends: OriginalRows, body: pd.DataFrame) -> OriginalRows:
     """The original cells of the file's two ends, with all the table's rows put between them."""
     above, below = ends.cells[: ends.rows[0]], ends.cells[ends.rows[-1] + 1 :]
     cells = pd.concat([above, body, below], ignore_index=True)

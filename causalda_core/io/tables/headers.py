@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.errors import counted
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 from causalda_core.io.tables.raw_cells import RawCells
 from causalda_core.io.tables.table_position import TablePosition, find_position
 
@@ -28,7 +28,7 @@ class TextTable:
     """The rows that were passed over as totals."""
     with_point: list[str]
     """The columns that are known to have a decimal point."""
-    given: GivenRows | None
+    given: OriginalRows | None
 
 
 def find_table(name: str, grid: RawCells, header_line: int | None = None, whole: bool = True) -> TextTable:
@@ -87,7 +87,7 @@ def _names(cells: pd.DataFrame, header: list[str], notes: list[str]) -> dict[int
 
 def _given(
     rows: list[list[Any]], delimiter: str | None, layout: TablePosition, names: dict[int, str], table: pd.DataFrame
-) -> GivenRows:
+) -> OriginalRows:
     """The rows below the header as the file has them. Any cells outside the table's columns join a row's last cell."""
     kept = {place: name for place, name in names.items() if place < layout.width}
     body = []
@@ -105,4 +105,4 @@ def _given(
     if section := names.get(layout.width):
         frame[section] = table[section].set_axis(positions).reindex(frame.index, fill_value="")
     titles = {kept[place]: title for place, title in enumerate(layout.header) if place in kept and title.strip()}
-    return GivenRows(frame, positions, titles)
+    return OriginalRows(frame, positions, titles)

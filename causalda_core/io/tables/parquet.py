@@ -6,10 +6,10 @@ import pandas as pd
 
 from causalda_core.errors import InputError
 from causalda_core.io.limits import require_bytes, require_room
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 
 
-def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.DataFrame, GivenRows | None]:
+def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.DataFrame, OriginalRows | None]:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -37,7 +37,9 @@ def read_parquet(name: str, content: bytes, as_given: bool = False) -> tuple[pd.
         columns.pop("__index_level_0__", None)
         given = None
         if as_given:
-            given = GivenRows.of(table.select(list(columns)).to_pandas(integer_object_nulls=True, ignore_metadata=True))
+            given = OriginalRows.of(
+                table.select(list(columns)).to_pandas(integer_object_nulls=True, ignore_metadata=True)
+            )
     except InputError:
         raise
     except Exception:

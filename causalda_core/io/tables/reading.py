@@ -15,7 +15,7 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.io.containers import File, unpacked
 from causalda_core.io.limits import require_bytes, require_room
 from causalda_core.io.numeric import is_numeric, mask_codes
-from causalda_core.io.original_cells import GivenRows, stacked
+from causalda_core.io.original_cells import OriginalRows, stacked
 from causalda_core.io.tables.arff import is_arff, read_arff
 from causalda_core.io.tables.arrow_csv import read_with_arrow
 from causalda_core.io.tables.headers import TextTable, find_table
@@ -59,7 +59,7 @@ class Table:
     file_column: str | None = None
     images: np.ndarray | None = None
     sparse: bool = False
-    given: GivenRows | None = None
+    given: OriginalRows | None = None
 
     def with_columns(self, columns: Iterable[str]) -> "Table":
         """Fit the table to a model that reads these columns.
@@ -99,7 +99,7 @@ class _FileTable:
     frame: pd.DataFrame
     notes: list[str]
     wide: WideTable | None = None
-    given: GivenRows | None = None
+    given: OriginalRows | None = None
 
 
 def read_table(
@@ -208,7 +208,7 @@ def _of_text(name: str, text: Text, options: Reading, as_given: bool) -> _FileTa
         return _of_wide(name, read_svmlight(name, text.utf8), options, as_given)
     if is_arff(text.utf8):
         cells, frame, notes = read_arff(name, text.utf8.decode())
-        frame, given = mask_codes(frame, options.gaps), GivenRows.of(cells) if as_given else None
+        frame, given = mask_codes(frame, options.gaps), OriginalRows.of(cells) if as_given else None
         return _FileTable(name, cells.mask(frame.isna(), ""), frame, [*notes, *text.notes], given=given)
     if large := read_with_arrow(name, text, options, as_given):
         return _of_cells(name, *large, options)
@@ -218,7 +218,7 @@ def _of_text(name: str, text: Text, options: Reading, as_given: bool) -> _FileTa
 
 def _of_wide(name: str, wide: WideTable, options: Reading, as_given: bool) -> _FileTable:
     frame = mask_codes(wide.frame, options.gaps)
-    return _FileTable(name, frame, frame, wide.notes, wide, GivenRows.of(wide.frame) if as_given else None)
+    return _FileTable(name, frame, frame, wide.notes, wide, OriginalRows.of(wide.frame) if as_given else None)
 
 
 def _of_cells(name: str, table: TextTable, grid: RawCells, options: Reading) -> _FileTable:
@@ -278,7 +278,7 @@ def _stack_wide(parts: list[_FileTable]) -> Table:
         raise InputError("Some of the files have numbers as labels, and others text. Give them the same kind.")
     notes = [*_merged_notes(parts, stems), f"The column '{DOMAIN}' names each row's file."]
     originals = [replace(part, frame=part.given.cells, given=None) for part in parts if part.given]
-    given = GivenRows.of(_stack_wide(originals).frame) if originals else None
+    given = OriginalRows.of(_stack_wide(originals).frame) if originals else None
     return Table(in_order(pd.concat(frames, ignore_index=True)), notes, file_column=DOMAIN, sparse=sparse, given=given)
 
 

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from torch import Tensor
 
-from causalda_core.data.arguments import beside
+from causalda_core.data.arguments import paired_with
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.source_data import flattened, image_shape, prepare_sources
@@ -110,7 +110,7 @@ class CAE(TransformerMixin, Model):
         given = {name: value for name, value in self.get_params().items() if name not in ("task", "random_state")}
         given |= {name: plain(value) for name, value in given.items() if isinstance(value, np.generic)}
         settings, seed = CAESettings.of(**given), seed_from(self.random_state)
-        y, domain = beside(X, y, domain)
+        y, domain = paired_with(X, y, domain)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         with one_thread(), one_blas_thread(), torch.enable_grad():

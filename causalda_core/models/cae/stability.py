@@ -28,7 +28,7 @@ def unstable_columns(data: Sources) -> list[str]:
     differences = np.where(p_values < _ALPHA / p_values.size, np.fmax.reduce(known) - np.fmin.reduce(known), 0).max(
         axis=1
     )
-    columns = data.matrix.slot_columns
+    columns = data.matrix.design_sources
     return list(
         dict.fromkeys(columns[index] for index in np.argsort(-differences) if differences[index] > _LEAST_DIFFERENCE)
     )

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.arguments import beside
+from causalda_core.data.arguments import paired_with
 from causalda_core.data.images import prepare_images
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
@@ -91,7 +91,7 @@ class ImageBackend:
         if not adapted:
             _refuse("adapted=False")
         frame = pd.DataFrame(index=range(len(self._pixels(X))))
-        domains = self.schema.domain_indices(beside(X, domain)[0], frame)
+        domains = self.schema.domain_indices(paired_with(X, domain)[0], frame)
         return Screened(frame, np.full(len(frame), None), []), domains
 
     def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:

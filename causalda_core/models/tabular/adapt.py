@@ -52,7 +52,7 @@ def _stand_ins(model: TabularModel, context: FitContext) -> tuple[Rows, NoiseBan
     counts = (shares[sources] * context.recipe.stand_in_rows).long().clamp_min(_FEWEST_STAND_INS)
     for source, count in zip(sources.tolist(), counts.tolist(), strict=True):
         banks.append(bank := NoiseBank.fresh(model, count, context.rng, source))
-        parts.append(model.on_levels(model.generate(bank.labels, bank.noise, model.theta[source])))
+        parts.append(model.round_to_levels(model.generate(bank.labels, bank.noise, model.theta[source])))
     values = torch.cat(parts)
     bank = NoiseBank(values[:, -1], torch.cat([bank.noise for bank in banks]), values.isnan())
     return Rows(values, sources.repeat_interleave(counts)), bank

@@ -59,7 +59,7 @@ def _counterfactual_rows(fit: FitResult, domain: int, rng: torch.Generator) -> t
     """Some labelled rows, as they would be in a domain."""
     model, bank = fit.model, fit.bank
     rows = model.prior.resample(bank.labels, domain, min(_MOST_ROWS, len(bank.labels)), rng).unique()
-    return model.on_levels(model.generate(bank.labels[rows], bank.noise[rows], model.theta[domain]))
+    return model.round_to_levels(model.generate(bank.labels[rows], bank.noise[rows], model.theta[domain]))
 
 
 def snapped(real: np.ndarray, generated: np.ndarray) -> np.ndarray:

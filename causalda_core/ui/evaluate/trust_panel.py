@@ -34,7 +34,7 @@ def evidence(trust: Trust) -> None:
     findings, beside = st.columns([3, 2], gap="large")
     for check in trust.checks:
         findings.markdown(f"{_MARKS[check.state]} **{check.question}**  \n{plain(check.finding)}")
-    chart(questions.column_gaps(trust), "gaps", "Each column's fit", beside)
+    chart(questions.column_distances(trust), "gaps", "Each column's fit", beside)
     if trust.left_out:
         scores = {
             name: {"Metric": score.metric} | {method: score.shown(method) for method in score.scores}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from causalda_core.data.source_data import rows_of
-from causalda_core.io.original_cells import GivenRows
+from causalda_core.io.original_cells import OriginalRows
 from causalda_core.workflows.prediction_tables import Predictions, predictions_beside
 from causalda_core.workspace.runs import own_rows
 from causalda_core.workspace.runs.run import Run
@@ -27,7 +27,7 @@ def predictions_of(run: Run, with_sources: bool = False, adapted: bool = True, m
     return replace(predictions, table=predictions.table.set_axis(rows))  # thumbnails are found by this index
 
 
-def given_rows(run: Run, with_sources: bool) -> GivenRows:
+def given_rows(run: Run, with_sources: bool) -> OriginalRows:
     """The rows that the predictions stand beside, as the user gave them."""
     given, column = own_rows.own_rows(run.job), run.job.request.roles.domain
     if with_sources or column is None:

@@ -19,7 +19,7 @@ class GenerativeModel(nn.Module):
     """Generates encoded rows. Domains and columns are given by index.
 
     A column with a few whole values, its *levels*, is *dequantised* for the generator: uniform noise spreads its values
-    between the levels, and `on_levels` rounds them back.
+    between the levels, and `round_to_levels` rounds them back.
 
     Attributes:
         inputs: The columns that the predictors read.
@@ -51,7 +51,7 @@ class GenerativeModel(nn.Module):
         pieces = zip(labels.split(size), noise.split(size), strict=True)
         return torch.cat([self.generator.generate(*piece, theta[None], held=held)[0] for piece in pieces])
 
-    def on_levels(self, values: Tensor) -> Tensor:
+    def round_to_levels(self, values: Tensor) -> Tensor:
         """Undo the dequantisation: round each column with a few whole values to the nearest of them."""
         lowest = self.generator.bounds[0] + HALF_A_LEVEL * self.level_spacing
         on_levels = lowest + ((values - lowest) / self.level_spacing).round() * self.level_spacing

@@ -93,14 +93,14 @@ class Structure:
         return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron))
 
 
-def one_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+def single_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
     """GDAN: X = g(Y, E, θ), with all the features in one module."""
     label = len(encoder.columns) - 1
     module = Module(tuple(range(label)), (label,), _theta_dim(theta_dim, domains, label))
     return Structure(_sizes(encoder), (module,))
 
 
-def following(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+def structure_from_graph(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
     """C-GDAN: X_i = g_i(parents, E_i, θ_i) for each module of the graph.
 
     A module changes if any of its nodes does, or if the graph does not know. A label that shares a module

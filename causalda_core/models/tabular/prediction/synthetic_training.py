@@ -53,7 +53,7 @@ class SyntheticTraining:
         Call it after `fit_predictor`, so that EM's corrections apply.
         """
         model, bank = self.model, self.bank
-        values = model.on_levels(model.generate(bank.labels, bank.noise, model.theta[self.domain]))
+        values = model.round_to_levels(model.generate(bank.labels, bank.noise, model.theta[self.domain]))
         # A cell that a source lacks stays missing: what the generator makes in its place is no evidence.
         design = self._corrected_design(values.masked_fill(bank.missing, torch.nan))
         return design, values[:, -1], model.prior.weights(bank.labels, self.domain)
@@ -105,7 +105,7 @@ class SyntheticTraining:
         parts = zip(bank.labels[rows].chunk(_DROPOUT_VARIANTS), noise.chunk(_DROPOUT_VARIANTS), strict=True)
         theta = model.theta[self.domain]
         values = torch.cat([(self._with_dropout() if with_dropout else model).generate(*part, theta) for part in parts])
-        values = model.on_levels(values)
+        values = model.round_to_levels(values)
         # The rows lack cells as the domain's own do, and as the sources' do, since what those seldom measured the
         # generator mostly invents. Both patterns come from other rows, so that they say nothing about the label.
         missing = self.real[torch.randint(len(self.real), (count,), generator=rng)].isnan() | bank.missing[rows.roll(1)]
