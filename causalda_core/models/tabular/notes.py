@@ -8,9 +8,9 @@ from causalda_core.models.tabular.prediction.blending import ADAPTING_LOST
 
 def on_fit(result: FitResult, schema: Schema) -> list[str]:
     notes, training = [], result.training
-    if training.setbacks:
+    if training.breakdowns:
         notes.append(
-            f"Training broke down {counted(training.setbacks, 'time')}, and went on from earlier weights with smaller "
+            f"Training broke down {counted(training.breakdowns, 'time')}, and went on from earlier weights with smaller "
             "steps. A lower learning rate may give a better model."
         )
     if training.ran_out:

@@ -25,7 +25,7 @@ from causalda_core.settings import TrainingSettings
 @dataclass(frozen=True)
 class TrainingRecord:
     steps: int
-    setbacks: int
+    breakdowns: int
     """How often training broke down, and went back to earlier weights."""
     ran_out: bool
     """Whether the losses were still falling at the most steps that the stopping rule allows."""
