@@ -10,8 +10,8 @@ def on_fit(result: FitResult, schema: Schema) -> list[str]:
     notes, training = [], result.training
     if training.breakdowns:
         notes.append(
-            f"Training broke down {counted(training.breakdowns, 'time')}, and went on from earlier weights with smaller "
-            "steps. A lower learning rate may give a better model."
+            f"Training broke down {counted(training.breakdowns, 'time')}, and went on from earlier weights with "
+            "smaller steps. A lower learning rate may give a better model."
         )
     if training.ran_out:
         notes.append(f"The losses were still falling after {training.steps:,} steps. Asking for more may help.")
