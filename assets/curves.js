@@ -95,7 +95,7 @@ class Panel {
   }
 
   path(summary, group) {
-    if (!summary.length) return '';
+    if (!summary.length || (this.levels.length && !summary.some(Boolean))) return ''; // as for a target's held-out labels
     const y = (height) => (99 - (98 * Math.min(height, this.top)) / this.top).toFixed(1);
     if (!this.levels.length) {
       const points = this.density(summary).map((height, index) => `${((100 * index) / (POINTS - 1)).toFixed(1)},${y(height)}`);
