@@ -80,7 +80,8 @@ class SeenRanges:
 
     def is_code(self, numbers: np.ndarray) -> np.ndarray:
         """Whether each number looks like a code, and lies far outside its column's range or has a new sign."""
-        low, high = self.pooled().low, self.pooled().high
+        pooled = self.pooled()
+        low, high = pooled.low, pooled.high
         outside = (numbers < 2 * low - high) | (numbers > 2 * high - low) | ((numbers < 0) & (low >= 0))
         outside &= high > low
         outside[outside] = looks_like_a_code(numbers[outside])
@@ -91,7 +92,8 @@ class SeenRanges:
 
         A median that suggests other units, as `_NARROW` describes, counts too.
         """
-        low, high = self.pooled().low[0], self.pooled().high[0]
+        pooled = self.pooled()
+        low, high = pooled.low[0], pooled.high[0]
         past = np.maximum(low - medians, medians - high) > margin * (high - low)
         divided = (high < _NARROW * low) & (medians > 0) & (_DIVIDED * medians < low)
         return (high > low) & (past | divided)
