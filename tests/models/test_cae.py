@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import approx_fprime
 from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import causalda_core as cda
 from benchmarks.simulators import linear_dag, spurious_study
 from causalda_core.data.source_matrix import Matrix
-from causalda_core.models.cae import dag
+from causalda_core.models.cae import dag, voting
 from causalda_core.models.cae.blanket import blanket_of, completed
 
 QUICK = {"rounds": 2, "steps": 40, "random_state": 0}
@@ -40,9 +42,20 @@ def documents(rng, length):
     return rng.poisson(length * rates / 280), topic
 
 
-def test_classes_are_learned_from_the_blanket_alone(cae, table):
+def spectra(rng, signatures, gains):
+    """A sample's strength moves all its channels together, and far more than its kind does."""
+    kind, strength = rng.integers(len(signatures), size=400), rng.lognormal(0, 0.7, (400, 1))
+    return strength * signatures[kind] * gains * rng.normal(1, 0.04, (400, len(gains))), kind
+
+
+def blanket_alone(model, X):
+    return model.autoencoder_.network.answer(torch.tensor(model.transform(X))).softmax(1).numpy()
+
+
+def test_classes_are_learned_and_the_classifier_reads_only_the_blanket(cae, table):
     X, y = table[0][300:], table[1][300:]
     assert cae.score(X[X.columns[::-1]], y) > 0.9 and list(cae.classes_) == ["a", "b", "c"]
+    assert (cae.classes_[blanket_alone(cae, X).argmax(1)] == y).mean() > 0.9
     assert cae.blanket_ == cae.graph_.markov_blanket() and cae.graph_.nodes == (*cae.codes_, "kind")
     read = cae.autoencoder_.network.classifier.weight.abs().sum(0) > 0
     assert tuple(np.array(cae.codes_)[read]) == cae.blanket_
@@ -60,6 +73,39 @@ def test_the_blanket_leaves_out_the_codes_that_only_rebuild_noise():
     assert 0 < len(model.blanket_) < len(model.codes_)
 
 
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
+def test_on_correlated_signed_columns_that_fade_it_matches_logistic_regression(seed):
+    rng = np.random.default_rng(seed)
+    signatures = rng.normal(size=40) * rng.lognormal(0, 0.12, (4, 40))
+    X, y = spectra(rng, signatures, np.ones(40))
+    faded, truth = spectra(rng, signatures, rng.normal(0.8, 0.05, 40))
+    logistic = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(X, y).score(faded, truth)
+    model = cda.CAE(random_state=seed).fit(X, y)
+    assert model.score(faded, truth) >= logistic - 0.02
+    assert np.mean(blanket_alone(model, faded).argmax(1) == truth) < logistic - 0.05  # so the case is a hard one
+
+
+def test_beyond_the_sources_the_vote_follows_a_trend_but_only_in_part():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (300, 2))
+    model = cda.CAE(**QUICK).fit(X, X[:, 0] + rng.normal(0, 0.05, 300))
+    assert 3 < model.predict([[10.0, 0.0]], unreadable="guess")[0] < 5
+
+
+def test_the_papers_preset_predicts_from_the_blanket_alone(table):
+    model = cda.CAE(preset="paper", **QUICK).fit(*table)
+    np.testing.assert_array_equal(model.predict_proba(table[0]), blanket_alone(model, table[0]))
+
+
+def test_the_voters_know_a_class_of_one_row_even_from_a_sample(table, monkeypatch):
+    monkeypatch.setattr(voting, "_MOST_ROWS", 60)
+    X, y = table[0], table[1].mask(table[1].index == 7, "rare")
+    model = cda.CAE(**QUICK).fit(X, y)
+    chances = model.predict_proba(X)
+    assert chances.shape == (400, 4) and model.score(X, y) > 0.85
+    np.testing.assert_allclose(chances.sum(1), 1)
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_counts_carry_over_to_longer_documents(preset):
     rng = np.random.default_rng(0)
@@ -67,6 +113,7 @@ def test_counts_carry_over_to_longer_documents(preset):
     model = cda.CAE(12, preset=preset, rounds=3, steps=60, random_state=0).fit(sparse.csr_array(X), y)
     assert model.score(longer, truth) > 0.9 and any("counts" in note for note in model.notes_) == (preset == "default")
     assert (model.transform(X).min() >= 0) == (preset == "paper")
+    np.testing.assert_array_equal(model.predict_proba(X), blanket_alone(model, X))
 
 
 def test_images_are_flattened_and_come_back_as_images(pictures, tmp_path):
@@ -102,6 +149,7 @@ def test_a_saved_model_gives_the_same_answers_and_a_damaged_one_is_refused(cae, 
 def test_a_stop_leaves_a_usable_model(table):
     model = cda.CAE(random_state=0).fit(*table, progress=lambda step: step.done < 50)
     assert model.stopped_ and len(model.history_) == 2 and model.score(*table) > 0.7
+    assert model.autoencoder_.voters is None
 
 
 def test_an_empty_blanket_is_said_and_still_predicts():

@@ -34,7 +34,8 @@ class CAE(TransformerMixin, Model):
     """The Causal AutoEncoder, for when there are no data from the target at all.
 
     It compresses each row into a few numbers, the *codes*, finds a graph over the codes and the label, and predicts
-    from the label's Markov blanket in that graph. Nothing guarantees that those codes are causal.
+    from the label's Markov blanket in that graph. Nothing guarantees that those codes are causal. Except for counts and
+    images, the default averages that prediction with those of a linear model and of extra trees on the columns.
 
     Args:
         n_codes: The paper's k. By default 50, or as many as there are columns if those are fewer.
@@ -43,7 +44,7 @@ class CAE(TransformerMixin, Model):
         rounds, steps: The most rounds, and the network's steps in each. A round trains the network, then the graph.
         scaling: "standard", "counts", "range" (0-1), or "auto", which takes many columns that are never negative
             and mostly 0 as counts. None is "auto", and "range" for the paper's preset.
-        preset: "default", or "paper" for the published network and loss.
+        preset: "default", or "paper" for the published network and loss, whose blanket predicts alone.
         task: "classification", "regression" or "auto", as for `GDAN`.
         random_state: A seed, for a fit that can be repeated.
 
@@ -249,5 +250,7 @@ class CAE(TransformerMixin, Model):
 
     def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
         model = self.autoencoder_
-        scores = model.network.answer(self._codes(model.matrix.encode(frame, quiet=True)))
-        return scores.softmax(1).numpy() if model.label.size else model.label.predictions(scores.numpy())
+        parts = torch.from_numpy(model.matrix.encode(frame, quiet=True)).split(_CHUNK)
+        with one_thread():
+            answers = torch.cat([model.answer(part) for part in parts]).numpy()
+        return answers if model.label.size else model.label.predictions(answers)

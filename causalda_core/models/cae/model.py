@@ -17,6 +17,7 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.cae.network import CAENetwork
 from causalda_core.models.cae.stability import unstable_columns
 from causalda_core.models.cae.training import CAETraining
+from causalda_core.models.cae.voting import Voters
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class CAEModel:
     """Turns a table into the design matrix that the network reads, and back."""
     label: Column
     network: CAENetwork
+    voters: Voters | None
+    """None where the blanket predicts alone: for counts, images, the paper's preset, a stopped fit and older files."""
     graph: CausalGraph
     named: bool
     """Whether X was a DataFrame, whose columns are matched by name."""
@@ -39,7 +42,7 @@ class CAEModel:
 
     @classmethod
     def of(cls, data: Sources, training: CAETraining, named: bool, image_shape: tuple[int, ...] | None) -> "CAEModel":
-        """Collect the result of a finished training. The codes are named z1, z2 and so on."""
+        """Collect the result of a finished training, and fit any voters. The codes are named z1, z2 and so on."""
         assert training.dag is not None
         prefix = "code " if data.label.name.startswith("z") else "z"
         nodes = [*(f"{prefix}{number + 1}" for number in range(training.codes)), data.label.name]
@@ -48,10 +51,27 @@ class CAEModel:
         unstable = [] if image_shape else unstable_columns(data)
         notes = _notes(data, training, unstable, image_shape is not None)
         network = training.network.requires_grad_(False).double()
-        history, stopped = training.history, training.stopped
+        votes = training.recipe.votes and data.matrix.scaling != "counts" and not (image_shape or training.stopped)
         return cls(
-            data.matrix, data.label, network, graph, named, image_shape, history, unstable, notes, stopped, data.seen
+            matrix=data.matrix,
+            label=data.label,
+            network=network,
+            voters=Voters.fit(data, training.rng) if votes else None,
+            graph=graph,
+            named=named,
+            image_shape=image_shape,
+            history=training.history,
+            unstable=unstable,
+            notes=notes,
+            stopped=training.stopped,
+            seen=data.seen,
         )
+
+    def answer(self, design: Tensor) -> Tensor:
+        """(rows, design columns) → each class's probability, or the standardised label."""
+        scores = self.network.answer(self.network.encode(design.double()))
+        of_blanket = scores.softmax(1) if self.label.size else scores
+        return self.voters.vote(design, of_blanket) if self.voters else of_blanket
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         """The header and the tensors of a model file. Their keys are part of the format."""
@@ -60,11 +80,13 @@ class CAEModel:
         header |= {"graph": self.graph.to_dict(), "image_shape": self.image_shape, "seen": self.seen.to_dict()}
         header |= {"layers": len(self.network.encoder), "paper": self.network.sigmoids}
         tensors = {f"network.{name}": tensor.float() for name, tensor in self.network.state_dict().items()}
+        if self.voters:
+            tensors |= {f"voters.{name}": tensor for name, tensor in self.voters.tensors.items()}
         return header, tensors | {name: torch.tensor(array) for name, array in self.matrix.arrays().items()}
 
     @classmethod
     def unpack(cls, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "CAEModel":
-        weights = {name.removeprefix("network."): t for name, t in tensors.items() if name.startswith("network.")}
+        weights, of_voters = _part(tensors, "network."), _part(tensors, "voters.")
         matrix = Matrix.from_dict(header["matrix"], {n: t.numpy() for n, t in tensors.items() if "." not in n})
         outputs, codes = weights["classifier.weight"].shape
         network = CAENetwork(len(matrix.mean), codes, header["layers"], outputs, header["paper"], torch.Generator())
@@ -73,6 +95,7 @@ class CAEModel:
             matrix,
             Encoder.from_list(header["label"]).columns[0],
             network.requires_grad_(False).double(),
+            Voters(of_voters) if of_voters else None,
             CausalGraph.from_dict(header["graph"]),
             image_shape=tuple(header["image_shape"] or ()) or None,
             seen=SeenRanges.from_dict(header["seen"]),
@@ -82,6 +105,10 @@ class CAEModel:
 
 _PLAIN_FIELDS = ("named", "history", "unstable", "notes", "stopped")
 """The fields that JSON holds without any conversion."""
+
+
+def _part(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
 
 
 def _notes(data: Sources, training: CAETraining, unstable: list[str], images: bool) -> list[str]:

@@ -37,6 +37,14 @@ class CAERecipe:
     completes_blanket: bool = True
     """Link further codes to the label where the cut left too few. See `blanket.completed`."""
 
+    # The prediction
+
+    votes: bool = True
+    """Average the blanket's answer with two learners on the columns, which fail in other ways. See `voting`.
+
+    Counts and images are left to the blanket: their many columns are each faint and noisy, which dropout suits.
+    """
+
     @classmethod
     def paper(cls) -> Self:
         """The published network and loss. The paper gives no learning rate."""
@@ -51,6 +59,7 @@ class CAERecipe:
             one_hot_label=False,
             sparsity=0.0,
             completes_blanket=False,
+            votes=False,
         )
 
 
