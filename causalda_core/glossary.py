@@ -27,7 +27,7 @@ GLOSSARY = {
     "label prior": "How common each label is in a domain.",
     "GDAN": "One generator for all columns. It learns a target's θ from rows without labels, and then predicts there.",
     "C-GDAN": "GDAN along a causal graph. Only the changing modules have a θ, and it predicts from the blanket.",
-    "CAE": "The Causal AutoEncoder. It needs no target rows, and predicts from the label's blanket among its codes.",
+    "CAE": "The Causal AutoEncoder. It needs no target rows, and the label's blanket among its codes guides it.",
     "code": "One of the few numbers in which CAE sums up a row.",
     "seed": "The number that fixes every random choice, so that a result can be repeated.",
     "run": "One training, with its model and scores.",

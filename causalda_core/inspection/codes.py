@@ -105,7 +105,7 @@ class CodeView:
         return both.set_axis(["Real", "Decoded", "With the slider"]).T.rename_axis("Column")
 
     def verdict(self, codes: np.ndarray) -> str:
-        """What the model predicts from one row of codes."""
+        """What the blanket's classifier predicts from one row of codes, without any other voter."""
         import torch  # here, so that a page can import this module without waiting for torch
 
         answer, label = self.model.autoencoder_.network.answer(torch.tensor(codes)), self.model.label_column_

@@ -106,8 +106,9 @@ LESSON = Lesson(
     "6. Blanket",
     "The Markov blanket, and CAE",
     "Here the label is *disease*. Its *blanket* is its causes, its effects, and their other causes: given those, pulse "
-    "adds nothing. **CAE** sums up the columns in a few numbers, and predicts from the blanket among them. In our "
-    "hospital the ill are seen first, so a short *wait* predicts illness.",
+    "adds nothing. **CAE** sums up the columns in a few numbers, and predicts from the blanket among them, "
+    "in a vote with two ordinary models. In our hospital the ill are seen first, so a short *wait* "
+    "predicts illness.",
     Question(
         "Elsewhere the ill wait longest. Does keeping to the blanket protect a model?",
         ("yes, causal links never change", "no, the wait is in it"),

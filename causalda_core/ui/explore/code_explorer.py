@@ -23,13 +23,14 @@ _STRIP_IMAGES = 7
 def code_explorer(run: Run) -> None:
     view = queries.code_view(run)
     model = view.model
-    st.markdown(
+    vote = " That is one vote of three: a linear model and extra trees on the columns have the others."
+    reading = (
         f"CAE sums up each row in a few numbers, its *codes*. It predicts from the label's *blanket*: "
         f"{len(model.blanket_)} of the {len(model.codes_)}."
         if model.blanket_ and run.settings.get("structure_weight") != 0
-        else "CAE sums up each row in a few numbers, its *codes*. This run predicts from all of them.",
-        help=meaning("code", "blanket"),
+        else "CAE sums up each row in a few numbers, its *codes*. This run predicts from all of them."
     )
+    st.markdown(reading + (vote if model.autoencoder_.voters else ""), help=meaning("code", "blanket"))
     graph, planes, behind = st.tabs(_TABS, key="codes-tab", on_change="rerun")
     if graph.open:
         chart(plots.graph(model.graph_), "code-graph", "The graph over the codes and the label", graph)
@@ -96,4 +97,5 @@ def _meaning(run: Run, view: CodeView) -> None:
             st.image(sheets.png(sheets.tiled(strip, 84)), caption, "stretch", alt=caption)
         else:
             st.dataframe(view.changed_columns(row, code, both), placeholder="", alt="The row, decoded")
-        st.markdown(f"Predicted: {plain(view.verdict(both[0]))}. With the slider: **{plain(view.verdict(both[1]))}**.")
+        as_it_is, moved = (plain(view.verdict(codes)) for codes in both)
+        st.markdown(f"Predicted from the codes: {as_it_is}. With the slider: **{moved}**.")
