@@ -1,7 +1,6 @@
 """`discover`: from a table to a causal graph, by PC or, across domains, CD-NOD."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from causalda_core.discovery.bootstrap import resamples, support_of
@@ -9,9 +8,10 @@ from causalda_core.discovery.cdnod import find
 from causalda_core.discovery.column_screening import screen
 from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.constraints import Rules
+from causalda_core.discovery.independence.protocol import IndependenceTest
 from causalda_core.discovery.independent_changes import IndependentChanges
 from causalda_core.discovery.result import graph_of, notes_on_data, with_screened
-from causalda_core.discovery.skeleton import Search
+from causalda_core.discovery.skeleton import Report, Search
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
@@ -97,14 +97,8 @@ def discover_in(
     searched = columns.select(screening.kept)
 
     def search_once(rows: Columns, number: int) -> CausalGraph:
-        rules = Rules(rows.names, rows.number(rows.label), rows.number(rows.domain), knowledge)
-        with one_blas_thread():
-            search = Search(
-                rows.test(settings, seed), rules, settings, partial(_report, progress, number, settings.bootstrap)
-            )
-            changes = None if rows.domain is None else IndependentChanges(rows.values, rows.categorical, seed)
-            graph = graph_of(search, find(search, changes), changes)
-        search.report(1.0)
+        report = reporter(progress, number, settings.bootstrap)
+        graph = search_graph(rows, rows.test(settings, seed), settings, seed, knowledge, report)
         return with_screened(graph, columns, screening, knowledge, settings)
 
     graph = search_once(searched, 0)
@@ -113,6 +107,37 @@ def discover_in(
     support = support_of([search_once(rows, number) for number, rows in rounds]) if settings.bootstrap else None
     notes = (*screening.notes, *notes_on_data(columns, settings), *graph.notes)
     return replace(graph, notes=notes, evidence=replace(graph.evidence, support=support))
+
+
+def search_graph(
+    columns: Columns,
+    test: IndependenceTest,
+    settings: DiscoverySettings,
+    seed: int,
+    knowledge: Knowledge,
+    report: Report,
+) -> CausalGraph:
+    """Run PC or CD-NOD once, on all of these columns."""
+    rules = Rules(columns.names, columns.number(columns.label), columns.number(columns.domain), knowledge)
+    with one_blas_thread():
+        search = Search(test, rules, settings, report)
+        changes = None if columns.domain is None else IndependentChanges(columns.values, columns.categorical, seed)
+        graph = graph_of(search, find(search, changes), changes)
+    search.report(1.0)
+    return graph
+
+
+def reporter(progress: Progress | None, number: int = 0, resampled: int = 0) -> Report:
+    """Pass a search's progress on. The search on all rows (``number`` 0) and each resample fill equal parts."""
+
+    def report(done: float, tests: int, links: int) -> None:
+        steps = int(_TOTAL_STEPS * (number + done) / (1 + resampled))
+        stage = f"Repeating on resample {number} of {resampled}" if number else "Testing which columns are linked"
+        step = Step("Done" if steps == _TOTAL_STEPS else stage, steps, _TOTAL_STEPS, {"tests": tests, "edges": links})
+        if not goes_on(progress, step):
+            raise Stopped("Discovery was stopped.")
+
+    return report
 
 
 def _checked_knowledge(knowledge: Knowledge | None, columns: Columns) -> Knowledge:
@@ -126,12 +151,3 @@ def _checked_knowledge(knowledge: Knowledge | None, columns: Columns) -> Knowled
             "Correct the names, or remove those rules."
         )
     return knowledge
-
-
-def _report(progress: Progress | None, number: int, resampled: int, done: float, tests: int, links: int) -> None:
-    """Report progress. The search on all rows (``number`` 0) and each resample fill equal parts of the total."""
-    steps = int(_TOTAL_STEPS * (number + done) / (1 + resampled))
-    stage = f"Repeating on resample {number} of {resampled}" if number else "Testing which columns are linked"
-    step = Step("Done" if steps == _TOTAL_STEPS else stage, steps, _TOTAL_STEPS, {"tests": tests, "edges": links})
-    if not goes_on(progress, step):
-        raise Stopped("Discovery was stopped.")

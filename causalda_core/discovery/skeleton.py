@@ -29,7 +29,9 @@ Report = Callable[[float, int, int], None]
 """Receives the share of the work that is done, and the numbers of tests run and of pairs still linked."""
 
 # The budget of one depth, counted in tests. It is enough to try every set on a dozen densely linked columns.
-_BUDGET, _BUDGET_A_NODE, _COST_OF_A_SET = 2500, 80, 6
+_BUDGET, _BUDGET_A_NODE = 2500, 80
+COST_OF_A_SET = 6
+"""The regression on a conditioning set costs about as much as this many tests."""
 _FEW_CANDIDATES, _OVERDRAFT = 4, 2
 _THINNED = 0.2
 """A depth that ran out of budget is repeated if it separated more than this share of the truncated pairs."""
@@ -152,7 +154,7 @@ class Search:
         while most < longest:
             plan = self._planned(questions, depth, most + 1)
             overdraft = _OVERDRAFT if most < max(_FEW_CANDIDATES, depth + 1) else 1
-            if sum(_COST_OF_A_SET + len(pairs) for pairs in plan.values()) > overdraft * budget:
+            if sum(COST_OF_A_SET + len(pairs) for pairs in plan.values()) > overdraft * budget:
                 break
             most += 1
         return most
