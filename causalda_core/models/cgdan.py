@@ -5,7 +5,7 @@ from typing import Any
 
 from causalda_core.data.dataset import Dataset
 from causalda_core.discovery.columns import Columns
-from causalda_core.discovery.search import discover_in
+from causalda_core.discovery.for_training import graph_for_training
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.domain_model import DomainModel
@@ -14,7 +14,7 @@ from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import Plan
 from causalda_core.models.tabular.generator.structure import structure_from_graph
-from causalda_core.settings import DiscoverySettings, TrainingSettings
+from causalda_core.settings import TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 64, 1
 
@@ -78,7 +78,7 @@ class CGDAN(DomainModel):
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         if self.graph is None:
             columns, seed = Columns.of(data, schema.domain_column), context.rng.initial_seed()
-            graph = discover_in(columns, DiscoverySettings(), seed, context.reporter.discovery())
+            graph = graph_for_training(columns, seed, context.reporter.discovery())
             notes = list(graph.notes)
         else:
             graph, notes = _matched(self.graph, data), []
