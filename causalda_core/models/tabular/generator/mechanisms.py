@@ -61,6 +61,14 @@ class Dimensions(NamedTuple):
     hidden: int = HIDDEN
 
 
+class Weights(NamedTuple):
+    """The weights of a `Mechanisms`."""
+
+    inner: Tensor
+    inner_bias: Tensor
+    outer: Tensor
+
+
 class Mechanisms(nn.Module):
     """A batch of networks with one hidden layer, whose outputs are linear in θ.
 
@@ -71,8 +79,10 @@ class Mechanisms(nn.Module):
     """
 
     affine_outputs = slice(None)
-    without_label: Tensor
-    """Marks the modules that do not have the label as a parent."""
+    trainable: Tensor
+    """For each `Freedom` below ``ALL``, marks the outer weights that it may train."""
+    costs: Tensor
+    """The precision of each outer weight's prior."""
     reach: Tensor
     """Multiplies the outer weights W, and so sets the pace at which each learns. A 0 turns a weight off."""
 
@@ -85,36 +95,59 @@ class Mechanisms(nn.Module):
         self.outer = nn.Parameter(
             torch.zeros(shape.modules, 1 + shape.theta_dim, shape.width, outputs, shape.inputs + shape.hidden + 1)
         )
-        self.register_buffer("without_label", ~torch.tensor(shape.reads_label).view(-1, 1, 1, 1, 1), persistent=False)
-        self.register_buffer("reach", torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:]), persistent=False)
+        self.register_buffer("reach", self._reach(), persistent=False)
+        self.register_buffer("costs", self._costs() * self.reach.square(), persistent=False)
+        self.register_buffer("trainable", self._trainable(shape.reads_label), persistent=False)
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.inner, self.inner_bias, self.outer)
 
     def forward(self, parents: Tensor, theta: Tensor, freedom: Freedom = Freedom.ALL) -> Tensor:
         """Parents (M, P, B) and θ (M, T, B or 1) → outputs (C, outputs, B). ``freedom`` limits the gradient."""
-        inner: Tensor
-        inner_bias: Tensor
-        inner, inner_bias, outer = self.inner, self.inner_bias, self.outer * self.reach
+        inner, inner_bias, outer = self.weights
         if freedom < Freedom.ALL:
-            free = self.without_label.new_zeros(len(outer), *self.reach.shape)
-            free[:, 1:] = self.without_label if freedom == Freedom.VISIBLE else freedom >= Freedom.EFFECTS
-            free[:, 1:, ..., -1] = freedom >= Freedom.VISIBLE
-            free[:, 1:, :, self.affine_outputs, -1] = freedom >= Freedom.AFFINE
-            inner, inner_bias, outer = inner.detach(), inner_bias.detach(), outer.where(free, outer.detach())
+            inner, inner_bias = inner.detach(), inner_bias.detach()
+            outer = outer.where(self.trainable[freedom], outer.detach())
+        return self.outputs_with(Weights(inner, inner_bias, outer), parents, theta)
+
+    def outputs_with(self, weights: Weights, parents: Tensor, theta: Tensor) -> Tensor:
+        """`forward` with these weights."""
+        inner, inner_bias, outer = weights
         hidden = torch.baddbmm(inner_bias, inner, parents).sigmoid() - 0.5
         # The inputs also bypass the hidden layer, so that a trend goes on where a domain leaves the sources.
-        basis = torch.cat([parents, hidden, torch.ones_like(hidden[:, :1])], dim=1)
-        mix = functional.pad(theta, (0, 0, 1, 0), value=1.0)
+        basis = torch.cat([parents, hidden, parents.new_ones(len(parents), 1, parents.shape[2])], dim=1)
+        mix, outer = functional.pad(theta, (0, 0, 1, 0), value=1.0), outer * self.reach
         if theta.shape[2] == 1:
-            weights = (outer * mix[..., None, None]).sum(1)
+            matrix = torch.bmm(mix.mT, outer.flatten(2))
         else:
-            weights = outer.permute(0, 2, 3, 1, 4).flatten(3)
+            matrix = outer.permute(0, 2, 3, 1, 4)
             basis = (mix[:, :, None] * basis[:, None]).flatten(1, 2)
-        return (weights.flatten(1, 2) @ basis).view(-1, outer.shape[3], basis.shape[2])
+        outputs = torch.bmm(matrix.reshape(len(basis), -1, basis.shape[1]), basis)
+        return outputs.view(-1, outer.shape[3], basis.shape[2])
 
-    def penalty(self) -> Tensor:
-        """The negative log of the weights' Gaussian prior. An effect of θ costs more if it depends on the parents."""
-        size = (self.outer * self.reach).square().sum((0, 2))
-        slopes = (size[..., :-1].sum(2) * self.output_costs(size.shape[1]).to(size.device)).sum(1)
-        return _SHARED_COST * slopes[0] + _EFFECT_COST * slopes[1:].sum() + _UNIFORM_EFFECT_COST * size[1:, :, -1].sum()
+    def penalty(self, weights: Weights) -> Tensor:
+        """The negative log of the weights' Gaussian prior."""
+        return (weights.outer * weights.outer * self.costs).sum()
+
+    def _reach(self) -> Tensor:
+        return torch.ones(self.outer.shape[1], 1, *self.outer.shape[3:])
+
+    def _costs(self) -> Tensor:
+        """An effect of θ costs more if it depends on the parents. The shared constant is free."""
+        costs = torch.zeros_like(self.reach)
+        factors = self.output_costs(costs.shape[2])[:, None]
+        costs[0, ..., :-1], costs[1:, ..., :-1] = _SHARED_COST * factors, _EFFECT_COST * factors
+        costs[1:, ..., -1] = _UNIFORM_EFFECT_COST
+        return costs
+
+    def _trainable(self, reads_label: tuple[bool, ...]) -> Tensor:
+        marks = torch.zeros(Freedom.ALL, len(reads_label), *self.reach.shape, dtype=torch.bool)
+        marks[Freedom.AFFINE :, :, 1:, :, self.affine_outputs, -1] = True
+        marks[Freedom.VISIBLE :, :, 1:, ..., -1] = True
+        marks[Freedom.VISIBLE, ~torch.tensor(reads_label), 1:] = True
+        marks[Freedom.EFFECTS, :, 1:] = True
+        return marks
 
     @torch.no_grad()
     def drop_effects(self, rng: torch.Generator) -> None:
@@ -130,11 +163,12 @@ class Mechanisms(nn.Module):
         """Outputs and noise (C, B) → the values (C, B), and their signals (signals, B)."""
         raise NotImplementedError
 
-    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        """Outputs and real values (C, B) → each value's loss, its noise, and the signals.
+    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Outputs and real values (C, B) → each value's loss and its noise. For a missing value they mean nothing."""
+        raise NotImplementedError
 
-        Where a value is missing, the first two mean nothing, and the signals are the median or the probabilities.
-        """
+    def typical(self, outputs: Tensor) -> Tensor:
+        """The signals that stand in for missing values: the median, or the probabilities."""
         raise NotImplementedError
 
 
@@ -154,11 +188,15 @@ class NumberMechanisms(Mechanisms):
 
     def __init__(self, shape: Dimensions, rng: torch.Generator) -> None:
         super().__init__(shape, 4 + len(KNOTS), rng)
-        self.reach[1:, :, 0] = 0  # θ moves the median through the next three outputs only, so nothing bends it
-        self.reach[:, :, self.affine_outputs, :-1] = 0
-        self.reach[1:, :, self.affine_outputs, -1] = _AFFINE_PACE
-        self.reach[0, :, 3] = self.reach[:, :, 3, -1] = 0
-        self.reach[1:, :, 5:] = _SHAPE_PACE
+
+    def _reach(self) -> Tensor:
+        reach = super()._reach()
+        reach[1:, :, 0] = 0  # θ moves the median through the next three outputs only, so nothing bends it
+        reach[:, :, self.affine_outputs, :-1] = 0
+        reach[1:, :, self.affine_outputs, -1] = _AFFINE_PACE
+        reach[0, :, 3] = reach[:, :, 3, -1] = 0
+        reach[1:, :, 5:] = _SHAPE_PACE
+        return reach
 
     @torch.no_grad()
     def start_at(self, spreads: Tensor) -> None:
@@ -174,17 +212,22 @@ class NumberMechanisms(Mechanisms):
         values = median + (slopes * _ramps(noise[:, None])).sum(1)
         return values, values
 
-    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
         median, slopes = self._median_and_slopes(outputs)
         values = torch.where(values.isnan(), median.detach(), values)
-        knots, levels, lower, upper = (part.to(values.device) for part in (KNOTS, _LEVELS, _LOWER, _UPPER))
-        heights = functional.pad(slopes.cumsum(1), (0, 0, 1, 0)) * _WIDTH
-        excess = (values - median + heights[:, len(KNOTS) // 2])[:, None] - heights
+        knots, levels, lower, upper, ramps = (
+            part.to(values.device) for part in (KNOTS, _LEVELS, _LOWER, _UPPER, _RAMPS_AT_KNOTS)
+        )
+        # How far the value lies above the quantile at each knot: (C, knots, B).
+        excess = torch.baddbmm((values - median)[:, None], ramps.expand(len(values), -1, -1), slopes, alpha=-1)
         # The quantile loss: an asymmetric Laplace likelihood, which outliers and heaps do not upset.
-        loss = (excess * (levels - (excess < 0).float())).sum(1) * _WIDTH
+        loss = (excess * (excess.detach().sign().clamp_max_(0).add_(levels))).sum(1) * _WIDTH
         with torch.no_grad():
-            noise = (excess[:, :-1] / slopes + knots[:-1, None]).clamp(lower, upper).sum(1) - float(_AT_ZERO.sum())
-        return loss, noise.clamp(-_FARTHEST_NOISE, _FARTHEST_NOISE), values
+            noise = (excess[:, :-1] / slopes).add_(knots[:-1, None]).clamp_(lower, upper).sum(1) - _SUM_AT_ZERO
+        return loss, noise.clamp(-_FARTHEST_NOISE, _FARTHEST_NOISE)
+
+    def typical(self, outputs: Tensor) -> Tensor:
+        return self._median_and_slopes(outputs)[0]
 
     @staticmethod
     def _median_and_slopes(outputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -192,8 +235,8 @@ class NumberMechanisms(Mechanisms):
         median, gain, shift, move, spread, slopes = outputs.split([1, 1, 1, 1, 1, len(KNOTS) - 1], dim=1)
         gain = functional.softplus(gain + _SOFTPLUS_ONE)
         # A column that the gain makes narrow gets moves to match, or their noise would drown it.
-        median = gain * median + shift + gain.clamp_max(1) * move
-        return median[:, 0], gain * functional.softplus(2 * spread + slopes) + _GENTLEST_SLOPE
+        median = shift.addcmul(gain, median).addcmul(gain.clamp_max(1), move)
+        return median.squeeze(1), gain * functional.softplus(slopes.add(spread, alpha=2)) + _GENTLEST_SLOPE
 
 
 class CategoryMechanisms(Mechanisms):
@@ -217,14 +260,16 @@ class CategoryMechanisms(Mechanisms):
         signals = self._one_hot(codes) + shares - shares.detach()
         return codes.float(), signals.flatten(0, 1)[self.used_rows]
 
-    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    def abduct(self, outputs: Tensor, values: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
         log_shares = self._log_shares(outputs)
         shares, chosen = log_shares.detach().exp(), self._one_hot(values)
         within = torch.rand(values.shape, generator=rng)[:, None].to(values.device)
         level = ((shares.cumsum(1) - within * shares) * chosen).sum(1)
-        signals = torch.where(values.isnan()[:, None], shares, chosen)
         noise = torch.special.ndtri(level.clamp(1e-6, 1 - 1e-6))
-        return -(log_shares * chosen).sum(1), noise, signals.flatten(0, 1)[self.used_rows]
+        return -(log_shares * chosen).sum(1), noise
+
+    def typical(self, outputs: Tensor) -> Tensor:
+        return self._log_shares(outputs).exp().flatten(0, 1)[self.used_rows]
 
     def _log_shares(self, outputs: Tensor) -> Tensor:
         return (2 * outputs).masked_fill(~self.used, -1e4).log_softmax(1)
@@ -241,6 +286,9 @@ _LEVELS = torch.special.ndtr(KNOTS)[:, None]
 _LOWER = torch.cat([torch.tensor([-torch.inf]), KNOTS[1:-1]])[:, None]
 _UPPER = torch.cat([KNOTS[1:-1], torch.tensor([torch.inf])])[:, None]
 _AT_ZERO = torch.zeros(1).clamp(_LOWER, _UPPER)
+_SUM_AT_ZERO = float(_AT_ZERO.sum())
+_RAMPS_AT_KNOTS = (KNOTS.clamp(_LOWER, _UPPER) - _AT_ZERO).T.contiguous()
+"""`_ramps` at each knot: (knots, pieces)."""
 
 
 def _ramps(noise: Tensor) -> Tensor:

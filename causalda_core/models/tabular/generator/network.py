@@ -7,13 +7,17 @@ that later layers can read:
     signals = [0, the noise of the paper's modules, a root label, layer 1, layer 2, …]
 
 The leading 0 pads the inputs of a module that has fewer parents than others in its layer. θ is padded likewise.
+
+Abduction needs no order, since a real row holds every module's parents. So it runs the like layers of all depths
+together, as one *stack*, and its cost hardly grows with the depth of the graph.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from causalda_core.models.tabular.design_matrix import expand, spread
 from causalda_core.models.tabular.generator.mechanisms import (
@@ -22,12 +26,15 @@ from causalda_core.models.tabular.generator.mechanisms import (
     Freedom,
     Mechanisms,
     NumberMechanisms,
+    Weights,
 )
 from causalda_core.models.tabular.generator.perceptrons import CategoryPerceptrons, NumberPerceptrons
 from causalda_core.models.tabular.generator.structure import Structure
 
 LABEL_BUMPS = 16
 """A numeric label also sends this many RBF bumps along its range, so that its children can follow it closely."""
+_MOST_PADDING = 64
+"""Layers share a stack only if their numbers of inputs differ by less than this."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,38 @@ class _Layer:
     inputs: Tensor  # (M, P), indices into the signals made so far
     coordinates: Tensor  # (M, T), indices into θ
     makes_label: bool
+
+
+class _Stack(nn.Module):
+    """Layers with the same kind of column and the same width, as one batch of mechanisms.
+
+    The layers keep their weights, and `weights` pads them with zeros to one shape. The inputs are padded in front,
+    since the outer weights end with those of the hidden units.
+    """
+
+    def __init__(self, layers: Sequence[_Layer], sizes: Sequence[int]) -> None:
+        super().__init__()
+        self.layers = layers
+        inputs, theta_dim = max(one.inputs.shape[1] for one in layers), max(one.coordinates.shape[1] for one in layers)
+        self.columns = torch.cat([layer.columns for layer in layers])
+        self.inputs = torch.cat([pad(layer.inputs, (inputs - layer.inputs.shape[1], 0)) for layer in layers])
+        self.coordinates = torch.cat(
+            [pad(layer.coordinates, (0, theta_dim - layer.coordinates.shape[1])) for layer in layers]
+        )
+        modules, sizes = len(self.inputs), [sizes[column] for column in self.columns.tolist()]
+        shape, rng = Dimensions(modules, len(sizes) // modules, inputs, theta_dim, (True,) * modules), torch.Generator()
+        self.mechanisms = CategoryMechanisms(shape, sizes, rng) if sizes[0] else NumberMechanisms(shape, rng)
+        self._shapes = [part.shape for part in self.mechanisms.weights]
+        for name in Weights._fields:
+            self.mechanisms.register_parameter(name, None)
+
+    def weights(self) -> Weights:
+        if len(self.layers) == 1:
+            return self.layers[0].mechanisms.weights
+        parts = zip(*(layer.mechanisms.weights for layer in self.layers), strict=True)
+        return Weights(
+            *(torch.cat([_grown(one, shape) for one in part]) for part, shape in zip(parts, self._shapes, strict=True))
+        )
 
 
 class Generator(nn.Module):
@@ -70,6 +109,11 @@ class Generator(nn.Module):
             self._place_signals(structure.label)
         self.layers = [self._layer(members, rng) for members in self._groups()]
         self.banks = nn.ModuleList(layer.mechanisms for layer in self.layers)
+        self._stacks = [] if structure.perceptron else self._stacked()
+        self._stack_buffers = nn.ModuleList(self._stacks)  # so that they move to the generator's device
+        self._signal_columns, self._signal_codes = self._signal_sources()
+        parents = {parent for module in structure.modules for parent in module.parents}
+        self._parents = torch.tensor(sorted(parents), dtype=torch.long)
 
     def theta(self) -> Tensor:
         """(domains, coordinates), measured from the centre of the sources."""
@@ -79,7 +123,7 @@ class Generator(nn.Module):
         """Give one more domain a θ, at the centre of the sources."""
         centre = self.source_share @ self.raw_theta
         self.raw_theta = nn.Parameter(torch.cat([self.raw_theta, centre[None]]), requires_grad=False)
-        self.source_share = nn.functional.pad(self.source_share, (0, 1))
+        self.source_share = pad(self.source_share, (0, 1))
 
     @torch.no_grad()
     def start_from(self, labelled: Tensor) -> None:
@@ -137,16 +181,15 @@ class Generator(nn.Module):
         A missing value adds nothing to the loss, and gets fresh noise.
         """
         noise = torch.randn(values.shape[::-1], generator=rng).to(values.device)
-        loss = values.new_zeros(())
-        signals, theta = self._first_signals(values[:, -1], noise.T), _padded(theta)
-        for layer in self.layers:
-            real = values.T[layer.columns]
-            outputs = layer.mechanisms(signals[layer.inputs], theta[layer.coordinates])
-            losses, abducted, new_signals = layer.mechanisms.abduct(outputs, real, rng)
-            loss = loss + losses.masked_fill(real.isnan(), 0).mean(1).sum()
-            noise[layer.columns] = torch.where(real.isnan(), noise[layer.columns], abducted)
-            signals = self._extended(signals, new_signals, layer)
-        return loss, noise.T
+        loss, theta = values.new_zeros(()), _padded(theta)
+        signals = self._real_signals(values, theta)
+        for stack in self._stacks:
+            real = values.T[stack.columns]
+            outputs = stack.mechanisms.outputs_with(stack.weights(), signals[stack.inputs], theta[stack.coordinates])
+            losses, abducted = stack.mechanisms.abduct(outputs, real, rng)
+            loss = loss + losses.masked_fill(real.isnan(), 0).sum()
+            noise[stack.columns] = torch.where(real.isnan(), noise[stack.columns], abducted)
+        return loss / len(values), noise.T
 
     def signals_of(self, columns: list[int]) -> Tensor:
         """The positions of these columns' signals. For features, those signals form their design matrix."""
@@ -154,7 +197,49 @@ class Generator(nn.Module):
 
     def penalty(self) -> Tensor:
         """The negative log prior of all mechanisms' weights."""
-        return sum((layer.mechanisms.penalty() for layer in self.layers), self.bounds.new_zeros(()))
+        return sum((stack.mechanisms.penalty(stack.weights()) for stack in self._stacks), self.bounds.new_zeros(()))
+
+    @torch.no_grad()
+    def _real_signals(self, values: Tensor, theta: Tensor) -> Tensor:
+        """The signals of real rows: (signals, rows). A missing parent sends what its own parents make typical."""
+        repeated, codes = values.T[self._signal_columns], self._signal_codes.to(values.device)
+        signals = torch.where((codes < 0) | repeated.isnan(), repeated, (repeated == codes).float())
+        signals[0] = 0
+        self._send_bumps(signals)
+        with_gaps = set(self._parents[values.isnan().any(0).cpu()[self._parents]].tolist())
+        for layer in self.layers:
+            if with_gaps and with_gaps.intersection(columns := layer.columns.tolist()):
+                own = signals[self.signal_ranges[columns[0]].start :]
+                typical = layer.mechanisms.typical(layer.mechanisms(signals[layer.inputs], theta[layer.coordinates]))
+                own[: len(typical)] = torch.where(own[: len(typical)].isnan(), typical, own[: len(typical)])
+                if layer.makes_label:
+                    self._send_bumps(signals)
+        return signals
+
+    def _send_bumps(self, signals: Tensor) -> None:
+        """Fill in a numeric label's bumps, from its first signal."""
+        if self._has_bumps:
+            places = self.signal_ranges[self.structure.label]
+            signals[places.start + 1 : places.stop] = self._bumps(signals[places.start])
+
+    def _signal_sources(self) -> tuple[Tensor, Tensor]:
+        """For each signal, its column (signals,), and its category or else −1 (signals, 1)."""
+        sizes = self.structure.sizes
+        sources = [(0, -1)] + [
+            (column, place if sizes[column] else -1)
+            for column, places in self.signal_ranges.items()
+            for place in range(len(places))
+        ]
+        columns, codes = torch.tensor(sources).T
+        return columns, codes[:, None]
+
+    def _stacked(self) -> list[_Stack]:
+        alike: dict[tuple[type, int, int], list[_Layer]] = {}
+        for layer in self.layers:
+            modules, inputs = layer.inputs.shape
+            key = (type(layer.mechanisms), len(layer.columns) // modules, inputs // _MOST_PADDING)
+            alike.setdefault(key, []).append(layer)
+        return [_Stack(layers, self.structure.sizes) for layers in alike.values()]
 
     def _intervene(self, held: Mapping[int, float], columns: list[int], generated: Tensor) -> tuple[Tensor, Tensor]:
         """A layer's values and signals, with the ``held`` columns set to their values."""
@@ -208,7 +293,7 @@ class Generator(nn.Module):
 
     def _first_signals(self, labels: Tensor, noise: Tensor) -> Tensor:
         """The signals that exist before any layer has run: (signals, rows)."""
-        first = nn.functional.pad(noise.T[len(self.structure.sizes) :], (0, 0, 1, 0))
+        first = pad(noise.T[len(self.structure.sizes) :], (0, 0, 1, 0))
         if not self.structure.label_is_root:
             return first
         if classes := self.structure.sizes[-1]:
@@ -227,7 +312,15 @@ class Generator(nn.Module):
 
 def _padded(theta: Tensor) -> Tensor:
     """(rows, coordinates) → (1 + coordinates, rows), with a leading 0."""
-    return nn.functional.pad(theta.T, (0, 0, 1, 0))
+    return pad(theta.T, (0, 0, 1, 0))
+
+
+def _grown(weights: Tensor, shape: torch.Size) -> Tensor:
+    """Pad with zeros to this shape: the last axis in front, the first not at all, and the others behind."""
+    if weights.shape[1:] == shape[1:]:
+        return weights
+    last, *others = (shape[axis] - weights.shape[axis] for axis in range(len(shape) - 1, 0, -1))
+    return pad(weights, (last, 0, *(amount for lacking in others for amount in (0, lacking))))
 
 
 def _ragged(rows: list[list[int]], least: int) -> Tensor:
