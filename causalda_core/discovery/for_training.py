@@ -1,13 +1,15 @@
 """The discovery that `CGDAN` runs when it is given no graph: `discover`, at a cost that has a bound.
 
-A full search can take far longer than the training that it serves. So three limits apply, and a note names each one
+A full search can take far longer than the training that it serves. So four limits apply, and a note names each one
 that was reached. A small table reaches none, and gets the graph that `discover` finds.
 
 1. Only the features that depend most on the label are searched. The others form one group under the label.
 2. The more pairs of columns there are to test, the fewer rows are used.
 3. The tests share an allowance of work. When it is spent, the edges that are still there stay.
+4. A generator runs the depths of a graph one after another. So the arrows at the end of a very long chain lose their
+   direction, which makes those nodes one module.
 
-The limits count columns, rows and tests, and never seconds, so a seed gives the same graph on any computer.
+The limits count columns, rows, tests and depths, and never seconds, so a seed gives the same graph on any computer.
 """
 
 import math
@@ -23,16 +25,17 @@ from causalda_core.discovery.result import notes_on_data, with_screened
 from causalda_core.discovery.search import reporter, search_graph
 from causalda_core.discovery.skeleton import COST_OF_A_SET
 from causalda_core.errors import counted, quoted
+from causalda_core.graph.base_graph import Edge
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.progress import Progress
 from causalda_core.settings import DiscoverySettings
 from causalda_core.stats.blas import one_blas_thread
 
-MOST_FEATURES = 13
+MOST_FEATURES, MOST_DEPTHS = 13, 7
 MOST_ROWS, _MOST_ROWS_TIMES_PAIRS = 5000, 90_000
 ALLOWANCE = 6_000_000
-"""The work of all tests, counted in rows read. It costs about as much as training a generator with one module."""
+"""The work of all tests, counted in rows read. It costs less than training a generator with one module."""
 _OVERHEAD = 300
 """What a test costs whatever its size, in rows."""
 _SETTINGS = DiscoverySettings()
@@ -46,11 +49,12 @@ def graph_for_training(columns: Columns, seed: int, progress: Progress | None) -
     searched = rows.select([node for node in rows.nodes if node not in grouped]) if grouped else rows
     test = _RationedTest(searched, seed)
     graph = search_graph(searched, test, _SETTINGS, seed, Knowledge(), reporter(progress))
-    graph = with_screened(graph, columns, screening, Knowledge(), _SETTINGS)
+    graph = _with_group(with_screened(graph, columns, screening, Knowledge(), _SETTINGS), grouped)
+    deep = _deepest_arrows(graph)
     notes = [*screening.notes, *notes_on_data(columns, _SETTINGS), *graph.notes]
-    if limits := _limits_reached(columns, searched, grouped, test):
+    if limits := _limits_reached(columns, searched, grouped, test.ran_out, deep):
         notes.append(f"To keep the fit short, discovery {'. It '.join(limits)}. Run it on its own for a full search.")
-    return replace(_with_group(graph, grouped), notes=tuple(notes))
+    return replace(_undirected(graph, deep), notes=tuple(notes))
 
 
 class _RationedTest:
@@ -122,7 +126,33 @@ def _with_group(graph: CausalGraph, grouped: list[str]) -> CausalGraph:
     )
 
 
-def _limits_reached(columns: Columns, searched: Columns, grouped: list[str], test: _RationedTest) -> list[str]:
+def _deepest_arrows(graph: CausalGraph) -> list[Edge]:
+    """The arrows between modules at the last depth allowed or beyond it. The label, being a root, adds no depth."""
+    depth: dict[str, int] = {}
+    for module in graph.modules():
+        parents = {parent for node in module for parent in graph.parents(node)} - {*module, graph.label}
+        depth |= dict.fromkeys(module, 1 + max((depth[parent] for parent in parents), default=0))
+    return [(cause, effect) for cause, effect in graph.directed_edges if depth[effect] > depth[cause] >= MOST_DEPTHS]
+
+
+def _undirected(graph: CausalGraph, arrows: list[Edge]) -> CausalGraph:
+    assert graph.evidence is not None
+    reasons = {
+        frozenset((cause, effect)): f"Discovery drew {cause} → {effect}. That direction was left out, since the edge "
+        "is at the end of a long chain, which would be slow to train."
+        for cause, effect in arrows
+    }
+    return replace(
+        graph,
+        directed_edges=tuple(set(graph.directed_edges) - set(arrows)),
+        undirected_edges=(*graph.undirected_edges, *arrows),
+        evidence=replace(graph.evidence, reasons={**graph.evidence.reasons, **reasons}),
+    )
+
+
+def _limits_reached(
+    columns: Columns, searched: Columns, grouped: list[str], ran_out: bool, deep: list[Edge]
+) -> list[str]:
     limits = []
     if grouped:
         limits.append(
@@ -132,6 +162,8 @@ def _limits_reached(columns: Columns, searched: Columns, grouped: list[str], tes
         )
     if len(searched.values) < len(columns.values):
         limits.append(f"used {len(searched.values):,} of the {len(columns.values):,} labelled rows")
-    if test.ran_out:
+    if ran_out:
         limits.append("left some tests out, so some edges may be indirect or lack a direction")
+    if deep:
+        limits.append(f"left out the direction of {counted(len(deep), 'edge')} at the end of a long chain")
     return limits
