@@ -16,7 +16,7 @@ PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {
     "graph": 2,
-    "model": 5,
+    "model": 6,
     "checkpoint": 1,
     "project": 3,
     "table": 4,
@@ -25,7 +25,7 @@ FORMAT_VERSIONS = {
     "run": 2,
     "job": 4,
     "sweep": 1,
-    "trust": 2,
+    "trust": 3,
     "trial": 1,
     "comparison": 2,
 }

@@ -14,8 +14,10 @@ COMPARED_TASKS = {"leave-one-out": "Each domain left out", "pairs": "Every pair 
 COMPARED_SEEDS = 3
 WIDE = 300
 """With more columns than this, discovery and the generators take many minutes."""
-TYPICAL_STEPS = 600
-"""About as many as the stopping rule takes on a table. On images, this many mean the usual length."""
+TYPICAL_STEPS = 400
+"""About as many as the stopping rule takes on a table."""
+IMAGE_STEPS = 600
+"""On images, this many steps mean the usual length."""
 SEED = 0
 """The seed of the app and the command. The library's default is a fresh one, as in scikit-learn."""
 

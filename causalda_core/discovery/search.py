@@ -106,7 +106,8 @@ def discover_in(
     rounds = enumerate(resamples(searched, settings.bootstrap, seed), start=1)
     support = support_of([search_once(rows, number) for number, rows in rounds]) if settings.bootstrap else None
     notes = (*screening.notes, *notes_on_data(columns, settings), *graph.notes)
-    return replace(graph, notes=notes, evidence=replace(graph.evidence, support=support))
+    evidence = replace(graph.evidence, support=support).with_marks(knowledge.constant, constant=True)
+    return replace(graph, notes=notes, evidence=evidence)
 
 
 def search_graph(

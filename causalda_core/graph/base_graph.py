@@ -247,9 +247,9 @@ class BaseGraph:
         """
         self._require([node])
         module = next(module for module in self.modules() if node in module)
-        if changing:
-            return replace(self, changing=(*(self.changing or ()), node))
-        return replace(self, changing=tuple(may_change(self) - set(module)))
+        evidence = self.evidence and self.evidence.with_marks(module, constant=not changing)
+        marked = (*(self.changing or ()), node) if changing else tuple(may_change(self) - set(module))
+        return replace(self, changing=marked, evidence=evidence)
 
     def rename_node(self, old: str, new: str) -> Self:
         """Rename a node.

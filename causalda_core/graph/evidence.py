@@ -1,12 +1,15 @@
 """The record of a discovery: its tests, its reasons for each direction, and the bootstrap's results."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from causalda_core.errors import counted, quoted
 
 Pair = frozenset[str]
+_MARKED = "It is constant because you marked it so."
+_CLEARLY = 0.01
+"""A change is beyond doubt if its p-value is this share of the level."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,29 @@ class Evidence:
     reasons: Mapping[Pair, str] = field(repr=False)
     support: Support | None = None
 
+    def with_marks(self, nodes: Iterable[str], constant: bool) -> "Evidence":
+        """Record that the user has marked these nodes as constant, or take that back."""
+        keys = {Pair([node]) for node in nodes}
+        kept = {key: reason for key, reason in self.reasons.items() if not (key in keys and reason == _MARKED)}
+        return replace(self, reasons=kept | dict.fromkeys(keys if constant else (), _MARKED))
+
+    def found_constant(self, node: str) -> bool:
+        """For a node that the graph calls constant: whether that is discovery's finding, and not the user's word."""
+        if self.domain is None or self.reasons.get(Pair([node])) == _MARKED:
+            return False
+        tests = self.trials.get(Pair((node, self.domain)))
+        return tests is None or tests.separated or tests.closest[0].p_value > _CLEARLY * self.alpha
+
+    def on_modules(self) -> "Evidence":
+        """Only what tells why each module is changing or constant. The rest grows with the square of the nodes."""
+        trials = {pair: tests for pair, tests in self.trials.items() if self.domain in pair}
+        reasons = {pair: reason for pair, reason in self.reasons.items() if len(pair) == 1}
+        return replace(self, trials=trials, reasons=reasons, support=None)
+
     def of_edge(self, a: str, b: str) -> list[str]:
         """Sentences on why two nodes have an edge or none, and on its direction."""
+        if all(self.domain in pair for pair in self.trials):
+            return ["This graph carries no evidence on its edges."]
         sentences = []
         tests = self.trials.get(Pair((a, b)))
         if tests is None:

@@ -156,7 +156,9 @@ class Knowledge:
         if rules.changing or rules.constant:
             marked = set() if changing is None and not rules.constant else may_change(graph)
             changing = tuple(marked - set(rules.constant) | set(rules.changing))
-        return replace(graph, directed_edges=tuple(arrows.edges), undirected_edges=tuple(links), changing=changing)
+        evidence = graph.evidence and graph.evidence.with_marks(rules.constant, constant=True)
+        edited = {"directed_edges": tuple(arrows.edges), "undirected_edges": tuple(links)}
+        return replace(graph, **edited, changing=changing, evidence=evidence)
 
     def agreeing_with(self, graph: BaseGraph) -> "Knowledge":
         """Drop the rules that a graph breaks.

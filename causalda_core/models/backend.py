@@ -33,6 +33,19 @@ class FitRequest:
     seed: int
     progress: Progress | None
     checkpoint: PathLike | None
+    target_prior: Any
+
+
+@dataclass(frozen=True)
+class AdaptRequest:
+    """The arguments of `adapt`, with the new domain's checked name."""
+
+    X: Any
+    y: Any
+    name: Any
+    seed: int
+    progress: Progress | None
+    target_prior: Any
 
 
 class Backend(Protocol):
@@ -71,9 +84,7 @@ class Backend(Protocol):
 
     def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]: ...
 
-    def with_domain(
-        self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
-    ) -> Self:
+    def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
         """A copy that also knows the domain of these rows."""
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:

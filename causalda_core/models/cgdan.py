@@ -12,18 +12,18 @@ from causalda_core.models.domain_model import DomainModel
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.fit import Plan
-from causalda_core.models.tabular.generator.structure import structure_from_graph
+from causalda_core.models.tabular.plan import Plan, wiring
 from causalda_core.settings import TrainingSettings
-
-_PAPER_HIDDEN, _PAPER_NOISE = 64, 1
 
 
 class CGDAN(DomainModel):
     """One small generator X_i = g_i(parents, E_i, θ_i) for each module of a causal graph.
 
     Only changing modules have a θ_i, so less must be learned about a target. The predictor reads the
-    label's Markov blanket alone, while `sample` generates every node.
+    label's Markov blanket, while `sample` generates every node.
+
+    A graph from `discover` is revised: a module that changes only in a target gets a θ too, and a doubtful blanket
+    gives way to all columns. Marks that you set, and a graph that you drew, are kept as they are.
 
     Args:
         graph: The causal graph. If None, `discover` finds one. Columns that it lacks are left out.
@@ -32,7 +32,7 @@ class CGDAN(DomainModel):
 
     Attributes:
         graph_: The graph that was trained.
-        unmarked_changes_: The nodes that the graph calls constant, but that differ in a target.
+        unmarked_changes_: The nodes that you marked as constant, but that differ in a target.
 
     Example:
         >>> import numpy as np, pandas as pd, causalda_core as cda
@@ -86,14 +86,8 @@ class CGDAN(DomainModel):
             graph = replace(graph, nodes=(*data.features, *graph.nodes))
             notes.append("The graph has only the label, so each feature is generated on its own.")
         notes += _oddities(graph, data)
-        data, theta_dim = (
-            data.select([name for name in data.features if name in graph.nodes]),
-            context.settings.theta_dim,
-        )
-        structure = structure_from_graph(graph, data.encoder, len(data.domains), theta_dim)
-        if context.recipe.perceptrons:
-            structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim)
-        return Plan(data, structure, list(graph.markov_blanket()), graph, tuple(notes))
+        data = data.select([name for name in data.features if name in graph.nodes])
+        return Plan(data, wiring(graph, data, context), list(graph.markov_blanket()), graph, tuple(notes))
 
 
 def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
@@ -113,7 +107,8 @@ def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
             f"The graph has the node {quoted(unknown)}, but the features are {quoted(data.features)}. "
             "Add the missing columns, or discover the graph again."
         )
-    return graph.rename_node(graph.label, label)
+    renamed = graph.rename_node(graph.label, label)
+    return replace(renamed, evidence=renamed.evidence or (graph.evidence and graph.evidence.on_modules()))
 
 
 def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:

@@ -19,7 +19,7 @@ from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.io.images.pixels import is_images
 from causalda_core.models import sampling
-from causalda_core.models.backend import Backend, FitRequest
+from causalda_core.models.backend import AdaptRequest, Backend, FitRequest
 from causalda_core.models.base import Model
 from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.models.images.backend import ImageBackend
@@ -30,10 +30,10 @@ from causalda_core.models.recipe import RECIPES, Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.backend import TabularBackend
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.fit import Plan
 from causalda_core.models.tabular.generator.checkpoints import Checkpoint
 from causalda_core.models.tabular.generator.training import device_for
 from causalda_core.models.tabular.model import TabularModel
+from causalda_core.models.tabular.plan import Plan
 from causalda_core.names import plain, positions_in
 from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
@@ -49,9 +49,11 @@ class DomainModel(Model):
         theta_modules_: For each of those columns, the nodes whose module it drives.
         domains_, targets_: The names of all domains, and of those that lacked labels.
         domain_column_: The name of ``domain``, if it had one.
-        label_prior_: The share of each class in each domain: counted, or for a target assumed or estimated.
+        label_prior_: The share of each class in each domain: counted, or for a target stated, assumed or estimated.
         label_shares_: The same as an array, which for a numeric label has a column for each of its quantiles.
         reliance_: For each domain, the weight of the adapted prediction beside the source-only one.
+        forks_: For each target of a table, a `Fork`: its label under each reading of its shift, and which was followed.
+        target_prior_: What was stated of each target's label.
         steps_: The steps that a table's generator took.
         schema_: The columns and domains, as the networks index them.
         tabular_, image_networks_: The networks, of which a model has one. They are not part of the public interface.
@@ -69,6 +71,7 @@ class DomainModel(Model):
         y: Any,
         domain: Any = None,
         *,
+        target_prior: Mapping[Any, Any] | None = None,
         progress: Progress | None = None,
         checkpoint: PathLike | None = None,
     ) -> Self:
@@ -78,6 +81,9 @@ class DomainModel(Model):
             X: A DataFrame or array with a row for each case or, for GDAN, an array of images.
             y: Each row's label, with a missing value where it is unknown. A domain that lacks labels is a target.
             domain: The name of each row's domain.
+            target_prior: For tables, what you know of the label in a target, by the target's name: "same" as in the
+                sources, the shares of some or all classes, such as ``{"ill": 0.8}``, or a numeric label's mean.
+                Unlabelled rows often cannot show this, so even a rough figure helps.
             progress: A function that is called at each step. If it returns False, training ends there, and the model
                 is as good as it had become.
             checkpoint: For tables, a file that training keeps up to date. If it exists, training goes on from it,
@@ -89,7 +95,7 @@ class DomainModel(Model):
         settings = self._settings()
         seed = Checkpoint.seed_in(checkpoint) if checkpoint is not None and self.random_state is None else None
         seed = seed_from(self.random_state if seed is None else seed)
-        request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint)
+        request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint, target_prior)
         backend: Backend
         if is_images(X) and MODEL_KINDS[self.kind].reads_images:
             if isinstance(self.preset, Recipe):
@@ -103,7 +109,15 @@ class DomainModel(Model):
             warnings.warn(excess, stacklevel=2)
         return self._adopt(backend)
 
-    def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: Progress | None = None) -> Self:
+    def adapt(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        domain: Any,
+        target_prior: Mapping[Any, Any] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
         """Add a domain to a fitted model, without the rows that it was trained on.
 
         The generator stays as it is. The new domain gets its θ, its label prior and its predictor.
@@ -112,14 +126,15 @@ class DomainModel(Model):
             X: The new domain's rows or images.
             y: Any labels of those that are known, with a missing value for the rest.
             domain: The new domain's name.
-            progress: As for `fit`.
+            target_prior, progress: As for `fit`.
 
         Returns:
             A new model, in which every prediction for an earlier domain is the same. This one is left unchanged.
         """
         self.require_fitted()
         name, seed = checked_name(self.schema_, domain), seed_from(self.random_state)
-        backend = self._backend.with_domain(X, paired_with(X, y)[0], name, seed, progress, self.preparation_)
+        request = AdaptRequest(X, paired_with(X, y)[0], name, seed, progress, target_prior)
+        backend = self._backend.with_domain(request, self.preparation_)
         return type(self)(**self.get_params(deep=False))._adopt(backend).with_preparation(self.preparation_)
 
     def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
@@ -279,6 +294,8 @@ class DomainModel(Model):
         rows = pd.Index(self.domains_, name="domain", tupleize_cols=False)
         self.theta_ = pd.DataFrame(backend.theta[shown].double().numpy(), rows, list(self.theta_modules_))
         self.reliance_ = pd.Series(backend.reliance[shown], rows, name="reliance")
+        self.target_prior_ = {schema.domains[index]: schema.stated[index] for index in shown if index in schema.stated}
+        self.forks_ = {schema.domains[index]: schema.forks[index] for index in shown if index in schema.forks}
         self.label_shares_ = shares = backend.label_shares[shown].double().numpy()
         if schema.label.size:
             self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)

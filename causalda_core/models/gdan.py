@@ -7,8 +7,8 @@ from causalda_core.models.domain_model import DomainModel
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.fit import Plan
 from causalda_core.models.tabular.generator.structure import single_module
+from causalda_core.models.tabular.plan import Plan
 from causalda_core.settings import TrainingSettings
 
 _PAPER_HIDDEN, _PAPER_NOISE = 128, 20
@@ -18,7 +18,8 @@ class GDAN(DomainModel):
     """One generator X = g(Y, E, θ) for all domains, each of which has its own small θ.
 
     Y is the label, and E is random noise. GDAN needs no graph, and any column may change.
-    A target's predictor learns from rows generated at its θ. `DomainModel` describes the methods and attributes.
+    A target's predictor hedges between adapting and leaving its columns alone, as the evidence allows. `DomainModel`
+    describes the methods and attributes.
     X is a table, or images of shape (n, h, w) or (n, h, w, c): uint8 or floats in 0-1, at most 64 a side.
 
     Args:

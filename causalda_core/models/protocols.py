@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from causalda_core.models.images.model import ImageModel
     from causalda_core.models.schema import Schema
     from causalda_core.models.tabular.model import TabularModel
+    from causalda_core.models.targets.fork import Fork
+    from causalda_core.models.targets.stated_prior import StatedPrior
     from causalda_core.progress import Progress
 
 
@@ -94,8 +96,18 @@ class DomainGenerator(Predictor, Protocol):
     theta_modules_: dict[str, tuple[str, ...]]
     reliance_: "pd.Series"
     label_shares_: "np.ndarray"
+    target_prior_: dict[Any, "StatedPrior"]
+    forks_: dict[Any, "Fork"]
 
-    def adapt(self, X: Any, y: Any = None, *, domain: Any, progress: "Progress | None" = None) -> Self: ...
+    def adapt(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        domain: Any,
+        target_prior: Mapping[Any, Any] | None = None,
+        progress: "Progress | None" = None,
+    ) -> Self: ...
 
     def sample(
         self,

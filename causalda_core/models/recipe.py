@@ -25,29 +25,27 @@ class Recipe:
     """Stands in for the estimator's default, and is scaled as the caller scales that. None takes it as it is."""
     learning_rate: float | None = None
     """Likewise."""
-    length: int = 1
+    length: float = 1.0
     """Multiplies the planned number of steps."""
 
     # The targets
 
-    estimates_shift: bool = True
-    """Estimate how each target differs, its label prior above all. The paper takes the prior to be the sources'."""
+    weighs_readings: bool = True
+    """Weigh changed instruments against other cases, and hedge between them. The paper takes the first for granted, and
+    predicts from generated rows alone."""
+    estimates_prior: bool = True
+    """Estimate a target's label prior where the evidence is clear. Otherwise it is taken to be the sources'."""
+    leaves_sources_out: bool = True
+    """Count as evidence whether aligning pays when a source plays the target."""
     em_rounds: int = 2
     """Rounds of EM on a target's own rows. Each rests on guessed labels, so more would confirm their mistakes."""
-    em_rows: int = 4000
-    """The generated rows behind each round's guesses, which need not be as good as the final predictor."""
 
     # The predictors
 
-    synthetic_rows: int = 8000
-    """The generated rows that each domain's predictor learns from: enough that drawing them adds little noise."""
-    network_steps: int = 400
-    """The training steps of that predictor's small network."""
-    trees: int = 30
-    """Its extra trees. They are stored in the model file, once for each domain."""
-    real_row_ensembles: bool = True
-    """Also predict a target from real rows: the sources' as they would be there, and its own labelled ones. Those keep
-    structure that the generator misses. The paper predicts from generated rows alone."""
+    synthetic_rows: int = 5000
+    """The generated rows that a target's predictor learns from: enough that drawing them adds little noise."""
+    trees: int = 100
+    """The extra trees of the source-only ensemble. The other learners have a fixed part of this number."""
 
     # A domain that `adapt` adds
 
@@ -65,16 +63,15 @@ class Recipe:
             optimiser="rmsprop",
             batch_size=128,
             learning_rate=0.002,
-            length=3,
-            estimates_shift=False,
+            length=4.5,
+            weighs_readings=False,
             em_rounds=0,
-            real_row_ensembles=False,
         )
 
     @classmethod
     def quick(cls) -> Self:
         """The default stages with small predictors, for examples, and for tests of what is done with a fit."""
-        return cls(em_rows=1000, synthetic_rows=2000, network_steps=60, trees=8, stand_in_rows=1000, adapt_steps=60)
+        return cls(synthetic_rows=2000, trees=30, stand_in_rows=1000, adapt_steps=60)
 
 
 RECIPES = {"default": Recipe(), "paper": Recipe.paper(), "quick": Recipe.quick()}

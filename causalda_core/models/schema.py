@@ -15,6 +15,8 @@ from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.targets.fork import Fork
+from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.names import column_name
 
 
@@ -46,6 +48,10 @@ class Schema:
     steps: int | None = None
     label_range: Range = field(default_factory=Range)
     seen: SeenRanges = field(default_factory=SeenRanges.unlimited)
+    stated: dict[int, StatedPrior] = field(default_factory=dict)
+    """What the user said of the label in a target, by the domain's index."""
+    forks: dict[int, Fork] = field(default_factory=dict)
+    """By the target's index."""
 
     @classmethod
     def of(cls, data: Dataset, named: bool, domain: Any) -> "Schema":

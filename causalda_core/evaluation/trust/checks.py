@@ -83,7 +83,7 @@ def check_trust(
     refits = Refits(model, frame[schema.encoder.names[:-1]], labels, index, seeds, leave_out, seed, progress)
     other_models, left_out = refits.other_seeds(), refits.left_out()
     sources_check = rules.check_sources(
-        left_out, model.tabular_.adapting_log_odds, schema.is_target.count(False), leave_out
+        left_out, model.tabular_.aligning_log_odds, schema.is_target.count(False), leave_out
     )
     unmarked_changes = model.unmarked_changes_ if isinstance(model, CausalGenerator) else ()
     verdicts = {}
@@ -101,7 +101,7 @@ def check_trust(
         outside = _distance_outside(model, target)
         checks = [
             rules.check_rows(match, references),
-            rules.check_columns(misfits),
+            rules.check_columns(misfits, rules.can_imitate(references) or bool(unmarked_changes)),
             rules.check_range(outside),
             rules.check_seeds(agreement, seeds),
             sources_check,
@@ -112,8 +112,9 @@ def check_trust(
             shares = model.label_shares_[model.domains_.index(name)]
             if one_class := rules.check_classes(predicted, dict(zip(classes, shares / shares.sum(), strict=True))):
                 checks.append(one_class)
-        verdict, summary = rules.sum_up(checks, left_out, changed, len(rows))
-        figures = (match.separability, match.distances, misfits, outside, agreement, left_out, changed)
+        fork = model.forks_.get(name)
+        verdict, summary = rules.sum_up(checks, fork, left_out, len(rows))
+        figures = (match.separability, match.distances, misfits, outside, agreement, left_out, changed, fork)
         verdicts[name] = Trust(str(name), verdict, summary, checks, *figures)
     return verdicts
 

@@ -1,5 +1,6 @@
 """The checks that train the model again: with other seeds, and with each source in a target's place."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import clone
 
 from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_against
 from causalda_core.models.protocols import CausalGenerator, TableGenerator
+from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.progress import Progress, Step, Stopped, goes_on
 
 _MOST_LEFT_OUT = 4
@@ -41,14 +43,15 @@ class Refits:
 
     def other_seeds(self) -> list[TableGenerator]:
         everything = np.full(len(self.y), True)
-        return [self._fit(everything, self.y, "Training with another seed", number) for number in range(self.seeds)]
+        stage, stated = "Training with another seed", self.model.schema_.stated
+        return [self._fit(everything, self.y, stage, number, stated) for number in range(self.seeds)]
 
     def left_out(self) -> dict[str, TargetScore]:
         """Hide each source's labels in turn, fit again without the real targets, and score on the hidden labels."""
         schema, scores = self.model.schema_, {}
         rows = ~np.array(schema.is_target)[self.domain]
         for source in self.sources:
-            model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0)
+            model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0, {})
             scored = (self.domain == source) & self.y.notna().to_numpy()
             guesses = {
                 ADAPTED: model.predict(self.X[scored], source, unreadable="guess"),
@@ -57,7 +60,9 @@ class Refits:
             scores[str(schema.domains[source])] = score_against(self.y[scored], guesses, bool(schema.label.size))
         return scores
 
-    def _fit(self, rows: np.ndarray, y: pd.Series, stage: str, number: int) -> TableGenerator:
+    def _fit(
+        self, rows: np.ndarray, y: pd.Series, stage: str, number: int, stated: Mapping[int, StatedPrior]
+    ) -> TableGenerator:
         model = clone(self.model).set_params(task=self.model.task_, random_state=(self.seed + 7919 * (number + 1)))
         if isinstance(self.model, CausalGenerator):
             model.set_params(graph=self.model.graph_)
@@ -69,6 +74,7 @@ class Refits:
                 raise Stopped
             return True
 
-        model.fit(self.X[rows], y[rows], self.domain[rows], progress=report)
+        here = {index: prior for index, prior in stated.items() if index in self.domain[rows]}
+        model.fit(self.X[rows], y[rows], self.domain[rows], target_prior=here, progress=report)
         self._done += 1
         return model

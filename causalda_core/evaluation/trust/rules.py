@@ -11,7 +11,7 @@ from causalda_core.evaluation.trust.lost_columns import LostColumns
 from causalda_core.evaluation.trust.refits import ADAPTED
 from causalda_core.evaluation.trust.two_sample_check import TwoSampleCheck
 from causalda_core.evaluation.trust.verdicts import Check
-from causalda_core.models.tabular.prediction.blending import ADAPTING_LOST
+from causalda_core.models.targets.fork import BECAUSE, Fork
 from causalda_core.names import spelling
 
 _ROWS = "Do generated rows look like the real ones?"
@@ -33,14 +33,21 @@ _DOUBTS_OF_ANY_PREDICTION = {
     _CLASSES: "the model nearly always gives one class",
 }
 
+_AGAINST, _UNDECIDED = ("sources against", "fits as is"), ("cannot tell", "not weighed")
+"""The reasons of a `Fork` that speak against adapting, and those that leave it open."""
+
 _EXTRA_SEPARABILITY = 0.04
 """A target's separability may exceed the sources' by this much, beyond chance."""
-_PLAINLY_SEPARABLE = 0.85
+_IMITATED = 0.7
+"""The generator imitates the sources if their separability is below this."""
+_POOR_IMITATION = "Even the sources' generated rows are no stand-in for real ones, so this says little of the target."
 _EXTRA_DISTANCE = 0.05
 """A column's distance in the target may exceed its least distance in a source by this much."""
 _AGREEMENT = 0.88
 _HARM_TO_SHARE, _HARM_TO_ERROR = 0.02, 0.05
 """The least harm that counts: a fall in accuracy, or a relative rise in the error."""
+_ALIGNING_LOST = -1.5
+"""Below these log odds, aligning did harm when the sources were left out."""
 _COSTLY = 0.2
 """Lost columns fail their check if they cost the predictors this share of their lead over guessing."""
 
@@ -55,22 +62,34 @@ def misfit_columns(target: TwoSampleCheck, sources: list[TwoSampleCheck]) -> lis
     return sorted((name for name in target.distances if excess(name) > 0), key=excess, reverse=True)
 
 
-def check_rows(target: TwoSampleCheck, sources: list[TwoSampleCheck]) -> Check:
+def can_imitate(sources: list[TwoSampleCheck]) -> bool:
+    """Whether the sources' generated rows are good enough for a misfit in a target to say anything about it."""
+    return _usual_separability(sources) < _IMITATED
+
+
+def _usual_separability(sources: list[TwoSampleCheck]) -> float:
     separabilities = [max(source.separability, 0.5) for source in sources]
-    usual = float(np.average(separabilities, weights=[source.rows for source in sources]))
-    limit = min(usual + _EXTRA_SEPARABILITY + 0.7 / target.rows**0.5, _PLAINLY_SEPARABLE)
+    return float(np.average(separabilities, weights=[source.rows for source in sources]))
+
+
+def check_rows(target: TwoSampleCheck, sources: list[TwoSampleCheck]) -> Check:
+    usual = _usual_separability(sources)
     finding = (
         f"Shown a real and a generated row, a classifier picks the real one {target.separability:.0%} of the time. "
         f"In the sources that is {usual:.0%}, and chance is 50%."
     )
-    if target.separability > _PLAINLY_SEPARABLE:
-        finding += f" Above {_PLAINLY_SEPARABLE:.0%} the rows differ plainly, however it is in the sources."
+    if not can_imitate(sources):
+        return Check(_ROWS, "noted", f"{finding} {_POOR_IMITATION}")
+    limit = usual + _EXTRA_SEPARABILITY + 0.7 / target.rows**0.5
     return Check(_ROWS, "failed" if target.separability > limit else "passed", finding)
 
 
-def check_columns(misfits: list[str]) -> Check:
+def check_columns(misfits: list[str], is_telling: bool) -> Check:
+    """``is_telling`` says whether a misfit counts against the predictions."""
     if misfits:
-        return Check(_COLUMNS, "failed", f"Generated and real values differ in {quoted(misfits)}.")
+        return Check(
+            _COLUMNS, "failed" if is_telling else "noted", f"Generated and real values differ in {quoted(misfits)}."
+        )
     return Check(_COLUMNS, "passed", "No column differs by clearly more than it does in the sources.")
 
 
@@ -105,7 +124,7 @@ def check_sources(left_out: dict[str, TargetScore], log_odds: float, sources: in
         return Check(_SOURCES, "failed", f"It did harm in {quoted(harmed)}.")
     outcomes = [score.outcome for score in left_out.values()]
     helped, hurt = outcomes.count("better"), outcomes.count("worse")
-    if log_odds < ADAPTING_LOST:
+    if log_odds < _ALIGNING_LOST:
         though = f", though after full training it helped in {helped} of {len(left_out)}" if helped else ""
         return Check(_SOURCES, "failed", f"A quick trial during training says that it does not{though}.")
     if not left_out and asked:
@@ -143,26 +162,43 @@ def check_classes(predicted: np.ndarray, prior: dict[object, float]) -> Check | 
     return Check(_CLASSES, "failed" if 1 - share <= expected / 2 else "noted", finding)
 
 
-def sum_up(checks: list[Check], left_out: dict[str, TargetScore], changed: float | None, rows: int) -> tuple[str, str]:
-    """The verdict and its sentence, for a target of ``rows`` rows. The other arguments are as in `Trust`."""
-    states = {check.question: check.state for check in checks}
-    failed = {question for question, state in states.items() if state == "failed"}
-    doubts = [words for question, words in _DOUBTS_OF_ADAPTING.items() if question in failed]
+def sum_up(checks: list[Check], fork: Fork | None, left_out: dict[str, TargetScore], rows: int) -> tuple[str, str]:
+    """The verdict and its sentence, for a target of ``rows`` rows. The other arguments are as in `Trust`.
+
+    No verdict advises another prediction than the default, which has already weighed the same evidence.
+    """
+    failed = {check.question for check in checks if check.state == "failed"}
     faults = [words for question, words in _DOUBTS_OF_ANY_PREDICTION.items() if question in failed]
-    gain = np.mean([_gain(score) for score in left_out.values()]) if left_out else 0.0
-    against = (_SOURCES in failed and gain < 0) or (_SEEDS in failed and len(doubts) > 1 and gain <= 0)
     if rows < SMALL_DOMAIN:
-        doubts.append(f"the target has only {counted(rows, 'row')}")
-    if against and changed:
-        advice = "The evidence is against adapting, so prefer the source-only prediction"
-        besides = f" Besides, {' and '.join(faults)}." if faults else ""
-        return "against", f"{advice}: {' and '.join(doubts[:2])}.{besides}"
+        faults.append(f"the target has only {counted(rows, 'row')}")
+    doubts = [words for question, words in _DOUBTS_OF_ADAPTING.items() if question in failed]
+    if fork is not None and fork.reliance == 0 and not left_out:  # the fit's own trial is why it does not adapt
+        doubts = [words for words in doubts if words != _DOUBTS_OF_ADAPTING[_SOURCES]]
+    if fork is not None and not faults and not fork.told and fork.disagrees:
+        if fork.reason in _AGAINST:
+            return "against", f"The evidence is against adapting, since {BECAUSE[fork.reason]}. {_left_alone(fork)}"
+        if fork.reason in _UNDECIDED:
+            return "cannot tell", f"The rows cannot tell how the target differs. {fork.readings} {fork.settlement}"
     if reasons := faults + doubts:
         advice = "Treat these predictions with care, and check some against true labels"
         return "doubtful", f"{advice}: {' and '.join(reasons[:2])}."
-    checked = "quick checks" if "not run" in states.values() else "checks"
-    though = ", though no labelled domain shows a change this large" if states[_RANGE] == "noted" and changed else ""
-    return "sound", f"The {checked} find nothing against these predictions{though}."
+    checked = "quick checks" if any(check.state == "not run" for check in checks) else "checks"
+    return "sound", f"The {checked} find nothing against these predictions{_support(fork)}."
+
+
+def _left_alone(fork: Fork) -> str:
+    return f"So the predictions {'leave' if fork.reliance == 0 else 'mostly leave'} the columns as they are."
+
+
+def _support(fork: Fork | None) -> str:
+    """The end of a sound verdict's sentence, on what the predictions rest on."""
+    if fork is None:
+        return ""
+    if fork.told:
+        return ", which rest on what you stated of the label"
+    if fork.reason in (*_AGAINST, *_UNDECIDED):
+        return ", and both readings of the shift give nearly the same answer"
+    return f", and {BECAUSE[fork.reason]}"
 
 
 def _gain(score: TargetScore) -> float:

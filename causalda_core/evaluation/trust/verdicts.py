@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causalda_core.evaluation.scores import TargetScore
+from causalda_core.models.targets.fork import Fork
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class Trust:
 
     Attributes:
         domain: The target's name.
-        verdict: "sound", "doubtful", or "against" where the source-only prediction is the safer one.
+        verdict: "sound" if the evidence supports the predictions. "cannot tell" if the readings of the shift disagree
+            and the rows cannot choose, so that the predictions hedge. "against" if the evidence is against adapting,
+            so that they leave the columns alone. "doubtful" if a check found a fault.
         summary: The same in one sentence.
         checks: Each question, with its state and finding.
         separability: How well real rows can be told from generated ones: 0.5 if not at all, up to 1.
@@ -37,6 +40,7 @@ class Trust:
         agreement: The share of rows on which other seeds agree with the model. None if they were not trained.
         left_out: For each source that was treated as the target, the adapted and the source-only score.
         changed: The share of rows whose prediction adapting changes.
+        fork: The label under each reading of the shift. Models and checks of earlier releases have none.
     """
 
     domain: str
@@ -50,6 +54,7 @@ class Trust:
     agreement: float | None
     left_out: dict[str, TargetScore]
     changed: float | None
+    fork: Fork | None = None
 
     @property
     def warns(self) -> bool:
@@ -64,4 +69,5 @@ class Trust:
         """Read what any release stored. A left-out score of format 1 lacks fields, and gets their defaults."""
         checks = [Check(**check) for check in stored["checks"]]
         left_out = {name: TargetScore(**score) for name, score in stored["left_out"].items()}
-        return replace(cls(**stored), checks=checks, left_out=left_out)
+        fork = Fork.from_dict(stored["fork"]) if stored.get("fork") else None  # from format 3
+        return replace(cls(**stored), checks=checks, left_out=left_out, fork=fork)

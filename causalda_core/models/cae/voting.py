@@ -54,7 +54,7 @@ class Voters:
         weight, bias = (_logistic if classes else _ridge)(rows.astype(float), labels)
         tried = "sqrt" if classes else min(max(rows.shape[1] // 2, 1), _MOST_COLUMNS_IN_A_SPLIT)
         shape = {"n_estimators": _TREES, "min_samples_leaf": _ROWS_IN_A_LEAF, "max_features": tried}
-        forest = trees.fit(torch.from_numpy(rows), torch.tensor(labels), classes, rng, None, **shape)
+        forest = trees.fit(torch.from_numpy(rows), torch.tensor(labels), classes, rng, **shape)
         linear = {"weight": torch.tensor(weight[order]), "bias": torch.tensor(bias[order])}
         return cls(forest | {"value": forest["value"][:, order]} | linear)
 

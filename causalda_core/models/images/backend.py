@@ -15,7 +15,7 @@ from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.io.images.pixels import as_pixels, size_text
 from causalda_core.models import new_domain
-from causalda_core.models.backend import FitRequest
+from causalda_core.models.backend import AdaptRequest, FitRequest
 from causalda_core.models.images import adapt
 from causalda_core.models.images.fit import ImageFit
 from causalda_core.models.images.generator import CodeGenerator
@@ -24,7 +24,6 @@ from causalda_core.models.images.real_images import UNLABELLED, RealImages
 from causalda_core.models.images.recipe import IMAGE_RECIPES
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
-from causalda_core.progress import Progress
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
 
@@ -44,6 +43,8 @@ class ImageBackend:
         settings = request.settings
         if request.checkpoint is not None or settings.device not in ("auto", "cpu"):
             raise InputError("Images train on the CPU, and keep no checkpoint. Leave checkpoint and device out.")
+        if request.target_prior:
+            _refuse("target_prior")
         data = prepare_images(request.X, request.y, request.domain, request.task)
         schema = Schema.of(data.table, False, request.domain)
         schema.image_shape = tuple(np.shape(request.X[0]))
@@ -108,18 +109,18 @@ class ImageBackend:
         shape = self.schema.image_shape or ()
         return images.reshape(request.rows, *shape), self.schema.label.decode(labels.double().numpy())
 
-    def with_domain(
-        self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
-    ) -> Self:
+    def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
+        if request.target_prior:
+            _refuse("target_prior")
         if not isinstance(self.model.generator, CodeGenerator):
             raise InputError("On images, the paper's preset cannot add a domain. Train again with these included.")
-        pixels = self._pixels(X)
-        labels = new_domain.encoded_labels(self.schema, pd.DataFrame(index=range(len(pixels))), y)
-        new_domain.require_rows(name, len(pixels))
+        pixels = self._pixels(request.X)
+        labels = new_domain.encoded_labels(self.schema, pd.DataFrame(index=range(len(pixels))), request.y)
+        new_domain.require_rows(request.name, len(pixels))
         codes = torch.from_numpy(np.nan_to_num(labels, nan=UNLABELLED)).long()
         with one_thread(), one_blas_thread():
-            model = adapt.with_domain(self.model, pixels, codes, torch.Generator().manual_seed(seed))
-        return type(self)(new_domain.schema_with(self.schema, name, labels, []), model)
+            model = adapt.with_domain(self.model, pixels, codes, torch.Generator().manual_seed(request.seed))
+        return type(self)(new_domain.schema_with(self.schema, request.name, labels, []), model)
 
     def _pixels(self, X: Any) -> np.ndarray:
         """Convert new images to bytes. Refuses any whose size or channels differ from the fit's."""

@@ -6,7 +6,7 @@ The presets are values of it. The estimator's ``steps``, ``batch_size`` and ``le
 from dataclasses import dataclass, replace
 from typing import Self
 
-from causalda_core.settings import TYPICAL_STEPS, TrainingSettings
+from causalda_core.settings import IMAGE_STEPS, TrainingSettings
 
 _TYPICAL_IMAGES = 5000
 """The number of images for which the stages have the lengths given below."""
@@ -71,7 +71,7 @@ class ImageRecipe:
         More images repay longer training, so its length grows with their square root, within limits.
         """
         for_images = min(max((images / _TYPICAL_IMAGES) ** 0.5, _SHORTEST), _LONGEST)
-        length = (settings.steps or TYPICAL_STEPS) / TYPICAL_STEPS * for_images
+        length = (settings.steps or IMAGE_STEPS) / IMAGE_STEPS * for_images
         pace = settings.learning_rate / TrainingSettings.learning_rate
 
         def longer(batches: int) -> int:

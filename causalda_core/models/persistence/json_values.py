@@ -12,6 +12,7 @@ from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.recipe import Recipe
+from causalda_core.models.targets.fork import Fork
 from causalda_core.names import plain
 
 
@@ -32,8 +33,12 @@ def _pack(value: Any) -> Any:
             return [_pack(item) for item in value]
         case tuple():
             return {"tuple": [_pack(item) for item in value]}
+        case dict():
+            return {"items": [[_pack(key), _pack(item)] for key, item in value.items()]}
+        case Fork():
+            return {"fork": asdict(value)}
         case CausalGraph():
-            return {"graph": replace(value, evidence=None).to_dict()}  # evidence grows with the square of the nodes
+            return {"graph": replace(value, evidence=value.evidence and value.evidence.on_modules()).to_dict()}
         case Encoder():
             return {"encoder": value.to_list()}
         case Range():
@@ -55,6 +60,10 @@ def _unpack(value: Any) -> Any:
             return [_unpack(item) for item in value]
         case {"tuple": items}:
             return tuple(_unpack(items))
+        case {"items": items}:
+            return {_unpack(key): _unpack(item) for key, item in items}
+        case {"fork": parts}:
+            return Fork.from_dict(parts)
         case {"graph": document}:
             return CausalGraph.from_dict(document)
         case {"encoder": columns}:

@@ -5,18 +5,18 @@ only the new domain's θ is trained, so that every earlier domain stays as it wa
 """
 
 import copy
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
+from causalda_core.data.encoding import Encoder
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import FitResult
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank, count_generated_labels
 from causalda_core.models.tabular.generator.training import train_new_theta
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.prediction.domain_predictor import fit_domain_predictor
-from causalda_core.models.tabular.prediction.source_only import cross_validate_sources
+from causalda_core.models.tabular.prediction.source_learners import SourceRows, with_stand_ins
+from causalda_core.models.tabular.prediction.target_predictor import TargetStage
 from causalda_core.models.tabular.rows import Rows, TrainingRows
 from causalda_core.models.tabular.shift.estimation import estimate_shifts
 
@@ -25,7 +25,7 @@ _FEWEST_STAND_INS = 100
 
 
 @torch.no_grad()
-def adapt(fitted: TabularModel, values: Tensor, context: FitContext) -> FitResult:
+def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitContext) -> FitResult:
     """Fit a copy of the model to a new domain's encoded rows, which have the label last and NaN where it is unknown."""
     model, domain = copy.deepcopy(fitted), len(fitted.theta)
     stand_ins, bank = _stand_ins(model, context)
@@ -36,13 +36,15 @@ def adapt(fitted: TabularModel, values: Tensor, context: FitContext) -> FitResul
     model.generator.add_domain()
     model.prior.add_domain(values[:, -1])
 
-    shifts = estimate_shifts(model.prior, model.generator.structure.sizes, rows, context.recipe)
-    validation = cross_validate_sources(model, rows, context)
+    shifts = estimate_shifts(model.prior, encoder, rows, context)
+    sources = with_stand_ins(model, SourceRows.of(model, rows), context)
     training = train_new_theta(model, rows, context)
-    count_generated_labels(model, rows, bank)
-    predictor = fit_domain_predictor(model, domain, rows, bank, shifts, validation, model.adapting_log_odds, context)
-    model.predictors += (predictor if model.source_only else replace(predictor, reliance=1.0),)
-    return FitResult(model, rows, shifts, training, bank)
+    count_generated_labels(model, rows, bank, context)
+    target = TargetStage(model, domain, rows, sources, bank, shifts, context).fit()
+    context.reporter.predictors_at(1, 1)
+    model.predictors += (target.predictor,)
+    model.reliance += (target.reliance,)
+    return FitResult(model, shifts, training, {domain: target})
 
 
 def _stand_ins(model: TabularModel, context: FitContext) -> tuple[Rows, NoiseBank]:

@@ -21,7 +21,7 @@ from causalda_core.data.value_ranges import Range
 from causalda_core.errors import InputError
 from causalda_core.io.numeric import as_table_of_floats
 from causalda_core.models import new_domain
-from causalda_core.models.backend import FitRequest
+from causalda_core.models.backend import AdaptRequest, FitRequest
 from causalda_core.models.persistence import json_values
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.sampling import SampleRequest
@@ -29,13 +29,13 @@ from causalda_core.models.schema import Schema
 from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.fit import Plan, fit
-from causalda_core.models.tabular.invariance_check import unmarked_changes
+from causalda_core.models.tabular.fit import fit
 from causalda_core.models.tabular.model import TabularModel
+from causalda_core.models.tabular.plan import Plan
 from causalda_core.models.tabular.reporter import Reporter
 from causalda_core.models.tabular.rows import as_tensor
 from causalda_core.models.tabular.sampling import sample_rows
-from causalda_core.progress import Progress
+from causalda_core.models.targets.stated_prior import checked_priors
 from causalda_core.settings import TrainingSettings
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
@@ -64,31 +64,36 @@ class TabularBackend:
             for column, values in zip(data.encoder.columns[:-1], data.values.T, strict=False)
         ]
         schema.label_range = Range.of_label(schema.label, data.values[:, -1])
-        reporter = Reporter(request.progress, request.settings.steps, len(data.domains) * recipe.network_steps)
-        context = FitContext(recipe, request.settings, torch.Generator().manual_seed(request.seed), reporter)
+        targets = [schema.domains[index] for index in schema.given_order if schema.is_target[index]]
+        priors = checked_priors(request.target_prior, targets, schema.label)
+        schema.stated = {schema.index_of(name): prior for name, prior in priors.items()}
+        reporter, rng = Reporter(request.progress, request.settings.steps), torch.Generator().manual_seed(request.seed)
+        context = FitContext(recipe, request.settings, rng, reporter, schema.stated)
         with one_thread(), one_blas_thread():
-            plan = planner(data, schema, context)
-            result = fit(plan, context, request.checkpoint)
-            unmarked = unmarked_changes(result, context)
+            plan, result = fit(planner(data, schema, context), context, request.checkpoint)
         schema.encoder, schema.graph = plan.data.encoder, plan.graph
         schema.stopped, schema.steps = reporter.stopped, result.training.steps
-        schema.unmarked_changes = [schema.encoder.names[column] for column in unmarked]
+        schema.unmarked_changes = [schema.encoder.names[column] for column in result.unmarked]
+        schema.forks = {target: notes.fork_of(target, result, schema.label) for target in result.targets}
         schema.notes = list(dict.fromkeys([*schema.notes, *plan.notes, *notes.on_fit(result, schema)]))
         return cls(schema, result.model, recipe)
 
-    def with_domain(
-        self, X: Any, y: Any, name: Any, seed: int, progress: Progress | None, preparation: Preparation
-    ) -> Self:
-        frame, values, seen, cleaning_notes = self._encoded_new_domain(self.row_reader(preparation).prepared(X), y)
+    def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
+        rows, name, index = self.row_reader(preparation).prepared(request.X), request.name, len(self.schema.domains)
+        priors = checked_priors(request.target_prior, [name], self.schema.label)
+        frame, values, seen, cleaning_notes = self._encoded_new_domain(rows, request.y)
         new_domain.require_rows(name, int(np.isfinite(values[:, :-1]).any(axis=1).sum()))
-        recipe = self.recipe
+        recipe, stated = self.recipe, {index: priors[name]} if priors else {}
         settings = TrainingSettings(steps=recipe.adapt_steps, learning_rate=recipe.adapt_learning_rate, device="cpu")
-        reporter = Reporter(progress, settings.steps, recipe.network_steps)
-        context = FitContext(recipe, settings, torch.Generator().manual_seed(seed), reporter)
+        reporter, rng = Reporter(request.progress, settings.steps), torch.Generator().manual_seed(request.seed)
+        context = FitContext(recipe, settings, rng, reporter, stated)
+        ordered = as_tensor(values[np.lexsort(values.T)])  # so that the order of the rows has no say
         with one_thread(), one_blas_thread():
-            result = adapt(self.model, as_tensor(values[np.lexsort(values.T)]), context)  # sorted, so no order matters
+            result = adapt(self.model, ordered, self.schema.encoder, context)
 
         schema = new_domain.schema_with(self.schema, name, values[:, -1], cleaning_notes)
+        schema.stated = schema.stated | stated
+        schema.forks = schema.forks | {index: notes.fork_of(index, result, schema.label)}
         schema.notes += notes.on_targets(result, schema)
         ranges = zip(schema.features, schema.ranges, strict=False)
         schema.ranges = [known.taking_in(frame[column]) if column in frame else known for column, known in ranges]
@@ -114,7 +119,7 @@ class TabularBackend:
 
     @property
     def reliance(self) -> np.ndarray:
-        return np.array([predictor.reliance for predictor in self.model.predictors], dtype=float)
+        return np.array(self.model.reliance, dtype=float)
 
     def coordinates(self) -> dict[str, tuple[str, ...]]:
         names: dict[str, tuple[str, ...]] = {}

@@ -1,11 +1,13 @@
 """What every stage of a fit is given."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import torch
 
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.tabular.reporter import Reporter
+from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.settings import TrainingSettings
 
 
@@ -17,3 +19,5 @@ class FitContext:
     settings: TrainingSettings
     rng: torch.Generator
     reporter: Reporter
+    stated: Mapping[int, StatedPrior] = field(default_factory=dict)
+    """What the user knows of the label in each target, by the domain's index."""

@@ -1,72 +1,85 @@
 """A fit on a table, as a list of stages. `adapt` runs the same stages for one more domain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
-from causalda_core.data.dataset import Dataset
 from causalda_core.files import PathLike
-from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.discovered_graph import revised
 from causalda_core.models.tabular.generator.initialisation import initial_generator, predictor_inputs
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank, count_generated_labels, recover_noise
-from causalda_core.models.tabular.generator.structure import Structure
 from causalda_core.models.tabular.generator.training import TrainingRecord, train_generator
+from causalda_core.models.tabular.invariance_check import constant_columns, unmarked_changes
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.prediction.domain_predictor import fit_domain_predictor
-from causalda_core.models.tabular.prediction.source_only import cross_validate_sources, fit_source_only
+from causalda_core.models.tabular.plan import Plan
+from causalda_core.models.tabular.prediction.parts import Part
+from causalda_core.models.tabular.prediction.source_learners import SourceRows, fit_source_learners, source_predictors
+from causalda_core.models.tabular.prediction.synthetic_training import SyntheticTraining
+from causalda_core.models.tabular.prediction.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.rows import Rows, TrainingRows, as_tensor, level_spacing
 from causalda_core.models.tabular.shift.estimation import Shifts, estimate_shifts
 from causalda_core.models.tabular.shift.prior import LabelPrior
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What to fit: GDAN's or C-GDAN's choice for a data set.
-
-    Attributes:
-        data: The rows, with only the columns to generate.
-        structure: The generator's wiring.
-        inputs: The columns that the predictors may read.
-        graph: The causal graph that the wiring follows, if any.
-        notes: Sentences on that choice.
-    """
-
-    data: Dataset
-    structure: Structure
-    inputs: list[str]
-    graph: CausalGraph | None = None
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class FitResult:
-    """The model, and what the stages found on the way, for the notes and the checks."""
+    """The model, and what the stages found on the way. ``unmarked`` are the constant columns that did change."""
 
     model: TabularModel
-    rows: TrainingRows
     shifts: Shifts
     training: TrainingRecord
-    bank: NoiseBank
+    targets: dict[int, TargetPredictor]
+    unmarked: list[int] = field(default_factory=list)
 
 
 @torch.no_grad()
-def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> FitResult:
+def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> tuple[Plan, FitResult]:
+    """Returns the plan as it was carried out, too."""
     data, spacing = plan.data, level_spacing(plan.data.encoder)
     exact = Rows(as_tensor(data.values), torch.tensor(data.domain))
     rows = TrainingRows.of(exact, data.is_target.nonzero()[0].tolist(), spacing, context.rng)
-    generator = initial_generator(plan.structure, data.encoder, rows, context)
     prior = LabelPrior.of(exact.values[:, -1], exact.domain)
-    model = TabularModel(generator, prior, predictor_inputs(data, plan.inputs), spacing)
+    prior.is_root = plan.structure.label_is_root
 
-    shifts = estimate_shifts(prior, plan.structure.sizes, rows, context.recipe)
-    validation = cross_validate_sources(model, rows, context)
-    training = train_generator(model, rows, validation.skill, context, checkpoint)
+    shifts = estimate_shifts(prior, data.encoder, rows, context)
+    plan = revised(plan, prior, rows, context)
+    generator = initial_generator(plan.structure, data.encoder, rows, context)
+    model = TabularModel(generator, prior, predictor_inputs(data, plan.inputs), spacing)
+    model.marked = plan.is_marked_by_user
+    sources = SourceRows.of(model, rows)
+    skill = fit_source_learners(model, sources, shifts, context)
+    training = train_generator(model, rows, skill, context, checkpoint)
     bank = recover_noise(model, rows, context)
-    count_generated_labels(model, rows, bank)
-    model.source_only, model.adapting_log_odds = fit_source_only(model, rows, shifts, validation, context)
-    model.predictors = tuple(
-        fit_domain_predictor(model, domain, rows, bank, shifts, validation, model.adapting_log_odds, context)
-        for domain in range(len(data.domains))
-    )
-    return FitResult(model, rows, shifts, training, bank)
+    count_generated_labels(model, rows, bank, context)
+    targets = _fit_predictors(model, rows, sources, bank, shifts, context)
+    unmarked = unmarked_changes(_held_constant(plan), model, rows, bank, context)
+    return plan, FitResult(model, shifts, training, targets, unmarked)
+
+
+def _fit_predictors(
+    model: TabularModel, rows: TrainingRows, sources: SourceRows, bank: NoiseBank, shifts: Shifts, context: FitContext
+) -> dict[int, TargetPredictor]:
+    """Give each domain its predictor. In the paper's method, even a source's learns from generated rows."""
+    domains, targets, predictors = range(len(model.theta)), {}, list[Part]()
+    of_sources = source_predictors(model, sources, context) if context.recipe.weighs_readings else {}
+    for domain in domains:
+        context.reporter.predictors_at(domain, len(domains))
+        if domain in rows.targets:
+            targets[domain] = TargetStage(model, domain, rows, sources, bank, shifts, context).fit()
+            predictors.append(targets[domain].predictor)
+        elif domain in of_sources:
+            predictors.append(of_sources[domain])
+        else:
+            training = SyntheticTraining(model, bank, domain, rows.exact.of(domain), context)
+            predictors.append(training.fit_ensemble(len(domains)))
+    context.reporter.predictors_at(len(domains), len(domains))
+    model.predictors = tuple(predictors)
+    model.reliance = tuple(targets[domain].reliance if domain in targets else 1.0 for domain in domains)
+    return targets
+
+
+def _held_constant(plan: Plan) -> list[int]:
+    """The columns that are constant on the user's word. `revised` has already tested the others."""
+    evidence, names = plan.graph and plan.graph.evidence, plan.data.encoder.names
+    return [c for c in constant_columns(plan.structure) if not (evidence and evidence.found_constant(names[c]))]

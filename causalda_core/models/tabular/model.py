@@ -3,27 +3,29 @@
 from torch import Tensor
 
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
-from causalda_core.models.tabular.prediction.domain_predictor import DomainPredictor
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
+from causalda_core.models.tabular.prediction.parts import Part
 
 
 class TabularModel(GenerativeModel):
-    """The generative model, with the predictors that were trained from it.
+    """The generative model, with the predictors.
 
     Attributes:
         predictors: One for each domain.
+        reliance: For each domain, the weight of the adapted prediction in its predictor.
         source_only: The predictor that ignores the domains. The first releases stored none.
-        adapting_log_odds: The evidence from leaving each source out that adapting pays.
+        in_line: The ensemble that learned from the sources once they were aligned. Files before version 6 have none.
+        aligning_log_odds: The evidence from leaving each source out that aligning pays.
+        marked: Whether the user's own graph says which modules change.
     """
 
-    predictors: tuple[DomainPredictor, ...] = ()
-    source_only: Ensemble | None = None
-    adapting_log_odds: float = 0.0
+    predictors: tuple[Part, ...] = ()
+    reliance: tuple[float, ...] = ()
+    source_only: Part | None = None
+    in_line: Ensemble | None = None
+    aligning_log_odds: float = 0.0
+    marked: bool = False
 
     def answers(self, design: Tensor, domain: int) -> Tensor:
-        """A domain's prediction for a design matrix: its own predictor's, blended with the source-only one."""
-        predictor = self.predictors[domain]
-        adapted = predictor(design)
-        if self.source_only is None or predictor.reliance == 1:
-            return adapted
-        return self.source_only(design).lerp(adapted, predictor.reliance)
+        """A domain's prediction for a design matrix."""
+        return self.predictors[domain](design)

@@ -6,7 +6,7 @@ from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import TYPICAL_STEPS
 
 PREDICTORS = "Training the predictors"
-_PREDICTOR_STEPS_PER_REPORT = 4
+_PREDICTORS_SHARE = TYPICAL_STEPS // 5
 _DISCOVERY_SHARE = TYPICAL_STEPS // 2
 
 
@@ -16,15 +16,13 @@ class Reporter:
     The methods that return a boolean tell whether to go on. The total follows the stopping rule's best guess.
     """
 
-    def __init__(self, progress: Progress | None, generator_steps: int | None, predictor_steps: int) -> None:
+    def __init__(self, progress: Progress | None, generator_steps: int | None) -> None:
         self.progress, self.done, self.stopped = progress, 0, False
         self._before, self._steps = 0, generator_steps or TYPICAL_STEPS
-        self._after = predictor_steps // _PREDICTOR_STEPS_PER_REPORT
-        self._predictor_steps = 0
 
     @property
     def total(self) -> int:
-        return self._before + self._steps + self._after
+        return self._before + self._steps + _PREDICTORS_SHARE
 
     def discovery(self) -> Progress:
         """Put a discovery in front of training, and give its progress function."""
@@ -39,16 +37,12 @@ class Reporter:
     def generator_at(self, step: int, expected: int) -> None:
         self.done, self._steps = self._before + step, expected
 
-    def predictor(self, figures: Mapping[str, float]) -> bool:
-        """Count one training step of a predictor's network."""
-        self._predictor_steps += 1
-        if self._predictor_steps % _PREDICTOR_STEPS_PER_REPORT:
-            return not self.stopped
-        self.done += 1
-        return self.report(PREDICTORS, figures)
+    def predictors_at(self, done: int, count: int) -> None:
+        self.done = self._before + self._steps + _PREDICTORS_SHARE * done // count
+        self.waiting()
 
-    def waiting(self, figures: Mapping[str, float]) -> bool:
-        """For work of unknown length, which only needs to hear of a stop."""
+    def waiting(self) -> bool:
+        """For work of unknown length among the predictors, which only needs to hear of a stop."""
         return self.report(PREDICTORS, {})
 
     def report(self, stage: str, figures: Mapping[str, float]) -> bool:

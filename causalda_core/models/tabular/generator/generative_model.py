@@ -1,6 +1,6 @@
 """Everything that it takes to generate rows: the generator, its noise, and each domain's label prior."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -43,6 +43,18 @@ class GenerativeModel(nn.Module):
     def classes(self) -> int:
         """The number of classes, or 0 for a numeric label."""
         return self.generator.structure.sizes[-1]
+
+    @property
+    def movable(self) -> Tensor:
+        """Marks the columns of the design matrix that adapting may move: numbers that the graph lets change."""
+        structure = self.generator.structure
+        moved = structure.moved_by_theta()
+        return self.by_design_column([not structure.sizes[column] and column in moved for column in self.inputs])
+
+    def by_design_column(self, marks: Sequence[bool]) -> Tensor:
+        """A mark for each of ``inputs`` → one for each column of the design matrix."""
+        widths = torch.tensor([self.generator.structure.sizes[column] or 1 for column in self.inputs], dtype=torch.long)
+        return torch.tensor(marks, dtype=torch.bool).repeat_interleave(widths)
 
     @torch.no_grad()
     def generate(self, labels: Tensor, noise: Tensor, theta: Tensor, held: Mapping[int, float] | None = None) -> Tensor:

@@ -57,11 +57,11 @@ def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContex
     return NoiseBank(values[:, -1], noise, values.isnan())
 
 
-def count_generated_labels(model: GenerativeModel, rows: TrainingRows, bank: NoiseBank) -> None:
-    """If the label has causes, set each target's label prior to the shares among its generated rows."""
+def count_generated_labels(model: GenerativeModel, rows: TrainingRows, bank: NoiseBank, context: FitContext) -> None:
+    """If the label has causes, set each target's label prior to the shares among its generated rows, unless stated."""
     if model.prior.is_root:
         return
-    for target in rows.targets:
+    for target in set(rows.targets) - set(context.stated):
         labels = model.generate(bank.labels, bank.noise, model.theta[target])[:, -1]
         model.prior.assume(target, rows.unlabelled_share(target), model.prior.count(labels))
 

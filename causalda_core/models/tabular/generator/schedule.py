@@ -45,9 +45,9 @@ class Schedule:
     earlier: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, steps: int | None, length: int = 1) -> "Schedule":
+    def of(cls, steps: int | None, length: float = 1.0) -> "Schedule":
         """Exactly ``steps`` steps, or if that is None, the stopping rule at ``length`` times the typical length."""
-        planned = steps or TYPICAL_STEPS * length
+        planned = steps or round(TYPICAL_STEPS * length)
         return cls(planned, steps or round(_LONGEST * planned), steps is None)
 
     @property

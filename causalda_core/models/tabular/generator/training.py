@@ -119,10 +119,11 @@ def _scaled(settings: TrainingSettings, recipe: Recipe) -> TrainingSettings:
 
 
 def _checkpoint(path: PathLike, model: GenerativeModel, rows: TrainingRows, context: FitContext) -> Checkpoint:
-    """The checkpoint for these rows, this structure, these settings and this seed.
+    """The checkpoint for these rows, this structure, these settings, these stated priors and this seed.
 
     The settings name a preset. A recipe that is not that preset's is part of the identity too.
     """
     identity = (model.generator.structure, replace(context.settings, device="cpu"), context.rng.initial_seed())
     own_recipe = () if context.recipe == RECIPES[context.settings.preset] else (context.recipe,)
-    return Checkpoint(path, [rows.exact.values, rows.exact.domain], (*identity, *own_recipe))
+    stated = sorted(context.stated.items())
+    return Checkpoint(path, [rows.exact.values, rows.exact.domain], (*identity, *own_recipe, *stated))

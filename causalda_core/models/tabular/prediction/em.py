@@ -70,8 +70,6 @@ class EMStep:
     """The columns of the design matrix that move."""
     moves: Tensor
     """(groups, columns that move, quantiles)"""
-    is_clear: bool
-    """Whether any move is far beyond chance."""
 
     @classmethod
     def of(
@@ -105,7 +103,7 @@ class EMStep:
         statistic = (rows * (real_quantiles - generated_quantiles).square().mean(2) / variance).sum(0)
         kept = (1 - (_CHANCE * (groups.count + 2) / statistic.clamp_min(1e-6)).square()).clamp_min(0)
         moves = _STEP * (real_quantiles - generated_quantiles) * (kept * rows / (rows + 3))[..., None]
-        return cls(groups, columns[kept > 0], moves[:, kept > 0].float(), bool((kept > 0.75).any()))
+        return cls(groups, columns[kept > 0], moves[:, kept > 0].float())
 
     def __call__(self, design: Tensor, labels: Tensor) -> Tensor:
         """Move each value by the amount for its label's group and for its rank within that group."""

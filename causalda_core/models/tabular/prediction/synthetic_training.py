@@ -5,20 +5,30 @@ first learn how to correct them.
 """
 
 import copy
+import math
 
 import torch
 from torch import Tensor
 
+from causalda_core.models.tabular import design_matrix
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
-from causalda_core.models.tabular.prediction.synthetic_predictor import SyntheticPredictor
+from causalda_core.models.tabular.prediction.ensemble import Ensemble
+from causalda_core.models.tabular.prediction.forest import Forest
 
 _MOST_REAL_ROWS = 5000
 _FEWEST_ROWS_FOR_EM = 50
+_EM_SHARE = 0.6
+"""A round's guesses need not be as good as the final predictor, so it generates only this share of the rows."""
 _LEAST_BLUR = 0.1
-_DROPOUT_VARIANTS = 32
+_INPUT_NOISE = 0.1
+_DROPOUT_VARIANTS = 8
+_MOST_COLUMNS_IN_A_SPLIT = 20
+_LEAVES_IN_ALL = 60_000
+"""The domains' predictors share this many leaves, so that a model file stays small however many there are."""
+_FEWEST_TREES, _FEWEST_LEAVES = 8, 50
 
 
 class SyntheticTraining:
@@ -30,51 +40,60 @@ class SyntheticTraining:
         self.real_design = model.design_matrix(real[:, model.inputs])
         self.em_steps: list[EMStep] = []
 
-    @property
-    def em_found_a_change(self) -> bool:
-        return any(step.is_clear for step in self.em_steps)
+    def fit_forest(self, sharing: int) -> Forest:
+        """Trees alone, which follow a generator's sharp detail. ``sharing`` counts the domains that get a predictor."""
+        trees, leaves = self._allowance(sharing)
+        return self._forest(*self._final_rows(), trees, most_leaves=leaves)
 
-    def fit_predictor(self, is_target: bool) -> SyntheticPredictor:
-        """Run EM for a target, while it finds something to move, and then fit the predictor."""
-        recipe, reporter = self.recipe, self.reporter
+    def fit_ensemble(self, sharing: int) -> Ensemble:
+        """A whole ensemble, for a domain that has no other adapted predictor."""
+        design, labels = self._final_rows()
+        # Where the real rows vary far more than the generated ones, a slope on the generated ones would explode.
+        spreads = design_matrix.spread(design), design_matrix.spread(self.real_design)
+        design = design + _INPUT_NOISE * torch.maximum(*spreads) * torch.randn(design.shape, generator=self.rng)
+        return Ensemble.fit(design, labels, self.model.classes, self.rng, *self._allowance(sharing))
+
+    def counterfactual_rows(self, count: int) -> tuple[Tensor, Tensor]:
+        """A design matrix and labels: the noise bank's rows as they would be in the domain, under its prior."""
+        model, bank = self.model, self.bank
+        rows = model.prior.resample(bank.labels, self.domain, count, self.rng)
+        values = model.round_to_levels(model.generate(bank.labels[rows], bank.noise[rows], model.theta[self.domain]))
+        # A cell that a source lacks stays missing: what the generator makes in its place is no evidence.
+        return model.design_matrix(values.masked_fill(bank.missing[rows], torch.nan)[:, model.inputs]), values[:, -1]
+
+    def _allowance(self, sharing: int) -> tuple[int, int]:
+        """The number of trees, and the most leaves in each."""
+        leaves = _LEAVES_IN_ALL // sharing
+        trees = min(self.recipe.trees // 3, max(_FEWEST_TREES, math.isqrt(leaves // 16)))
+        return trees, max(_FEWEST_LEAVES, leaves // trees)
+
+    def _final_rows(self) -> tuple[Tensor, Tensor]:
+        """Run EM for a target, while it finds something to move, and then generate the rows to learn from."""
+        recipe, is_target = self.recipe, bool(self.real[:, -1].isnan().any())
         can_run_em = is_target and len(self.real) >= _FEWEST_ROWS_FOR_EM and self._movable.any()
         for _ in range(recipe.em_rounds if can_run_em else 0):
-            if reporter.stopped or not self._em_round():
+            if not (self.reporter.waiting() and self._em_round()):
                 break
-        count = recipe.synthetic_rows // 4 if reporter.stopped else max(recipe.synthetic_rows, len(self.bank.labels))
-        design, labels = self._generated_rows(count, with_dropout=is_target and not recipe.perceptrons)
-        return SyntheticPredictor.fit(
-            design, labels, self.real_design, self.model.classes, recipe, self.rng, reporter.predictor
-        )
+        count = recipe.synthetic_rows // 4 if self.reporter.stopped else recipe.synthetic_rows
+        return self._generated_rows(count, with_dropout=is_target and not recipe.perceptrons)
 
-    def counterfactual_rows(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The noise bank's rows as they would be in the domain: a design matrix, labels, and weights for its prior.
-
-        Call it after `fit_predictor`, so that EM's corrections apply.
-        """
-        model, bank = self.model, self.bank
-        values = model.round_to_levels(model.generate(bank.labels, bank.noise, model.theta[self.domain]))
-        # A cell that a source lacks stays missing: what the generator makes in its place is no evidence.
-        design = self._corrected_design(values.masked_fill(bank.missing, torch.nan))
-        return design, values[:, -1], model.prior.weights(bank.labels, self.domain)
+    def _forest(self, design: Tensor, labels: Tensor, trees: int, **settings: int) -> Forest:
+        tried = min(design.shape[1] + 1, max(3, min(design.shape[1] // 3, _MOST_COLUMNS_IN_A_SPLIT)))
+        shape = {"n_estimators": trees, "min_samples_leaf": 4, "max_features": tried}
+        return Forest.fit(design, labels, self.model.classes, self.rng, **shape, **settings)
 
     @property
     def _movable(self) -> Tensor:
-        """Marks the design columns that EM may move: continuous numbers that the graph lets change."""
-        model, structure = self.model, self.model.generator.structure
-        moved, sizes = structure.moved_by_theta(), structure.sizes
-        movable = [not sizes[c] and c in moved and not model.level_spacing[c] for c in model.inputs]
-        widths = [sizes[column] or 1 for column in model.inputs]
-        return torch.tensor(movable, dtype=torch.bool).repeat_interleave(torch.tensor(widths, dtype=torch.long))
+        """Marks the design columns that EM may move. A few whole values have no quantiles to speak of."""
+        model = self.model
+        return model.movable & model.by_design_column([not model.level_spacing[column] for column in model.inputs])
 
     def _em_round(self) -> bool:
         """Run one round of EM, and keep its step. Returns whether any column moved."""
-        classes, rng = self.model.classes, self.rng
-        design, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
-        first_predictor = SyntheticPredictor.fit(
-            design, labels, self.real_design, classes, self.recipe, rng, self.reporter.waiting
-        )
-        generated, labels = self._generated_rows(self.recipe.em_rows, with_dropout=True)
+        classes, rng, count = self.model.classes, self.rng, round(_EM_SHARE * self.recipe.synthetic_rows)
+        design, labels = self._generated_rows(count, with_dropout=True)
+        first_predictor = self._forest(design, labels, max(self.recipe.trees // 6, 1))
+        generated, labels = self._generated_rows(count, with_dropout=True)
         groups, answers = Groups.of(labels, classes), first_predictor(generated)
         shares = groups.index(labels).bincount(minlength=groups.count) / len(labels)
         error, one_hot = float((answers[:, 0] - labels).std()), torch.eye(groups.count).double()

@@ -14,17 +14,23 @@ _LEVELS_BETWEEN_CHECKS = 4
 
 
 def fit(
-    inputs: Tensor, labels: Tensor, classes: int, rng: torch.Generator, weights: Tensor | None = None, **settings: Any
+    inputs: Tensor,
+    labels: Tensor,
+    classes: int,
+    rng: torch.Generator,
+    most_leaves: int = _LEAF_VALUES,
+    **settings: Any,
 ) -> dict[str, Tensor]:
     """Fit extra trees, with scikit-learn's ``settings``. Returns the nodes of all trees, numbered in one sequence.
 
-    A leaf has itself as both children, so a row that has reached one stays there.
+    A leaf has itself as both children, so a row that has reached one stays there. ``importance`` is each input's part
+    in the fall of impurity.
     """
     forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(
-        max_leaf_nodes=max(200, _LEAF_VALUES // max(classes, 4)),
+        max_leaf_nodes=min(most_leaves, max(200, _LEAF_VALUES // max(classes, 4))),
         random_state=int(torch.randint(2**31 - 1, (), generator=rng)),
         **settings,
-    ).fit(inputs.numpy(), labels.numpy(), None if weights is None else weights.numpy())
+    ).fit(inputs.numpy(), labels.numpy())
     trees = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = [
@@ -39,6 +45,7 @@ def fit(
         "split_on": torch.tensor(np.concatenate([tree.feature for tree in trees]).clip(0), dtype=torch.int32),
         "threshold": torch.tensor(np.concatenate([tree.threshold for tree in trees]), dtype=torch.float32),
         "value": torch.tensor(values, dtype=torch.float32),
+        "importance": torch.tensor(np.sum([tree.compute_feature_importances(normalize=False) for tree in trees], 0)),
         "depth": torch.tensor(max(tree.max_depth for tree in trees)),
     }
 

@@ -1,51 +1,72 @@
-"""The stage that compares each target with the sources, before the generator is trained."""
+"""The stage that compares each target with the sources, and sets its label prior, before the generator is trained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
 
-from causalda_core.models.recipe import Recipe
+from causalda_core.data.encoding import Column, Encoder
+from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.design_matrix import expand, is_number
 from causalda_core.models.tabular.rows import TrainingRows
 from causalda_core.models.tabular.shift.label_shift import PooledSources, Shift
 from causalda_core.models.tabular.shift.prior import LabelPrior
+from causalda_core.models.targets.stated_prior import StatedPrior, all_shares
 
 
 @dataclass(frozen=True)
 class Shifts:
-    """The result of this stage."""
+    """The result of this stage.
+
+    Attributes:
+        sources_alike: Whether the sources differ from one another by no more than chance.
+        labels_differ: Whether their labels do.
+        stated: The level that the user gave for a target, encoded.
+    """
 
     by_target: dict[int, Shift]
-    sources_alike: bool
-    """Whether the sources differ from one another by no more than chance."""
+    sources_alike: bool = False
+    labels_differ: bool = False
+    stated: dict[int, Tensor] = field(default_factory=dict)
 
 
-def estimate_shifts(prior: LabelPrior, sizes: Sequence[int], rows: TrainingRows, recipe: Recipe) -> Shifts:
-    """Find how each target differs. Where its label prior has changed, put the estimate into ``prior``.
+def estimate_shifts(prior: LabelPrior, encoder: Encoder, rows: TrainingRows, context: FitContext) -> Shifts:
+    """Find how each target differs. Put its label prior into ``prior``: the stated one, or else an estimate."""
+    recipe, sizes = context.recipe, [column.size for column in encoder.columns]
+    stated = {target: _level(value, encoder.columns[-1], prior) for target, value in context.stated.items()}
+    shifts = _compared(prior, sizes, rows) if recipe.weighs_readings and rows.targets else Shifts({})
+    for target, shift in shifts.by_target.items():
+        if not recipe.estimates_prior:
+            shifts.by_target[target] = replace(shift, shares=prior.pooled.numpy(), prior_belief=0.0)
+        elif shift.prior_changed and prior.is_root:
+            prior.assume(target, rows.unlabelled_share(target), torch.from_numpy(shift.shares).float())
+    for target, level in stated.items():
+        prior.shares[target] = level[prior.levels.long()] if sizes[-1] else prior.with_mean(float(level))
+    return replace(shifts, stated=stated)
 
-    ``sizes`` has each column's number of categories, or 0 for a number, with the label last.
-    """
-    if not recipe.estimates_shift:
-        return Shifts({}, sources_alike=False)
+
+def _level(stated: StatedPrior, label: Column, prior: LabelPrior) -> Tensor:
+    """A user's prior as the encoded level that it asks for."""
+    of_sources = prior.level(prior.pooled, label.size)
+    if isinstance(stated, str):
+        return of_sources
+    if isinstance(stated, dict):
+        return torch.from_numpy(all_shares(stated, label.categories or (), of_sources.numpy()))
+    return torch.tensor([(stated - label.centre) / label.scale], dtype=torch.float64)
+
+
+def _compared(prior: LabelPrior, sizes: Sequence[int], rows: TrainingRows) -> Shifts:
     labelled, shifts = rows.sources, {}
-    design = expand(labelled.values[:, :-1], sizes[:-1])
-    sources = pooled_sources(design, sizes, labelled.values[:, -1], labelled.domain, prior)
+    sources = PooledSources(
+        expand(labelled.values[:, :-1].double(), sizes[:-1]).numpy(),
+        is_number(sizes[:-1]).numpy(),
+        prior.level_of(labelled.values[:, -1]).numpy(),
+        labelled.domain.numpy(),
+        prior.levels.double().numpy(),
+        sizes[-1],
+    )
     for target in rows.targets:
         values = rows.exact.of(target)
-        unlabelled = values[values[:, -1].isnan(), :-1]
-        shifts[target] = shift = sources.shift(expand(unlabelled.double(), sizes[:-1]).numpy())
-        if shift.prior_changed and prior.is_root:
-            prior.assume(target, rows.unlabelled_share(target), torch.from_numpy(shift.shares).float())
-    return Shifts(shifts, sources.are_alike)
-
-
-def pooled_sources(
-    design: Tensor, sizes: Sequence[int], labels: Tensor, domain: Tensor, prior: LabelPrior
-) -> PooledSources:
-    """Labelled rows, ready to be compared with a target. ``sizes`` are those of the design's columns and the label."""
-    numbers, level = is_number(sizes[:-1]).numpy(), prior.level_of(labels).numpy()
-    return PooledSources(
-        design.double().numpy(), numbers, level, domain.numpy(), prior.levels.double().numpy(), sizes[-1]
-    )
+        shifts[target] = sources.shift(expand(values[values[:, -1].isnan(), :-1].double(), sizes[:-1]).numpy())
+    return Shifts(shifts, sources.are_alike, sources.labels_differ)

@@ -5,8 +5,8 @@ changed module moves one column, or one and those correlated with it. So the two
 
 1. Pool the sources, with each one's own offsets removed.
 2. Fit two readings (see `readings`) of the target's difference from them: with a new prior, and without.
-3. If the first is the likelier, take its prior, shrunk towards the sources' by the doubt that remains.
-4. Fit a third, in which nothing changed but the cases (covariate shift). Its evidence counts against adapting.
+3. Fit a third, in which nothing changed but the cases (covariate shift).
+4. If the first is the likeliest, take its prior, shrunk towards the sources' by the doubt that remains.
 """
 
 from dataclasses import dataclass
@@ -21,10 +21,13 @@ _OFFSET_LEVEL = 0.01
 _FEWEST_CELLS = 10
 _MOST_COLUMNS = 80
 _MOST_ROWS = 4000
-_FEWEST_CASES = 30
-# The log odds of a change of prior, before the target is seen.
-_ODDS_WHERE_SOURCES_DIFFER = 3.0
-_ODDS_OTHERWISE = -2.0
+_NEW_PRIOR = -3.0
+"""The log odds of a new prior against changed modules alone, before the target is seen."""
+_CLEARLY = 5.0
+"""Real tables never follow a reading exactly, so its evidence counts only beyond these log odds, and then by half."""
+_MOST_LOG_ODDS = 6.0
+_MOST_CHANGED = 2 / 3
+"""With more changes than this for each column, too few columns are left to vouch for a numeric label."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,19 @@ class Shift:
 
     shares: np.ndarray
     """The target's estimated share of each level of the label."""
-    prior_changed: bool
     modules_changed: bool
-    against_cases: float
-    """The log odds against covariate shift, under which no adapting is needed."""
+    prior_belief: float = 0.0
+    """The probability that the prior changed. ``shares`` has moved this part of the way to the best fit."""
+    for_few_changes: float = 0.0
+    """The log odds that a few changed modules, and not other cases, account for all of the difference."""
+
+    @property
+    def prior_changed(self) -> bool:
+        return self.prior_belief > 0
+
+    @property
+    def prior_is_sure(self) -> bool:
+        return self.prior_belief > 0.9
 
 
 class PooledSources:
@@ -61,7 +73,7 @@ class PooledSources:
         every = 1 + len(design) // (_MOST_ROWS * 5)
         design, self.level, domain = design[::every], level[::every], np.unique(domain[::every], return_inverse=True)[1]
         self.numbers, self.pooled = numbers, np.bincount(level, minlength=len(levels)) / len(level)
-        self.labels_differ = _labels_differ(self.level, domain, classes)
+        self.has_classes, self.labels_differ = classes > 0, _labels_differ(self.level, domain, classes)
         self.level_design = np.eye(len(levels)) if classes else _polynomials(levels, self.pooled)
         self.label_design = self.level_design[self.level]
         members = np.eye(domain.max() + 1)[domain]
@@ -79,36 +91,30 @@ class PooledSources:
         """Whether the sources differ by no more than chance, in their labels and in their columns' means."""
         return not self.labels_differ and not self.offsets.any()
 
-    def weights(self, shares: np.ndarray) -> np.ndarray:
-        """The rows' weights under which their labels have these shares."""
-        return shares[self.level] / self.pooled[self.level]
-
     def shift(self, target: np.ndarray) -> Shift:
         """Estimate the shift of a target, given its design matrix."""
         target = target[:: 1 + len(target) // (_MOST_ROWS * 5)]
         kept = self._informative_columns(target)
         if not len(kept):
-            return Shift(self.pooled, False, True, np.inf)
+            return Shift(self.pooled, modules_changed=True)
         source, target = self.design[:, kept] / self.noise[kept], target[:, kept] / self.noise[kept]
         difference = Difference(
             source, self.label_design, target, self.numbers[kept], self.offsets[:, kept] / self.noise[kept], self.sizes
         )
         same_prior, new_prior = difference.by_modules(False), difference.by_modules(True)
-        odds = (
-            new_prior.evidence
-            - same_prior.evidence
-            + (_ODDS_WHERE_SOURCES_DIFFER if self.labels_differ else _ODDS_OTHERWISE)
-        )
-        selected, rows = difference.by_selection()
-        # Covariate shift is a credible reading only if the sources hold enough such cases, and little else has changed.
-        credible = rows >= _FEWEST_CASES and selected.is_simple
-        against_cases = max(same_prior.evidence, same_prior.evidence + odds) - selected.evidence if credible else np.inf
+        other_cases = difference.by_selection()
+        odds = min(new_prior.evidence - same_prior.evidence + _NEW_PRIOR, new_prior.evidence - other_cases.evidence + 1)
         # Where much else has changed, a prior can always be found that explains some of it.
-        if odds < 0 or not (self.labels_differ or new_prior.is_simple):
-            return Shift(self.pooled, False, same_prior.changed, against_cases)
-        shares = self.pooled * special.softmax(self.level_design @ new_prior.tilt)
-        shares = self.pooled + special.expit(odds) * (shares / shares.sum() - self.pooled)
-        return Shift(shares, True, new_prior.changed, against_cases)
+        believed = odds > -1 and (self.labels_differ or new_prior.is_simple)
+        best, belief = (new_prior, float(special.expit(odds))) if believed else (same_prior, 0.0)
+        tilted = self.pooled * special.softmax(self.level_design @ new_prior.tilt)
+        shares = self.pooled + belief * (tilted / tilted.sum() - self.pooled)
+        few_changes = best.is_simple and best.changes > 0
+        if not self.has_classes:
+            # A number that has moved has mostly been moved by its causes, which would then pass for changed modules.
+            few_changes = few_changes and not believed and best.changes < _MOST_CHANGED * len(kept)
+        lead = np.clip((best.evidence - other_cases.evidence - _CLEARLY) / 2, 0, _MOST_LOG_ODDS)
+        return Shift(shares, best.changed, belief, float(lead) * few_changes)
 
     def _informative_columns(self, target: np.ndarray) -> np.ndarray:
         """The design columns that both samples have. Of many, those that depend most on the label."""

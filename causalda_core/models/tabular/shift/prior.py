@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 _MOST_LEVELS = 1024
+_STEEPEST = 5.0
+_LEAST_OVERLAP = 0.1
 
 
 class LabelPrior(nn.Module):
@@ -49,6 +51,23 @@ class LabelPrior(nn.Module):
     def assume(self, domain: int, unlabelled: float, shares: Tensor) -> None:
         """Give a domain's unlabelled rows these shares instead of the pooled ones. ``unlabelled`` is their share."""
         self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)
+
+    def level(self, shares: Tensor, classes: int) -> Tensor:
+        """The *level* of labels with these shares: a share for each of the classes, or else their mean, as (1,)."""
+        shares = shares.double() / shares.sum()
+        if classes:
+            return torch.zeros(classes).double().index_copy(0, self.levels.long(), shares)
+        return (shares @ self.levels.double())[None]
+
+    def with_mean(self, mean: float) -> Tensor:
+        """The shares nearest to the pooled ones that give a numeric label this mean, or come as close as is safe.
+
+        They are the pooled shares times exp(t · label). The tilt t stops where too few rows would keep any weight.
+        """
+        tilts = torch.linspace(-_STEEPEST, _STEEPEST, 2001).double()[:, None]
+        shares = (self.pooled.double().log() + tilts * self.levels).softmax(1)
+        safe = 1 / (shares.square() / self.pooled).sum(1) >= _LEAST_OVERLAP
+        return shares[safe][(shares[safe] @ self.levels.double() - mean).abs().argmin()].float()
 
     def count(self, labels: Tensor) -> Tensor:
         """The share of each level among these labels."""

@@ -114,12 +114,11 @@ class Difference:
         no_tilt = np.zeros((len(self.source), 1))
         return self._fit(self.label_design if with_prior else no_tilt, _MOST_CHANGES)
 
-    def by_selection(self) -> tuple[ShiftReading, float]:
-        """The reading in which only the cases differ, and the effective number of source rows under its weights."""
+    def by_selection(self) -> ShiftReading:
+        """The reading in which only the cases differ."""
         standard = np.nan_to_num((self.source - np.nanmean(self.source, axis=0)) / np.nanstd(self.source, axis=0))
         tilted_by = standard.clip(-3, 3) * _SELECTION / np.sqrt(standard.shape[1])
-        reading = self._fit(tilted_by, 0)
-        return reading, 1 / np.square(special.softmax(tilted_by @ reading.tilt)).sum()
+        return self._fit(tilted_by, 0)
 
     def _fit(self, tilted_by: np.ndarray, most_changes: int) -> ShiftReading:
         """Find by Gauss-Newton the tilt whose weights exp(tilted_by · tilt) make the sources most like the target."""

@@ -1,0 +1,178 @@
+"""The stage that fits a target's predictor: one for each reading of its shift, and a hedge between the two.
+
+- *If the cases differ*, the columns mean what they did, and the source-only ensemble answers.
+- *If the instruments differ*, the columns are moved back into line (`alignment`). Where the features tell the label
+  well, trees that learned from rows generated at the target's θ (`synthetic_training`) join in.
+
+`weighing` gives their weights. A level that the user has stated is then imposed on the whole.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.generator.noise_bank import NoiseBank
+from causalda_core.models.tabular.model import TabularModel
+from causalda_core.models.tabular.prediction import own_labels
+from causalda_core.models.tabular.prediction.parts import Levelled, Part, mixed
+from causalda_core.models.tabular.prediction.source_learners import SourceRows
+from causalda_core.models.tabular.prediction.synthetic_training import SyntheticTraining
+from causalda_core.models.tabular.rows import TrainingRows
+from causalda_core.models.tabular.shift import alignment
+from causalda_core.models.tabular.shift.estimation import Shifts
+from causalda_core.models.tabular.shift.signature import Signature
+from causalda_core.models.tabular.shift.weighing import Evidence, weigh
+
+_SKILLS, _MOST_GENERATED = (0.3, 0.95), 0.9
+"""As the sources' skill grows between these, so does the weight of the trees on generated rows, from 0 to this."""
+_ONE_FACTOR = 0.6
+"""Where one factor has this share of the columns' variance, the label lies in fine contrasts between them. A generator
+that moves each column on its own spoils those, and so do trees."""
+_BETTER_GENERATED = (0.05, 0.2)
+"""As generated rows gain this much in likeness over aligned ones, they take over: the change is not a mere move."""
+_SKILL_TO_RESHAPE = 0.55
+"""Below this skill, the generator learns no change that depends on the label."""
+_LEAST_IF_TOLD = 0.3
+"""Once the level is known, the readings differ only in detail, and their mean beats either."""
+_LIKENESS_ROWS = 1000
+_MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class TargetPredictor:
+    """``levels`` has the mean answer if the instruments differ, if the cases do, and as it is predicted."""
+
+    predictor: Part
+    reliance: float
+    reason: str
+    levels: tuple[Tensor, Tensor, Tensor]
+
+
+class TargetStage:
+    """Fits the predictor of one target."""
+
+    def __init__(
+        self,
+        model: TabularModel,
+        domain: int,
+        rows: TrainingRows,
+        sources: SourceRows,
+        bank: NoiseBank,
+        shifts: Shifts,
+        context: FitContext,
+    ) -> None:
+        assert model.in_line is not None
+        self.model, self.domain, self.sources, self.shifts, self.context = model, domain, sources, shifts, context
+        self.in_line, self.real, self.sharing = model.in_line, rows.exact.of(domain), len(rows.targets)
+        self.training = SyntheticTraining(model, bank, domain, self.real, context)
+        self.design = self.training.real_design[:: 1 + len(self.real) // _MOST_ROWS]
+
+    def fit(self) -> TargetPredictor:
+        model, stated = self.model, self.shifts.stated.get(self.domain)
+        cases = self._if_cases()
+        if self.context.recipe.weighs_readings and model.prior.is_root and model.source_only is not None:
+            instruments, reliance, reason = self._weighed(cases)
+        else:
+            instruments, reliance, reason = self._from_generator_alone()
+        if stated is None:
+            predictor = mixed(cases, instruments, reliance)
+        else:
+            first, second = (Levelled.to(stated, part, self.design) for part in (cases, instruments))
+            predictor = mixed(first, second, reliance)
+        predictor = own_labels.with_own_labels(predictor, model, self.real, self.sharing, self.context)
+        first_level, second_level, level = (part(self.design).mean(0) for part in (instruments, cases, predictor))
+        return TargetPredictor(predictor, reliance, reason, (first_level, second_level, level))
+
+    def _if_cases(self) -> Part:
+        """The source-only ensemble, with its level moved towards a label prior that seems to have changed."""
+        model, shift = self.model, self.shifts.by_target.get(self.domain)
+        plain = model.source_only or self.in_line
+        if shift is None or not shift.prior_changed or not model.prior.is_root:
+            return plain
+        own, pooled = plain(self.design).mean(0), model.prior.level(model.prior.pooled, model.classes)
+        believed = model.prior.level(torch.from_numpy(shift.shares), model.classes)
+        estimate = pooled + (believed - pooled) / shift.prior_belief
+        # A reweighted number cannot leave the sources' range, so an estimate that falls short says nothing.
+        if not model.classes and (estimate - own) * (estimate - pooled) < 0:
+            return plain
+        return Levelled.to(
+            own.lerp(estimate.clamp_min(0) if model.classes else estimate, shift.prior_belief), plain, self.design
+        )
+
+    def _weighed(self, cases: Part) -> tuple[Part, float, str]:
+        """The predictor for changed instruments, its weight, and the reason."""
+        model, shifts = self.model, self.shifts
+        aligned = alignment.aligned(self.in_line, self.design, *self._moments_wanted, model.movable)
+        as_is, moved, generated = self._likenesses() if model.classes else (0.0, 0.0, -np.inf)
+        evidence = Evidence(
+            shifts.by_target[self.domain],
+            model.classes > 0,
+            shifts.sources_alike,
+            shifts.labels_differ,
+            model.aligning_log_odds,
+            likeness_gain=max(moved, generated - _BETTER_GENERATED[0]) - as_is,
+            skill=self.in_line.skill,
+            second_strength=0.0 if model.classes else self._signature.second_strength,
+            marked=model.marked,
+            of_labels=own_labels.log_likelihood_ratio(aligned, cases, model, self.real),
+        )
+        reliance, reason = weigh(evidence)
+        if self.domain in shifts.stated and reason != "unchanged":
+            reliance = max(reliance, _LEAST_IF_TOLD)
+        if reliance == 0 or self.context.reporter.stopped:
+            return aligned, reliance, reason
+        if not model.movable.any():  # only categories can have changed
+            return self.training.fit_ensemble(self.sharing), reliance, reason
+        share = np.interp(self.in_line.skill, _SKILLS, (0, _MOST_GENERATED)) * self._generator_serves
+        share = float(np.interp(generated - moved, _BETTER_GENERATED, (share, 1)))
+        return mixed(aligned, self.training.fit_forest(self.sharing), share) if share else aligned, reliance, reason
+
+    def _from_generator_alone(self) -> tuple[Part, float, str]:
+        """For the paper's method, and for a label with causes: its graph says which shifts are the cases' own."""
+        model, structure = self.model, self.model.generator.structure
+        generated = self.training.fit_ensemble(self.sharing)
+        if not self.context.recipe.weighs_readings or model.source_only is None:
+            return generated, 1.0, "not weighed"
+        around_label = (m for m in structure.modules if structure.label in (*m.columns, *m.parents))
+        return generated, float(any(module.theta_dim for module in around_label)), "graph"
+
+    @cached_property
+    def _moments_wanted(self) -> tuple[Tensor, Tensor]:
+        """The columns' means and spreads in the sources, had these the target's label prior.
+
+        The rows at hand may be generated stand-ins, so they give only the difference that the prior makes.
+        """
+        rows = self.sources.in_line
+        mean, spread = alignment.moments(rows)
+        new_mean, new_spread = alignment.moments(rows, self._prior_weights)
+        true_mean, true_spread = self.in_line.tensors["centre"], self.in_line.tensors["spread"]
+        return true_mean + new_mean - mean, (true_spread * new_spread / spread).nan_to_num(posinf=0)
+
+    @property
+    def _prior_weights(self) -> Tensor:
+        return self.model.prior.weights(self.sources.labels, self.domain)
+
+    @cached_property
+    def _signature(self) -> Signature:
+        measured = alignment.moments(self.design)[0].isfinite()
+        return Signature.of(self.sources.in_line, self.sources.labels, self.model.classes, measured)
+
+    @property
+    def _generator_serves(self) -> bool:
+        return self._signature.shared_share < _ONE_FACTOR or not self.model.classes
+
+    def _likenesses(self) -> tuple[float, float, float]:
+        """How much the target's scores look like the sources': as they are, once aligned, and as they are generated."""
+        model, sources, likeness = self.model, self.sources, self._signature.likeness
+        known, (mean, spread) = (sources.in_line, sources.labels, model.classes), self._moments_wanted
+        new_prior = self.shifts.by_target[self.domain].prior_changed or self.domain in self.shifts.stated
+        ways = (alignment.moves(self.design, mean, to, model.movable) for to in (None, spread))
+        moved = max(likeness(*known, self.design * gain + offset, new_prior) for gain, offset in ways)
+        generated = -np.inf
+        if self.in_line.skill >= _SKILL_TO_RESHAPE and self._generator_serves:
+            generated = likeness(*self.training.counterfactual_rows(_LIKENESS_ROWS), model.classes, self.design, False)
+        return likeness(*known, self.design, True), moved, generated
