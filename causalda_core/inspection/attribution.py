@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.errors import InputError
-from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share, written
+from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share
 from causalda_core.inspection.generated_scores import leading_metric, row_scores, score, scoring_shares
 from causalda_core.models.protocols import CausalGenerator, TableGenerator, require
 from causalda_core.models.tabular import design_matrix
@@ -31,23 +31,25 @@ _FREQUENCIES = 128
 _MOST_PARTS = 12
 _SLIGHT = 0.15
 """If no part stands out, a whole difference up to this MMD is put down to chance."""
+_HARMLESS, _LEAST_ERROR = 0.1, 0.05
+"""A change does little harm if it adds under this share of the usual error, which for classes counts as at least 5%."""
 _UNKNOWN_SIZE = 300
 """The rows assumed for each domain, if a model does not know its domains' sizes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Changes:
-    """The result of `what_changed`. As a string, it states the largest change and its cost.
+    """The result of `what_changed`. As a string, it states the largest change and the most harmful.
 
     Attributes:
         first, second: The two domains.
         table: A row for each module and for the label prior, the largest part of the shift first. ``shift`` is its
             share of the difference between the domains. ``loss`` is its part of what the first domain's predictor
-            loses in the second: accuracy, or a rise in the mean absolute error. Each has a ``_low`` and a
-            ``_high``, two standard deviations to either side.
+            loses on the second's generated rows: accuracy, or a rise in the mean absolute error. Each has a ``_low``
+            and a ``_high``, two standard deviations to either side.
         distance: The whole difference, as an MMD: about 0.05 is slight, and 0.5 is large.
-        metric, before, after: That predictor's score on generated rows of the two domains. The metric is balanced
-            accuracy where one class is far commoner than the rest.
+        metric, before, after: That predictor's score on generated rows of the two domains, which is no estimate of its
+            real one. The metric is balanced accuracy where one class is far commoner than the rest.
     """
 
     first: Any
@@ -71,12 +73,19 @@ class Changes:
             finding = f"{pair} differ, but their rows are too few to tell which module changed most."
         else:
             return f"No module stands out: {pair} differ by little more than chance."
-        before, after = (written(value, self.metric) for value in (self.before, self.after))
-        moves = f"stays at {before}" if before == after else f"goes from {before} to {after}"
-        metric = self.metric.lower()
-        if self.metric == BALANCED_ACCURACY:
-            metric += ", which is used because one class is far commoner than the rest"
-        return f"{finding} On generated rows, a predictor made for '{self.first}' {moves} in {metric}."
+        return f"{finding} {self._harm()}"
+
+    @property
+    def usual_error(self) -> float:
+        """The first domain's predictor's error on its own generated rows, beside which a ``loss`` is large or small."""
+        return max(1 - self.before, _LEAST_ERROR) if is_share(self.metric) else self.before
+
+    def _harm(self) -> str:
+        """Which change harms most. It gives no score, which would pass for a forecast of the real one."""
+        predictor, losses = f"the predictor made for '{self.first}'", self.table["loss"]
+        if losses.max() <= _HARMLESS * self.usual_error:
+            return f"In simulation, no change does much harm to {predictor}."
+        return f"In simulation, the change in '{losses.idxmax()}' does most harm to {predictor}."
 
 
 def what_changed(

@@ -1,4 +1,7 @@
-"""Scoring a model's own predictors on generated rows, whose labels are known. Rows are encoded, with the label last."""
+"""Scoring a model's own predictors on generated rows, whose labels are known. Rows are encoded, with the label last.
+
+These scores hold only if the model's account of a domain is true. Never show one as a forecast of a real score.
+"""
 
 from collections.abc import Iterable
 

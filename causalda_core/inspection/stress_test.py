@@ -3,6 +3,9 @@
 Only θ moves. Each predictor is scored with the label distributed as in its own domain, and is judged against its
 own score there. Otherwise a change in how common the labels are would move both the score and the score of
 guessing, and would pass for a break.
+
+It is a simulation, and takes the model's account of the domains for true. Where that account is wrong, the predictor
+that does worse here can do better on real rows. So its words and its chart give no score, only the lead that is kept.
 """
 
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ import pandas as pd
 import torch
 
 from causalda_core.errors import InputError
-from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share, written
+from causalda_core.evaluation.metrics import is_share
 from causalda_core.inspection.generated_scores import guessing_score, leading_metric, rows_at, score, scoring_shares
 from causalda_core.models.protocols import TableGenerator, require
 from causalda_core.stats.seeds import seed_from
@@ -39,9 +42,9 @@ class Stress:
     Attributes:
         first, second: The two domains.
         metric: Accuracy, balanced accuracy where one class is far commoner than the rest, or mean absolute error.
-        scores: A row for each position, which is 0 at the first domain and 1 at the second. ``source`` and
-            ``adapted`` are the scores of those two domains' predictors. ``guess`` and ``adapted_guess`` are those of
-            the best constant in the first and the second domain.
+        scores: Scores on generated rows, which are no estimates of real ones. It has a row for each position, which
+            is 0 at the first domain and 1 at the second. ``source`` and ``adapted`` are those two domains'
+            predictors. ``guess`` and ``adapted_guess`` are the best constant in the first and the second domain.
         holds: For ``source`` and ``adapted``, the positions around its own domain between which it keeps at least
             half of the lead over guessing that it has there; None if it has no clear lead.
     """
@@ -52,33 +55,40 @@ class Stress:
     scores: pd.DataFrame
     holds: dict[str, tuple[float, float] | None]
 
+    @property
+    def lead_kept(self) -> pd.DataFrame:
+        """Each predictor's lead over guessing, as a share of that in its own domain. One without a lead is left out."""
+        leads = {name: self.scores[name] - self.scores[_GUESSES[name]] for name in _HOMES if self.holds[name]}
+        return pd.DataFrame({name: lead / lead[_HOMES[name]] for name, lead in leads.items()}, self.scores.index)
+
     def __str__(self) -> str:
-        sentences = [f"'{self.first}' lies at 0%, and '{self.second}' at 100%."]
-        sentences += [self._limits("source", self.first), self._limits("adapted", self.second)]
-        if self.metric == BALANCED_ACCURACY:
-            sentences.append("One class is far commoner than the rest, so the score is balanced accuracy.")
-        return " ".join(sentences)
+        return (
+            f"In a simulation, the columns drift from '{self.first}' to '{self.second}', and past both. "
+            f"{self._limits('source', self.first)} {self._limits('adapted', self.second)} "
+            "This does not say which does better on real rows."
+        )
 
     def _limits(self, column: str, domain: Any) -> str:
         subject = f"The predictor for '{domain}'"
         if (span := self.holds[column]) is None:
-            at_home = self.scores.loc[_HOMES[column]]
-            own, guess = written(at_home[column], self.metric), written(at_home[_GUESSES[column]], self.metric)
-            return f"{subject} has no clear lead over guessing in its own domain: {own}, against {guess}."
+            return f"{subject} has no clear lead over guessing, even before any drift."
         ends = {"below": span[0] > self.scores.index[0], "above": span[1] < self.scores.index[-1]}
         breaks = [side for side, ends_early in ends.items() if ends_early]
         if not breaks:
             return f"{subject} holds all along."
         if span[0] == span[1]:
-            return f"{subject} holds only in its own domain."
-        return f"{subject} holds from {span[0]:.0%} to {span[1]:.0%}, and breaks {' and '.join(breaks)} that."
+            return f"{subject} breaks with the least drift."
+        return (
+            f"{subject} holds from {span[0]:.0%} to {span[1]:.0%} of the way, and breaks {' and '.join(breaks)} that."
+        )
 
 
 def stress_test(model: TableGenerator, first: Any, second: Any = None, *, random_state: Any = 0) -> Stress:
     """Score the first domain's predictor and the second's along the line through their θs.
 
     Each predictor keeps its own domain's label prior all along; `what_changed` tells what a change of the prior costs.
-    The rows are generated, so the scores show what the model expects, and are no proof that it is right.
+    The rows are generated, so this shows how much drift each predictor bears, and not how well it does on real rows.
+    For that, see `score_targets`.
 
     Args:
         model: A GDAN or C-GDAN that was fitted on a table.

@@ -8,7 +8,6 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from causalda_core.evaluation.metrics import is_share
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.graph.drawing.layout import shortened
 from causalda_core.graph.drawing.scene import CHANGING, NEUTRAL
@@ -21,13 +20,13 @@ if TYPE_CHECKING:
 
 _SPOTS = (45, 27)
 _MOST_COLUMNS = 10
+_LEADS = {1: "As with no drift", 0.5: "Half its lead is gone", 0: "No better than guessing"}
 _MISFIT = "#D9822B"
 
 
 def changes(result: "Changes") -> go.Figure:
-    """Each module's share of the shift and of the loss, with their intervals."""
-    accuracy, table = is_share(result.metric), result.table
-    titles = ["Share of the shift", f"{result.metric} lost" if accuracy else "Error added"]
+    """Each module's share of the shift and its harm, with their intervals. The harm is simulated, so it has no unit."""
+    table, titles = result.table, ["Share of the shift", "Harm in simulation"]
     figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.05)
     for column, name in enumerate(("shift", "loss"), start=1):
         figure.add_bar(
@@ -36,45 +35,47 @@ def changes(result: "Changes") -> go.Figure:
             error_x={"array": (table[f"{name}_high"] - table[name]).tolist(), "color": CHANGING},
             orientation="h",
             marker={"color": CHANGING, "opacity": 0.45},
-            hoverinfo="x",
+            hoverinfo="x" if name == "shift" else "skip",
             row=1,
             col=column,
         )
-        figure.update_xaxes(tickformat=".0%" if name == "shift" or accuracy else None, showgrid=True, col=column)
+    most = max(result.usual_error, table["loss_high"].max())  # so that slight harm has short bars
+    reach = [min(table["loss_low"].min(), 0) - 0.1 * most, 1.1 * most]
+    figure.update_xaxes(tickformat=".0%", showgrid=True, col=1)
+    figure.update_xaxes(tickvals=[0, most], ticktext=["none", "much"], range=reach, showgrid=True, col=2)
     _name_rows(figure, list(table.index))
     return finished(figure, 90 + 34 * len(table)).update_layout(showlegend=False).update_annotations(font_size=14)
 
 
 def stress(result: "Stress", colours: Mapping[str, str]) -> go.Figure:
-    """Both predictors' scores along θ, beside guessing, with a cross where each breaks."""
-    scores, figure = result.scores, go.Figure()
-    lines = {
-        "source": (f"Made for {text(result.first)}", colours[result.first]),
-        "adapted": (f"Made for {text(result.second)}", colours[result.second]),
-        "guess": (f"Guessing in {text(result.first)}", colours[result.first]),
-        "adapted_guess": (f"Guessing in {text(result.second)}", colours[result.second]),
-    }
-    if np.allclose(scores["guess"], scores["adapted_guess"], rtol=0.01):
-        lines["guess"] = ("Guessing", NEUTRAL)
-        del lines["adapted_guess"]
-    for name, (title, colour) in lines.items():
-        line = {"color": colour, "width": 3} if name in result.holds else {"color": colour, "width": 2, "dash": "dot"}
-        figure.add_scatter(x=scores.index.tolist(), y=scores[name].tolist(), name=title, mode="lines", line=line)
-    ends = [(name, at) for name, span in result.holds.items() for at in span or () if at not in scores.index[[0, -1]]]
+    """The lead that each predictor keeps along θ. Its axis has words, since a figure would pass for a real score."""
+    kept, figure = result.lead_kept.clip(-0.25, 1.5), go.Figure()
+    for name, domain in (("source", result.first), ("adapted", result.second)):
+        if name in kept:
+            figure.add_scatter(
+                x=kept.index.tolist(),
+                y=kept[name].tolist(),
+                name=f"Made for {text(domain)}",
+                mode="lines",
+                line={"color": colours[domain], "width": 3},
+            )
+    ends = [(name, at) for name, span in result.holds.items() for at in span or () if at not in kept.index[[0, -1]]]
     figure.add_scatter(
         x=[at for _, at in ends],
-        y=[scores[name][at] for name, at in ends],
-        name="Breaks here",
+        y=[kept[name][at] for name, at in ends],
+        name="Breaks past here",
         mode="markers",
         marker={"symbol": "x", "size": 13, "color": NEUTRAL},
     )
-    figure.add_vrect(0, 1, fillcolor=NEUTRAL, opacity=0.1, line_width=0)
-    ticks = {at: f"{at:.0%}" for at in (-1, -0.5, 0.5, 1.5, 2)} | {0: text(result.first), 1: text(result.second)}
+    figure.update_traces(hoverinfo="skip").add_vrect(0, 1, fillcolor=NEUTRAL, opacity=0.1, line_width=0)
+    ticks = {at: f"{at:.0%}" for at in (-1, -0.5, 0.5, 1.5, 2)}
+    ticks |= {at: f"simulated<br>{text(shortened(str(name)))}" for at, name in enumerate((result.first, result.second))}
     figure.update_xaxes(
-        title_text="θ, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
+        title_text="Simulated drift, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
     )
-    figure.update_yaxes(title_text=result.metric, tickformat=".0%" if is_share(result.metric) else None)
-    return finished(figure, 330)
+    top = max(1.0, kept.to_numpy().max(initial=0)) + 0.1
+    figure.update_yaxes(tickvals=list(_LEADS), ticktext=list(_LEADS.values()), range=[-0.3, top], zeroline=False)
+    return finished(figure, 330).update_layout(showlegend=True)
 
 
 def domain_map(result: "DomainMap", colours: Mapping[str, str], spot: Sequence[float]) -> go.Figure:

@@ -11,7 +11,7 @@ from causalda_core.evaluation.comparison.ranks import rank_test
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, percent, written
 from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_against
 from causalda_core.inspection.attribution import Changes
-from causalda_core.plots import questions, results
+from causalda_core.plots import results
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 EVEN = pd.Series(["a", "b"] * 50)
@@ -183,7 +183,7 @@ def test_a_predictor_holds_in_its_own_domain_when_the_classes_mix_moves(shares):
     found = cda.stress_test(fit(X, y, site), "p", "q")
     assert all(span[0] <= 0 and span[1] >= 1 for span in found.holds.values()), str(found)
     assert found.metric == ("Balanced accuracy" if max(shares) > 0.75 else "Accuracy")
-    assert len(questions.stress(found, {"p": "red", "q": "blue"}).data) == (4 if max(shares) > 0.75 else 5)
+    assert found.lead_kept.source[0] == found.lead_kept.adapted[1] == 1
 
 
 def test_a_predictor_holds_in_its_own_domain_when_a_numbers_spread_moves():
@@ -220,12 +220,13 @@ def test_a_telling_column_with_new_categories_is_lost_too():
     assert any("that the sources never have in 100% of the rows" in check.finding for check in trust.checks)
 
 
-def test_what_changed_neither_denies_a_large_shift_nor_reports_a_move_that_is_none():
-    def said(shift, low, distance):
-        table = pd.DataFrame({"shift": [shift], "shift_low": [low]}, ["fever"])
-        return str(Changes("p", "q", table, distance, "Accuracy", 0.9, 0.9001))
+def test_what_changed_neither_denies_a_large_shift_nor_reports_harm_that_is_none():
+    def said(shift, low, distance, loss=-0.0001):
+        table = pd.DataFrame({"shift": [shift], "shift_low": [low], "loss": [loss]}, ["fever"])
+        return str(Changes("p", "q", table, distance, "Accuracy", 0.9, 0.9 - loss))
 
-    assert "with all of the shift" in said(1.04, 0.9, 0.5) and "stays at 90.0%" in said(1.04, 0.9, 0.5)
+    assert "with all of the shift" in said(1.04, 0.9, 0.5) and "no change does much harm" in said(1.04, 0.9, 0.5)
+    assert "'fever' does most harm" in said(1.04, 0.9, 0.5, 0.3) and "%" not in said(1.04, 0.9, 0.5, 0.3)
     assert "chance" in said(0.5, -0.1, 0.05) and "chance" not in said(0.5, -0.1, 0.5)
 
 

@@ -42,6 +42,11 @@ def stress(run: Run) -> None:
     source, target = run.pair
     domains, domain = run.model().domains_, run.job.data().domain
     assert domain is not None
+    st.info(
+        "**A simulation, not a forecast.** It asks how much drift each predictor bears, on rows that the model makes "
+        "up. Only real labels, as on the Score tab, show how well it predicts.",
+        icon=":material/science:",
+    )
     with st.container(horizontal=True):
         first = st.selectbox("Source", domains, width=220, **remembered(run, "stress from", source))
         second = st.selectbox("Target", domains, width=220, **remembered(run, "stress to", target))
@@ -50,12 +55,11 @@ def stress(run: Run) -> None:
         return
     tested = queries.stress(run, first, second)
     st.markdown(plain(tested), help=meaning("θ"))
-    chart(questions.stress(tested, domain_colours(domain.unique())), "stress", "Both predictors' scores along θ")
+    chart(questions.stress(tested, domain_colours(domain.unique())), "stress", "Each predictor's lead along θ")
     st.caption(
-        "Scored on generated rows, so this is what the model expects, and no proof. A predictor *breaks* "
-        "where it has lost half of the lead over guessing that it has in its own domain. Only θ moves: for each "
-        "predictor, the labels stay as common as they are there. *What changed?* on Explore shows what a change in "
-        "that costs."
+        "A predictor *breaks* where it has lost half of the lead over guessing that it has with no drift. The "
+        "simulation takes the drift to lie in the instruments. If the cases differ instead, a predictor that breaks "
+        "here can be the better one on real rows."
     )
     script_box("stress", lambda: scripts.of_stress(run, first, second))
 

@@ -152,7 +152,7 @@ def _what_changed(position: SliderPositions) -> None:
     caption = (
         "The model turns one domain into the other a module at a time, in many orders, and notes what each step does. "
         "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "
-        "with this many rows."
+        "with this many rows. The harm is simulated on generated rows, and forecasts no real score."
     )
     if not isinstance(position.model, CausalGenerator):
         caption += " GDAN has no graph, so an effect of a changed column counts as changed too."
