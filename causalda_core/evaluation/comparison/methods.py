@@ -1,7 +1,7 @@
 """How each method of a comparison learns and predicts. Only `ceiling` is ever handed a target's labels."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,7 @@ from causalda_core.evaluation.baselines import MOST_ROWS, BaselineInputs, fit_ba
 from causalda_core.evaluation.comparison import feature_selection
 from causalda_core.evaluation.comparison.catalogue import METHODS, Method
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, class_metric, class_names, row_losses, row_weights
-from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.catalogue import MODEL_KINDS
-from causalda_core.models.protocols import CausalGenerator
 from causalda_core.progress import Progress, Stopped
 
 _MOST_KERNEL_ROWS = 1000
@@ -105,11 +103,7 @@ def _our_model(method: Method, case: Case) -> Predicted:
         both = [X, case.X_target]
         X = pd.concat(both, ignore_index=True) if isinstance(X, pd.DataFrame) else np.concatenate(both)
         y, domain = y.astype(object).reindex(range(len(X))), np.append(domain, np.full(len(case.X_target), -1))
-    fitted = model.fit(X, y, domain, progress=case.progress)
-    if isinstance(fitted, CausalGenerator) and fitted.unmarked_changes_:
-        # The target differs in modules that the graph calls constant. Mark them and fit again, as C-GDAN advises.
-        model.set_params(graph=reduce(CausalGraph.mark_changing, fitted.unmarked_changes_, fitted.graph_))
-        model.fit(X, y, domain, progress=case.progress)
+    model.fit(X, y, domain, progress=case.progress)
     if model.stopped_:
         raise Stopped
     answers = model.answer(case.X_target, unreadable="guess").after_warning()
