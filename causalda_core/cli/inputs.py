@@ -9,6 +9,7 @@ from causalda_core.settings import DiscoverySettings, Reading
 
 if TYPE_CHECKING:
     from causalda_core.data.roles import Split
+    from causalda_core.workflows.target_prior import PriorQuestion, Priors
 
 
 def reading_options(sheet: str | None, given: list[str] | None) -> Reading:
@@ -16,6 +17,17 @@ def reading_options(sheet: str | None, given: list[str] | None) -> Reading:
     pairs = [item.partition("=")[::2] for item in given or ()]
     named = {"sheet": sheet} | {name: value for name, value in pairs if name != "gaps"}
     return Reading.of([value for name, value in pairs if name == "gaps"], **named)
+
+
+def read_priors(question: "PriorQuestion", texts: list[str]) -> "Priors":
+    """Read each --target-prior, and print how it was understood."""
+    from causalda_core.workflows.target_prior import in_words
+
+    priors = question.parsed(texts)
+    for target, prior in priors.items():
+        whole = question.completed(prior) if isinstance(prior, dict) else prior
+        print(f"Stated for '{question.label.name}' in '{target}': {in_words(whole)}.")
+    return priors
 
 
 def read_data(

@@ -24,6 +24,15 @@ Read = Annotated[
 ]
 DomainColumn = Annotated[str | None, typer.Option(help="The domain column. With several files, each is a domain.")]
 Targets = Annotated[list[str] | None, typer.Option(help="A domain whose labels are held out. May be repeated.")]
+TargetPrior = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[TARGET=]PRIOR",
+        help="What you know of the label in a target, even roughly: west=same (as in the labelled data), a mean as in "
+        "west=29.5, or shares as in west=ill:80% or west=ill:0.8,healthy:0.2. A lone target need not be named. "
+        "May be repeated.",
+    ),
+]
 Ignored = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
 Task = Annotated[str, typer.Option(help="auto, classification or regression.")]
 Seed = Annotated[int, typer.Option(help="The seed of all randomness.")]

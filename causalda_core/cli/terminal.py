@@ -4,10 +4,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causalda_core import files
 from causalda_core.progress import Progress, Step
+
+if TYPE_CHECKING:
+    from causalda_core.models.targets.fork import Fork
 
 
 def claim_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -24,6 +27,12 @@ def claim_output(path: Path, inputs: Iterable[Path]) -> None:
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print("Note:", note)
+
+
+def fork_lines(fork: "Fork") -> list[str]:
+    """A fork's sentences, indented to stand under its target's name."""
+    settlement = fork.settlement and f"{fork.settlement} State it with --target-prior."
+    return [f"  {sentence}" for sentence in (fork.readings, fork.choice, settlement) if sentence]
 
 
 @contextmanager

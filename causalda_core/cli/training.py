@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import causalda_core as cda
-from causalda_core.cli.inputs import read_data, reading_options
+from causalda_core.cli.inputs import read_data, read_priors, reading_options
 from causalda_core.cli.options import (
     DomainColumn,
     Files,
@@ -18,18 +18,21 @@ from causalda_core.cli.options import (
     Read,
     Seed,
     Sheet,
+    TargetPrior,
     Targets,
     Task,
 )
-from causalda_core.cli.terminal import claim_output, print_notes, progress_bar
+from causalda_core.cli.terminal import claim_output, fork_lines, print_notes, progress_bar
 from causalda_core.errors import InputError, counted
-from causalda_core.models.catalogue import model_kind
+from causalda_core.models.catalogue import ModelKind, model_kind
 from causalda_core.models.protocols import Autoencoder, Predictor
 from causalda_core.settings import SEED, TrainingSettings
 
 if TYPE_CHECKING:
+    from causalda_core.data.roles import Split
     from causalda_core.evaluation.scores import TargetScore
     from causalda_core.evaluation.trust.verdicts import Trust
+    from causalda_core.workflows.target_prior import Priors
 
 
 def fit(
@@ -37,6 +40,7 @@ def fit(
     label: Annotated[str | None, typer.Option(help="The column to predict. Images need none.")] = None,
     domain: DomainColumn = None,
     target: Targets = None,
+    target_prior: TargetPrior = None,
     ignore: Ignored = None,
     graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
     model: Annotated[
@@ -74,12 +78,13 @@ def fit(
         settings |= {"theta_dim": theta_dim, "device": device}
     elif theta_dim or checkpoint or device not in ("auto", "cpu"):
         raise InputError("CAE has no θ or checkpoint, and trains on the CPU. Leave those options out.")
+    priors = _priors(target_prior, data, kind) if target_prior else {}
     given_graph = None if graph is None else cda.CausalGraph.load(graph)
 
     from causalda_core.data.transforms.preparation import Preparation
     from causalda_core.workflows.train import NewModel, train
 
-    plan, summary = NewModel(kind.name, settings, given_graph, checkpoint), _Summary(output)
+    plan, summary = NewModel(kind.name, settings, given_graph, checkpoint, priors), _Summary(output)
     try:
         with progress_bar() as progress, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "θ has")  # it is among the notes
@@ -87,6 +92,17 @@ def fit(
     finally:  # the model is saved even if scoring fails
         print_notes(summary.notes)
     print(*summary.verdicts, *summary.scores, f"Wrote {output}", sep="\n")
+
+
+def _priors(texts: list[str], data: "Split", kind: ModelKind) -> "Priors":
+    """The priors that were stated, if this model can take any."""
+    from causalda_core.workflows.target_prior import PriorQuestion
+
+    if not kind.adapts:
+        raise InputError("CAE does not adapt to a target. Leave out --target-prior, or use --model gdan.")
+    if data.images is not None:
+        raise InputError("A prior can be stated for tables only. Leave out --target-prior.")
+    return read_priors(PriorQuestion.for_fit(data), texts)
 
 
 @dataclass
@@ -111,4 +127,9 @@ class _Summary:
             self.scores += [f"  {method:<14}{score.shown(method)}" for method in score.scores]
 
     def store_trust(self, trust: Mapping[str, "Trust"]) -> None:
-        self.verdicts += [f"{target}: {verdict}" for target, verdict in trust.items()]
+        from causalda_core.workflows.verdicts import other_notes, summary, title
+
+        self.notes = other_notes(self.notes, [found.fork for found in trust.values()])
+        for target, found in trust.items():
+            self.verdicts.append(f"{target}: {title(found)}. {summary(found, beside_fork=True)}")
+            self.verdicts += fork_lines(found.fork) if found.fork and found.fork.disagrees else []

@@ -20,8 +20,10 @@ from causalda_core.models.protocols import DomainGenerator, Predictor
 from causalda_core.names import folded, merged, positions_in, spelling, with_names
 from causalda_core.settings import Reading
 from causalda_core.workflows.prediction_tables import Predictions, predictions_beside
+from causalda_core.workflows.target_prior import Priors, in_words
 
 _MOST_NEW_DOMAINS = 5
+_MOST_DESCRIBED_PRIORS = 3
 _SHORTEST_HINT = 3
 """A domain's name with fewer letters may be part of a file's name by chance."""
 
@@ -103,21 +105,30 @@ class NewRows:
                 self._require_no_hint_of_a_source()
         return self._beside_given_rows(self.model.answer(self.inputs, domain, adapted=adapted))
 
-    def predictions_as_new(self) -> Predictions:
-        """Adapt to each unknown domain, or else to all the rows as one new domain, and predict. No label is read."""
-        model, names = self._generator, self.unknown_domains
-        if len(names) > _MOST_NEW_DOMAINS:
+    @property
+    def new_domains(self) -> list[str]:
+        """The domains that `predictions_as_new` adapts to: the unknown ones, or else one named after the first file."""
+        if len(names := self.unknown_domains) > _MOST_NEW_DOMAINS:
             raise InputError(
                 f"These rows are from {quoted(names)}. Give at most {_MOST_NEW_DOMAINS} new domains at once."
             )
-        if names:
+        name = self.stem.strip() or "new"
+        while self._domain_of_file(name) is not None:
+            name += " (new)"
+        return names or [name]
+
+    def predictions_as_new(self, target_prior: Priors | None = None) -> Predictions:
+        """Adapt to each of the `new_domains`, given what the user knows of them, and predict. No label is read."""
+        model, names = self._generator, self.new_domains
+        if self.unknown_domains:
             domain = merged(self.named_domain).map(spelling, na_action="ignore")
         else:
-            names = [max(map(spelling, model.domains_), key=len) + " (new)"]  # longer than any, and so unlike all
             domain = pd.Series(names[0], self.table.frame.index)
         for name in names:
-            model = model.adapt(self.inputs[(domain == name).to_numpy()], domain=name)
-        return self._beside_given_rows(model.answer(self.inputs, domain))
+            stated = {name: target_prior[name]} if target_prior and name in target_prior else None
+            model = model.adapt(self.inputs[(domain == name).to_numpy()], domain=name, target_prior=stated)
+        forks = {name: fork for name, fork in model.forks_.items() if name in names and fork.disagrees}
+        return replace(self._beside_given_rows(model.answer(self.inputs, domain)), forks=forks)
 
     def _beside_given_rows(self, answers: Any) -> Predictions:
         assert self.table.given is not None
@@ -191,4 +202,6 @@ def describe_model(model: Predictor) -> str:
         sentences.append(f"As in training, it will {'; '.join(map(described, operations))}.")
     if isinstance(model, DomainGenerator):
         sentences.append(f"It knows the domains {quoted(model.domains_, 8)}.")
+        stated = list(model.target_prior_.items())[:_MOST_DESCRIBED_PRIORS]
+        sentences += [f"For '{target}', it was told {in_words(prior)}." for target, prior in stated]
     return " ".join(sentences)

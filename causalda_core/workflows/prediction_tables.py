@@ -1,12 +1,13 @@
 """The table that a user takes away: their own rows and cells as given, with a prediction beside each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from causalda_core.errors import counted
 from causalda_core.io.original_cells import OriginalRows
+from causalda_core.models.targets.fork import Fork
 from causalda_core.names import spelling
 
 if TYPE_CHECKING:
@@ -25,20 +26,23 @@ class Predictions:
     remarks: list[str]
     reasons: pd.Series
     """For each row without a prediction, by its position in the table, why it has none."""
+    forks: dict[str, Fork] = field(default_factory=dict)
+    """The forks of the domains that were adapted to just now, where their readings disagree."""
 
 
-def predictions_beside(given: OriginalRows, answers: "Answers", label: str) -> Predictions:
+def predictions_beside(
+    given: OriginalRows, answers: "Answers", label: str, source_only: "Answers | None" = None
+) -> Predictions:
     """Add the model's answers to the user's own table, as columns whose names it does not have yet.
 
     ``answers`` has a row for each of ``given.rows``. Other rows, such as a line of totals, get an empty prediction.
+    ``source_only`` has the answers without adapting, which get one more column.
     """
-    predicted = pd.Series(answers.predictions, given.rows)
-    if answers.classes is not None:  # whole numbers and booleans keep their kind beside an empty prediction
-        kind = {"i": "Int64", "u": "Int64", "b": "boolean"}.get(answers.classes.dtype.kind)
-        predicted = predicted.astype(kind or predicted.dtype)
-    columns = {f"predicted_{label}": predicted}
+    columns = {f"predicted_{label}": _predicted(given, answers)}
     for index, name in enumerate(() if answers.classes is None else answers.classes):
         columns[f"probability_{spelling(name)}"] = pd.Series(answers.values[:, index].round(_DECIMALS), given.rows)
+    if source_only is not None:
+        columns[f"source_only_{label}"] = _predicted(given, source_only)
     all_rows = pd.RangeIndex(len(given.cells))
     reasons = pd.Series(answers.reasons, given.rows, dtype="str").reindex(all_rows, fill_value=_NOT_A_CASE)
     remarks = list(answers.doubts)
@@ -53,3 +57,12 @@ def predictions_beside(given: OriginalRows, answers: "Answers", label: str) -> P
         table[name] = values.reindex(all_rows)
         added.append(name)
     return Predictions(table, added, remarks, reasons.dropna())
+
+
+def _predicted(given: OriginalRows, answers: "Answers") -> pd.Series:
+    predicted = pd.Series(answers.predictions, given.rows)
+    if answers.classes is None:
+        return predicted
+    # Whole numbers and booleans keep their kind beside an empty prediction.
+    kind = {"i": "Int64", "u": "Int64", "b": "boolean"}.get(answers.classes.dtype.kind)
+    return predicted.astype(kind or predicted.dtype)

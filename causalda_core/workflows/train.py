@@ -7,7 +7,7 @@
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,6 +22,7 @@ from causalda_core.models.loading import new_model
 from causalda_core.models.protocols import DomainGenerator, Predictor, TableGenerator
 from causalda_core.progress import Progress
 from causalda_core.workflows import CHECKING_TRUST
+from causalda_core.workflows.target_prior import Priors
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,12 @@ class NewModel:
     settings: Mapping[str, Any]
     graph: CausalGraph | None = None
     checkpoint: Path | None = None
+    target_prior: Priors = field(default_factory=dict)
 
     def fit(self, data: Split, progress: Progress) -> Predictor:
         estimator = new_model(self.kind, self.graph, task=data.task, **self.settings)
-        options = {"checkpoint": self.checkpoint} if self.checkpoint else {}
+        given = {"checkpoint": self.checkpoint, "target_prior": self.target_prior}
+        options = {name: value for name, value in given.items() if value}  # CAE takes neither
         model: Predictor = estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
         return model
 
@@ -46,6 +49,7 @@ class AddedDomain:
 
     model: DomainGenerator
     domain: str
+    target_prior: Priors = field(default_factory=dict)
 
     @property
     def kind(self) -> str:
@@ -54,7 +58,9 @@ class AddedDomain:
     def fit(self, data: Split, progress: Progress) -> Predictor:
         assert data.y is not None
         rows = data.domain == self.domain
-        return self.model.adapt(data.X[rows], data.y[rows], domain=self.domain, progress=progress)
+        return self.model.adapt(
+            data.X[rows], data.y[rows], domain=self.domain, target_prior=self.target_prior, progress=progress
+        )
 
 
 class TrainingOutput(Protocol):
