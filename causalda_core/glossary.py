@@ -25,6 +25,15 @@ GLOSSARY = {
     "MMD": "Maximum mean discrepancy: how far apart two sets of rows are. It is near 0 when they look alike.",
     "kernel": "Scores how alike two rows are. Its *width* is the distance at which they stop counting as alike.",
     "label prior": "How common each label is in a domain.",
+    "stated prior": (
+        "What you know of the label in a target: its classes' shares, its mean, or that it is as in the sources. "
+        "Rows without labels often cannot show this."
+    ),
+    "reading": "One account of why a target's columns differ: its instruments do, or its cases do.",
+    "verdict": (
+        "What the checks say of a target's predictions, without its labels: *sound*; *cannot tell* which reading "
+        "holds; *against* adapting, so the columns are left alone; or *doubtful*, because a check found a fault."
+    ),
     "GDAN": "One generator for all columns. It learns a target's θ from rows without labels, and then predicts there.",
     "C-GDAN": "GDAN along a causal graph. Only the changing modules have a θ, and it predicts from the blanket.",
     "CAE": "The Causal AutoEncoder. It needs no target rows, and the label's blanket among its codes guides it.",

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causalda_core.ui import shell
-from causalda_core.ui.evaluate import score_panel, trust_panel
+from causalda_core.ui.evaluate import fork_panel, score_panel, trust_panel
 from causalda_core.ui.evaluate.comparison import comparison_panel
 from causalda_core.ui.evaluate.new_domain import new_domain
 from causalda_core.ui.shared import gates, navigation
@@ -24,15 +24,13 @@ def only_compare() -> None:
 def score() -> None:
     score_panel.scores(run)
     st.subheader("Predictions", anchor=False)
-    advised_against = bool(trust) and all(target.verdict == "against" for target in trust.values())
-    with_sources, adapted = prediction_table(run, advised_against)
+    with_sources, source_only = prediction_table(run)
     score_panel.take_away(run)
-    script_box("predictions", lambda: scripts.of_evaluation(run, with_sources, adapted))
+    script_box("predictions", lambda: scripts.of_evaluation(run, with_sources, source_only))
 
 
 def checks() -> None:
-    if trust:
-        target = st.selectbox("Target", list(trust), width=260) if len(trust) > 1 else next(iter(trust))
+    if target in trust:
         trust_panel.evidence(trust[target])
     if run.model().targets_:
         trust_panel.deeper(run)
@@ -42,12 +40,15 @@ def checks() -> None:
 
 
 run = gates.require_run(project, "Evaluate", only_compare)
-trust = run.trust()
-for target_trust in trust.values():
-    trust_panel.verdict(target_trust)
+trust, adapts_tables = run.trust(), run.kind.adapts and run.job.data().images is None
+target = trust_panel.chosen_target(run) if adapts_tables else None
+if target in trust:
+    trust_panel.verdict(trust[target], beside_fork=True)
+if target is not None:
+    fork_panel.of_run(run, target)
 
 TABS = {"Score": score}
-if run.kind.adapts and run.job.data().images is None:
+if adapts_tables:
     TABS["Can I trust it?"] = checks
     TABS["Stress test"] = lambda: score_panel.stress(run)
     TABS["Add a domain"] = lambda: new_domain(run)

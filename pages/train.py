@@ -9,8 +9,10 @@ from causalda_core.ui.shared import gates, job_panel, managing, navigation
 from causalda_core.ui.shared.caveats import caveats, resume_button
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import bullets, plain
-from causalda_core.ui.train import training_form
+from causalda_core.ui.train import prior_form, training_form
+from causalda_core.workflows.verdicts import other_notes
 from causalda_core.workspace.jobs import durations, job
+from causalda_core.workspace.jobs.discoveries import graph_to_train
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.runs.retraining import can_resume
 from causalda_core.workspace.runs.run import runs_of
@@ -23,13 +25,14 @@ st.title("Train")
 project = navigation.require_project()
 data = gates.require_data(project)
 version, running, runs = load_editor(project).current, job.active_job(project), runs_of(project)
-graph = version.graph if version and version.fingerprint == project.manifest().fingerprint else None
+has_graph = version is not None and version.fingerprint == project.manifest().fingerprint
 
 kind, preset = training_form.model_choice(data, runs[0] if runs else None, version is not None)
 lacks_domains = kind.adapts and not data.can_adapt
-lacks_graph = kind.uses_graph and graph is None
+lacks_graph = kind.uses_graph and not has_graph
+priors = prior_form.of_project(project) if kind.adapts and data.can_adapt and data.images is None else {}
 with st.container(horizontal=True, vertical_alignment="center"):
-    blocked = bool(running) or lacks_graph or lacks_domains
+    blocked = bool(running) or lacks_graph or lacks_domains or priors is None
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked)
     settings = training_form.expert_settings(kind, preset, project.has_images)
     st.caption(durations.in_words(durations.of_training(data, kind.name, settings["steps"])))
@@ -44,8 +47,9 @@ elif kind.adapts and data.domain is not None:
         st.warning(excess)
     if data.X.shape[1] > WIDE:
         st.info(f"With {data.X.shape[1]:,} columns, CAE is much quicker than this model.")
-if asked:
-    job.launch(job.create(project, "train", kind.name, settings, graph if kind.uses_graph else None))
+if asked and priors is not None:
+    graph = graph_to_train(project) if kind.uses_graph else None
+    job.launch(job.create(project, "train", kind.name, settings, graph, priors))
     st.rerun()
 
 if running and running.request.kind != "train":
@@ -63,11 +67,9 @@ elif latest.finished:
     if latest.job.status().state == "failed":  # while it was scored or checked
         job_panel.ending(latest.job)
     caveats(latest)
-    for trust in latest.trust().values():
-        if trust.warns:
-            trust_panel.verdict(trust)
+    trust_panel.in_brief(trust := latest.trust())
     job_panel.learning(latest.job, latest.job.status())
-    bullets(latest.result().notes)
+    bullets(other_notes(latest.result().notes, [found.fork for found in trust.values()]))
     script_box("train", lambda: scripts.of_model(latest))
 else:
     job_panel.ending(latest.job)

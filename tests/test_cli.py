@@ -9,6 +9,7 @@ from PIL import Image
 
 import causalda_core as cda
 from causalda_core import cli
+from tests.app.test_priors import cars
 from tests.shapes import picture, shapes, two_domains, zipped
 
 
@@ -56,6 +57,24 @@ def test_the_whole_path_from_one_file(run, study):
     assert fevers == pytest.approx([37.2, 37.7, 38.2], abs=0.15)
 
 
+@pytest.mark.slow
+def test_fit_and_predict_print_the_fork_and_follow_a_stated_prior(run):
+    frame = cars().replace("*new*", "new")
+    frame.to_csv("cars.csv", index=False)
+    frame[["weight"]][frame.origin == "new"].to_csv("later.csv", index=False)
+    fit = "fit cars.csv --label mpg --domain origin --target new --model gdan --preset quick --steps 60"
+    output = run(fit)[1]
+    assert "new: Cannot tell." in output and output.count(cda.load("model.cda").forks_["new"].readings) == 1
+    assert "State it with --target-prior" in output
+    assert "Stated for 'mpg' in 'new': a mean of 29." in run(f"{fit} --target-prior 29")[1]
+    assert cda.load("model.cda").target_prior_ == {"new": 29}
+
+    assert "later: Two readings disagree." in run("predict model.cda later.csv --adapt")[1]
+    for answer, mean in (("later=same", 21), ("29", 29)):
+        assert run(f"predict model.cda later.csv --adapt --target-prior {answer}")[0] == 0
+        assert pd.read_csv("predictions.csv").predicted_mpg.mean() == pytest.approx(mean, abs=1.5)
+
+
 def test_discover_with_knowledge_then_check_and_export(run, study):
     roles = "all.csv --label disease --domain hospital"
     status, output, _ = run(f"discover {roles} --forbid age--marker --tier age --tier blood_pressure --bootstrap 2")
@@ -91,6 +110,12 @@ def test_a_file_for_each_domain_needs_no_domain_column(run, study):
         ("fit north.csv --label disease", "--domain"),
         ("fit all.csv --label disease --domain hospital --model magic", "'magic'"),
         ("fit all.csv --label disease --domain hospital -o nowhere/m.cda", "Cannot write"),
+        ("fit all.csv --label disease --domain hospital --target-prior same", "Name one with --target"),
+        ("fit all.csv --label disease --domain hospital --target west --target-prior north=same", "not a target"),
+        ("fit all.csv --label disease --domain hospital --target west --target-prior 80%", "west=ill:30%"),
+        ("fit all.csv --label disease --model cae --target-prior same", "CAE does not adapt"),
+        ("predict m.cda west.csv --target-prior same", "add --adapt"),
+        ("predict m.cda west.csv --adapt --source-only", "Leave out"),
         ("discover all.csv -o all.csv", "also an input"),
         ("predict all.csv west.csv", "not a causalda model"),
         ("sample m.cda --at 0.3", "--between"),

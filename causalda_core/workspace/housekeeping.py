@@ -24,11 +24,12 @@ from causalda_core.workspace.runs.run import Run, runs_of
 from causalda_core.workspace.runs.state import describe_runs
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.folders import home
+from causalda_core.workspace.store.priors import stored_answers
 from causalda_core.workspace.store.project import Project
 
 SUFFIX = ".causalda"
 _KEPT = re.compile(
-    r"(project|editor)\.json|trials/\w+\.json|tables/\w+/(table\.json|rows\.parquet|images\.npy|upload-\d+)"
+    r"(project|editor|priors)\.json|trials/\w+\.json|tables/\w+/(table\.json|rows\.parquet|images\.npy|upload-\d+)"
     r"|jobs/\w+/[\w-]+\.(json|cda|png|safetensors)",
     re.ASCII,
 )
@@ -128,6 +129,7 @@ def _open_whole(project: Project) -> None:
             project.table(job.request.table)
             if job.status().active:
                 job.report(jobs.Status("interrupted"))
+        stored_answers(project)
         describe_runs(runs := runs_of(project))
         for run in runs:
             run.trust()

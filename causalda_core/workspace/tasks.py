@@ -30,10 +30,10 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
     run, data = Run(job), job.data()
     plan: workflow.NewModel | workflow.AddedDomain
     if run.parent:
-        plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"])
+        plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"], job.request.target_prior)
     else:
         checkpoint = job.checkpoint_file if run.kind.adapts and data.images is None else None
-        plan = workflow.NewModel(run.kind.name, run.settings, job.request.graph, checkpoint)
+        plan = workflow.NewModel(run.kind.name, run.settings, job.request.graph, checkpoint, job.request.target_prior)
     writer = RunWriter(run)
     workflow.train(plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked)
     writer.complete()

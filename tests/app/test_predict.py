@@ -42,6 +42,17 @@ def test_a_saved_model_predicts_for_the_domain_that_is_named_chosen_or_found(giv
     )
 
 
+def test_a_new_domain_is_asked_about_and_other_rows_start_without_an_answer(given, gdan, study):
+    rows = study.frame[study.frame.hospital == "west"].assign(hospital="east")
+    app = given(rows).selectbox[-1].select(-2).run()
+    app.radio[0].set_value("I know the shares roughly").run()
+    next(box for box in app.number_input if "'ill" in box.label).set_value(90).run()
+    expected = gdan.adapt(rows, domain="east", target_prior={"east": {"ill": 0.9}}).predict_proba(rows, "east")[:, 1]
+    assert app.dataframe[-1].value.probability_ill.tolist() == pytest.approx(expected, abs=1e-4)
+    app.file_uploader[1].set_value([("other.csv", csv_bytes(rows[:100]), "text/csv")]).run()
+    assert app.selectbox[-1].select(-2).run().radio[0].value == "I don't know"
+
+
 def test_a_column_in_other_units_is_refused_and_a_stray_row_is_left_empty(given, study):
     assert not given(study.frame).warning
     frame = study.frame.assign(fever=study.frame.fever.mask(study.frame.hospital == "west", lambda c: c * 1.8 + 32))

@@ -146,18 +146,19 @@ def test_the_predictions_and_their_script_follow_the_toggles(app, opened):
     app.page.get_by_text("Python that reproduces this").click()
     app.settle()
     toggles = app.page.get_by_test_id("stCheckbox")
-    was_source_only = app.page.get_by_role("switch", name="Source only").is_checked()
-    for toggle, rows, adapted in (
-        ("Source only", "X[rows], domain[rows]", was_source_only),
-        ("Include the sources' rows", "X, domain", was_source_only),
-        ("Source only", "X, domain", not was_source_only),
+    for toggle, rows, beside in (
+        ("Add the source-only prediction", "X[rows], domain[rows]", True),
+        ("Include the sources' rows", "X, domain", True),
+        ("Add the source-only prediction", "X, domain", False),
     ):
         toggles.get_by_text(toggle).click()
-        assert f"model.predict({rows}{'' if adapted else ', adapted=False'})" in script(app)
-    toggles.get_by_text("Source only").click()
-    frame = seasons()
-    expected = run.model().predict(frame, frame.season, adapted=was_source_only)
-    np.testing.assert_allclose(app.download("Download predictions").predicted_sales, expected, rtol=1e-5)
+        code = script(app)
+        assert f"predictions = model.predict({rows})" in code
+        assert (f"source_only = model.predict({rows}, adapted=False)" in code) == beside
+    toggles.get_by_text("Add the source-only prediction").click()
+    frame, table = seasons(), app.download("Download predictions")
+    np.testing.assert_allclose(table.predicted_sales, run.model().predict(frame, frame.season), rtol=1e-5)
+    np.testing.assert_allclose(table.source_only_sales, run.model().predict(frame, adapted=False), rtol=1e-5)
 
 
 def test_a_click_during_play_stops_it_and_saves_that_position(app, monkeypatch):

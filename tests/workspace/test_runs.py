@@ -55,7 +55,9 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     old, both = predictions_of(run).table, predictions_of(added).table
     np.testing.assert_array_equal(both.probability_ill[: len(old)], old.probability_ill)
     assert len(both) == 400 and len(project.table().frame) == 400
-    assert not predictions_of(added, adapted=False).table.predicted_disease.equals(both.predicted_disease)
+    beside = predictions_of(added, source_only=True).table
+    assert beside.drop(columns="source_only_disease").equals(both)
+    assert not beside.source_only_disease.equals(both.predicted_disease)
 
     model, setting = added.model(), SliderPositions(added, "1", "2", at=0, modules={"0": "east"})
     (node,) = next(iter(model.theta_modules_.values()))

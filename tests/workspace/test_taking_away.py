@@ -89,10 +89,8 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert found["changes"].table.equals(queries.changes(run, "north", DOMAIN).table)
     assert found["generated"].equals(generated_rows(run.model(), 50, **where, do=do, random_state=0).iloc[:, :-1])
 
-    source_only = ran(scripts.of_evaluation(run, with_sources=True, adapted=False))["predictions"]
-    assert (
-        source_only.tolist() == predictions_of(run, with_sources=True, adapted=False).table.predicted_disease.tolist()
-    )
+    source_only = ran(scripts.of_evaluation(run, with_sources=True, source_only=True))["source_only"]
+    assert source_only.tolist() == predictions_of(run, True, source_only=True).table.source_only_disease.tolist()
 
     history.change_roles(project, lambda roles: replace(roles, ignored=("twice",)))
     page = Page(report(run))

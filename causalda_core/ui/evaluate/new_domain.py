@@ -7,6 +7,8 @@ import streamlit as st
 from causalda_core.io.containers import File
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import messages
+from causalda_core.ui.train import prior_form
+from causalda_core.workflows.target_prior import PriorQuestion
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.added_domain import add_domain
 from causalda_core.workspace.runs.run import Run
@@ -23,7 +25,12 @@ def new_domain(run: Run) -> None:
     name = st.text_input("Name of the new domain", Path(upload.name).stem, width=320)
     uses = ["Keep them for scoring", "Learn from them"]
     use_labels = st.radio("If the file has labels", uses, horizontal=True) == uses[1]
-    if st.button("Adapt to this file", type="primary", disabled=bool(job.active_job(run.job.project))):
+    # One question, whatever is typed as the name, so that renaming keeps the answer.
+    question = PriorQuestion.for_model(run.model(), [upload.name])
+    priors = prior_form.in_session(question, f"addition-{run.job.id}-{upload.file_id}")
+    blocked = priors is None or bool(job.active_job(run.job.project))
+    if st.button("Adapt to this file", type="primary", disabled=blocked) and priors is not None:
         with messages():
-            job.launch(add_domain(run, File(upload.name, upload.getvalue()), name, use_labels))
+            file = File(upload.name, upload.getvalue())
+            job.launch(add_domain(run, file, name, use_labels, priors.get(upload.name)))
             navigation.open_project(run.job.project, "train")

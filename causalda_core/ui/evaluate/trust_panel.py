@@ -1,22 +1,29 @@
 """Can I trust it? A target's verdict, the checks behind it, and the button that starts the deeper checks."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import streamlit as st
 
 from causalda_core.evaluation.metrics import percent
 from causalda_core.evaluation.trust.verdicts import Trust
+from causalda_core.glossary import meaning
 from causalda_core.plots import questions
-from causalda_core.ui.shared import job_panel
+from causalda_core.ui.shared import job_panel, navigation
 from causalda_core.ui.shared.charts import chart
+from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.text import plain
+from causalda_core.workflows import verdicts
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.runs.run import Run
 
-_BOXES = {
+_LOOKS = {
     "sound": (st.success, ":material/verified:"),
+    "cannot tell": (st.info, ":material/help:"),
+    "against": (st.info, ":material/do_not_touch:"),
     "doubtful": (st.warning, ":material/warning:"),
-    "against": (st.error, ":material/block:"),
 }
+_TALLEST_ROWS = 6
 _MARKS = {
     "passed": ":green[:material/check_circle:]",
     "failed": ":orange[:material/warning:]",
@@ -25,9 +32,44 @@ _MARKS = {
 }
 
 
-def verdict(trust: Trust) -> None:
-    box, icon = _BOXES[trust.verdict]
-    box(f"**For {plain(trust.domain)}:** {plain(trust.summary)}", icon=icon)
+def verdict(trust: Trust, beside_fork: bool = False) -> None:
+    box, icon = _LOOKS["doubtful" if verdicts.adapts_against_advice(trust) else trust.verdict]
+    title, summary = verdicts.title(trust).lower(), verdicts.summary(trust, beside_fork)
+    box(f"**For {plain(trust.domain)}: {title}.** {plain(summary)}", icon=icon)
+
+
+def in_brief(trust: Mapping[str, Trust]) -> None:
+    """One target's verdict or a table of several, with a link to where they are explained."""
+    if len(trust) > 1:
+        _overview(trust)
+    elif trust:
+        verdict(*trust.values())
+    if any(found.fork and found.fork.disagrees and not found.fork.told for found in trust.values()):
+        navigation.link("evaluate", "Two readings of the shift disagree. See them side by side")
+    elif len(trust) > 1:
+        navigation.link("evaluate", "See the reasons")
+
+
+def chosen_target(run: Run) -> str | None:
+    """The target whose verdict to show. Several are listed, and the choice opens on the first that is not sound."""
+    trust, targets = run.trust(), run.model().targets_
+    if len(targets) < 2:
+        return next(iter(targets), None)
+    if trust:
+        _overview(trust)
+    first = next((name for name, found in trust.items() if found.warns), targets[0])
+    default = run.settings["domain"] if run.settings.get("domain") in targets else first
+    return st.selectbox("Look closer at", targets, width=260, **remembered(run, "verdict on", default, targets))
+
+
+def _overview(trust: Mapping[str, Trust]) -> None:
+    st.dataframe(
+        verdicts.overview(trust),
+        hide_index=True,
+        height="content" if len(trust) <= _TALLEST_ROWS else 36 * (_TALLEST_ROWS + 1),
+        column_config={"Verdict": st.column_config.TextColumn(help=meaning("verdict"))},
+        alt="Each target's verdict",
+    )
 
 
 def evidence(trust: Trust) -> None:

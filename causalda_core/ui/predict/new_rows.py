@@ -1,5 +1,6 @@
 """The Predict page's parts. Uploads stay in the visitor's session, also on other pages, and nothing is stored."""
 
+import secrets
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,10 +13,13 @@ from causalda_core.models import loading
 from causalda_core.models.protocols import DomainGenerator, Predictor
 from causalda_core.settings import Reading
 from causalda_core.ui.data.reading_form import reading_options
+from causalda_core.ui.evaluate import fork_panel
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import bullets, plain
+from causalda_core.ui.train import prior_form
 from causalda_core.workflows.predict import NewRows, describe_model
 from causalda_core.workflows.prediction_tables import Predictions
+from causalda_core.workflows.target_prior import PriorQuestion, Priors
 from causalda_core.workspace.runs.chosen_run import choose_run, chosen_run, finished_runs
 from causalda_core.workspace.store.project import Project
 
@@ -102,10 +106,26 @@ def predictions_for(rows: NewRows) -> Predictions | None:
         st.info(plain(f"{why_not} {_ADVICE}"))
         return None
     if choice == _NEW:
-        st.caption("Nothing here checks whether adapting helps. *Add a domain*, on Evaluate, does.")
-        return _kept("predictions", (rows, choice), rows.predictions_as_new)
+        return _as_new(rows, model)
     domain = model.domains_[choice] if choice >= 0 else None
     return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+
+
+def _as_new(rows: NewRows, model: DomainGenerator) -> Predictions | None:
+    """Ask what is known of the label in the new domains, and adapt to them. Gives None while an answer is invalid."""
+    priors: Priors | None = {}
+    if rows.table.images is None:
+        with st.container(border=True):
+            # A new token for other rows or another model, so that no answer outlives what it was about.
+            token = _kept("question", rows, secrets.token_hex)
+            priors = prior_form.in_session(PriorQuestion.for_model(model, rows.new_domains), f"predict-prior-{token}")
+    if priors is None:
+        return None
+    predictions = _kept("predictions", (rows, _NEW, priors), lambda: rows.predictions_as_new(priors))
+    for name, fork in predictions.forks.items():
+        fork_panel.readings(name, fork)
+    st.caption("A verdict needs the labelled rows. *Add a domain*, on Evaluate, gives one.")
+    return predictions
 
 
 def remarks(predictions: Predictions) -> None:

@@ -13,28 +13,29 @@ from causalda_core.settings import WIDE
 from causalda_core.ui.shared import downloads
 from causalda_core.ui.shared.image_sheets import with_thumbnails
 from causalda_core.workflows.prediction_tables import Predictions
+from causalda_core.workflows.verdicts import adapts_against_advice
 from causalda_core.workspace.runs.predictions import given_rows, predictions_of
 from causalda_core.workspace.runs.run import Run
 
 _SHOWN_ROWS, _SHOWN_IMAGES = 500, 200
 
 
-def prediction_table(run: Run, prefer_source_only: bool) -> tuple[bool, bool]:
-    """Show a run's predictions. Gives the toggles' states: whether the sources' rows are in, and whether it adapts."""
+def prediction_table(run: Run) -> tuple[bool, bool]:
+    """Show a run's predictions. Gives the toggles' states: whether the sources' rows and source-only column are in."""
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         has_targets = bool(run.targets)
         everything = st.toggle("Include the sources' rows", value=not has_targets, disabled=not has_targets)
         source_only = run.model().has_source_only_ and st.toggle(
-            "Source only", prefer_source_only, help=meaning("source only")
+            "Add the source-only prediction",
+            any(map(adapts_against_advice, run.trust().values())),
+            help=f"One more column, to compare with.\n\n{meaning('source only')}",
         )
-    adapted = not source_only
-    shown = predictions_of(run, everything, adapted, _SHOWN_ROWS)
+    shown = predictions_of(run, everything, source_only, _SHOWN_ROWS)
     with button:
-        file = "predictions.csv" if adapted else "predictions_source_only.csv"
-        download_button(lambda: predictions_of(run, everything, adapted).table, file)
+        download_button(lambda: predictions_of(run, everything, source_only).table, "predictions.csv")
     first_rows(shown, run.job.data().images, len(given_rows(run, everything).cells))
-    return everything, adapted
+    return everything, source_only
 
 
 def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:

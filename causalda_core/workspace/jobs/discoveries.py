@@ -1,7 +1,7 @@
 """A project's discoveries: asking for one, and what it leaves in its folder."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +87,19 @@ class Discovery:
         )
         graph.save(self._file)
         return graph
+
+
+def graph_to_train(project: Project) -> CausalGraph | None:
+    """The project's graph, with the evidence by which C-GDAN tells discovery's marks from the user's own.
+
+    The tests of pairs of columns are left out. They are most of the evidence, and each job keeps a copy.
+    """
+    if (version := load_editor(project).current) is None:
+        return None
+    discovery = None if version.brought_in else Discovery.behind(project, version)
+    if discovery is None or (evidence := discovery.graph.evidence) is None:
+        return version.graph
+    return replace(version.graph, evidence=evidence.on_modules().with_marks(version.knowledge.constant, constant=True))
 
 
 def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:

@@ -22,6 +22,7 @@ from causalda_core import files
 from causalda_core.data.roles import Roles, Split, split
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.workflows.target_prior import Priors
 from causalda_core.workspace.store import old_formats, quotas
 from causalda_core.workspace.store.caching import cached
 from causalda_core.workspace.store.project import Project
@@ -48,6 +49,8 @@ class Request:
     """For a discovery "cdnod" or "pc", for a run "cgdan", "gdan" or "cae", and for a comparison its question."""
     settings: dict[str, Any]
     graph: CausalGraph | None
+    target_prior: Priors = field(default_factory=dict)
+    """What the user stated of the label in the targets that this job fits, or in the domain that it adds."""
 
 
 @dataclass
@@ -130,7 +133,11 @@ class Job:
 
 
 def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
-    """A stored request as the present format would have it. In format 1, a discovery had no knowledge or index."""
+    """A stored request as the present format would have it.
+
+    In format 1, a discovery had no knowledge or index. Format 4 added the stated priors.
+    """
+    stored["target_prior"] = dict(stored.get("target_prior", {}))
     stored["roles"] = old_formats.roles(stored["roles"])
     if stored["kind"] == "discover":
         stored["settings"].setdefault("knowledge", {})
@@ -156,21 +163,31 @@ def active_job(project: Project) -> Job | None:
 
 
 def create(
-    project: Project, kind: str, method: str, settings: Mapping[str, Any], graph: CausalGraph | None = None
+    project: Project,
+    kind: str,
+    method: str,
+    settings: Mapping[str, Any],
+    graph: CausalGraph | None = None,
+    target_prior: Priors | None = None,
 ) -> Job:
     """Make a job on the project's present data. `launch` starts it."""
     manifest = project.manifest()
     request = Request(kind, 0, 0.0, manifest.table, manifest.roles, manifest.fingerprint, method, dict(settings), graph)
-    return _register(project, request)
+    return _register(project, replace(request, target_prior=target_prior or {}))
 
 
 def create_from(
-    parent: Job, kind: str, settings: Mapping[str, Any], table: str | None = None, roles: Roles | None = None
+    parent: Job,
+    kind: str,
+    settings: Mapping[str, Any],
+    table: str | None = None,
+    roles: Roles | None = None,
+    target_prior: Priors | None = None,
 ) -> Job:
-    """A job that builds on another, with that one's data and graph, whatever the project holds now."""
+    """A job that builds on another, with that one's data, graph and priors, whatever the project holds now."""
     old = parent.request
     request = replace(old, kind=kind, settings=dict(settings), table=table or old.table, roles=roles or old.roles)
-    return _register(parent.project, request)
+    return _register(parent.project, request if target_prior is None else replace(request, target_prior=target_prior))
 
 
 def _register(project: Project, request: Request) -> Job:
@@ -192,9 +209,8 @@ def _register(project: Project, request: Request) -> Job:
 
 
 def write_request(folder: Path, request: Request) -> None:
-    files.write_document(
-        folder / "job.json", "job", asdict(request) | {"graph": request.graph and request.graph.to_dict()}
-    )
+    graph = request.graph and request.graph.to_dict()
+    files.write_document(folder / "job.json", "job", asdict(replace(request, graph=None)) | {"graph": graph})
 
 
 def launch(job: Job) -> Job:

@@ -17,13 +17,17 @@ from causalda_core.data.source_data import rows_of
 from causalda_core.errors import counted
 from causalda_core.evaluation.metrics import percent
 from causalda_core.evaluation.scores import TargetScore
+from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.files import app_folder
 from causalda_core.graph.drawing import pictures
 from causalda_core.graph.drawing.layout import positions
 from causalda_core.models.protocols import Autoencoder, ImageGenerator, TableGenerator
+from causalda_core.models.targets.fork import Fork
 from causalda_core.names import spelling
 from causalda_core.plots import questions, results
 from causalda_core.settings import SEED, TYPICAL_STEPS
+from causalda_core.workflows import verdicts
+from causalda_core.workflows.target_prior import in_words
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.runs.run import Run
@@ -45,7 +49,7 @@ def report(run: Run) -> bytes:
         "title": f"{run.job.project.manifest().name}: {run.title}",
         "written": time.strftime("%d %B %Y"),
         "warnings": _warnings(run),
-        "notes": result.notes,
+        "notes": verdicts.other_notes(result.notes, [found.fork for found in run.trust().values()]),
         "data": _data(run),
         "graph": _graph(run),
         "changes": _changes(run),
@@ -54,6 +58,7 @@ def report(run: Run) -> bytes:
         "losses": _losses(run),
         "predicted": _predicted(run),
         "trust": list(run.trust().values()),
+        "targets": _targets(run),
         "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
         "seed": SEED,
         "versions": {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES},
@@ -83,8 +88,37 @@ def _warnings(run: Run) -> list[str]:
     if result.stopped:
         sentences.append("Training was stopped early, so the model is only as good as it had become.")
     sentences += [f"{target}: {score.verdict()}" for target, score in result.comparisons.items() if score.warns]
-    sentences += [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
-    return sentences + [f"{trust.domain}: {trust.summary}" for trust in run.trust().values() if trust.warns]
+    return sentences + [f"'{name}' differs in a target, but was not adapted." for name in result.unmarked_changes]
+
+
+def _targets(run: Run) -> list[dict[str, Any]]:
+    """Each target's verdict, what was stated of it, and its fork if the readings disagree."""
+    model, trust, parts = run.model(), run.trust(), []
+    for target in model.targets_ if isinstance(model, TableGenerator) else ():
+        found, fork, stated = trust.get(target), model.forks_.get(target), model.target_prior_.get(target)
+        part = {
+            "verdict": found and _verdict(found),
+            "stated": None if stated is None else in_words(stated),
+            "fork": _fork(fork) if fork and fork.disagrees else None,
+        }
+        parts += [part | {"name": target}] if any(part.values()) else []
+    return parts
+
+
+def _verdict(trust: Trust) -> dict[str, str]:
+    look = "doubtful" if verdicts.adapts_against_advice(trust) else trust.verdict
+    summary = verdicts.summary(trust, beside_fork=True)
+    return {"look": look.replace(" ", "-"), "title": verdicts.title(trust), "summary": summary}
+
+
+def _fork(fork: Fork) -> dict[str, Any]:
+    many = isinstance(fork.followed, dict) and len(fork.followed) > 2
+    return {
+        "subject": fork.subject,
+        "figures": verdicts.figures(fork),
+        "shares": verdicts.shares_table(fork) if many else None,
+        "words": f"{fork.choice} {verdicts.NO_BOUNDS} {fork.settlement}",
+    }
 
 
 def _losses(run: Run) -> str | None:

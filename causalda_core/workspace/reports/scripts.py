@@ -75,23 +75,33 @@ def of_model(run: Run) -> Script:
         stored = {"model.cda": partial(files.read_bytes, run.model_file)}
         why = "was stopped early" if run.result().stopped else "builds on one that was deleted"
         return script.then(f"# This run {why}, so its model is loaded.", "model = cda.load('model.cda')", reads=stored)
+    stated = {"target_prior": request.target_prior} if request.target_prior else {}
     if parent:
         name = request.settings["domain"]
-        adapt = _call("model = cda.load('earlier.cda').adapt", "X[added]", "y[added]", domain=name)
+        adapt = _call("model = cda.load('earlier.cda').adapt", "X[added]", "y[added]", domain=name, **stated)
         stored = {"earlier.cda": partial(files.read_bytes, parent.model_file)}
         return script.then(f"added = domain == {name!r}", adapt, reads=stored)
     given = {name: value for name, value in run.settings.items() if value is not None}
-    graph_code, graph_argument = ([_graph(request.graph)], ["graph"]) if request.graph else ([], [])
-    construct = _call(f"model = cda.{run.kind.class_name}", *graph_argument, task=run.job.data().task, **given)
-    return script.then(*graph_code, construct, "model.fit(X, y, domain)")
+    if (graph := request.graph) and graph.evidence:
+        script = script.then(
+            "# Discovery's tests of each module, which tell its marks from your own",
+            "evidence = cda.CausalGraph.load('evidence.json').evidence",
+            _graph(graph, "evidence=evidence"),
+            reads={"evidence.json": lambda: graph.to_json().encode()},
+        )
+    elif graph:
+        script = script.then(_graph(graph))
+    construct = _call(f"model = cda.{run.kind.class_name}", *["graph"] * bool(graph), task=run.job.data().task, **given)
+    return script.then(construct, _call("model.fit", "X", "y", "domain", **stated))
 
 
-def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) -> Script:
+def of_evaluation(run: Run, with_sources: bool = False, source_only: bool = False) -> Script:
     """The predictions, of the same rows and kind as `predictions_of`; then the scores and the checks."""
     only_targets = bool(run.targets) and not with_sources
     rows = [_call("rows = domain.isin", _literal(run.targets))] if only_targets else []
-    chosen = ("X[rows], domain[rows]" if only_targets else "X, domain") + ("" if adapted else ", adapted=False")
-    script = of_model(run).then(*rows, f"predictions = model.predict({chosen})", "print(predictions)")
+    chosen = "X[rows], domain[rows]" if only_targets else "X, domain"
+    beside = [f"source_only = model.predict({chosen}, adapted=False)"] if source_only else []
+    script = of_model(run).then(*rows, f"predictions = model.predict({chosen})", *beside, "print(predictions)")
     if run.result().comparisons:
         script = script.then(
             "scores = cda.score_targets(model, X, y, domain, truth=labels)",
@@ -101,7 +111,7 @@ def of_evaluation(run: Run, with_sources: bool = False, adapted: bool = True) ->
         quick = "" if any(target.agreement is not None for target in trust.values()) else ", seeds=0, leave_out=False"
         script = script.then(
             f"trust = cda.check_trust(model, X, y, domain{quick})",
-            "for found in trust.values():\n    print(found, *(check.finding for check in found.checks))",
+            "for found in trust.values():\n    print(found, found.fork, *(check.finding for check in found.checks))",
         )
     return script
 
@@ -199,10 +209,10 @@ def _from_prepared(job: Job) -> Script:
     return script.then("images = np.load('images.npz')['X']", reads={"images.npz": partial(npz_bytes, X=data.images)})
 
 
-def _graph(graph: CausalGraph) -> str:
+def _graph(graph: CausalGraph, *code: str) -> str:
     parts = {name: getattr(graph, name) for name in ("nodes", "directed_edges", "undirected_edges", "changing")}
     listed = {name: None if part is None else list(part) for name, part in parts.items()}
-    return _call("graph = cda.CausalGraph", **listed, label=graph.label)
+    return _call("graph = cda.CausalGraph", *code, **listed, label=graph.label)
 
 
 def _call(start: str, *code: str, **values: Any) -> str:

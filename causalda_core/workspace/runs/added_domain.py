@@ -9,16 +9,21 @@ from causalda_core.errors import InputError, quoted
 from causalda_core.io.containers import File
 from causalda_core.io.numeric import is_numeric
 from causalda_core.io.tables.reading import Table, read_files
+from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.names import folded, merged, with_names
 from causalda_core.settings import Reading
 from causalda_core.workflows.predict import as_in_training
+from causalda_core.workflows.target_prior import PriorQuestion
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.store import quotas, tables
 
 
-def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> job.Job:
-    """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring."""
+def add_domain(run: Run, upload: File, name: str, use_labels: bool, prior: StatedPrior | None = None) -> job.Job:
+    """Make the job that adapts a run to a file's rows. Labels that it does not use are kept for scoring.
+
+    ``prior`` is what the user knows of the label there.
+    """
     request, project, name = run.job.request, run.job.project, name.strip()
     old, roles = project.table(request.table), request.roles
     model = run.model()
@@ -51,5 +56,8 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool) -> job.Job:
     targets = roles.targets if use_labels else (*roles.targets, name)
     roles = replace(roles, targets=targets, ignored=(*roles.ignored, *extra_columns))
     split(table, roles)  # refuses a table that the job could not use
+    priors = {} if prior is None else {name: PriorQuestion.for_model(model, [name]).checked(name, prior)}
+    if priors and use_labels and roles.label in new_rows and new_rows[roles.label].notna().all():
+        raise InputError(f"Every row of '{upload.name}' has a label to learn from, so answer \"I don't know\".")
     id = tables.store_joined(project.folder, table, request.table, upload, name)
-    return job.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles)
+    return job.create_from(run.job, "train", {"adapts": run.job.id, "domain": name}, id, roles, priors)

@@ -1,6 +1,7 @@
 """A run's predictions for its own table: for the targets' rows, or ``with_sources`` for all."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,15 +14,20 @@ from causalda_core.workspace.store.caching import cached
 
 
 @cached(2)
-def predictions_of(run: Run, with_sources: bool = False, adapted: bool = True, most: int | None = None) -> Predictions:
-    """The user's own rows, or the first ``most`` of them, with a prediction beside each."""
+def predictions_of(
+    run: Run, with_sources: bool = False, source_only: bool = False, most: int | None = None
+) -> Predictions:
+    """The user's own rows, or the first ``most`` of them, with a prediction beside each.
+
+    With ``source_only``, one more column has the prediction without adapting.
+    """
     data, model, given = run.job.data(), run.model(), given_rows(run, with_sources)
     if most is not None:
         given = replace(given, cells=given.cells[:most], rows=given.rows[given.rows < most])
     rows = _positions(run, with_sources)[: len(given.rows)]
     domain = None if data.domain is None else data.domain.to_numpy()[rows]
-    answers = model.answer(rows_of(data.inputs, rows), domain, adapted=adapted, unreadable="never refuse")
-    predictions = predictions_beside(given, answers, model.label_)
+    answer = partial(model.answer, rows_of(data.inputs, rows), domain, unreadable="never refuse")
+    predictions = predictions_beside(given, answer(), model.label_, answer(adapted=False) if source_only else None)
     if data.images is None:
         return predictions
     return replace(predictions, table=predictions.table.set_axis(rows))  # thumbnails are found by this index

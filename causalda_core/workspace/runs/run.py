@@ -60,7 +60,8 @@ class Run:
         """The name that the user gave it, or else one made from its settings."""
         paper = ", as in the paper" if self.settings.get("preset") == "paper" else ""
         added = f", with {self.settings['domain']}" if self.parent else ""
-        return str(self.view.get("name") or f"{self.kind.title}{paper}{added}")
+        told = ", told a prior" if self.job.request.target_prior else ""
+        return str(self.view.get("name") or f"{self.kind.title}{paper}{added}{told}")
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -32,6 +32,8 @@ class Version:
     knowledge: Knowledge = field(default_factory=Knowledge)
     discovery: str | None = None
     """The id of the job that found the graph, and that keeps its evidence."""
+    brought_in: bool = False
+    """Whether it began as an imported or blank graph, so that all of it is the user's own."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Editor:
         """Take an imported or blank graph as it is. Drop the rules it breaks, and keep evidence on the same data."""
         graph = replace(graph, evidence=None)
         discovery = self.current.discovery if self.current and self.current.fingerprint == fingerprint else None
-        self._push(Version(graph, fingerprint, self._places(graph), self.knowledge.agreeing_with(graph), discovery))
+        knowledge = self.knowledge.agreeing_with(graph)
+        self._push(Version(graph, fingerprint, self._places(graph), knowledge, discovery, brought_in=True))
 
     def change(self, graph: CausalGraph) -> None:
         """Take an edited graph. Each difference becomes a rule that later discoveries keep to."""
@@ -205,6 +208,7 @@ def load_editor(project: Project) -> Editor:
                 _places_of(version["places"]),
                 Knowledge(**version["knowledge"]),
                 version["discovery"],
+                version["brought_in"],
             )
             for version in stored["versions"]
         ]

@@ -34,6 +34,9 @@ def table(stored: Mapping[str, Any], id: str) -> Document:
 
 
 def editor(stored: Mapping[str, Any]) -> Document:
-    """Upgrade ``editor.json``. Version 2 added the layout, the pins, and each graph's knowledge and discovery."""
-    versions = [{"knowledge": {}, "discovery": None, **version} for version in stored["versions"]]
+    """Upgrade ``editor.json``.
+
+    Version 2 added the layout, the pins, and each graph's knowledge and discovery, and 3 whether it was brought in.
+    """
+    versions = [{"knowledge": {}, "discovery": None, "brought_in": False, **version} for version in stored["versions"]]
     return {"layout": None, "pinned": {}, **stored, "versions": versions}

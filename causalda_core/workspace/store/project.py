@@ -2,6 +2,7 @@
 
 project.json        the manifest, with the history of the data and roles
 editor.json         the graph, with its history
+priors.json         what the user knows of the label in each target
 tables/<id>/        each table or set of images ever uploaded, under a hash of its files
 jobs/<id>/          each discovery, training run and comparison
 trials/             each finished trial of any comparison
