@@ -1,51 +1,50 @@
-"""What each part adds, on WiFi's three period tasks: GDAN with one part taken away at a time.
+"""What each stage adds: GDAN with one taken away at a time, on the real shifts and on WiFi's three periods.
 
-What the graph adds is the difference between C-GDAN and GDAN in the other benchmarks.
+The results on the real shifts are stored as `benchmarks.shifts` stores its own, so a run can resume.
 """
 
-from dataclasses import replace
-
-import torch
+from functools import partial
 
 import causalda_core as cda
 from benchmarks import wifi
-from benchmarks.tasks import Row, Task, gather, options, show
+from benchmarks.shift_suite import Result, Shift, Suite, load
+from benchmarks.shifts import losses_of, show_scores, untold
+from benchmarks.tasks import Row, Task, data_folder, gather, options, show
 from causalda_core.models.recipe import Recipe
-from causalda_core.models.tabular.prediction.domain_predictor import DomainPredictor
-from causalda_core.models.tabular.prediction.synthetic_predictor import SyntheticPredictor
 
 VARIANTS = {
-    "GDAN": Recipe(),
+    "Without weighing: generated rows alone": Recipe(weighs_readings=False),
+    "Without the estimate of the prior": Recipe(estimates_prior=False),
+    "Without leaving sources out": Recipe(leaves_sources_out=False),
+    "Without generated rows": Recipe(joins_generated_rows=False),
     "Without EM": Recipe(em_rounds=0),
-    "Without θ": Recipe(uses_theta=False),
-    "Without θ and EM": Recipe(uses_theta=False, em_rounds=0),
-    "Without the likelihood": Recipe(likelihood_weight=0.0, joint_mmd_every=1),
 }
-NETWORK_SHARES = {"Predictor: the network alone": 1.0, "Predictor: the trees alone": 0.0}
 
 
-def run(task: Task, seed: int, variant: str) -> list[Row]:
-    model = cda.GDAN(preset=VARIANTS[variant], random_state=seed).fit(*task.fitted_on)
-    scores = {variant: task.score(model.predict(task.X))}
-    if variant == "GDAN":
-        whole = model.tabular_.predictors
-        for name, share in NETWORK_SHARES.items():
-            model.tabular_.predictors = tuple(_with_network_share(predictor, share) for predictor in whole)
-            scores[name] = task.score(model.predict(task.X))
-        scores["Source only"] = task.score(model.predict(task.X, adapted=False))
-    return task.rows(seed, scores)
+def on_a_shift(task: Shift, seed: int, recipe: Recipe) -> Result:
+    model = cda.GDAN(preset=recipe, task=task.kind, random_state=seed)
+    return {"losses": losses_of(model.fit(task.X, task.y, task.domain), task)}
 
 
-def _with_network_share(predictor: DomainPredictor, share: float) -> DomainPredictor:
-    """The predictor of generated rows alone, with this weight for its network beside its trees."""
-    tensors = {**predictor.synthetic.tensors, "network_share": torch.tensor(share)}
-    return replace(predictor, synthetic=SyntheticPredictor(tensors), counterfactual=None)
+def on_wifi(task: Task, seed: int, name: str, recipe: Recipe) -> list[Row]:
+    model = cda.GDAN(preset=recipe, random_state=seed).fit(*task.fitted_on)
+    return task.rows(seed, {name: task.score(model.predict(task.X))})
 
 
 def main() -> None:
-    given = options(__doc__, [], seeds=3)
-    tasks = [wifi.load(given.data, name) for name in wifi.PERIODS]
-    show(gather(run, ((task, seed, name) for name in VARIANTS for task in tasks for seed in range(given.seeds))))
+    given = options(__doc__, ["shifts", "wifi"], seeds=1)
+    if "shifts" in given.parts:
+        suite = Suite(load(data_folder(given.data, "shifts")), given.seeds, jobs=2)
+        whole = suite.run("gdan", partial(untold, kind="gdan"))
+        scored = {"GDAN": suite.scored(whole), "Without adapting": suite.scored(whole, "source-only losses")}
+        for name, recipe in VARIANTS.items():
+            stored_as = "gdan-" + "-".join(name.lower().replace(":", "").split())
+            scored[name] = suite.scored(suite.run(stored_as, partial(on_a_shift, recipe=recipe)))
+        show_scores(scored)
+    if "wifi" in given.parts:
+        tasks, recipes = [wifi.load(given.data, name) for name in wifi.PERIODS], {"GDAN": Recipe()} | VARIANTS
+        calls = ((task, seed, *named) for named in recipes.items() for task in tasks for seed in range(given.seeds))
+        show(gather(on_wifi, calls))
 
 
 if __name__ == "__main__":

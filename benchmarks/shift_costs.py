@@ -66,13 +66,13 @@ def show_times(suite: Suite) -> None:
     print(f"\nOn one task, C-GDAN takes at most {own:.1f} times as long as GDAN. In {RELEASE}: {other:.1f} times.")
 
 
-def file_size(targets: int) -> float:
+def file_size(targets: int, steps: int | None = None) -> float:
     """The megabytes of a GDAN for 50 domains, each with 60 rows and its own offsets in 5 columns."""
     rng, domain = np.random.default_rng(0), np.repeat(np.arange(_DOMAINS), _ROWS)
     label = rng.integers(2, size=len(domain))
     X = np.outer(label, rng.normal(size=5)) + rng.normal(size=(_DOMAINS, 5))[domain] + rng.normal(size=(len(label), 5))
     y = pd.Series(np.where(label, "yes", "no"), name="label").mask(domain < targets)
-    model = cda.GDAN(random_state=0).fit(pd.DataFrame(X).add_prefix("x"), y, domain)
+    model = cda.GDAN(steps=steps, random_state=0).fit(pd.DataFrame(X).add_prefix("x"), y, domain)
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder) / "model.cda")
         return path.stat().st_size / 1e6

@@ -31,8 +31,8 @@ def untold(task: Shift, seed: int, kind: str) -> Result:
     seconds = time.process_time() - start
     trust = cda.check_trust(model, task.X, task.y, task.domain, seeds=0, leave_out=False)[task.target]
     return {
-        "losses": _losses(model, task),
-        "source-only losses": _losses(model, task, adapted=False),
+        "losses": losses_of(model, task),
+        "source-only losses": losses_of(model, task, adapted=False),
         "seconds": seconds,
         "reliance": float(model.reliance_[task.target]),
         "verdict": str(trust.verdict),
@@ -43,7 +43,7 @@ def told(task: Shift, seed: int, kind: str, rough: bool) -> Result:
     """A fit that is told the target's class shares or mean label. Even seeds err one way, and odd seeds the other."""
     prior = stated_prior(task, (-1) ** seed if rough else 0)
     model = _ADAPTERS[kind](task=task.kind, random_state=seed)
-    return {"losses": _losses(model.fit(task.X, task.y, task.domain, target_prior={task.target: prior}), task)}
+    return {"losses": losses_of(model.fit(task.X, task.y, task.domain, target_prior={task.target: prior}), task)}
 
 
 def stated_prior(task: Shift, direction: int) -> dict[Any, float] | float:
@@ -68,10 +68,10 @@ def cae(task: Shift, seed: int) -> Result:
     """Fitted on the sources' rows alone."""
     known = ~task.in_target
     model = cda.CAE(task=task.kind, random_state=seed).fit(task.X[known], task.y[known], task.domain[known])
-    return {"losses": _losses(model, task)}
+    return {"losses": losses_of(model, task)}
 
 
-def _losses(model: Any, task: Shift, adapted: bool = True) -> list[float]:
+def losses_of(model: Any, task: Shift, adapted: bool = True) -> list[float]:
     X, domain = task.X[task.in_target], task.domain[task.in_target]
     return task.losses(model.answer(X, domain, adapted=adapted, unreadable="guess").predictions)
 

@@ -73,7 +73,7 @@ def of_a_step(seed: int) -> float:
     data = prepare_domains(study.X.drop(columns=label), study.X[label].mask(study.domain == 1), study.domain, "auto")
     structure = structure_from_graph(cda.CausalGraph(dag, dag.edges, label=label), data.encoder, 2, None)
     rows, targets = Rows(as_tensor(data.values), torch.tensor(data.domain)), data.is_target.nonzero()[0].tolist()
-    context = FitContext(Recipe(), TrainingSettings(), torch.Generator().manual_seed(seed), Reporter(None, None, 0))
+    context = FitContext(Recipe(), TrainingSettings(), torch.Generator().manual_seed(seed), Reporter(None, None))
 
     def stepper(kind: type[Generator]) -> Callable[[], None]:
         generator = kind(structure, 2, context.rng)

@@ -37,6 +37,8 @@ class Recipe:
     """Estimate a target's label prior where the evidence is clear. Otherwise it is taken to be the sources'."""
     leaves_sources_out: bool = True
     """Count as evidence whether aligning pays when a source plays the target."""
+    joins_generated_rows: bool = True
+    """Let a learner on generated rows join the aligned columns. It follows changes that are no offset or gain."""
     em_rounds: int = 2
     """Rounds of EM on a target's own rows. Each rests on guessed labels, so more would confirm their mistakes."""
 

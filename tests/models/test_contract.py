@@ -143,8 +143,8 @@ def test_a_regression_in_a_pipeline_is_scored_by_r2():
 
 def test_a_recipe_is_a_setting_that_is_followed_and_saved(tmp_path):
     X, truth, domain, target = table()
-    recipe = replace(Recipe.quick(), uses_theta=False, real_row_ensembles=False)
+    recipe = replace(Recipe.quick(), uses_theta=False, weighs_readings=False)
     quick(cda.GDAN, steps=20, preset=recipe).fit(X, truth.mask(target), domain).save(tmp_path / "model.cda")
     model = cda.load(tmp_path / "model.cda")
     assert model.preset == recipe and (model.theta_ == 0).all(axis=None)
-    assert all(predictor.counterfactual is None for predictor in model.tabular_.predictors)
+    assert [fork.reason for fork in model.forks_.values()] == ["not weighed"]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from causalda_core.models.tabular.prediction.blending import adapted_weight, leave_one_domain_out
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
 from causalda_core.models.tabular.shift.label_shift import PooledSources
-from causalda_core.models.tabular.shift.prior import LabelPrior
+from causalda_core.models.tabular.shift.left_out import aligning_log_odds
+from causalda_core.models.tabular.shift.weighing import Evidence, weigh
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
 
@@ -59,7 +59,8 @@ def test_other_cases_are_told_from_a_shifted_measurement():
     cases, measurement = (
         shift_of(X[:1000], y[:1000], target, 2)[0] for target in (chosen, X[1000:2000] - np.eye(4)[0])
     )
-    assert adapted_weight(cases, 0.0) < 0.3 and adapted_weight(measurement, 0.0) == 1
+    weights = [weigh(Evidence(shift, True, True, False))[0] for shift in (cases, measurement)]
+    assert weights[0] < 0.3 and weights[1] == 1
 
 
 @pytest.mark.parametrize("label_follows", [False, True])
@@ -70,8 +71,8 @@ def test_leaving_a_domain_out_favours_adapting_only_where_the_label_does_not_fol
     X = truth + domain[:, None] * torch.tensor([3.0, 0])
     y = (X if label_follows else truth).sum(1) + 0.3 * torch.randn(450, generator=rng)
     with one_thread(), one_blas_thread():
-        odds = leave_one_domain_out(X, [0, 0, 0], y, domain, LabelPrior.of(y, domain), rng).log_odds
-    assert adapted_weight(None, odds) == (not label_follows)
+        odds = aligning_log_odds(X, y, domain, 0, torch.tensor([True, True]), rng)
+    assert odds < -4 if label_follows else odds > 4
 
 
 @pytest.mark.parametrize("moved", [0.0, 1.0])

@@ -91,7 +91,7 @@ def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data,
     @torch.no_grad()
     def trained(checkpoint=None):
         recipe, spacing = Recipe.paper() if paper else Recipe(), level_spacing(rows.encoder)
-        context = FitContext(recipe, TrainingSettings(steps=8), torch.Generator().manual_seed(0), Reporter(None, 8, 0))
+        context = FitContext(recipe, TrainingSettings(steps=8), torch.Generator().manual_seed(0), Reporter(None, 8))
         exact = Rows(as_tensor(rows.values), torch.tensor(rows.domain))
         tensors = TrainingRows.of(exact, rows.is_target.nonzero()[0].tolist(), spacing, context.rng)
         generator = initial_generator(structure, rows.encoder, tensors, context)

@@ -172,6 +172,8 @@ def sum_up(checks: list[Check], fork: Fork | None, left_out: dict[str, TargetSco
     if rows < SMALL_DOMAIN:
         faults.append(f"the target has only {counted(rows, 'row')}")
     doubts = [words for question, words in _DOUBTS_OF_ADAPTING.items() if question in failed]
+    if fork is not None and fork.reliance < 0.5 and fork.told:  # the predictions hardly rest on adapting
+        doubts = [words for words in doubts if words == _DOUBTS_OF_ADAPTING[_SEEDS]]
     if fork is not None and fork.reliance == 0 and not left_out:  # the fit's own trial is why it does not adapt
         doubts = [words for words in doubts if words != _DOUBTS_OF_ADAPTING[_SOURCES]]
     if fork is not None and not faults and not fork.told and fork.disagrees:

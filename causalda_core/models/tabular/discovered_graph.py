@@ -12,15 +12,16 @@ import torch
 from causalda_core.errors import quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.design_matrix import expand
+from causalda_core.models.tabular.design_matrix import expand, filled
 from causalda_core.models.tabular.invariance_check import MOST_ROWS, constant_columns, differing_columns
 from causalda_core.models.tabular.plan import Plan, wiring
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
+from causalda_core.models.tabular.prediction.regression import ridge
 from causalda_core.models.tabular.rows import TrainingRows
 from causalda_core.models.tabular.shift.prior import LabelPrior
 
 _MOST_LABELLED_ROWS = 3000
-_MOST_LOST = 0.5
+_MOST_LOST = 1 / 3
 """A blanket that leaves out more than this share of the columns is doubtful. The tests that cut so many edges had
 little power, and columns that are redundant in the sources are insurance in a target."""
 
@@ -36,7 +37,7 @@ def revised(plan: Plan, prior: LabelPrior, rows: TrainingRows, context: FitConte
         note = f"Also adapted, for being constant in the sources but not in a target: {quoted(changed)}."
         plan = replace(plan, graph=graph, structure=wiring(graph, plan.data, context), notes=(*plan.notes, note))
     if _blanket_is_doubtful(plan, rows, context.rng):
-        note = "Columns outside the label's blanket help to predict it, so the predictions read all columns."
+        note = "The label's blanket may lack columns that tell it, so the predictions read all columns."
         plan = replace(plan, inputs=plan.data.features, notes=(*plan.notes, note))
     return plan
 
@@ -54,17 +55,20 @@ def _changed(columns: list[int], plan: Plan, prior: LabelPrior, rows: TrainingRo
 
 
 def _blanket_is_doubtful(plan: Plan, rows: TrainingRows, rng: torch.Generator) -> bool:
-    """Whether the blanket is small, or the label is better predicted from all columns."""
+    """Whether the blanket is small, or a linear model or a kernel predicts the label better from all columns."""
     features, sizes = plan.data.features, plan.structure.sizes
     if len(plan.inputs) == len(features):
         return False
     if len(plan.inputs) < (1 - _MOST_LOST) * len(features):
         return True
     known = rows.sources.values[:: 1 + len(rows.sources.values) // _MOST_LABELLED_ROWS]
+    truth = expand(known[:, -1:], sizes[-1:]).double()
 
-    def skill(names: list[str]) -> float:
+    def errors(names: list[str]) -> torch.Tensor:
         columns = [features.index(name) for name in names]
-        design = expand(known[:, columns], [sizes[column] for column in columns])
-        return Ensemble.fit(design, known[:, -1], sizes[-1], rng, trees=0).skill
+        design = expand(known[:, columns], [sizes[column] for column in columns]).double()
+        kernel = Ensemble.with_left_out_answers(design, known[:, -1], sizes[-1], rng, trees=0)[1]
+        linear = ridge(filled(design, design.nanmean(0).nan_to_num()), truth)[1]
+        return torch.stack([(answers - truth).square().mean() for answers in (linear, kernel)])
 
-    return skill(features) > skill(plan.inputs)
+    return bool((errors(features) < errors(plan.inputs)).any())

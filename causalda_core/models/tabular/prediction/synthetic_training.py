@@ -41,12 +41,15 @@ class SyntheticTraining:
         self.em_steps: list[EMStep] = []
 
     def fit_forest(self, sharing: int) -> Forest:
-        """Trees alone, which follow a generator's sharp detail. ``sharing`` counts the domains that get a predictor."""
+        """Trees alone. A slope on generated rows can put a number far out, where a class's probability would saturate.
+
+        ``sharing`` counts the domains that get a predictor.
+        """
         trees, leaves = self._allowance(sharing)
         return self._forest(*self._final_rows(), trees, most_leaves=leaves)
 
     def fit_ensemble(self, sharing: int) -> Ensemble:
-        """A whole ensemble, for a domain that has no other adapted predictor."""
+        """A whole ensemble. ``sharing`` is as in `fit_forest`."""
         design, labels = self._final_rows()
         # Where the real rows vary far more than the generated ones, a slope on the generated ones would explode.
         spreads = design_matrix.spread(design), design_matrix.spread(self.real_design)

@@ -2,7 +2,7 @@
 
 - *If the cases differ*, the columns mean what they did, and the source-only ensemble answers.
 - *If the instruments differ*, the columns are moved back into line (`alignment`). Where the features tell the label
-  well, trees that learned from rows generated at the target's θ (`synthetic_training`) join in.
+  well, a learner on rows generated at the target's θ (`synthetic_training`) joins in.
 
 `weighing` gives their weights. A level that the user has stated is then imposed on the whole.
 """
@@ -28,10 +28,10 @@ from causalda_core.models.tabular.shift.signature import Signature
 from causalda_core.models.tabular.shift.weighing import Evidence, weigh
 
 _SKILLS, _MOST_GENERATED = (0.3, 0.95), 0.9
-"""As the sources' skill grows between these, so does the weight of the trees on generated rows, from 0 to this."""
+"""As the sources' skill grows between these, so does the weight of the learner on generated rows, from 0 to this."""
 _ONE_FACTOR = 0.6
 """Where one factor has this share of the columns' variance, the label lies in fine contrasts between them. A generator
-that moves each column on its own spoils those, and so do trees."""
+that moves each column on its own spoils those."""
 _BETTER_GENERATED = (0.05, 0.2)
 """As generated rows gain this much in likeness over aligned ones, they take over: the change is not a mere move."""
 _SKILL_TO_RESHAPE = 0.55
@@ -76,6 +76,7 @@ class TargetStage:
         cases = self._if_cases()
         if self.context.recipe.weighs_readings and model.prior.is_root and model.source_only is not None:
             instruments, reliance, reason = self._weighed(cases)
+            instruments = self._at_steady_shares(instruments)
         else:
             instruments, reliance, reason = self._from_generator_alone()
         if stated is None:
@@ -96,12 +97,12 @@ class TargetStage:
         own, pooled = plain(self.design).mean(0), model.prior.level(model.prior.pooled, model.classes)
         believed = model.prior.level(torch.from_numpy(shift.shares), model.classes)
         estimate = pooled + (believed - pooled) / shift.prior_belief
-        # A reweighted number cannot leave the sources' range, so an estimate that falls short says nothing.
-        if not model.classes and (estimate - own) * (estimate - pooled) < 0:
-            return plain
-        return Levelled.to(
-            own.lerp(estimate.clamp_min(0) if model.classes else estimate, shift.prior_belief), plain, self.design
-        )
+        if model.classes:
+            estimate = estimate.clamp_min(0)
+        else:  # under a new prior, a regression goes only the share of the way that its skill is
+            farthest = pooled + (own - pooled) / max(self.in_line.skill, _SKILLS[0])
+            estimate = estimate.clamp(own.minimum(farthest), own.maximum(farthest))
+        return Levelled.to(own.lerp(estimate, shift.prior_belief), plain, self.design)
 
     def _weighed(self, cases: Part) -> tuple[Part, float, str]:
         """The predictor for changed instruments, its weight, and the reason."""
@@ -114,7 +115,7 @@ class TargetStage:
             shifts.sources_alike,
             shifts.labels_differ,
             model.aligning_log_odds,
-            likeness_gain=max(moved, generated - _BETTER_GENERATED[0]) - as_is,
+            likeness_gain=moved - as_is + 2 * max(generated - moved - _BETTER_GENERATED[0], 0),
             skill=self.in_line.skill,
             second_strength=0.0 if model.classes else self._signature.second_strength,
             marked=model.marked,
@@ -129,7 +130,17 @@ class TargetStage:
             return self.training.fit_ensemble(self.sharing), reliance, reason
         share = np.interp(self.in_line.skill, _SKILLS, (0, _MOST_GENERATED)) * self._generator_serves
         share = float(np.interp(generated - moved, _BETTER_GENERATED, (share, 1)))
-        return mixed(aligned, self.training.fit_forest(self.sharing), share) if share else aligned, reliance, reason
+        if not share or not self.context.recipe.joins_generated_rows:
+            return aligned, reliance, reason
+        learn = self.training.fit_ensemble if model.classes else self.training.fit_forest
+        return mixed(aligned, learn(self.sharing), share), reliance, reason
+
+    def _at_steady_shares(self, adapted: Part) -> Part:
+        """Where several sources have the same shares of the classes, the target's answers are held to its prior."""
+        model = self.model
+        if not model.classes or self.shifts.labels_differ or len(self.sources.domain.unique()) < 2:
+            return adapted
+        return Levelled.to(model.prior.level(model.prior.shares[self.domain], model.classes), adapted, self.design)
 
     def _from_generator_alone(self) -> tuple[Part, float, str]:
         """For the paper's method, and for a label with causes: its graph says which shifts are the cases' own."""
@@ -175,4 +186,6 @@ class TargetStage:
         generated = -np.inf
         if self.in_line.skill >= _SKILL_TO_RESHAPE and self._generator_serves:
             generated = likeness(*self.training.counterfactual_rows(_LIKENESS_ROWS), model.classes, self.design, False)
+            # The generator was fitted to these very rows, so its fit is charged for a move of each class and column.
+            generated -= model.classes * len(model.inputs) / (2 * len(self.design))
         return likeness(*known, self.design, True), moved, generated

@@ -105,7 +105,7 @@ class PooledSources:
         other_cases = difference.by_selection()
         odds = min(new_prior.evidence - same_prior.evidence + _NEW_PRIOR, new_prior.evidence - other_cases.evidence + 1)
         # Where much else has changed, a prior can always be found that explains some of it.
-        believed = odds > -1 and (self.labels_differ or new_prior.is_simple)
+        believed = odds > 0 and (self.labels_differ or new_prior.is_simple)
         best, belief = (new_prior, float(special.expit(odds))) if believed else (same_prior, 0.0)
         tilted = self.pooled * special.softmax(self.level_design @ new_prior.tilt)
         shares = self.pooled + belief * (tilted / tilted.sum() - self.pooled)

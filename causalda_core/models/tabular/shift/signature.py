@@ -82,7 +82,8 @@ class Signature:
                 shares = functional.normalize(densities * shares, p=1, eps=1e-300).mean(0)
             fits.append(float(((densities @ shares).log() + peaks[:, 0]).logaddexp(outlier).mean()))
         covariance = torch.atleast_2d(scores.T.cov(correction=0)) + 1e-3 * torch.eye(width)
-        return max(fits) + (float(covariance.logdet()) + width * (1 + math.log(2 * math.pi))) / 2
+        fitted_shares = (members.shape[1] - 1) * any_prior / (2 * len(scores))  # what fitting them gains by chance
+        return max(fits) - fitted_shares + (float(covariance.logdet()) + width * (1 + math.log(2 * math.pi))) / 2
 
     def _scores(self, design: Tensor) -> Tensor:
         return _standardised(design, self.mean, self.spread) @ self.directions

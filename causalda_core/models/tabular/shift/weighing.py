@@ -21,7 +21,7 @@ _PER_LIKENESS, _FULL_SKILL = 8.0, 0.5
 _CLEAR_PATTERN, _PATTERN_LOG_ODDS = (1.0, 4.0), 7.0
 """As the second direction of a numeric label's signature grows between these strengths, it adds these log odds."""
 _SOURCES_DIFFER = -1.5
-"""Sources whose labels differ make it likelier that a target's do."""
+"""Sources whose labels differ make it likelier that a target's do, and say less for aligning it."""
 _MARKED = 3.0
 _EITHER_ALONE = (0.08, 0.92)
 """Below and above these probabilities, one reading has all the weight."""
@@ -56,7 +56,8 @@ class Evidence:
 
     def log_odds(self) -> dict[str, float]:
         """What each kind of evidence adds, under its key in `fork.BECAUSE`."""
-        of_sources = float(np.clip(self.of_sources, -2 * _MOST_LOG_ODDS, _MOST_LOG_ODDS))
+        most = _MOST_LOG_ODDS / 2 if self.labels_differ else _MOST_LOG_ODDS
+        of_sources = float(np.clip(self.of_sources, -2 * _MOST_LOG_ODDS, most))
         of_scores = float(np.clip(_PER_LIKENESS * self.likeness_gain, -_MOST_LOG_ODDS, _MOST_LOG_ODDS))
         of_scores *= float(np.clip(self.skill / _FULL_SKILL, 0, 1))
         return {
