@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def generator_only(step: Step) -> bool:
-    """A progress callback that stops once the generator is trained. The predictors are then trees alone."""
+    """A progress callback that stops once the generator is trained. The predictors then skip their slow parts."""
     return step.stage != PREDICTORS
 
 

@@ -18,10 +18,10 @@ _COLUMNS = ["test A", "test B"]
 _NEW = "new"
 _TWO = (("first", 0, 0), ("second", 3, 0))
 _CASES = {
-    "In line": (_TWO, (6, 0), "The new hospital differs as the known two do, only more."),
+    "In line": (_TWO, (7, 0), "The new hospital differs as the known two do, only more."),
     "Off the line": (_TWO, (3, 3), "Two hospitals show one way to differ, so θ can only move along their line."),
     "With a third": ((*_TWO, ("third", 0, 3)), (3, 3), "Three hospitals show two ways to differ, and θ mixes them."),
-    "Swapped": (_TWO, (6, 0), "Ill and healthy have swapped places, and without labels nothing looks amiss."),
+    "Swapped": (_TWO, (7, 0), "Ill and healthy have swapped places, and without labels nothing looks amiss."),
 }
 """The known hospitals with their places, the new one's place, and what that means."""
 Known = tuple[tuple[str, int, int], ...]

@@ -10,6 +10,7 @@ import causalda_core as cda
 from benchmarks import scenarios
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust import rules
+from causalda_core.models.targets.fork import Fork
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 
@@ -116,13 +117,16 @@ def test_a_hidden_cause_or_a_column_that_does_not_fit_brings_a_warning(gdan, dat
     assert found.warns and not found.misfits and "do not look like" in found.summary
 
 
-def test_harm_in_a_left_out_source_speaks_for_the_source_only_prediction():
+def test_harm_in_a_left_out_source_is_a_warning_and_advises_no_other_prediction():
     harm = {
         "a": TargetScore(200, {"Adapted": {"Accuracy": 0.6}, "Source only": {"Accuracy": 0.8}}, "Source only", "worse")
     }
     checks = [rules.check_range(0.0), rules.check_sources(harm, 0.0, 2, asked=True)]
-    verdict, summary = rules.sum_up(checks, harm, 0.3, 200)
-    assert verdict == "against" and "prefer the source-only prediction" in summary
+    adapts, leaves = Fork(20, 29, 20, 1.0, "sources for", False, 6), Fork(20, 29, 29, 0.0, "sources against", False, 6)
+    verdict, summary = rules.sum_up(checks, adapts, harm, 200)
+    assert verdict == "doubtful" and "did not pay when a source played the target" in summary
+    verdict, summary = rules.sum_up(checks, leaves, harm, 200)
+    assert verdict == "against" and "leave the columns as they are" in summary and "prefer" not in summary
 
 
 def test_without_a_shift_the_prediction_is_the_source_only_one():
