@@ -29,7 +29,7 @@ def tour(app: App) -> None:
     app.go("Train")
     app.click("Train")
     app.await_training()
-    shoot(app, "train")
+    shoot(app, "train", scrolled=215)
     for page in ("Explore", "Evaluate"):
         app.go(page)
         shoot(app, page.lower(), scrolled=130 * (page == "Explore"))

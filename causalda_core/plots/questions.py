@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _SPOTS = (45, 27)
 _MOST_COLUMNS = 10
 _LEADS = {1: "As with no drift", 0.5: "Half its lead is gone", 0: "No better than guessing"}
+_MOST_LEAD = 3
+"""The axis ends here, so that its three marks stay apart."""
 _MISFIT = "#D9822B"
 
 
@@ -49,7 +51,7 @@ def changes(result: "Changes") -> go.Figure:
 
 def stress(result: "Stress", colours: Mapping[str, str]) -> go.Figure:
     """The lead that each predictor keeps along θ. Its axis has words, since a figure would pass for a real score."""
-    kept, figure = result.lead_kept.clip(-0.25, 1.5), go.Figure()
+    kept, figure = result.lead_kept, go.Figure()
     for name, domain in (("source", result.first), ("adapted", result.second)):
         if name in kept:
             figure.add_scatter(
@@ -73,7 +75,7 @@ def stress(result: "Stress", colours: Mapping[str, str]) -> go.Figure:
     figure.update_xaxes(
         title_text="Simulated drift, along the way between the two", tickvals=list(ticks), ticktext=list(ticks.values())
     )
-    top = max(1.0, kept.to_numpy().max(initial=0)) + 0.1
+    top = min(kept.to_numpy().max(initial=1), _MOST_LEAD) + 0.1
     figure.update_yaxes(tickvals=list(_LEADS), ticktext=list(_LEADS.values()), range=[-0.3, top], zeroline=False)
     return finished(figure, 330).update_layout(showlegend=True)
 

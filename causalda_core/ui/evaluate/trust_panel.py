@@ -43,9 +43,9 @@ def in_brief(trust: Mapping[str, Trust]) -> None:
     if len(trust) > 1:
         _overview(trust)
     elif trust:
-        verdict(*trust.values())
-    if any(found.fork and found.fork.disagrees and not found.fork.told for found in trust.values()):
-        navigation.link("evaluate", "Two readings of the shift disagree. See them side by side")
+        verdict(next(iter(trust.values())))
+    if any(found.verdict == "cannot tell" for found in trust.values()):
+        navigation.link("evaluate", "See the two readings side by side, and settle it")
     elif len(trust) > 1:
         navigation.link("evaluate", "See the reasons")
 
