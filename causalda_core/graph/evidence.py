@@ -101,20 +101,31 @@ class Evidence:
         tests = self.trials.get(Pair((node, self.domain)))
         return tests is None or tests.separated or tests.closest[0].p_value > _CLEARLY * self.alpha
 
-    def on_modules(self) -> "Evidence":
-        """Only what tells why each module is changing or constant. The rest grows with the square of the nodes."""
-        trials = {pair: tests for pair, tests in self.trials.items() if self.domain in pair}
+    def found_linked(self, a: str, b: str) -> bool:
+        """Whether two nodes stayed dependent in every test, so that only a user would take their edge out."""
+        tests = self.trials.get(Pair((a, b)))
+        return tests is not None and not tests.separated
+
+    def on_modules(self, label: str | None) -> "Evidence":
+        """Only the tests against the domain and the label, which C-GDAN reads. The rest can be very large."""
+        trials = {pair: tests for pair, tests in self.trials.items() if self.domain in pair or label in pair}
         reasons = {pair: reason for pair, reason in self.reasons.items() if len(pair) == 1}
         return replace(self, trials=trials, reasons=reasons, support=None)
 
+    def with_node_renamed(self, old: str, new: str) -> "Evidence":
+        """The tests under a node's new name. The reasons for directions are dropped, since they spell out the old."""
+        if old == new:
+            return self
+        slim = self.on_modules(old)
+        trials = {Pair(new if node == old else node for node in pair): tests for pair, tests in slim.trials.items()}
+        return replace(slim, trials=trials)
+
     def of_edge(self, a: str, b: str) -> list[str]:
         """Sentences on why two nodes have an edge or none, and on its direction."""
-        if all(self.domain in pair for pair in self.trials):
-            return ["This graph carries no evidence on its edges."]
         sentences = []
         tests = self.trials.get(Pair((a, b)))
         if tests is None:
-            sentences.append("Discovery did not test this pair.")
+            sentences.append("No test of this pair is on record.")
             sentences += [self.reasons[Pair([node])] for node in (a, b) if Pair([node]) in self.reasons]
         elif tests.separated:
             sentences.append(f"The data show no direct link: the two look independent {tests.closest[0]}.")

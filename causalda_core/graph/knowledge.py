@@ -157,8 +157,8 @@ class Knowledge:
             marked = set() if changing is None and not rules.constant else may_change(graph)
             changing = tuple(marked - set(rules.constant) | set(rules.changing))
         evidence = graph.evidence and graph.evidence.with_marks(rules.constant, constant=True)
-        edited = {"directed_edges": tuple(arrows.edges), "undirected_edges": tuple(links)}
-        return replace(graph, **edited, changing=changing, evidence=evidence)
+        graph = replace(graph, directed_edges=tuple(arrows.edges), undirected_edges=tuple(links), changing=changing)
+        return replace(graph, evidence=evidence)
 
     def agreeing_with(self, graph: BaseGraph) -> "Knowledge":
         """Drop the rules that a graph breaks.

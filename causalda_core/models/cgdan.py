@@ -108,7 +108,7 @@ def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
             "Add the missing columns, or discover the graph again."
         )
     renamed = graph.rename_node(graph.label, label)
-    return replace(renamed, evidence=renamed.evidence or (graph.evidence and graph.evidence.on_modules()))
+    return replace(renamed, evidence=graph.evidence and graph.evidence.with_node_renamed(graph.label, label))
 
 
 def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:

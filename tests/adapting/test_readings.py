@@ -34,7 +34,7 @@ def test_lighter_cars_keep_their_better_mileage():
     X, mileage, site = cars({"old": 0, "new": -1.5})
     model, trust = fit(X, mileage, site)
     fork = model.forks_["new"]
-    assert model.predict(X[site == "new"]).mean() == pytest.approx(mileage[site == "new"].mean(), abs=1.5)
+    assert 27 < model.predict(X[site == "new"]).mean() < 30
     assert rmse(model, X, mileage, site) <= 1.02 * rmse(model, X, mileage, site, adapted=False)
     assert fork.followed == pytest.approx(model.predict(X[site == "new"]).mean(), abs=0.01)
     assert trust.fork == fork and fork.reliance < 0.1
@@ -98,11 +98,13 @@ def test_a_discovered_graph_gains_a_change_that_only_the_target_shows_but_a_user
     assert np.mean(found.predict(new) == truth) > 0.88 > np.mean(held.predict(new) == truth)
 
 
-def test_a_blanket_that_lacks_telling_columns_gives_way_to_all_of_them():
+def test_a_small_blanket_gives_way_to_all_columns_but_the_one_that_the_user_cut_off():
     frame = hospital_study({"a": 0, "b": 0, "new": 0}, 300, seed=1).frame
     X, site = frame.drop(columns=["hospital", "disease"]), frame.hospital.to_numpy()
-    graph = cda.discover(X, frame.disease.mask(site == "new").rename("label"), site)
-    poor = graph.remove_edge("label", "marker")
-    model = fit(X, frame.disease, site, lambda **settings: cda.CGDAN(poor, **settings))[0]
-    assert "marker" not in poor.markov_blanket() and "read all columns" in " ".join(model.notes_)
-    assert not np.array_equal(model.predict_proba(X), model.predict_proba(X.assign(marker=X.marker + 5)))
+    graph = cda.discover(X, frame.disease.mask(site == "new").rename("label"), site).remove_edge("label", "marker")
+    model = fit(X, frame.disease, site, lambda **settings: cda.CGDAN(graph, **settings))[0]
+    assert "heart_rate" not in graph.markov_blanket() and "read all columns but 'marker'" in " ".join(model.notes_)
+    assert not np.array_equal(
+        model.predict_proba(X), model.predict_proba(X.assign(heart_rate=X.heart_rate[::-1].values))
+    )
+    np.testing.assert_array_equal(model.predict_proba(X), model.predict_proba(X.drop(columns="marker")))

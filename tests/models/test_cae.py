@@ -241,3 +241,10 @@ def test_the_blanket_has_parents_children_and_spouses_and_is_completed():
     covariance = np.cov(np.c_[codes, codes[:, :16].sum(1) / 4].T)
     none = dag.Dag(np.zeros((21, 21)), np.zeros((21, 21), bool), 0.0, 0)
     assert blanket_of(completed(none, covariance).edges).tolist() == [True] * 16 + [False] * 4
+
+
+@pytest.mark.slow
+def test_a_line_that_explains_nothing_has_no_vote():
+    X = np.random.default_rng(0).normal(size=(1500, 4))
+    y = X[:, 0] * X[:, 1]
+    assert cda.CAE(random_state=0).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.75  # 0.64 with it

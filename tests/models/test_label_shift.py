@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from causalda_core.models.tabular.adapting.left_out import aligning_log_odds
+from causalda_core.models.tabular.adapting.weighing import Evidence, weigh
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
 from causalda_core.models.tabular.shift.label_shift import PooledSources
-from causalda_core.models.tabular.shift.left_out import aligning_log_odds
-from causalda_core.models.tabular.shift.weighing import Evidence, weigh
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
 

@@ -29,7 +29,7 @@ def small(data):
 
 @pytest.mark.parametrize(("falls_until", "least", "most"), [(0, 500, 620), (800, 900, 1050), (9999, 1500, 1500)])
 def test_the_rule_stops_soon_after_the_loss_stops_falling(falls_until, least, most):
-    rng, schedule, rates = np.random.default_rng(0), Schedule.of(None), []
+    rng, schedule, rates = np.random.default_rng(0), Schedule.of(None, length=1.5), []
     while not schedule.finished:
         rates.append(schedule.rate)
         schedule.advance({"loss": -0.03 * min(schedule.step, falls_until) + rng.normal()})

@@ -185,7 +185,7 @@ def sum_up(checks: list[Check], fork: Fork | None, left_out: dict[str, TargetSco
         advice = "Treat these predictions with care, and check some against true labels"
         return "doubtful", f"{advice}: {' and '.join(reasons[:2])}."
     checked = "quick checks" if any(check.state == "not run" for check in checks) else "checks"
-    return "sound", f"The {checked} find nothing against these predictions{_support(fork)}."
+    return "sound", f"The {checked} find nothing against these predictions.{_support(fork)}"
 
 
 def _left_alone(fork: Fork) -> str:
@@ -193,14 +193,14 @@ def _left_alone(fork: Fork) -> str:
 
 
 def _support(fork: Fork | None) -> str:
-    """The end of a sound verdict's sentence, on what the predictions rest on."""
+    """A sound verdict's second sentence, on what the predictions rest on."""
     if fork is None:
         return ""
     if fork.told:
-        return ", which rest on what you stated of the label"
+        return " They rest on what you stated of the label."
     if fork.reason in (*_AGAINST, *_UNDECIDED):
-        return ", and both readings of the shift give nearly the same answer"
-    return f", and {BECAUSE[fork.reason]}"
+        return " Both readings of the shift give the label nearly the same distribution."
+    return f" In their favour, {BECAUSE[fork.reason]}."
 
 
 def _gain(score: TargetScore) -> float:

@@ -52,11 +52,15 @@ class CAEModel:
         notes = _notes(data, training, unstable, image_shape is not None)
         network = training.network.requires_grad_(False).double()
         votes = training.recipe.votes and data.matrix.scaling != "counts" and not (image_shape or training.stopped)
+
+        def of_blanket(design: Tensor) -> Tensor:
+            return network.answer(network.encode(design.double()))
+
         return cls(
             matrix=data.matrix,
             label=data.label,
             network=network,
-            voters=Voters.fit(data, training.rng) if votes else None,
+            voters=Voters.fit(data, of_blanket, training.rng) if votes else None,
             graph=graph,
             named=named,
             image_shape=image_shape,

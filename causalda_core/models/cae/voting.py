@@ -5,14 +5,14 @@
 In a new domain the three fail in different ways. The classifier learns under dropout, whose noise drowns any small
 difference between correlated columns. The linear model reads such differences, but follows a trend without limit. The
 trees never leave the range of the labels that they saw. The votes are equal, since validation within the sources cannot
-tell which of these failures a new domain will bring.
+tell which of these failures a new domain will bring. Only a line that explains little of a numeric label has less.
 """
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,8 @@ from causalda_core.models.tabular.prediction import trees
 _PENALTIES = np.logspace(3, -3, 7)
 """The linear model's choice of weights for its squared coefficients, the strongest first."""
 _FOLDS = 3
+_FULL_VOTE = 0.5
+"""A line that explains less than this share of what the blanket does only drags a number towards its mean."""
 _TREES, _ROWS_IN_A_LEAF = 100, 2
 _MOST_COLUMNS_IN_A_SPLIT = 100
 """For a numeric label a split tries half the columns, which would take minutes if there are thousands."""
@@ -41,10 +43,11 @@ class Voters:
     """A linear model and extra trees on the design matrix."""
 
     tensors: Mapping[str, Tensor]
-    """The linear model's ``weight`` and ``bias``, and the trees' nodes."""
+    """The linear model's ``weight``, ``bias`` and ``linear_vote``, and the trees' nodes."""
 
     @classmethod
-    def fit(cls, data: Sources, rng: torch.Generator) -> Self:
+    def fit(cls, data: Sources, of_blanket: Callable[[Tensor], Tensor], rng: torch.Generator) -> Self:
+        """``of_blanket`` gives the blanket's scores for rows of the design matrix."""
         kept, classes = _sample(data, rng), data.label.size
         rows, labels = data.rows[kept], data.labels[kept]
         order = [0]
@@ -53,10 +56,15 @@ class Voters:
             order = np.argsort(first_seen).tolist()
         weight, bias = (_logistic if classes else _ridge)(rows.astype(float), labels)
         tried = "sqrt" if classes else min(max(rows.shape[1] // 2, 1), _MOST_COLUMNS_IN_A_SPLIT)
-        shape = {"n_estimators": _TREES, "min_samples_leaf": _ROWS_IN_A_LEAF, "max_features": tried}
+        shape: dict[str, Any] = {"n_estimators": _TREES, "min_samples_leaf": _ROWS_IN_A_LEAF, "max_features": tried}
         forest = trees.fit(torch.from_numpy(rows), torch.tensor(labels), classes, rng, **shape)
         linear = {"weight": torch.tensor(weight[order]), "bias": torch.tensor(bias[order])}
-        return cls(forest | {"value": forest["value"][:, order]} | linear)
+        vote = 1.0
+        if not classes:
+            answers = rows @ weight[0] + bias, of_blanket(torch.from_numpy(rows))[:, 0].numpy()
+            line, network = (1 - np.mean(np.square(own - labels)) / max(labels.var(), 1e-9) for own in answers)
+            vote = float(np.clip(line / max(_FULL_VOTE * network, 1e-9), 0, 1))
+        return cls(forest | {"value": forest["value"][:, order], "linear_vote": torch.tensor(vote)} | linear)
 
     def vote(self, design: Tensor, of_blanket: Tensor) -> Tensor:
         """The mean of the three answers: (rows, classes) probabilities, or the (rows, 1) standardised label."""
@@ -64,7 +72,8 @@ class Voters:
         of_trees = trees.answers(self.tensors, design).double()
         if of_blanket.shape[1] > 1:
             linear, of_trees = linear.softmax(1), of_trees / of_trees.sum(1, keepdim=True)
-        return (of_blanket + linear + of_trees) / 3
+        vote = self.tensors["linear_vote"].double()
+        return (of_blanket + vote * linear + of_trees) / (2 + vote)
 
 
 def _sample(data: Sources, rng: torch.Generator) -> np.ndarray:

@@ -38,7 +38,9 @@ def _pack(value: Any) -> Any:
         case Fork():
             return {"fork": asdict(value)}
         case CausalGraph():
-            return {"graph": replace(value, evidence=value.evidence and value.evidence.on_modules()).to_dict()}
+            return {
+                "graph": replace(value, evidence=value.evidence and value.evidence.on_modules(value.label)).to_dict()
+            }
         case Encoder():
             return {"encoder": value.to_list()}
         case Range():

@@ -1,6 +1,6 @@
 """Bringing a model file of an earlier release up to date, once, as it is loaded.
 
-Each version only lacks parts of the next, so each function here fills in what is missing. Fields that the `Schema`
+Each function here fills in what a version lacked, or lays it out anew. Fields that the `Schema`
 gained have defaults that describe the earlier models, and need nothing here.
 """
 
@@ -27,7 +27,7 @@ def _of_a_table(header: dict[str, Any], tensors: dict[str, Tensor]) -> dict[str,
     stored = header["description"]
     domains = len(stored["domains"])
     # Before version 3, each domain had one predictor, and there was no source-only one to blend it with.
-    header = {"rehearsed": 0.0, "weights": [(1.0, 0.0)] * domains} | header
+    header = {"rehearsed": 0.0, "weights": [(1.0, 0.0)] * domains, **header}
     header["structure"] = {"perceptron": None} | header["structure"]  # before version 2
     if "recipe" not in header:  # before version 5
         header |= packed({"recipe": RECIPES["paper" if header["structure"]["perceptron"] else "default"]})

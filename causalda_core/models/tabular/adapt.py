@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from causalda_core.data.encoding import Encoder
+from causalda_core.models.tabular.adapting.source_learners import SourceRows, with_stand_ins
+from causalda_core.models.tabular.adapting.target_predictor import TargetStage
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import FitResult
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank, count_generated_labels
 from causalda_core.models.tabular.generator.training import train_new_theta
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.prediction.source_learners import SourceRows, with_stand_ins
-from causalda_core.models.tabular.prediction.target_predictor import TargetStage
 from causalda_core.models.tabular.rows import Rows, TrainingRows
 from causalda_core.models.tabular.shift.estimation import estimate_shifts
 

@@ -29,16 +29,20 @@ little power, and columns that are redundant in the sources are insurance in a t
 def revised(plan: Plan, prior: LabelPrior, rows: TrainingRows, context: FitContext) -> Plan:
     """The plan, with the modules that change in a target marked, and with all columns if the blanket is doubtful."""
     graph, names = plan.graph, plan.data.encoder.names
-    if graph is None or graph.evidence is None or not context.recipe.weighs_readings:
+    if graph is None or (evidence := graph.evidence) is None or not context.recipe.weighs_readings:
         return plan
-    found = [column for column in constant_columns(plan.structure) if graph.evidence.found_constant(names[column])]
+    found = [column for column in constant_columns(plan.structure) if evidence.found_constant(names[column])]
     if changed := [names[column] for column in _changed(found, plan, prior, rows, context.rng)]:
         graph = reduce(CausalGraph.mark_changing, changed, graph)
         note = f"Also adapted, for being constant in the sources but not in a target: {quoted(changed)}."
         plan = replace(plan, graph=graph, structure=wiring(graph, plan.data, context), notes=(*plan.notes, note))
-    if _blanket_is_doubtful(plan, rows, context.rng):
-        note = "The label's blanket may lack columns that tell it, so the predictions read all columns."
-        plan = replace(plan, inputs=plan.data.features, notes=(*plan.notes, note))
+    outside = [name for name in plan.data.features if name not in plan.inputs]
+    cut_off = [name for name in outside if evidence.found_linked(name, names[-1])]
+    features = [name for name in plan.data.features if name not in cut_off]
+    if _blanket_is_doubtful(plan, features, rows, context.rng):
+        but = f" but {quoted(cut_off)}, which you parted from it" if cut_off else ""
+        note = f"The label's blanket may lack columns that tell it, so the predictions read all columns{but}."
+        plan = replace(plan, inputs=features, notes=(*plan.notes, note))
     return plan
 
 
@@ -54,9 +58,9 @@ def _changed(columns: list[int], plan: Plan, prior: LabelPrior, rows: TrainingRo
     return differing_columns(columns, plan.structure, rows, labelled_rows, rng)
 
 
-def _blanket_is_doubtful(plan: Plan, rows: TrainingRows, rng: torch.Generator) -> bool:
-    """Whether the blanket is small, or a linear model or a kernel predicts the label better from all columns."""
-    features, sizes = plan.data.features, plan.structure.sizes
+def _blanket_is_doubtful(plan: Plan, features: list[str], rows: TrainingRows, rng: torch.Generator) -> bool:
+    """Whether the blanket is small, or a linear model or a kernel predicts the label better from all ``features``."""
+    sizes = plan.structure.sizes
     if len(plan.inputs) == len(features):
         return False
     if len(plan.inputs) < (1 - _MOST_LOST) * len(features):
@@ -65,7 +69,7 @@ def _blanket_is_doubtful(plan: Plan, rows: TrainingRows, rng: torch.Generator) -
     truth = expand(known[:, -1:], sizes[-1:]).double()
 
     def errors(names: list[str]) -> torch.Tensor:
-        columns = [features.index(name) for name in names]
+        columns = [plan.data.features.index(name) for name in names]
         design = expand(known[:, columns], [sizes[column] for column in columns]).double()
         kernel = Ensemble.with_left_out_answers(design, known[:, -1], sizes[-1], rng, trees=0)[1]
         linear = ridge(filled(design, design.nanmean(0).nan_to_num()), truth)[1]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import torch
 
 from causalda_core.files import PathLike
+from causalda_core.models.tabular.adapting.source_learners import SourceRows, fit_source_learners, source_predictors
+from causalda_core.models.tabular.adapting.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.discovered_graph import revised
 from causalda_core.models.tabular.generator.initialisation import initial_generator, predictor_inputs
@@ -14,9 +16,7 @@ from causalda_core.models.tabular.invariance_check import constant_columns, unma
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.plan import Plan
 from causalda_core.models.tabular.prediction.parts import Part
-from causalda_core.models.tabular.prediction.source_learners import SourceRows, fit_source_learners, source_predictors
 from causalda_core.models.tabular.prediction.synthetic_training import SyntheticTraining
-from causalda_core.models.tabular.prediction.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.rows import Rows, TrainingRows, as_tensor, level_spacing
 from causalda_core.models.tabular.shift.estimation import Shifts, estimate_shifts
 from causalda_core.models.tabular.shift.prior import LabelPrior

@@ -13,20 +13,20 @@ _SHARES_APART, _SPREADS_APART = 0.05, 0.15
 """The readings disagree if their levels are this far apart, in share of the rows or in the label's spread."""
 
 BECAUSE = {
-    "unchanged": "its columns look like the sources'",
-    "own labels": "some of its rows have labels",
+    "unchanged": "the target's columns look like the sources'",
+    "own labels": "the target's own labels say so",
     "graph": "the graph says which modules change",
     "sources for": "moving the columns back into line paid when each source was left out in turn",
-    "sources against": "moving the columns back into line did harm when each source was left out in turn",
-    "few columns": "only a few columns changed, and the others show where the label stands",
+    "sources against": "moving the columns back into line did not pay when each source was left out in turn",
+    "few columns": "only a few columns changed, while the others show where the label stands",
     "pattern": "the label leaves a pattern across the columns, which other cases would not fake",
-    "fits moved": "its rows look like the sources' only once the columns are moved back into line",
-    "fits as is": "its rows look like the sources' as they are, with other shares of the classes",
-    "new prior": "its columns differ just as they would if the label were distributed differently",
-    "cannot tell": "its unlabelled rows cannot tell the two apart",
+    "fits moved": "the target's rows look like the sources' only once the columns are moved back into line",
+    "fits as is": "the target's rows look like the sources' as they are, with other shares of the classes",
+    "new prior": "the target's columns differ as they would if the label were distributed differently",
+    "cannot tell": "unlabelled rows cannot tell the two apart",
     "not weighed": "this fit did not weigh the readings",
 }
-"""What can decide the weights, as the end of a sentence about the target. The keys are stored in files."""
+"""What can decide the weights, as the end of a sentence. The keys are stored in files."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ class Fork:
         """What would settle it. Empty if the user has."""
         if self.told:
             return ""
-        return f"To settle it, state roughly what {self.subject} is there, or label some rows drawn at random."
+        aim = "settle" if self.reason == "cannot tell" else "confirm"
+        return f"To {aim} it, state roughly what {self.subject} is there, or label some rows drawn at random."
 
     @property
     def subject(self) -> str:

@@ -21,7 +21,7 @@ _IMAGE_ADVICE = [
     "The published design, for comparison. It is slower, and its images are rougher.",
     "Learns from the sources' pixels alone, in seconds. Choose it when the target has sent no images yet.",
 ]
-_STEPS_HELP = "A table trains until its losses stop falling, usually 600 steps. For images, 600 is the usual length."
+_STEPS_HELP = "A table trains until its losses stop falling, usually 400 steps. For images, 600 is the usual length."
 
 
 def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[ModelKind, str]:

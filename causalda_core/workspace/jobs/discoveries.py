@@ -99,7 +99,8 @@ def graph_to_train(project: Project) -> CausalGraph | None:
     discovery = None if version.brought_in else Discovery.behind(project, version)
     if discovery is None or (evidence := discovery.graph.evidence) is None:
         return version.graph
-    return replace(version.graph, evidence=evidence.on_modules().with_marks(version.knowledge.constant, constant=True))
+    needed = evidence.on_modules(version.graph.label)
+    return replace(version.graph, evidence=needed.with_marks(version.knowledge.constant, constant=True))
 
 
 def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:

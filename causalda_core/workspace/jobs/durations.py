@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from causalda_core.data.roles import Split
 from causalda_core.models.catalogue import MODEL_KINDS
-from causalda_core.settings import TYPICAL_STEPS, CAESettings
+from causalda_core.settings import IMAGE_STEPS, TYPICAL_STEPS, CAESettings
 
 _STARTING_SECONDS = 5
 
@@ -20,10 +20,10 @@ def of_training(data: Split, model: str, steps: int | None = None) -> float:
     kind = MODEL_KINDS[model]
     if not kind.adapts:
         return 1.5 + CAESettings.rounds * CAESettings(steps=steps).steps_for(rows) * (0.003 + 5.5e-6 * columns)
-    length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
     if data.images is not None:
-        return length * (100 + 0.006 * rows)
-    return (length * (5 + 0.2 * columns) + 4e-6 * min(rows, 100_000) * columns) * (1.3 if kind.uses_graph else 1)
+        return (steps or IMAGE_STEPS) / IMAGE_STEPS * (100 + 0.006 * rows)
+    length = (steps or TYPICAL_STEPS) / TYPICAL_STEPS
+    return (length * (2 + 0.06 * columns) + 4e-6 * min(rows, 100_000) * columns) * (1.3 if kind.uses_graph else 1)
 
 
 def of_a_task(data: Split, methods: Iterable[str]) -> float:

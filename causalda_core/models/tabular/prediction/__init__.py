@@ -1,1 +1,1 @@
-"""The predictors of each domain, and their training. Start with `domain_predictor`."""
+"""The learners and other parts that predictors are built from. Start with `parts`."""

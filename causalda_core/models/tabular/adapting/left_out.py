@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from causalda_core.models.tabular import design_matrix
+from causalda_core.models.tabular.adapting import alignment
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.shift import alignment
 
 _MOST_FOLDS = 6
 _FEWEST_ROWS = 20

@@ -6,14 +6,14 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from causalda_core.models.tabular.adapting import alignment
+from causalda_core.models.tabular.adapting.left_out import aligning_log_odds
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
 from causalda_core.models.tabular.prediction.parts import InDomain, Part
 from causalda_core.models.tabular.rows import TrainingRows
-from causalda_core.models.tabular.shift import alignment
 from causalda_core.models.tabular.shift.estimation import Shifts
-from causalda_core.models.tabular.shift.left_out import aligning_log_odds
 
 
 @dataclass(frozen=True)

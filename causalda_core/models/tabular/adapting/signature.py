@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from causalda_core.models.tabular.shift.alignment import moments
+from causalda_core.models.tabular.adapting.alignment import moments
 
 _MOST_DIRECTIONS = 4
 _LEAST_STRENGTH = 0.3

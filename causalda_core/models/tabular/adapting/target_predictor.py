@@ -14,18 +14,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from causalda_core.models.tabular.adapting import alignment, own_labels
+from causalda_core.models.tabular.adapting.signature import Signature
+from causalda_core.models.tabular.adapting.source_learners import SourceRows
+from causalda_core.models.tabular.adapting.weighing import Evidence, weigh
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.prediction import own_labels
 from causalda_core.models.tabular.prediction.parts import Levelled, Part, mixed
-from causalda_core.models.tabular.prediction.source_learners import SourceRows
 from causalda_core.models.tabular.prediction.synthetic_training import SyntheticTraining
 from causalda_core.models.tabular.rows import TrainingRows
-from causalda_core.models.tabular.shift import alignment
 from causalda_core.models.tabular.shift.estimation import Shifts
-from causalda_core.models.tabular.shift.signature import Signature
-from causalda_core.models.tabular.shift.weighing import Evidence, weigh
 
 _SKILLS, _MOST_GENERATED = (0.3, 0.95), 0.9
 """As the sources' skill grows between these, so does the weight of the learner on generated rows, from 0 to this."""
@@ -128,7 +127,7 @@ class TargetStage:
             return aligned, reliance, reason
         if not model.movable.any():  # only categories can have changed
             return self.training.fit_ensemble(self.sharing), reliance, reason
-        share = np.interp(self.in_line.skill, _SKILLS, (0, _MOST_GENERATED)) * self._generator_serves
+        share = float(np.interp(self.in_line.skill, _SKILLS, (0, _MOST_GENERATED))) * self._generator_serves
         share = float(np.interp(generated - moved, _BETTER_GENERATED, (share, 1)))
         if not share or not self.context.recipe.joins_generated_rows:
             return aligned, reliance, reason
