@@ -28,6 +28,7 @@ from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store import history, made_domains
 from causalda_core.workspace.store.editor import load_editor
+from causalda_core.workspace.store.priors import load_answers
 from causalda_core.workspace.store.project import Project
 
 STORED = Path(__file__).parent / "stored"
@@ -144,6 +145,31 @@ def test_a_stored_project_keeps_its_history_its_files_options_and_its_models_ran
     while project.manifest().last_change:
         history.undo(project)
     assert [upload.name for upload in project.uploads()] == ["north.csv"]
+
+
+def test_a_stored_project_keeps_its_stated_prior_its_fork_and_its_caes_voters(home):
+    shutil.copytree(STORED / "v8" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v8" / "answers.json").read_text())
+    data, runs = project.data(), {run.title: run for run in runs_of(project)}
+    assert list(runs) == list(answers) and load_answers(project).current == {"west": {"ill": 0.6}}
+    for title, expected in answers.items():
+        model = runs[title].model()
+        probabilities = model.predict_proba(data.X[::20], data.domain[::20])[:, 1]
+        np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-6)
+        if "fork" in expected:
+            trust = runs[title].trust()["west"]
+            assert trust.summary == expected["trust"] and trust.fork == model.forks_["west"] and trust.fork.told
+            assert model.target_prior_ == {"west": {"ill": 0.6}}
+
+
+@pytest.mark.parametrize("version", ["v4", "v7"])
+def test_an_earlier_model_takes_a_new_domain_and_a_prior_and_keeps_its_answers(version):
+    model = cda.load(min((STORED / version).glob("project/jobs/*/model.cda")))
+    X, old = model.sample(80, domain=model.targets_[0], random_state=0)[0], model.targets_[0]
+    newer = model.adapt(X, domain="later", target_prior={"later": {"ill": 0.3}})
+    newer = from_bytes("model.cda", newer.to_bytes())
+    np.testing.assert_array_equal(*(one.predict_proba(X, old, unreadable="guess") for one in (model, newer)))
+    assert newer.forks_["later"].followed["ill"] == pytest.approx(0.3, abs=0.002)
 
 
 @given(

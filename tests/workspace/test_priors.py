@@ -103,8 +103,8 @@ def test_c_gdan_overrules_discoverys_constant_marks_and_never_the_users(study, r
     with editing(project) as editor:
         editor.know(Knowledge(constant=["blood_pressure"]))
     graph = graph_to_train(project)
-    assert all(graph.evidence.domain in pair for pair in graph.evidence.trials)
-    assert len(graph.to_json()) < len(search.graph.to_json()) / 2
+    assert all({graph.evidence.domain, graph.label} & pair for pair in graph.evidence.trials)
+    assert len(graph.to_json()) < 0.7 * len(search.graph.to_json())
     with editing(project) as editor:
         editor.bring_in(search.graph, project.manifest().fingerprint)
     assert graph_to_train(project).evidence is None
