@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from causalda_core.discovery.search import discover
     from causalda_core.errors import InputError
     from causalda_core.evaluation.comparison.compare import compare
+    from causalda_core.evaluation.score_estimate import estimate_score
     from causalda_core.evaluation.score_targets import score_targets
     from causalda_core.evaluation.trust.checks import check_trust
     from causalda_core.graph.causal_graph import CausalGraph
@@ -39,6 +40,7 @@ __all__ = [
     "check_trust",
     "compare",
     "discover",
+    "estimate_score",
     "load",
     "map_domains",
     "read_images",
@@ -60,6 +62,7 @@ _HOMES = {
     "check_trust": "evaluation.trust.checks",
     "compare": "evaluation.comparison.compare",
     "discover": "discovery.search",
+    "estimate_score": "evaluation.score_estimate",
     "load": "models.loading",
     "map_domains": "inspection.domain_map",
     "read_images": "io.images.reading",

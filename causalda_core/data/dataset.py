@@ -56,15 +56,12 @@ class Dataset:
 
     @property
     def is_target(self) -> np.ndarray:
-        """For each domain, whether it is a target, which is a domain that lacks labels.
+        return targets_among(np.bincount(self.domain, ~self.labelled) / np.bincount(self.domain))
 
-        A few missing labels should not turn a source into a target. So if some domain lacks all its labels, a target
-        must lack over half of its own. If some domain lacks most, a target must lack over a tenth.
-        """
-        lacking = np.bincount(self.domain, ~self.labelled) / np.bincount(self.domain)
-        if lacking.max() == 1:
-            return lacking > 0.5
-        return lacking > (0.1 if lacking.max() > 0.5 else 0)
+    @property
+    def unlabelled_domains(self) -> list[int]:
+        """The targets that have no label at all. Only those are adapted to, and the others are learned from."""
+        return np.flatnonzero(np.bincount(self.domain, self.labelled) == 0).tolist()
 
     @property
     def notes(self) -> list[str]:
@@ -75,6 +72,17 @@ class Dataset:
             for index in self.given_order
             if sizes[index] < SMALL_DOMAIN and len(self.domains) > 1
         ]
+
+
+def targets_among(lacking: np.ndarray) -> np.ndarray:
+    """For each domain, whether it is a target, given the share of its rows that lack a label.
+
+    A few missing labels should not turn a source into a target. So if some domain lacks all its labels, a target must
+    lack over half of its own. If some domain lacks most, a target must lack over a tenth.
+    """
+    if lacking.max() == 1:
+        return lacking > 0.5
+    return lacking > (0.1 if lacking.max() > 0.5 else 0)
 
 
 def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:

@@ -94,7 +94,7 @@ def placeholder(labels: pd.Series, domain: np.ndarray | pd.Series) -> object | N
     codes, sizes = codes[codes >= 0], np.bincount(domains)
     many = len(values) > _MANY_VALUES and labels.dtype.kind in "iuf"
     for code in np.flatnonzero(np.bincount(codes) > max(sizes[sizes > 0].min(initial=len(codes)) / 2, 1)):
-        if not (many or _may_mean_unknown(values[code])):
+        if not (many or may_mean_unknown(values[code])):
             continue
         counts = np.bincount(domains[codes == code], minlength=len(sizes))
         if len(np.unique(codes[counts[domains] == 0])) < 2:
@@ -109,6 +109,7 @@ def placeholder(labels: pd.Series, domain: np.ndarray | pd.Series) -> object | N
     return None
 
 
-def _may_mean_unknown(value: object) -> bool:
+def may_mean_unknown(value: object) -> bool:
+    """Whether it is a word for "unknown", or looks like a code for a missing value."""
     number = pd.to_numeric(pd.Series([spelling(value)]), errors="coerce").to_numpy(dtype=float)
     return folded(value) in _WORDS or bool(looks_like_a_code(number)[0])

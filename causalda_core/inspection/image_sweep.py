@@ -43,7 +43,7 @@ class Sheet:
 
     def in_the_common_frame(self, thetas: np.ndarray) -> np.ndarray:
         """The same images before θ's warp and tone, of shape (thetas, styles × columns, h, w, c)."""
-        generator, classes = self.model.image_networks_.generator, self.model.label_column_.categories or ()
+        generator, classes = self.model.image_networks_.generator, self.model.schema_.label.categories or ()
         labels = torch.tensor([classes.index(label) for label in self.labels])
         noise = generator.noise(len(labels), torch.Generator().manual_seed(self.seed))
         with one_thread():

@@ -4,6 +4,7 @@
 work to the back end without asking which it is.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -15,6 +16,8 @@ from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.files import PathLike
+from causalda_core.models.labelling.learned import Learned
+from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.progress import Progress
@@ -38,14 +41,24 @@ class FitRequest:
 
 @dataclass(frozen=True)
 class AdaptRequest:
-    """The arguments of `adapt`, with the new domain's checked name."""
+    """The arguments of `adapt`, with the new domain's checked name. Its labels are learned afterwards."""
 
     X: Any
-    y: Any
     name: Any
     seed: int
     progress: Progress | None
     target_prior: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Settling:
+    """The rows of ``X`` at these ``positions``, each with an encoded label: its own, or one drawn for it."""
+
+    X: Any
+    preparation: Preparation
+    positions: np.ndarray
+    labels: Tensor
+    seed: int
 
 
 class Backend(Protocol):
@@ -63,8 +76,16 @@ class Backend(Protocol):
         """Each domain's label prior, of shape (domains, levels of the label)."""
 
     @property
+    def label_levels(self) -> np.ndarray:
+        """The encoded label at each of those levels."""
+
+    @property
     def reliance(self) -> np.ndarray:
-        """For each domain, the weight of the adapted prediction beside the source-only one."""
+        """For each domain, the weight of the adapted prediction beside the source-only one, before any labels."""
+
+    @property
+    def learned(self) -> Mapping[int, Learned]:
+        """For each domain whose labels were learned after training, what they showed."""
 
     def coordinates(self) -> dict[str, tuple[str, ...]]:
         """The name of each coordinate of θ, with the nodes that it drives."""
@@ -79,13 +100,25 @@ class Backend(Protocol):
     ) -> tuple[Screened, np.ndarray]:
         """Check new rows, and find each one's domain. The arguments are those of `RowReader.read`."""
 
-    def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
-        """For what `read` gave: each class's score, or the encoded number, of shape (rows, outputs)."""
+    def inputs(self, X: Any, frame: pd.DataFrame) -> np.ndarray:
+        """What `read` gave, as the predictors read it."""
+
+    def outputs(self, inputs: np.ndarray, domain: int | None) -> np.ndarray:
+        """Each class's score or the encoded number, before any correction by labels. For None, the source-only one."""
+
+    def label_free(self, inputs: np.ndarray, domain: int) -> TargetRows:
+        """The same with the readings behind it, as the correction reads them."""
 
     def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]: ...
 
     def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
         """A copy that also knows the domain of these rows."""
+
+    def with_labels(self, domain: int, learned: Learned, rows: Settling) -> Self:
+        """A copy that keeps ``learned``, and in which the domain's θ and label prior suit these rows."""
+
+    def without_labels(self, domain: int) -> Self:
+        """The reverse."""
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         """Its part of the model file's header, and its tensors."""

@@ -35,6 +35,11 @@ class RowWarning(UserWarning):
     """Some new rows are odd, or get no prediction."""
 
 
+def strictness_of(unreadable: str) -> Strictness:
+    require_choice("unreadable", unreadable, tuple(_STRICTNESS))
+    return _STRICTNESS[unreadable]
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     """A model's answers to some rows.
@@ -45,12 +50,15 @@ class Answers:
         classes: None for a numeric label.
         reasons: For each row, why it has no answer, or None.
         doubts: Sentences on what was odd about the rows that were answered.
+        region: If a ``coverage`` was asked for, each row's lower and upper bound, or its mask of classes.
     """
 
     values: np.ndarray
     classes: np.ndarray | None
     reasons: np.ndarray
     doubts: list[str]
+    region: np.ndarray | None = None
+    coverage: float | None = None
 
     @property
     def predictions(self) -> np.ndarray:
@@ -108,8 +116,7 @@ class Model(BaseEstimator):
     def answer(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> Answers:
         """What `predict` and `predict_proba` give, with the reasons and doubts that those raise as warnings."""
         self.require_fitted()
-        require_choice("unreadable", unreadable, tuple(_STRICTNESS))
-        rows, domains = self._read(X, domain, adapted, _STRICTNESS[unreadable])
+        rows, domains = self._read(X, domain, adapted, strictness_of(unreadable))
         values = self._outputs(X, rows.frame, domains, adapted)
         values[pd.notna(rows.reasons)] = np.nan
         return Answers(values, self.classes_ if self.label_column_.size else None, rows.reasons, rows.doubts)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,8 @@ from torch import Tensor
 from causalda_core.data.arguments import domain_codes, paired_with
 from causalda_core.data.dataset import Dataset
 from causalda_core.data.new_rows.reader import RowReader
-from causalda_core.data.new_rows.screening import Screened, Strictness
+from causalda_core.data.source_data import rows_of
+from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.files import PathLike
 from causalda_core.io.images.pixels import is_images
@@ -24,7 +25,11 @@ from causalda_core.models.base import Model
 from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.models.images.backend import ImageBackend
 from causalda_core.models.images.model import ImageModel
-from causalda_core.models.new_domain import checked_name
+from causalda_core.models.labelling import learned as learned_labels
+from causalda_core.models.labelling.estimator import LabelLearner
+from causalda_core.models.labelling.set_aside import set_aside
+from causalda_core.models.labelling.target import Target
+from causalda_core.models.new_domain import checked_name, require_open_to_labels
 from causalda_core.models.persistence import json_values
 from causalda_core.models.recipe import RECIPES, Recipe
 from causalda_core.models.schema import Schema
@@ -34,14 +39,15 @@ from causalda_core.models.tabular.generator.checkpoints import Checkpoint
 from causalda_core.models.tabular.generator.training import device_for
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.plan import Plan
+from causalda_core.models.targets.fork import SETTLING_LABELS, level_in_words
 from causalda_core.names import plain, positions_in
 from causalda_core.progress import Progress
-from causalda_core.settings import TrainingSettings, on_theta_dim, require_whole
+from causalda_core.settings import TrainingSettings, on_theta_dim, require_choice, require_whole
 from causalda_core.stats.seeds import seed_from
 from causalda_core.stats.threads import one_thread
 
 
-class DomainModel(Model):
+class DomainModel(LabelLearner):
     """One generator for all domains, each of which has its own θ and its own predictor.
 
     Attributes:
@@ -54,6 +60,7 @@ class DomainModel(Model):
         reliance_: For each domain, the weight of the adapted prediction beside the source-only one.
         forks_: For each target of a table, a `Fork`: its label under each reading of its shift, and which was followed.
         target_prior_: What was stated of each target's label.
+        labels_learned_: For each domain, how many of its labels `adapt` has learned, or `fit` as those of a target.
         steps_: The steps that a table's generator took.
         schema_: The columns and domains, as the networks index them.
         tabular_, image_networks_: The networks, of which a model has one. They are not part of the public interface.
@@ -80,6 +87,7 @@ class DomainModel(Model):
         Args:
             X: A DataFrame or array with a row for each case or, for GDAN, an array of images.
             y: Each row's label, with a missing value where it is unknown. A domain that lacks labels is a target.
+                Any labels that it does have are learned as `adapt` learns them.
             domain: The name of each row's domain.
             target_prior: For tables, what you know of the label in a target, by the target's name: "same" as in the
                 sources, the shares of some or all classes, such as ``{"ill": 0.8}``, or a numeric label's mean.
@@ -97,16 +105,22 @@ class DomainModel(Model):
         seed = seed_from(self.random_state if seed is None else seed)
         request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint, target_prior)
         backend: Backend
+        few_labels: dict[Any, tuple[np.ndarray, pd.Series]] = {}
         if is_images(X) and MODEL_KINDS[self.kind].reads_images:
             if isinstance(self.preset, Recipe):
                 raise InputError("A Recipe is for tables. For images, give the preset 'default' or 'paper'.")
             backend = ImageBackend.fit(request)
         else:
             recipe = self.preset if isinstance(self.preset, Recipe) else RECIPES[self.preset]
-            backend = TabularBackend.fit(request, recipe, self._plan)
+            y, few_labels = set_aside(X, y, domain)
+            backend = TabularBackend.fit(replace(request, y=y), recipe, self._plan)
         if excess := on_theta_dim(settings.theta_dim, len(backend.schema.domains)):
             backend.schema.notes.append(excess)
             warnings.warn(excess, stacklevel=2)
+        for name, (rows, labels) in few_labels.items():
+            own = rows_of(X if isinstance(X, pd.DataFrame | np.ndarray) else np.asarray(X, dtype=object), rows)
+            target = Target.read(backend, own, backend.schema.index_of(name), Preparation())
+            backend = self._learn(target, labels.to_numpy(), "never refuse")
         return self._adopt(backend)
 
     def adapt(
@@ -116,25 +130,39 @@ class DomainModel(Model):
         *,
         domain: Any,
         target_prior: Mapping[Any, Any] | None = None,
+        odd_labels: str = "check",
         progress: Progress | None = None,
     ) -> Self:
-        """Add a domain to a fitted model, without the rows that it was trained on.
+        """Add a domain to a fitted model, or learn a target's labels, without the rows that it was trained on.
 
-        The generator stays as it is. The new domain gets its θ, its label prior and its predictor.
+        The generator stays as it is. The domain gets its θ, its label prior and its predictor.
 
         Args:
-            X: The new domain's rows or images.
-            y: Any labels of those that are known, with a missing value for the rest.
-            domain: The new domain's name.
-            target_prior, progress: As for `fit`.
+            X: The domain's rows or images, with those that have no label.
+            y: All its labels that are known, with a missing value for the rest. They replace any that the model has
+                learned there, so a label can be corrected or withdrawn. `suggest_labels` chooses the rows to label.
+            domain: The name of a new domain, or of a target that the model knows.
+            target_prior: As for `fit`, and only for a new domain.
+            odd_labels: With "check", labels that look mistyped or in other units are refused, or left out with a
+                warning if they are a few numbers among good ones. With "learn", every label is taken as it is.
+            progress: As for `fit`.
 
         Returns:
-            A new model, in which every prediction for an earlier domain is the same. This one is left unchanged.
+            A new model, in which every prediction for another domain is the same. This one is left unchanged.
         """
         self.require_fitted()
-        name, seed = checked_name(self.schema_, domain), seed_from(self.random_state)
-        request = AdaptRequest(X, paired_with(X, y)[0], name, seed, progress, target_prior)
-        backend = self._backend.with_domain(request, self.preparation_)
+        require_choice("odd_labels", odd_labels, ("check", "learn"))
+        backend, name = self._backend, checked_name(domain)
+        if is_new := (index := int(positions_in(backend.schema.domains, [name])[0])) < 0:
+            request = AdaptRequest(X, name, seed_from(self.random_state), progress, target_prior)
+            backend, index = backend.with_domain(request, self.preparation_), len(backend.schema.domains)
+        else:
+            require_open_to_labels(backend.schema, index, y is not None, bool(target_prior))
+        if y is not None:
+            target = Target.read(backend, X, index, self.preparation_)
+            backend = self._learn(target, y, odd_labels)
+            if is_new and target.labels(y).values.notna().all():
+                backend.schema.is_target[index] = False
         return type(self)(**self.get_params(deep=False))._adopt(backend).with_preparation(self.preparation_)
 
     def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
@@ -227,7 +255,7 @@ class DomainModel(Model):
             rows=n,
             theta=sampling.theta_vector(theta, self.theta_) if index is None else self._backend.theta[index],
             domain=index,
-            labels=None if y is None else sampling.encoded_labels(y, n, self.label_column_),
+            labels=None if y is None else sampling.encoded_labels(y, n, self.schema_.label),
             prior_weights=None if label_prior is None else sampling.domain_weights(label_prior, self.schema_),
             do=do,
             rng=torch.Generator().manual_seed(seed_from(random_state)),
@@ -263,7 +291,9 @@ class DomainModel(Model):
     def restore(self, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
         """Take on the fit that a model file holds."""
         schema = Schema(**json_values.unpacked(header["description"]))
-        return self._adopt((ImageBackend if schema.image_shape else TabularBackend).unpack(schema, header, tensors))
+        learned, tensors = learned_labels.unpack(header["learned"], tensors)
+        kind = ImageBackend if schema.image_shape else TabularBackend
+        return self._adopt(kind.unpack(schema, header, tensors, learned))
 
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         """Choose how a table's generator is wired. This is all that GDAN and C-GDAN differ in."""
@@ -282,7 +312,7 @@ class DomainModel(Model):
     def _adopt(self, backend: Backend) -> Self:
         """Derive the public attributes from the result of a fit, of `adapt` or of loading."""
         schema = backend.schema
-        self._start_fitted(schema.label)
+        self._start_fitted(self._with_new_classes(backend))
         self._backend, self.schema_, shown = backend, schema, schema.given_order
         self.domains_ = [schema.domains[index] for index in shown]
         self.targets_ = [schema.domains[index] for index in shown if schema.is_target[index]]
@@ -298,23 +328,34 @@ class DomainModel(Model):
         self.forks_ = {schema.domains[index]: schema.forks[index] for index in shown if index in schema.forks}
         self.label_shares_ = shares = backend.label_shares[shown].double().numpy()
         if schema.label.size:
-            self.label_prior_ = pd.DataFrame(shares / shares.sum(1, keepdims=True), rows, self.classes_)
+            self.label_prior_ = pd.DataFrame(self._decoded(shares, None), rows, self.classes_)
+        self.labels_learned_ = pd.Series(0, rows, name="labels")
+        for index, learned in sorted(backend.learned.items()):
+            self._adopt_findings(index, learned.findings)
         for name, value in backend.attributes().items():
             setattr(self, name, value)
         return self
 
-    def _read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
-        return self._backend.read(X, domain, adapted, strictness, self.preparation_)
-
-    def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
-        with one_thread():
-            outputs = self._backend.outputs(X, frame, domains, adapted)
-        return (
-            outputs / outputs.sum(axis=1, keepdims=True)
-            if self.label_column_.size
-            else self.label_column_.predictions(outputs)
-        )
+    def _adopt_findings(self, index: int, findings: learned_labels.Findings) -> None:
+        """Bring the attributes of a target up to date with what its labels showed."""
+        schema, label = self.schema_, self.label_column_
+        name, row = schema.domains[index], schema.given_order.index(index)
+        level = self._decoded(np.array([findings.level]), index)[0]
+        self.labels_learned_.iloc[row], self.notes_ = findings.labels, self.notes_ + findings.notes
+        if label.size:
+            self.label_prior_.iloc[row] = level
+        if (fork := self.forks_.get(name)) is not None:
+            self.notes_ = [note for note in self.notes_ if note != fork.note(name)]
+            self.reliance_.iloc[row] = findings.reliance
+            self.forks_[name] = replace(
+                fork,
+                followed=level_in_words(level, label) if label.size else float(level[0]),
+                reliance=findings.reliance,
+                reason="own labels" if findings.labels >= SETTLING_LABELS else fork.reason,
+                labels=findings.labels,
+            )
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         header, tensors = self._backend.pack()
-        return {"description": json_values.packed(vars(self.schema_))} | header, tensors
+        learned, of_labels = learned_labels.pack(self._backend.learned)
+        return {"description": json_values.packed(vars(self.schema_)), "learned": learned} | header, tensors | of_labels

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from causalda_core.models.base import Answers
     from causalda_core.models.cae.model import CAEModel
     from causalda_core.models.images.model import ImageModel
+    from causalda_core.models.labelling.given_labels import OddLabels
+    from causalda_core.models.labelling.target import Target
     from causalda_core.models.schema import Schema
     from causalda_core.models.tabular.model import TabularModel
     from causalda_core.models.targets.fork import Fork
@@ -98,6 +100,7 @@ class DomainGenerator(Predictor, Protocol):
     label_shares_: "np.ndarray"
     target_prior_: dict[Any, "StatedPrior"]
     forks_: dict[Any, "Fork"]
+    labels_learned_: "pd.Series"
 
     def adapt(
         self,
@@ -106,8 +109,19 @@ class DomainGenerator(Predictor, Protocol):
         *,
         domain: Any,
         target_prior: Mapping[Any, Any] | None = None,
+        odd_labels: str = "check",
         progress: "Progress | None" = None,
     ) -> Self: ...
+
+    def suggest_labels(
+        self, X: Any, n: int = 20, *, domain: Any = None, y: Any = None, random_state: Any = None
+    ) -> "np.ndarray": ...
+
+    def odd_labels(self, y: Any) -> list["OddLabels"]: ...
+
+    def answer_with_coverage(self, X: Any, domain: Any, coverage: float, unreadable: str = "empty") -> "Answers": ...
+
+    def target_of(self, X: Any, domain: Any) -> "Target": ...
 
     def sample(
         self,

@@ -15,6 +15,7 @@ from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.labelling.source_errors import SourceErrors
 from causalda_core.models.targets.fork import Fork
 from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.names import column_name
@@ -51,7 +52,10 @@ class Schema:
     stated: dict[int, StatedPrior] = field(default_factory=dict)
     """What the user said of the label in a target, by the domain's index."""
     forks: dict[int, Fork] = field(default_factory=dict)
-    """By the target's index."""
+    """By the target's index, as they were before any of its labels were learned."""
+    trained_on: list[int] | None = None
+    """The domains whose labels the networks were trained on. In files before version 6, all that are no target."""
+    errors: SourceErrors | None = None
 
     @classmethod
     def of(cls, data: Dataset, named: bool, domain: Any) -> "Schema":
@@ -69,7 +73,12 @@ class Schema:
             data.encoder, data.features, data.domains, is_target, data.given_order, notes, named, domain_column
         )
         schema.sizes, schema.seen = np.bincount(data.domain).tolist(), data.seen
+        schema.trained_on = np.unique(data.domain[data.labelled]).tolist()
         return schema
+
+    def takes_labels(self, domain: int) -> bool:
+        """Whether `adapt` can learn this domain's labels, and so judge each by a model that never saw it."""
+        return self.is_target[domain] if self.trained_on is None else domain not in self.trained_on
 
     def decode(self, values: np.ndarray, only: Sequence[str] | None = None) -> pd.DataFrame:
         """Generated values as the user's columns, with the label last."""

@@ -54,7 +54,7 @@ class PriorQuestion:
     @classmethod
     def for_model(cls, model: DomainGenerator, targets: Sequence[str]) -> Self:
         """The question about domains that a fitted model has, or will adapt to."""
-        schema, label = model.schema_, model.label_column_
+        schema, label = model.schema_, model.schema_.label
         rows = np.array(schema.sizes or [1] * len(schema.domains)) * np.where(schema.is_target, 1e-9, 1)
         counts = rows[schema.given_order] @ model.label_shares_ if label.size else np.empty(0)
         return cls(label, tuple(targets), counts / counts.sum() if label.size else counts)

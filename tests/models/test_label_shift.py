@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from causalda_core.models.tabular.adapting.left_out import aligning_log_odds
+from causalda_core.models.tabular.adapting.left_out import aligning_log_odds, leave_sources_out
 from causalda_core.models.tabular.adapting.weighing import Evidence, weigh
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
 from causalda_core.models.tabular.shift.label_shift import PooledSources
@@ -71,7 +71,7 @@ def test_leaving_a_domain_out_favours_adapting_only_where_the_label_does_not_fol
     X = truth + domain[:, None] * torch.tensor([3.0, 0])
     y = (X if label_follows else truth).sum(1) + 0.3 * torch.randn(450, generator=rng)
     with one_thread(), one_blas_thread():
-        odds = aligning_log_odds(X, y, domain, 0, torch.tensor([True, True]), rng)
+        odds = aligning_log_odds(leave_sources_out(X, y, domain, 0, torch.tensor([True, True]), rng))
     assert odds < -4 if label_follows else odds > 4
 
 

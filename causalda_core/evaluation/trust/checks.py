@@ -123,7 +123,7 @@ def _as_in_training(
     model: TableGenerator, frame: pd.DataFrame, y: Any, domain: np.ndarray
 ) -> tuple[pd.Series, np.ndarray, np.ndarray]:
     """The labels, the encoded features and the encoded labels, without the wild values that training left out."""
-    encoder, label = Encoder(model.schema_.encoder.columns[:-1]), model.label_column_
+    encoder, label = Encoder(model.schema_.encoder.columns[:-1]), model.schema_.label
     require_columns(frame, encoder.names)
     labels = read_labels(y, frame, domain, model.task_)[0].rename(label.name)
     if label.categories:

@@ -11,7 +11,7 @@ from causalda_core.evaluation.trust.lost_columns import LostColumns
 from causalda_core.evaluation.trust.refits import ADAPTED
 from causalda_core.evaluation.trust.two_sample_check import TwoSampleCheck
 from causalda_core.evaluation.trust.verdicts import Check
-from causalda_core.models.targets.fork import BECAUSE, Fork
+from causalda_core.models.targets.fork import BECAUSE, SETTLING_LABELS, Fork
 from causalda_core.names import spelling
 
 _ROWS = "Do generated rows look like the real ones?"
@@ -154,7 +154,7 @@ def check_classes(predicted: np.ndarray, prior: dict[object, float]) -> Check | 
     usual, share = shares.index[0], float(shares.iloc[0])
     if share < NEARLY_ALWAYS:
         return None
-    expected = 1 - prior[usual]
+    expected = 1 - prior.get(usual, share)  # it lacks a class that only the target has
     finding = (
         f"It gives '{spelling(usual)}' for {percent(share)} of the rows, and expects {percent(expected)} to be of "
         "another class. Judge it by balanced accuracy, since plain accuracy hides the rare classes."
@@ -172,6 +172,8 @@ def sum_up(checks: list[Check], fork: Fork | None, left_out: dict[str, TargetSco
     if rows < SMALL_DOMAIN:
         faults.append(f"the target has only {counted(rows, 'row')}")
     doubts = [words for question, words in _DOUBTS_OF_ADAPTING.items() if question in failed]
+    if fork is not None and fork.labels >= SETTLING_LABELS:  # the predictions rest on labels, and not on the generator
+        doubts = []
     if fork is not None and fork.reliance < 0.5 and fork.told:  # the predictions hardly rest on adapting
         doubts = [words for words in doubts if words == _DOUBTS_OF_ADAPTING[_SEEDS]]
     if fork is not None and fork.reliance == 0 and not left_out:  # the fit's own trial is why it does not adapt
@@ -196,6 +198,8 @@ def _support(fork: Fork | None) -> str:
     """A sound verdict's second sentence, on what the predictions rest on."""
     if fork is None:
         return ""
+    if fork.labels >= SETTLING_LABELS:
+        return f" They have learned from {counted(fork.labels, 'label')} there."
     if fork.told:
         return " They rest on what you stated of the label."
     if fork.reason in (*_AGAINST, *_UNDECIDED):

@@ -3,7 +3,7 @@
 1. Generate images in the common frame. They stand in for the sources', which the model does not keep.
 2. Align the new images with those, which gives the new domain's view.
 3. Find the θ that best matches that view and the images' appearance.
-4. Count the classes, from the labels or else from the predictions.
+4. Count the classes, from the predictions.
 """
 
 import copy
@@ -23,10 +23,10 @@ _MOST_IMAGES = 3000
 
 
 @torch.no_grad()
-def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.Generator) -> ImageModel:
-    """A copy of the model with one more domain, given its images as bytes, and their classes or `UNLABELLED`."""
+def with_domain(old: ImageModel, pixels: np.ndarray, rng: torch.Generator) -> ImageModel:
+    """A copy of the model with one more domain, given its images as bytes."""
     rows = at_most(torch.arange(len(pixels)), _MOST_IMAGES, rng)
-    pixels, labels, generator = pixels[rows.numpy()], labels[rows], old.generator
+    pixels, labels, generator = pixels[rows.numpy()], torch.full((len(rows),), UNLABELLED), old.generator
     classes = torch.multinomial(old.shares[-1], _STAND_INS, True, generator=rng)
     noise = generator.noise(_STAND_INS, rng)
 
@@ -56,7 +56,7 @@ def with_domain(old: ImageModel, pixels: np.ndarray, labels: Tensor, rng: torch.
     fitted.layout = old.layout | {"domains": index + 1}
     fitted.generator.theta = torch.cat([old.theta, theta[None]])
     fitted.predictor.views = Views(torch.cat([old.predictor.views.table, view.table]))
-    guesses = labels.where(labels != UNLABELLED, fitted.predictor(pixels, first_view + index).argmax(1))
+    guesses = fitted.predictor(pixels, first_view + index).argmax(1)
     shares = guesses.bincount(minlength=both.classes) / len(guesses)
     fitted.shares = torch.cat([old.shares[:-1], shares[None], old.shares[-1:]])
     return fitted

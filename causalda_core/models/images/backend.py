@@ -1,6 +1,8 @@
 """The back end of GDAN on images: from a caller's arrays to the networks, and back."""
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -15,13 +17,15 @@ from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.io.images.pixels import as_pixels, size_text
 from causalda_core.models import new_domain
-from causalda_core.models.backend import AdaptRequest, FitRequest
+from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
 from causalda_core.models.images import adapt
 from causalda_core.models.images.fit import ImageFit
 from causalda_core.models.images.generator import CodeGenerator
 from causalda_core.models.images.model import ImageModel
-from causalda_core.models.images.real_images import UNLABELLED, RealImages
+from causalda_core.models.images.real_images import RealImages
 from causalda_core.models.images.recipe import IMAGE_RECIPES
+from causalda_core.models.labelling.learned import Learned
+from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.stats.blas import one_blas_thread
@@ -56,10 +60,13 @@ class ImageBackend:
         return cls(schema, model)
 
     @classmethod
-    def unpack(cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+    def unpack(
+        cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor], learned: Mapping[int, Learned]
+    ) -> Self:
         layout: dict[str, Any] = header["images"] | {"shape": tuple(header["images"]["shape"])}
         model = ImageModel(**layout, rng=torch.Generator())
         model.load_state_dict(tensors)
+        model.learned = learned
         return cls(schema, model)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -72,6 +79,14 @@ class ImageBackend:
     @property
     def label_shares(self) -> Tensor:
         return self.model.shares[:-1]
+
+    @property
+    def label_levels(self) -> np.ndarray:
+        return np.arange(self.schema.label.size, dtype=float)
+
+    @property
+    def learned(self) -> Mapping[int, Learned]:
+        return self.model.learned
 
     @property
     def reliance(self) -> np.ndarray:
@@ -95,8 +110,16 @@ class ImageBackend:
         domains = self.schema.domain_indices(paired_with(X, domain)[0], frame)
         return Screened(frame, np.full(len(frame), None), []), domains
 
-    def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
-        return self.model.predictor.probabilities(self._pixels(X), torch.from_numpy(domains)).double().numpy()
+    def inputs(self, X: Any, frame: pd.DataFrame) -> np.ndarray:
+        return self._pixels(X)
+
+    def outputs(self, inputs: np.ndarray, domain: int | None) -> np.ndarray:
+        assert domain is not None
+        return self.model.predictor.probabilities(inputs, torch.full((len(inputs),), domain)).double().numpy()
+
+    def label_free(self, inputs: np.ndarray, domain: int) -> TargetRows:
+        answers, features = self.model.predictor.with_features(inputs, torch.full((len(inputs),), domain))
+        return TargetRows(features.numpy(), answers.double().numpy()[:, None], np.ones(features.shape[1]), skill=1.0)
 
     def sample(self, request: SampleRequest) -> tuple[np.ndarray, pd.Series]:
         if request.do is not None:
@@ -115,12 +138,27 @@ class ImageBackend:
         if not isinstance(self.model.generator, CodeGenerator):
             raise InputError("On images, the paper's preset cannot add a domain. Train again with these included.")
         pixels = self._pixels(request.X)
-        labels = new_domain.encoded_labels(self.schema, pd.DataFrame(index=range(len(pixels))), request.y)
         new_domain.require_rows(request.name, len(pixels))
-        codes = torch.from_numpy(np.nan_to_num(labels, nan=UNLABELLED)).long()
         with one_thread(), one_blas_thread():
-            model = adapt.with_domain(self.model, pixels, codes, torch.Generator().manual_seed(request.seed))
-        return type(self)(new_domain.schema_with(self.schema, request.name, labels, []), model)
+            model = adapt.with_domain(self.model, pixels, torch.Generator().manual_seed(request.seed))
+        return type(self)(new_domain.schema_with(self.schema, request.name, len(pixels), []), model)
+
+    def with_labels(self, domain: int, learned: Learned, rows: Settling) -> Self:
+        """θ stays, since it is found from how the images look, whatever their classes."""
+        shares = torch.tensor(learned.findings.level[: self.schema.label.size]) + 1e-6
+        learned = replace(learned, start={"shares": self.model.shares[domain]})
+        return self._with({**self.learned, domain: learned}, domain, shares / shares.sum())
+
+    def without_labels(self, domain: int) -> Self:
+        if (earlier := self.learned.get(domain)) is None:
+            return self
+        others = {index: own for index, own in self.learned.items() if index != domain}
+        return self._with(others, domain, earlier.start["shares"])
+
+    def _with(self, learned: Mapping[int, Learned], domain: int, shares: Tensor) -> Self:
+        model = copy.deepcopy(self.model)
+        model.learned, model.shares[domain] = learned, shares
+        return replace(self, model=model)
 
     def _pixels(self, X: Any) -> np.ndarray:
         """Convert new images to bytes. Refuses any whose size or channels differ from the fit's."""

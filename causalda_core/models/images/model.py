@@ -1,5 +1,7 @@
 """All that a fitted image model has learned. Domains and classes are given by index."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,7 @@ from causalda_core.models.images.generator import CodeGenerator, GeneratorNetwor
 from causalda_core.models.images.networks import Shape
 from causalda_core.models.images.predictor import ImagePredictor
 from causalda_core.models.images.warp import Views
+from causalda_core.models.labelling.learned import Learned
 
 _GENERATORS = {"default": CodeGenerator, "paper": DCGenerator}
 
@@ -18,6 +21,8 @@ class ImageModel(nn.Module):
 
     shares: Tensor
     """Each class's share in each domain, and in a last row that of the sources together."""
+    learned: Mapping[int, Learned] = {}
+    """For each target whose labels came after training, the correction that they make to its prediction."""
 
     def __init__(
         self, preset: str, shape: Shape, classes: int, domains: int, theta_dim: int, rng: torch.Generator

@@ -22,6 +22,7 @@ from causalda_core.models.optimisation import Report, minimise
 _BATCHES_BETWEEN_GUESSES = 250
 _MOST_GUESSES = 8000
 """The most unlabelled images in one round of guessing, over all domains. It bounds the round's cost."""
+_CHUNK, _MOST_FEATURES = 128, 384
 SMOOTHING = 0.05
 """Label smoothing: the share of each label that training spreads evenly over all classes."""
 
@@ -39,15 +40,25 @@ class ImagePredictor(nn.Module):
     def forward(self, pixels: np.ndarray, domain: Tensor) -> Tensor:
         """Bytes of shape (n, h, w, c), and each image's domain → a smoothed probability for each class."""
         answers = [torch.empty(0, self.network.head.out_features)]
-        for start in range(0, len(pixels), 128):
-            rows = slice(start, start + 128)
+        for start in range(0, len(pixels), _CHUNK):
+            rows = slice(start, start + _CHUNK)
             answers.append(self.network(self.views.undo(as_tensor(pixels[rows]), domain[rows])).softmax(1))
         return torch.cat(answers)
 
     def probabilities(self, pixels: np.ndarray, domain: Tensor) -> Tensor:
         """Each class's probability, with most of the label smoothing undone."""
-        smoothed = self(pixels, domain)
-        return functional.normalize(torch.maximum(smoothed - SMOOTHING / smoothed.shape[1], smoothed / 50), p=1)
+        return _unsmoothed(self(pixels, domain))
+
+    @torch.no_grad()
+    def with_features(self, pixels: np.ndarray, domain: Tensor) -> tuple[Tensor, Tensor]:
+        """The `probabilities` of at least one image, and the network's last features, pooled to a few hundred."""
+        logits, pooled = [], []
+        for start in range(0, len(pixels), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            features = self.network.features(self.views.undo(as_tensor(pixels[rows]), domain[rows]))[1]
+            logits.append(self.network.head(features))
+            pooled.append(functional.adaptive_avg_pool1d(features, min(_MOST_FEATURES, features.shape[1])))
+        return _unsmoothed(torch.cat(logits).softmax(1)), torch.cat(pooled)
 
     def pseudo_labels(self, real: RealImages, share: float, rng: torch.Generator) -> Tensor:
         """The labels of all images, with the surest ``share`` of the guesses filled in.
@@ -64,6 +75,10 @@ class ImagePredictor(nn.Module):
                 ranked = rows[guess == label][confidence[guess == label].argsort(descending=True, stable=True)]
                 labels[ranked[: max(1, round(share * len(ranked)))]] = label
         return labels
+
+
+def _unsmoothed(smoothed: Tensor) -> Tensor:
+    return functional.normalize(torch.maximum(smoothed - SMOOTHING / smoothed.shape[1], smoothed / 50), p=1)
 
 
 @dataclass

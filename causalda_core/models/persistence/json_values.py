@@ -11,6 +11,7 @@ from causalda_core.data.encoding import Encoder
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.labelling.source_errors import SourceErrors
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.targets.fork import Fork
 from causalda_core.names import plain
@@ -37,6 +38,8 @@ def _pack(value: Any) -> Any:
             return {"items": [[_pack(key), _pack(item)] for key, item in value.items()]}
         case Fork():
             return {"fork": asdict(value)}
+        case SourceErrors():
+            return {"errors": asdict(value)}
         case CausalGraph():
             return {
                 "graph": replace(value, evidence=value.evidence and value.evidence.on_modules(value.label)).to_dict()
@@ -66,6 +69,8 @@ def _unpack(value: Any) -> Any:
             return {_unpack(key): _unpack(item) for key, item in items}
         case {"fork": parts}:
             return Fork.from_dict(parts)
+        case {"errors": parts}:
+            return SourceErrors(**parts)
         case {"graph": document}:
             return CausalGraph.from_dict(document)
         case {"encoder": columns}:

@@ -20,6 +20,7 @@ def up_to_date(header: dict[str, Any], tensors: dict[str, Tensor]) -> dict[str, 
     header = {"preparation": {"gaps": [], "steps": []}} | header  # before version 4
     if "matrix" in header:
         return _of_a_cae(header, tensors)
+    header = {"learned": [], "aligned": []} | header  # before version 6
     return _of_a_table(header, tensors) if "structure" in header else header
 
 

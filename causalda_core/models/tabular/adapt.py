@@ -26,7 +26,7 @@ _FEWEST_STAND_INS = 100
 
 @torch.no_grad()
 def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitContext) -> FitResult:
-    """Fit a copy of the model to a new domain's encoded rows, which have the label last and NaN where it is unknown."""
+    """Fit a copy of the model to a new domain's encoded rows, whose last column, the label, is NaN."""
     model, domain = copy.deepcopy(fitted), len(fitted.theta)
     stand_ins, bank = _stand_ins(model, context)
     exact = Rows(
@@ -34,7 +34,7 @@ def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitCo
     )
     rows = TrainingRows.of(exact, [domain], model.level_spacing, context.rng)
     model.generator.add_domain()
-    model.prior.add_domain(values[:, -1])
+    model.prior.add_domain()
 
     shifts = estimate_shifts(model.prior, encoder, rows, context)
     sources = with_stand_ins(model, SourceRows.of(model, rows), context)
@@ -43,6 +43,7 @@ def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitCo
     target = TargetStage(model, domain, rows, sources, bank, shifts, context).fit()
     context.reporter.predictors_at(1, 1)
     model.predictors += (target.predictor,)
+    model.aligned = {**model.aligned, domain: target.aligned}
     model.reliance += (target.reliance,)
     return FitResult(model, shifts, training, {domain: target})
 

@@ -1,7 +1,8 @@
 """The back end of GDAN and C-GDAN on tables: from a caller's rows to the encoded model, and back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,24 +11,27 @@ import torch
 from torch import Tensor
 
 from causalda_core.data import cleaning
-from causalda_core.data.arguments import as_frame, as_series
+from causalda_core.data.arguments import as_frame
 from causalda_core.data.dataset import Dataset, prepare_domains
 from causalda_core.data.encoding import Encoder
 from causalda_core.data.new_rows.reader import RowReader
-from causalda_core.data.new_rows.screening import ANYWHERE, Screened, Strictness
+from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.data.value_ranges import Range
 from causalda_core.errors import InputError
 from causalda_core.io.numeric import as_table_of_floats
 from causalda_core.models import new_domain
-from causalda_core.models.backend import AdaptRequest, FitRequest
+from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
+from causalda_core.models.labelling.learned import Learned
+from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.persistence import json_values
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
+from causalda_core.models.tabular.adapting.settling import settle_theta
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import fit
 from causalda_core.models.tabular.model import TabularModel
@@ -41,6 +45,7 @@ from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread
 
 Planner = Callable[[Dataset, Schema, FitContext], Plan]
+_SETTLING_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class TabularBackend:
         with one_thread(), one_blas_thread():
             plan, result = fit(planner(data, schema, context), context, request.checkpoint)
         schema.encoder, schema.graph = plan.data.encoder, plan.graph
-        schema.stopped, schema.steps = reporter.stopped, result.training.steps
+        schema.stopped, schema.steps, schema.errors = reporter.stopped, result.training.steps, result.errors
         schema.unmarked_changes = [schema.encoder.names[column] for column in result.unmarked]
         schema.forks = {target: notes.fork_of(target, result, schema.label) for target in result.targets}
         schema.notes = list(dict.fromkeys([*schema.notes, *plan.notes, *notes.on_fit(result, schema)]))
@@ -81,7 +86,7 @@ class TabularBackend:
     def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
         rows, name, index = self.row_reader(preparation).prepared(request.X), request.name, len(self.schema.domains)
         priors = checked_priors(request.target_prior, [name], self.schema.label)
-        frame, values, seen, cleaning_notes = self._encoded_new_domain(rows, request.y)
+        frame, values, seen, cleaning_notes = self._encoded_new_domain(rows)
         new_domain.require_rows(name, int(np.isfinite(values[:, :-1]).any(axis=1).sum()))
         recipe, stated = self.recipe, {index: priors[name]} if priors else {}
         settings = TrainingSettings(steps=recipe.adapt_steps, learning_rate=recipe.adapt_learning_rate, device="cpu")
@@ -91,7 +96,7 @@ class TabularBackend:
         with one_thread(), one_blas_thread():
             result = adapt(self.model, ordered, self.schema.encoder, context)
 
-        schema = new_domain.schema_with(self.schema, name, values[:, -1], cleaning_notes)
+        schema = new_domain.schema_with(self.schema, name, len(values), cleaning_notes)
         schema.stated = schema.stated | stated
         schema.forks = schema.forks | {index: notes.fork_of(index, result, schema.label)}
         schema.notes += notes.on_targets(result, schema)
@@ -100,10 +105,39 @@ class TabularBackend:
         schema.seen, schema.stopped = schema.seen.followed_by(seen), schema.stopped or reporter.stopped
         return type(self)(schema, result.model, recipe)
 
+    def with_labels(self, domain: int, learned: Learned, rows: Settling) -> Self:
+        model, classes = copy.deepcopy(self.model), self.model.classes
+        start = {"theta": self.model.generator.raw_theta[domain], "shares": self.model.prior.shares[domain]}
+        model.learned = {**model.learned, domain: replace(learned, start=start)}
+        known = rows.labels < classes if classes else rows.labels.isfinite()  # the generator lacks any new class
+        if classes:
+            model.prior.shares[domain] = torch.tensor(learned.findings.level)[model.prior.levels.long()] + 1e-6
+            model.prior.shares[domain] /= model.prior.shares[domain].sum()
+        else:
+            model.prior.shares[domain] = model.prior.count(rows.labels.float())
+        some = known.nonzero()[:: 1 + int(known.sum()) // _SETTLING_ROWS, 0]
+        labels = model.prior.levels[model.prior.level_of(rows.labels[some].float())]
+        frame = self.row_reader(rows.preparation).prepared(rows.X).iloc[rows.positions[some.numpy()]]
+        values = as_tensor(np.column_stack([self._encoded_features(frame, domain), labels]))
+        settle_theta(model, domain, values, rows.seed)
+        return replace(self, model=model)
+
+    def without_labels(self, domain: int) -> Self:
+        if (earlier := self.learned.get(domain)) is None:
+            return self
+        model = copy.deepcopy(self.model)
+        model.learned = {index: own for index, own in model.learned.items() if index != domain}
+        model.generator.raw_theta[domain], model.prior.shares[domain] = earlier.start["theta"], earlier.start["shares"]
+        return replace(self, model=model)
+
     @classmethod
-    def unpack(cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+    def unpack(
+        cls, schema: Schema, header: dict[str, Any], tensors: dict[str, Tensor], learned: Mapping[int, Learned]
+    ) -> Self:
         recipe = json_values.unpacked({"recipe": header["recipe"]})["recipe"]
-        return cls(schema, storage.unpack(schema, recipe, header, tensors), recipe)
+        model = storage.unpack(schema, recipe, header, tensors)
+        model.learned = learned
+        return cls(schema, model, recipe)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         header, tensors = storage.pack(self.model)
@@ -116,6 +150,14 @@ class TabularBackend:
     @property
     def label_shares(self) -> Tensor:
         return self.model.prior.shares
+
+    @property
+    def label_levels(self) -> np.ndarray:
+        return self.model.prior.levels.double().numpy()
+
+    @property
+    def learned(self) -> Mapping[int, Learned]:
+        return self.model.learned
 
     @property
     def reliance(self) -> np.ndarray:
@@ -149,14 +191,16 @@ class TabularBackend:
             raise InputError("This model is from an earlier release, and has no source-only prediction. Train again.")
         return self.row_reader(preparation).read(X, domain, adapted, strictness)
 
-    def outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:
-        design = self.model.design_matrix(torch.from_numpy(self._inputs.encode(frame, quiet=True)))
-        if not adapted and self.model.source_only is not None:
-            return self.model.source_only(design).numpy()
-        outputs = np.full((len(design), self.schema.label.size or 1), np.nan)
-        for domain in np.unique(domains[domains != ANYWHERE]):
-            outputs[domains == domain] = self.model.answers(design[domains == domain], domain).numpy()
-        return outputs
+    def inputs(self, X: Any, frame: pd.DataFrame) -> np.ndarray:
+        return self.model.design_matrix(torch.from_numpy(self._inputs.encode(frame, quiet=True))).numpy()
+
+    def outputs(self, inputs: np.ndarray, domain: int | None) -> np.ndarray:
+        predictor = self.model.source_only if domain is None else self.model.predictors[domain]
+        assert predictor is not None
+        return predictor(torch.from_numpy(inputs)).double().numpy()
+
+    def label_free(self, inputs: np.ndarray, domain: int) -> TargetRows:
+        return self.model.label_free(torch.from_numpy(inputs), domain)
 
     def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]:
         frame = sample_rows(self.schema, self.model, request)
@@ -168,20 +212,20 @@ class TabularBackend:
         """The columns that the predictors read."""
         return Encoder(tuple(self.schema.encoder.columns[column] for column in self.model.inputs))
 
-    def _encoded_new_domain(
-        self, frame: pd.DataFrame, y: Any
-    ) -> tuple[pd.DataFrame, np.ndarray, SeenRanges, list[str]]:
-        """The rows without their wild cells, the same encoded with the label last, their ranges, and notes."""
-        schema, one_domain = self.schema, np.zeros(len(frame), dtype=int)
-        features = Encoder(schema.encoder.columns[:-1])
+    def _encoded_features(self, frame: pd.DataFrame, domain: int) -> np.ndarray:
+        """All that the generator makes but the label, with NaN for an absent column and for text or a wild number."""
+        features, seen = Encoder(self.schema.encoder.columns[:-1]), self.schema.seen
+        numbers = as_table_of_floats(frame.reindex(columns=seen.names))
+        numbers = np.where(seen.is_wild(numbers, domain) | ~np.isfinite(numbers), np.nan, numbers)
+        frame = frame.assign(**pd.DataFrame(numbers, frame.index, seen.names))
+        return features.encode(frame.reindex(columns=features.names), quiet=True)
+
+    def _encoded_new_domain(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, SeenRanges, list[str]]:
+        """The rows without their wild cells, the same encoded with an empty label last, their ranges, and notes."""
+        features, names = Encoder(self.schema.encoder.columns[:-1]), self.schema.seen.names
         features.encode(frame, quiet=True)  # refuses a missing column, and text among numbers
-        labels, label_notes = new_domain.encoded_labels(schema, frame, y), list[str]()
-        if y is not None and not schema.label.size:
-            wild, label_notes = cleaning.wild_labels(as_series("y", y, frame).rename(schema.label.name), one_domain)
-            labels[wild] = np.nan
-        numbers = pd.DataFrame(
-            as_table_of_floats(frame.reindex(columns=schema.seen.names)), frame.index, schema.seen.names
-        )
-        numbers, seen, cell_notes = cleaning.without_wild_cells(numbers, one_domain, labels)
+        numbers = pd.DataFrame(as_table_of_floats(frame.reindex(columns=names)), frame.index, names)
+        labels = np.full(len(frame), np.nan)
+        numbers, seen, cell_notes = cleaning.without_wild_cells(numbers, np.zeros(len(frame), dtype=int), labels)
         frame = frame.assign(**numbers)
-        return frame, np.column_stack([features.encode(frame), labels]), seen, [*label_notes, *cell_notes]
+        return frame, np.column_stack([features.encode(frame), labels]), seen, cell_notes

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import torch
 
 from causalda_core.files import PathLike
+from causalda_core.models.labelling.source_errors import SourceErrors
 from causalda_core.models.tabular.adapting.source_learners import SourceRows, fit_source_learners, source_predictors
 from causalda_core.models.tabular.adapting.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.context import FitContext
@@ -31,6 +32,7 @@ class FitResult:
     training: TrainingRecord
     targets: dict[int, TargetPredictor]
     unmarked: list[int] = field(default_factory=list)
+    errors: SourceErrors | None = None
 
 
 @torch.no_grad()
@@ -38,7 +40,7 @@ def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> 
     """Returns the plan as it was carried out, too."""
     data, spacing = plan.data, level_spacing(plan.data.encoder)
     exact = Rows(as_tensor(data.values), torch.tensor(data.domain))
-    rows = TrainingRows.of(exact, data.is_target.nonzero()[0].tolist(), spacing, context.rng)
+    rows = TrainingRows.of(exact, data.unlabelled_domains, spacing, context.rng)
     prior = LabelPrior.of(exact.values[:, -1], exact.domain)
     prior.is_root = plan.structure.label_is_root
 
@@ -48,13 +50,14 @@ def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> 
     model = TabularModel(generator, prior, predictor_inputs(data, plan.inputs), spacing)
     model.marked = plan.is_marked_by_user
     sources = SourceRows.of(model, rows)
-    skill = fit_source_learners(model, sources, shifts, context)
-    training = train_generator(model, rows, skill, context, checkpoint)
+    errors = fit_source_learners(model, sources, shifts, context)
+    assert model.in_line is not None
+    training = train_generator(model, rows, model.in_line.skill, context, checkpoint)
     bank = recover_noise(model, rows, context)
     count_generated_labels(model, rows, bank, context)
     targets = _fit_predictors(model, rows, sources, bank, shifts, context)
     unmarked = unmarked_changes(_held_constant(plan), model, rows, bank, context)
-    return plan, FitResult(model, shifts, training, targets, unmarked)
+    return plan, FitResult(model, shifts, training, targets, unmarked, errors)
 
 
 def _fit_predictors(
@@ -75,6 +78,7 @@ def _fit_predictors(
             predictors.append(training.fit_ensemble(len(domains)))
     context.reporter.predictors_at(len(domains), len(domains))
     model.predictors = tuple(predictors)
+    model.aligned = {domain: target.aligned for domain, target in targets.items()}
     model.reliance = tuple(targets[domain].reliance if domain in targets else 1.0 for domain in domains)
     return targets
 

@@ -1,17 +1,28 @@
 """All that a fit on a table has learned. Values are encoded, and domains and columns are given by index."""
 
+from collections.abc import Mapping
+
+import numpy as np
+import torch
 from torch import Tensor
 
+from causalda_core.models.labelling.learned import Learned
+from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.prediction.parts import Part
+from causalda_core.models.tabular.prediction.parts import Mixed, Part
+
+_USUAL_SKILL = 0.5
+"""For a model of an earlier release, which did not store its own."""
 
 
 class TabularModel(GenerativeModel):
     """The generative model, with the predictors.
 
     Attributes:
-        predictors: One for each domain.
+        predictors: One for each domain. A target's knows none of its labels.
+        learned: For each target with labels, the correction that they make to its predictor.
+        aligned: For each target, the readings with its columns centred and standardised.
         reliance: For each domain, the weight of the adapted prediction in its predictor.
         source_only: The predictor that ignores the domains. The first releases stored none.
         in_line: The ensemble that learned from the sources once they were aligned. Files before version 6 have none.
@@ -20,6 +31,8 @@ class TabularModel(GenerativeModel):
     """
 
     predictors: tuple[Part, ...] = ()
+    learned: Mapping[int, Learned] = {}
+    aligned: Mapping[int, Mixed] = {}
     reliance: tuple[float, ...] = ()
     source_only: Part | None = None
     in_line: Ensemble | None = None
@@ -27,5 +40,17 @@ class TabularModel(GenerativeModel):
     marked: bool = False
 
     def answers(self, design: Tensor, domain: int) -> Tensor:
-        """A domain's prediction for a design matrix."""
-        return self.predictors[domain](design)
+        """A domain's prediction for a design matrix, among the classes that the generator knows."""
+        if domain not in self.learned:
+            return self.predictors[domain](design)
+        answers = torch.from_numpy(self.learned[domain].correction(self.label_free(design, domain)))
+        return torch.nn.functional.normalize(answers[:, : self.classes], p=1) if self.classes else answers
+
+    def label_free(self, design: Tensor, domain: int) -> TargetRows:
+        """These rows with the domain's own predictor, the source-only one and the aligned ones, where it has them."""
+        aligned, width = self.aligned.get(domain), design.shape[1]
+        parts = [self.predictors[domain], self.source_only, *((aligned.first, aligned.second) if aligned else ())]
+        answers = torch.stack([part(design).double() for part in parts if part is not None], dim=1).numpy()
+        if self.in_line is None:
+            return TargetRows(design.double().numpy(), answers, np.ones(width), _USUAL_SKILL)
+        return TargetRows(design.double().numpy(), answers, self.in_line.importance[:width].numpy(), self.in_line.skill)

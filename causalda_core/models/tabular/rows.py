@@ -40,7 +40,7 @@ class TrainingRows:
         exact: The rows as they are, for the predictors.
         dequantised: The same rows for the generator. A column with a few whole values is spread evenly between
             those, so that a small shift can move a few rows a level up.
-        targets: The domains to adapt to.
+        targets: The domains to adapt to. They have no labels.
     """
 
     exact: Rows
@@ -54,13 +54,7 @@ class TrainingRows:
 
     @property
     def sources(self) -> Rows:
-        """The labelled rows, without the few that a target may have, if there are any others."""
-        labelled = self.exact.labelled
-        inside = ~torch.isin(labelled.domain, torch.tensor(self.targets, dtype=torch.long))
-        return Rows(labelled.values[inside], labelled.domain[inside]) if inside.any() else labelled
-
-    def unlabelled_share(self, domain: int) -> float:
-        return float(self.exact.of(domain)[:, -1].isnan().float().mean())
+        return self.exact.labelled
 
 
 def as_tensor(values: np.ndarray) -> Tensor:

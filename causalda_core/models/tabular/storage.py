@@ -53,6 +53,7 @@ def pack(model: TabularModel) -> tuple[dict[str, Any], dict[str, Tensor]]:
         "source_only": position(model.source_only),
         "in_line": position(model.in_line),
         "predictors": [position(predictor) for predictor in model.predictors],
+        "aligned": [[domain, position(part)] for domain, part in model.aligned.items()],
         "parts": parts,
         "reliance": model.reliance,
         "aligning_log_odds": model.aligning_log_odds,
@@ -82,6 +83,7 @@ def unpack(schema: Schema, recipe: Recipe, header: dict[str, Any], tensors: dict
         None if header[name] is None else parts[header[name]] for name in ("source_only", "in_line")
     )
     model.predictors = tuple(parts[position] for position in header["predictors"])
+    model.aligned = {domain: parts[position] for domain, position in header["aligned"]}
     model.reliance, model.aligning_log_odds = tuple(header["reliance"]), header["aligning_log_odds"]
     model.marked = header["marked"]
     return model

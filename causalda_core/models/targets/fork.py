@@ -4,9 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
+from causalda_core.data.encoding import Column
+from causalda_core.errors import counted
+from causalda_core.names import spelling
+
 Level = float | dict[str, float]
 """A numeric label's mean, or each class's share, by the class's spelling."""
 
+SETTLING_LABELS = 10
+"""So many of a target's own labels count for more than any other evidence on its shift."""
 _CLEAR = 0.9
 """A reading is said to be followed if it has this weight."""
 _SHARES_APART, _SPREADS_APART = 0.05, 0.15
@@ -29,6 +37,13 @@ BECAUSE = {
 """What can decide the weights, as the end of a sentence. The keys are stored in files."""
 
 
+def level_in_words(level: np.ndarray, label: Column) -> Level:
+    """A mean answer, in the label's own terms."""
+    if label.categories:
+        return dict(zip(map(spelling, label.categories), level.tolist(), strict=True))
+    return float(label.predictions(level)[0])
+
+
 @dataclass(frozen=True)
 class Fork:
     """A target's columns may differ from the sources' because the measurements did, or because the cases did.
@@ -41,6 +56,7 @@ class Fork:
         reason: What decided that weight: a key of `BECAUSE`.
         told: Whether ``target_prior`` set the level that is followed.
         spread: The standard deviation of a numeric label in the sources, and 0 for classes.
+        labels: How many of the target's own labels the prediction has learned.
     """
 
     if_instruments: Level
@@ -50,6 +66,7 @@ class Fork:
     reason: str
     told: bool
     spread: float
+    labels: int = 0
 
     @property
     def disagrees(self) -> bool:
@@ -68,6 +85,8 @@ class Fork:
     def choice(self) -> str:
         """Which reading the prediction follows, and why."""
         result = f"{self.subject} is {self.figure(self.followed)}"
+        if self.labels:
+            return f"The predictions have learned from {counted(self.labels, 'label')} there. In them, {result}."
         if self.told:
             return f"The predictions follow what you stated, so {result}."
         if self.reliance >= _CLEAR:
@@ -81,10 +100,12 @@ class Fork:
     @property
     def settlement(self) -> str:
         """What would settle it. Empty if the user has."""
-        if self.told:
+        if self.told or self.labels >= SETTLING_LABELS:
             return ""
+        if self.labels:
+            return f"To settle it, label at least {SETTLING_LABELS} rows."
         aim = "settle" if self.reason == "cannot tell" else "confirm"
-        return f"To {aim} it, state roughly what {self.subject} is there, or label some rows drawn at random."
+        return f"To {aim} it, state roughly what {self.subject} is there, or label a few rows."
 
     @property
     def subject(self) -> str:
@@ -97,6 +118,13 @@ class Fork:
             return f"{level[self._disputed_class]:.0%}"
         decimals = max(0, 1 - math.floor(math.log10(self.spread))) if self.spread > 0 else 2
         return f"{level:z,.{decimals}f}"
+
+    def note(self, target: Any) -> str:
+        """What a fit has to say of it, if anything."""
+        if self.reason == "unchanged":
+            return f"'{target}' looks like the sources, so its prediction is the source-only one."
+        undecided = self.disagrees and self.reason == "cannot tell"
+        return f"The shift in '{target}' can be read in two ways. {self}" if undecided else ""
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.readings, self.choice, self.settlement)))

@@ -30,7 +30,7 @@ def _new_noise_button(run: Run) -> None:
 def image_explorer(run: Run) -> None:
     first, second = domain_pair(run, beside=lambda: _new_noise_button(run))
     model, view, stage = run.model(), run.view.read(), st.container()
-    classes = {spelling(name): name for name in model.classes_}
+    classes = {spelling(name): name for name in model.schema_.label.categories}
     shown = list(classes)[:COLUMNS]
     if len(classes) > COLUMNS:
         chosen = st.multiselect("Classes", classes, max_selections=COLUMNS, **remembered(run, "classes", shown))

@@ -202,7 +202,7 @@ def _changes(run: Run) -> dict[str, Any]:
     theta = (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None  # adding 0 mends -0.0
     source, first_target = run.pair
     if isinstance(model, ImageGenerator):
-        classes, seed = tuple(model.classes_[:_SHOWN_CLASSES]), run.view.get("noise", SEED)
+        classes, seed = (model.schema_.label.categories or ())[:_SHOWN_CLASSES], run.view.get("noise", SEED)
         sweep = Sweep(model, run.job.data(), source, first_target, classes, seed)
         return {"theta": theta, "strip": _inline(sweep.strip(), "png")}
     targets = [target for target in run.targets or [first_target] if target != source]

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from causalda_core.models.tabular import design_matrix
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.prediction.parts import Mixed, Moved, Part
+from causalda_core.models.tabular.prediction.parts import Mixed, Moved
 
 _FEWEST_CELLS = 5
 _NO_SPREAD = 1e-6
@@ -29,7 +29,7 @@ def moves(design: Tensor, mean: Tensor, spread: Tensor | None, movable: Tensor) 
     return gain, (mean - gain * own_mean).where(movable, 0)
 
 
-def aligned(learner: Ensemble, design: Tensor, mean: Tensor, spread: Tensor, movable: Tensor) -> Part:
+def aligned(learner: Ensemble, design: Tensor, mean: Tensor, spread: Tensor, movable: Tensor) -> Mixed:
     """The learner's answers for a domain with these rows: half with its columns centred, and half standardised.
 
     Spreads are measured less well than means, and their errors swamp a small contrast between similar columns. Yet a

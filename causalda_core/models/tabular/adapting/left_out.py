@@ -1,6 +1,7 @@
 """Leaving each source out: does aligning it with the others help to predict its labels?"""
 
 import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -18,25 +19,45 @@ _WEIGHT = 8.0
 """The log odds for each unit of that logarithm."""
 
 
-def aligning_log_odds(
-    design: Tensor, labels: Tensor, domain: Tensor, classes: int, movable: Tensor, rng: torch.Generator
-) -> float:
-    """What the largest sources add to the log odds that aligning pays. A single source adds nothing.
+@dataclass(frozen=True)
+class Fold:
+    """A source's labels, and the other sources' answers for its rows: as they are, and once aligned."""
 
-    The folds share most of their rows, so their evidence grows only with the root of their number.
-    """
+    labels: Tensor
+    plain: Tensor
+    aligned: Tensor
+
+    @property
+    def gain(self) -> float:
+        """The logarithm of the squared error as it is, divided by that once aligned."""
+        classes = self.plain.shape[1] if self.plain.shape[1] > 1 else 0
+        truth = design_matrix.expand(self.labels[:, None], [classes])
+        before, after = ((answers - truth).square().mean() + 1e-6 for answers in (self.plain, self.aligned))
+        return float((before / after).log().nan_to_num().clamp(*_LOG_RATIOS))
+
+
+def leave_sources_out(
+    design: Tensor, labels: Tensor, domain: Tensor, classes: int, movable: Tensor, rng: torch.Generator
+) -> list[Fold]:
+    """A fold for each of the largest sources. A single source gives none."""
     counts = domain.bincount()
     large = [index for index in counts.argsort(descending=True, stable=True) if counts[index] >= _FEWEST_ROWS]
     if len(large) < 2 or not movable.any():
-        return 0.0
+        return []
     every = 1 + len(design) // _MOST_ROWS
-    design, labels, domain, gains = design[::every], labels[::every], domain[::every], []
+    design, labels, domain, folds = design[::every], labels[::every], domain[::every], []
     for index in large[:_MOST_FOLDS]:
         rest, own = domain != index, design[domain == index]
         in_line = alignment.pooled(design[rest], labels[rest], domain[rest], classes, movable)
         plain, pooled = (Ensemble.fit(rows, labels[rest], classes, rng, trees=0) for rows in (design[rest], in_line))
         aligned = alignment.aligned(pooled, own, *alignment.moments(in_line), movable)
-        truth = design_matrix.expand(labels[~rest, None], [classes])
-        before, after = ((part(own) - truth).square().mean() + 1e-6 for part in (plain, aligned))
-        gains.append(float((before / after).log().nan_to_num().clamp(*_LOG_RATIOS)))
-    return _WEIGHT * sum(gains) / math.sqrt(len(gains))
+        folds.append(Fold(labels[~rest], plain(own), aligned(own)))
+    return folds
+
+
+def aligning_log_odds(folds: list[Fold]) -> float:
+    """What the folds add to the log odds that aligning pays.
+
+    They share most of their rows, so their evidence grows only with the root of their number.
+    """
+    return _WEIGHT * sum(fold.gain for fold in folds) / math.sqrt(len(folds) or 1)

@@ -6,8 +6,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from causalda_core.models.labelling.source_errors import SourceErrors
 from causalda_core.models.tabular.adapting import alignment
-from causalda_core.models.tabular.adapting.left_out import aligning_log_odds
+from causalda_core.models.tabular.adapting.left_out import aligning_log_odds, leave_sources_out
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
@@ -32,20 +33,25 @@ class SourceRows:
         return cls(design, alignment.pooled(design, labels, domain, model.classes, model.movable), labels, domain)
 
 
-def fit_source_learners(model: TabularModel, sources: SourceRows, shifts: Shifts, context: FitContext) -> float:
+def fit_source_learners(model: TabularModel, sources: SourceRows, shifts: Shifts, context: FitContext) -> SourceErrors:
     """Give the model its source-only ensemble, the one for aligned rows, and the evidence from leaving sources out.
 
-    Returns the second ensemble's skill.
+    Returns the errors on what was left out: for whole sources, under the reading that did better there.
     """
-    recipe, rng, labels = context.recipe, context.rng, sources.labels
-    model.source_only = model.in_line = Ensemble.fit(sources.design, labels, model.classes, rng, recipe.trees)
+    recipe, rng, labels, classes = context.recipe, context.rng, sources.labels, model.classes
+    model.in_line, answers = Ensemble.with_left_out_answers(sources.design, labels, classes, rng, recipe.trees)
+    model.source_only, folds = model.in_line, []
     if len(sources.domain.unique()) > 1 and recipe.weighs_readings:
-        model.in_line = Ensemble.fit(sources.in_line, labels, model.classes, rng, recipe.trees // 2)
-    if recipe.weighs_readings and recipe.leaves_sources_out and not shifts.sources_alike:
-        model.aligning_log_odds = aligning_log_odds(
-            sources.design, labels, sources.domain, model.classes, model.movable, rng
+        model.in_line, answers = Ensemble.with_left_out_answers(
+            sources.in_line, labels, classes, rng, recipe.trees // 2
         )
-    return model.in_line.skill
+    if recipe.weighs_readings and recipe.leaves_sources_out and not shifts.sources_alike:
+        folds = leave_sources_out(sources.design, labels, sources.domain, classes, model.movable, rng)
+    model.aligning_log_odds = aligning_log_odds(folds)
+    left_out = [(fold.aligned if model.aligning_log_odds > 0 else fold.plain, fold.labels) for fold in folds]
+    judged = answers.isfinite().all(1)
+    rows = answers[judged].numpy(), labels[judged].numpy()
+    return SourceErrors.of(rows, [(own.numpy(), truth.numpy()) for own, truth in left_out if len(truth)])
 
 
 def with_stand_ins(model: TabularModel, stand_ins: SourceRows, context: FitContext) -> SourceRows:

@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from causalda_core.models.tabular.adapting import alignment, own_labels
+from causalda_core.models.tabular.adapting import alignment
 from causalda_core.models.tabular.adapting.signature import Signature
 from causalda_core.models.tabular.adapting.source_learners import SourceRows
 from causalda_core.models.tabular.adapting.weighing import Evidence, weigh
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank
 from causalda_core.models.tabular.model import TabularModel
-from causalda_core.models.tabular.prediction.parts import Levelled, Part, mixed
+from causalda_core.models.tabular.prediction.parts import Levelled, Mixed, Part, mixed
 from causalda_core.models.tabular.prediction.synthetic_training import SyntheticTraining
 from causalda_core.models.tabular.rows import TrainingRows
 from causalda_core.models.tabular.shift.estimation import Shifts
@@ -46,6 +46,7 @@ class TargetPredictor:
     """``levels`` has the mean answer if the instruments differ, if the cases do, and as it is predicted."""
 
     predictor: Part
+    aligned: Mixed
     reliance: float
     reason: str
     levels: tuple[Tensor, Tensor, Tensor]
@@ -74,7 +75,7 @@ class TargetStage:
         model, stated = self.model, self.shifts.stated.get(self.domain)
         cases = self._if_cases()
         if self.context.recipe.weighs_readings and model.prior.is_root and model.source_only is not None:
-            instruments, reliance, reason = self._weighed(cases)
+            instruments, reliance, reason = self._weighed()
             instruments = self._at_steady_shares(instruments)
         else:
             instruments, reliance, reason = self._from_generator_alone()
@@ -83,9 +84,8 @@ class TargetStage:
         else:
             first, second = (Levelled.to(stated, part, self.design) for part in (cases, instruments))
             predictor = mixed(first, second, reliance)
-        predictor = own_labels.with_own_labels(predictor, model, self.real, self.sharing, self.context)
         first_level, second_level, level = (part(self.design).mean(0) for part in (instruments, cases, predictor))
-        return TargetPredictor(predictor, reliance, reason, (first_level, second_level, level))
+        return TargetPredictor(predictor, self._aligned, reliance, reason, (first_level, second_level, level))
 
     def _if_cases(self) -> Part:
         """The source-only ensemble, with its level moved towards a label prior that seems to have changed."""
@@ -103,10 +103,9 @@ class TargetStage:
             estimate = estimate.clamp(own.minimum(farthest), own.maximum(farthest))
         return Levelled.to(own.lerp(estimate, shift.prior_belief), plain, self.design)
 
-    def _weighed(self, cases: Part) -> tuple[Part, float, str]:
+    def _weighed(self) -> tuple[Part, float, str]:
         """The predictor for changed instruments, its weight, and the reason."""
-        model, shifts = self.model, self.shifts
-        aligned = alignment.aligned(self.in_line, self.design, *self._moments_wanted, model.movable)
+        model, shifts, aligned = self.model, self.shifts, self._aligned
         as_is, moved, generated = self._likenesses() if model.classes else (0.0, 0.0, -np.inf)
         evidence = Evidence(
             shifts.by_target[self.domain],
@@ -118,7 +117,6 @@ class TargetStage:
             skill=self.in_line.skill,
             second_strength=0.0 if model.classes else self._signature.second_strength,
             marked=model.marked,
-            of_labels=own_labels.log_likelihood_ratio(aligned, cases, model, self.real),
         )
         reliance, reason = weigh(evidence)
         if self.domain in shifts.stated and reason != "unchanged":
@@ -149,6 +147,10 @@ class TargetStage:
             return generated, 1.0, "not weighed"
         around_label = (m for m in structure.modules if structure.label in (*m.columns, *m.parents))
         return generated, float(any(module.theta_dim for module in around_label)), "graph"
+
+    @cached_property
+    def _aligned(self) -> Mixed:
+        return alignment.aligned(self.in_line, self.design, *self._moments_wanted, self.model.movable)
 
     @cached_property
     def _moments_wanted(self) -> tuple[Tensor, Tensor]:

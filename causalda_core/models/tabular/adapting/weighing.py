@@ -40,7 +40,6 @@ class Evidence:
         skill: The share of the label's variance that the features explain in the sources.
         second_strength: For a numeric label: the strength of the second direction of its signature.
         marked: Whether the user's own graph says which modules change.
-        of_labels: The log likelihood ratio on the target's own labelled rows.
     """
 
     shift: Shift
@@ -52,7 +51,6 @@ class Evidence:
     skill: float = 1.0
     second_strength: float = 0.0
     marked: bool = False
-    of_labels: float = 0.0
 
     def log_odds(self) -> dict[str, float]:
         """What each kind of evidence adds, under its key in `fork.BECAUSE`."""
@@ -66,14 +64,13 @@ class Evidence:
             "pattern": float(np.interp(self.second_strength, _CLEAR_PATTERN, (0, _PATTERN_LOG_ODDS))),
             "few columns": self.shift.for_few_changes,
             "graph": _MARKED * self.marked,
-            "own labels": self.of_labels,
         }
 
 
 def weigh(evidence: Evidence) -> tuple[float, str]:
     """The weight of the adapted prediction, and the chief reason for it."""
     shift = evidence.shift
-    if evidence.sources_alike and not shift.modules_changed and evidence.of_labels < _TELLING:
+    if evidence.sources_alike and not shift.modules_changed:
         return 0.0, "new prior" if shift.prior_changed else "unchanged"
     parts = evidence.log_odds()
     total = _WITHOUT_EVIDENCE["classes" if evidence.has_classes else "number"] + sum(parts.values())

@@ -63,7 +63,7 @@ def count_generated_labels(model: GenerativeModel, rows: TrainingRows, bank: Noi
         return
     for target in set(rows.targets) - set(context.stated):
         labels = model.generate(bank.labels, bank.noise, model.theta[target])[:, -1]
-        model.prior.assume(target, rows.unlabelled_share(target), model.prior.count(labels))
+        model.prior.assume(target, model.prior.count(labels))
 
 
 def _abduct(model: GenerativeModel, values: Tensor, domains: Tensor, rng: torch.Generator) -> Tensor:

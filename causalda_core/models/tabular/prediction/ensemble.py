@@ -61,7 +61,8 @@ class Ensemble:
         cls, design: Tensor, labels: Tensor, classes: int, rng: torch.Generator, trees: int, most_leaves: int = 1000
     ) -> tuple[Self, Tensor]:
         """`fit`, and the kernel's answer for each row when that row is left out. It is NaN outside the sample used."""
-        rows = torch.randperm(len(design), generator=rng)[:_MOST_ROWS].sort().values
+        count = len(design)
+        rows = torch.randperm(count, generator=rng)[:_MOST_ROWS].sort().values
         design, labels = design[rows].double(), labels[rows].double()
         binary = ((design == 0) | (design == 1) | design.isnan()).all(0)
         spread = design_matrix.spread(design).masked_fill(binary, 1)
@@ -90,13 +91,18 @@ class Ensemble:
             sharpness = min(_SHARPNESSES, key=lambda by: float(functional.cross_entropy(by * left_out, labels.long())))
             tensors["kernel"], left_out = sharpness * tensors["kernel"], (sharpness * left_out).softmax(1)
         stored = {name: tensor.float() for name, tensor in tensors.items()}
-        answers = left_out.new_full((int(rows.max()) + 1, left_out.shape[1]), torch.nan).index_copy(0, rows, left_out)
+        answers = left_out.new_full((count, left_out.shape[1]), torch.nan).index_copy(0, rows, left_out)
         return cls(stored | {_TREES + name: tensor for name, tensor in forest.items()}), answers
 
     @property
     def skill(self) -> float:
         """The share of the label's variance that it explains in rows that it has not seen."""
         return float(self.tensors["skill"])
+
+    @property
+    def importance(self) -> Tensor:
+        """Each input's importance to the trees, with the design's columns first."""
+        return self.tensors.get(f"{_TREES}importance", torch.ones_like(self.tensors["centre"])).double()
 
     def __call__(self, design: Tensor) -> Tensor:
         return torch.cat([self._answers(chunk) for chunk in design.double().split(_CHUNK)])

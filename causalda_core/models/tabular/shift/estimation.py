@@ -40,7 +40,7 @@ def estimate_shifts(prior: LabelPrior, encoder: Encoder, rows: TrainingRows, con
         if not recipe.estimates_prior:
             shifts.by_target[target] = replace(shift, shares=prior.pooled.numpy(), prior_belief=0.0)
         elif shift.prior_changed and prior.is_root:
-            prior.assume(target, rows.unlabelled_share(target), torch.from_numpy(shift.shares).float())
+            prior.assume(target, torch.from_numpy(shift.shares).float())
     for target, level in stated.items():
         prior.shares[target] = level[prior.levels.long()] if sizes[-1] else prior.with_mean(float(level))
     return replace(shifts, stated=stated)
@@ -67,6 +67,5 @@ def _compared(prior: LabelPrior, sizes: Sequence[int], rows: TrainingRows) -> Sh
         sizes[-1],
     )
     for target in rows.targets:
-        values = rows.exact.of(target)
-        shifts[target] = sources.shift(expand(values[values[:, -1].isnan(), :-1].double(), sizes[:-1]).numpy())
+        shifts[target] = sources.shift(expand(rows.exact.of(target)[:, :-1].double(), sizes[:-1]).numpy())
     return Shifts(shifts, sources.are_alike, sources.labels_differ)

@@ -42,15 +42,13 @@ class LabelPrior(nn.Module):
         pooled = counts.sum(0) / counts.sum()
         return cls(levels, pooled, (counts + (sizes - counts.sum(1, keepdim=True)) * pooled) / sizes)
 
-    def add_domain(self, labels: Tensor) -> None:
-        """Count one more domain's labels, as `of` does."""
-        known = ~labels.isnan()
-        shares = self.count(labels[known]).lerp(self.pooled, float((~known).float().mean()))
-        self.shares = torch.cat([self.shares, shares[None]])
+    def add_domain(self) -> None:
+        """Add a target, with the pooled shares."""
+        self.shares = torch.cat([self.shares, self.pooled[None]])
 
-    def assume(self, domain: int, unlabelled: float, shares: Tensor) -> None:
-        """Give a domain's unlabelled rows these shares instead of the pooled ones. ``unlabelled`` is their share."""
-        self.shares[domain] = (self.shares[domain] + unlabelled * (shares - self.pooled)).clamp_min(0)
+    def assume(self, domain: int, shares: Tensor) -> None:
+        """Give a target these shares instead of the pooled ones."""
+        self.shares[domain] = (self.shares[domain] + (shares - self.pooled)).clamp_min(0)
 
     def level(self, shares: Tensor, classes: int) -> Tensor:
         """The *level* of labels with these shares: a share for each of the classes, or else their mean, as (1,)."""
