@@ -99,14 +99,22 @@ def load(folder: Path) -> list[Shift]:
 def learn(task: Shift, design: np.ndarray, seed: int, weights: np.ndarray | None = None) -> Result:
     """The reference's learner, the mean of a linear model and extra trees, on a design with all the task's rows."""
     rows, labels, new = design[~task.in_target], task.y[~task.in_target].to_numpy(), design[task.in_target]
+    answers, classes = reference_answers(task, rows, labels, new, seed, weights)
+    return {"losses": task.losses(answers if classes is None else classes[answers.argmax(axis=1)])}
+
+
+def reference_answers(
+    task: Shift, rows: np.ndarray, labels: np.ndarray, new: np.ndarray, seed: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """That learner's numbers for the ``new`` rows and None, or its probabilities and their classes."""
     forest = {"n_estimators": 100, "min_samples_leaf": 2, "random_state": seed}
-    if task.classifies:
-        pair = LogisticRegression(max_iter=3000), ExtraTreesClassifier(**forest)
-        chances = np.mean([one.fit(rows, labels, sample_weight=weights).predict_proba(new) for one in pair], axis=0)
-        return {"losses": task.losses(pair[0].classes_[chances.argmax(axis=1)])}
-    pair = RidgeCV(np.logspace(-2, 3, 11)), ExtraTreesRegressor(max_features=0.5, **forest)
-    numbers = np.mean([one.fit(rows, labels, sample_weight=weights).predict(new) for one in pair], axis=0)
-    return {"losses": task.losses(numbers)}
+    if not task.classifies:
+        pair = RidgeCV(np.logspace(-2, 3, 11)), ExtraTreesRegressor(max_features=0.5, **forest)
+        return np.mean([one.fit(rows, labels, sample_weight=weights).predict(new) for one in pair], axis=0), None
+    if len(classes := np.unique(labels)) == 1:
+        return np.ones((len(new), 1)), classes
+    pair = LogisticRegression(max_iter=3000), ExtraTreesClassifier(**forest)
+    return np.mean([one.fit(rows, labels, sample_weight=weights).predict_proba(new) for one in pair], axis=0), classes
 
 
 def reference(task: Shift, seed: int) -> Result:
