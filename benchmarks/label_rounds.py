@@ -13,8 +13,9 @@ from scipy import stats
 
 import causalda_core as cda
 from benchmarks.shift_suite import Result, Shift, reference_answers
+from causalda_core.workflows.label_rounds import COVERAGE, Round
 
-COUNTS, ROUND, COVERAGE = (5, 10, 20, 50, 200), 20, 0.9
+COUNTS, ROUND = (5, 10, 20, 50, 200), 20
 MOST_LABELLED = 2 / 3
 """Of a small target, so that some rows are left to score."""
 _ADDED_WEIGHT = 10
@@ -44,8 +45,10 @@ def _judged(model: Any, task: Shift, rows: np.ndarray, start: float = 0.0) -> Re
     y = task.truth.mask(rest)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = model.adapt(X, y, domain=task.target) if len(rows) else model
-    estimate = cda.estimate_score(model, X, y, domain=task.target, coverage=COVERAGE)
+        before, model = model, model.adapt(X, y, domain=task.target) if len(rows) else model
+    done = Round.between(before, model, X, y, task.target)
+    estimate = done.estimate
+    assert estimate is not None
     seconds = time.process_time() - start
     answers = model.answer_with_coverage(X, task.target, COVERAGE, unreadable="guess")
     losses = np.array(task.losses(answers.predictions))
@@ -56,6 +59,7 @@ def _judged(model: Any, task: Shift, rows: np.ndarray, start: float = 0.0) -> Re
         "losses": _on_the_rest(losses, rows),
         "seconds": seconds,
         "warnings": [str(warning.message) for warning in caught],
+        "more labels pay": done.more_labels_pay,
         "estimate holds": bool(estimate.low <= score <= estimate.high),
         "estimate width": estimate.high - estimate.low,
         "estimate error": (estimate.value - score) / (1 if task.classifies else score),

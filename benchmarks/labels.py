@@ -91,6 +91,19 @@ def show_sureness(suite: Suite, ours: Results, rivals: Results) -> None:
 _FIGURES = ("coverage", "width", "estimate holds", "estimate width", "plain width")
 
 
+def show_advice(suite: Suite, ours: Results) -> None:
+    """What going on to the next number of labels gained, on the rows that it leaves, by what the model advised."""
+    gains, more = [], str(COUNTS[COUNTS.index(ROUND) + 1])
+    for task, draws in zip(suite.tasks, ours, strict=True):
+        for draw in draws:
+            losses = np.array([draw[name]["losses"] for name in (more, str(ROUND))], dtype=float)
+            after, before = losses[:, None, np.isfinite(losses).all(0)]
+            gains.append((draw[str(ROUND)]["more labels pay"], np.log(ratio(after, before, task.classifies))))
+    for pays, own in pd.DataFrame(gains).groupby(0)[1]:
+        advice, left = "likely" if pays else "unlikely", np.exp(own.mean())
+        print(f"\nWhere more labels were {advice} to pay ({len(own)} runs), {more} gave {left:.2f} of the error.")
+
+
 def show_costs(ours: Results) -> None:
     fits, rounds = np.array([[(draw["fit seconds"], draw[str(ROUND)]["seconds"]) for draw in t] for t in ours]).T
     worst = (rounds.mean(0) / fits.mean(0)).max()
@@ -108,6 +121,7 @@ def show(suite: Suite, name: str, ours: Results) -> None:
     rivals = suite.run(f"{name}-rivals", partial(_rivals, asked=asked))
     show_curve(suite, ours, rivals)
     show_sureness(suite, ours, rivals)
+    show_advice(suite, ours)
     show_costs(ours)
 
 

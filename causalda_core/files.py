@@ -22,6 +22,7 @@ FORMAT_VERSIONS = {
     "table": 4,
     "editor": 3,
     "priors": 1,
+    "labels": 1,
     "run": 2,
     "job": 4,
     "sweep": 1,

@@ -30,6 +30,14 @@ GLOSSARY = {
         "Rows without labels often cannot show this."
     ),
     "reading": "One account of why a target's columns differ: its instruments do, or its cases do.",
+    "estimated score": (
+        "The score to expect on the rows without a label. Each of your labels is judged by a model that was fitted "
+        "without it."
+    ),
+    "coverage": (
+        "The share of the rows whose interval, or set of classes, should hold the true label. It can be trusted once "
+        "the target has about twenty labels of its own."
+    ),
     "verdict": (
         "What the checks say of a target's predictions, without its labels: *sound*; *cannot tell* which reading "
         "holds; *against* adapting, so the columns are left alone; or *doubtful*, because a check found a fault."

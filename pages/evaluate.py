@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causalda_core.ui import shell
-from causalda_core.ui.evaluate import fork_panel, score_panel, trust_panel
+from causalda_core.ui.evaluate import fork_panel, label_panel, score_panel, trust_panel
 from causalda_core.ui.evaluate.comparison import comparison_panel
 from causalda_core.ui.evaluate.new_domain import new_domain
 from causalda_core.ui.shared import gates, navigation
@@ -24,9 +24,9 @@ def only_compare() -> None:
 def score() -> None:
     score_panel.scores(run)
     st.subheader("Predictions", anchor=False)
-    with_sources, source_only = prediction_table(run)
+    choices = prediction_table(run)
     score_panel.take_away(run)
-    script_box("predictions", lambda: scripts.of_evaluation(run, with_sources, source_only))
+    script_box("predictions", lambda: scripts.of_evaluation(run, *choices))
 
 
 def checks() -> None:
@@ -41,13 +41,17 @@ def checks() -> None:
 
 run = gates.require_run(project, "Evaluate", only_compare)
 trust, adapts_tables = run.trust(), run.kind.adapts and run.job.data().images is None
-target = trust_panel.chosen_target(run) if adapts_tables else None
+target = trust_panel.chosen_target(run) if run.kind.adapts else None
 if target in trust:
     trust_panel.verdict(trust[target], beside_fork=True)
+    if trust[target].warns:
+        label_panel.invitation("evaluate-tab")
 if target is not None:
     fork_panel.of_run(run, target)
 
 TABS = {"Score": score}
+if target is not None:
+    TABS[label_panel.TITLE] = lambda: label_panel.label_rows(run, target)
 if adapts_tables:
     TABS["Can I trust it?"] = checks
     TABS["Stress test"] = lambda: score_panel.stress(run)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from causalda_core.cli import comparing, graphs, predicting, sampling, tables, training
+from causalda_core.cli import comparing, graphs, labelling, predicting, sampling, tables, training
 from causalda_core.cli.terminal import print_notes
 from causalda_core.errors import InputError
 
@@ -52,6 +52,8 @@ command.command()(graphs.discover)
 command.command()(graphs.check)
 command.command()(graphs.export)
 command.command()(training.fit)
+command.command()(labelling.suggest)
+command.command()(labelling.adapt)
 command.command()(predicting.predict)
 command.command()(sampling.sample)
 command.command()(comparing.compare)

@@ -33,12 +33,18 @@ def predict(
         bool, typer.Option("--adapt", help="The rows are from a new domain: adapt to them first. No label is read.")
     ] = False,
     target_prior: TargetPrior = None,
+    coverage: Annotated[
+        float | None,
+        typer.Option(help="Add intervals, or sets of classes, that should hold this share of the labels, such as 0.9."),
+    ] = None,
 ) -> None:
     """Write the files' rows with a prediction beside each."""
     if target_prior and not adapt:
         raise InputError("For a new domain, add --adapt. For a target that the model has, give --target-prior to fit.")
     if adapt and (source_only or domain):
         raise InputError("--adapt takes the rows as a new domain. Leave out --domain and --source-only.")
+    if coverage is not None and source_only:
+        raise InputError("Intervals and sets belong to a domain. Leave out --source-only or --coverage.")
 
     from causalda_core.io.writing import require_table_name, write_table
     from causalda_core.workflows.predict import NewRows
@@ -48,7 +54,10 @@ def predict(
     fitted = cda.load(model)
     rows = NewRows.read(fitted, paths, reading_options(sheet, read))
     print_notes(note for note in rows.table.notes if rows.table.images is not None or " gap" in note)
-    predictions = _as_new(rows, target_prior or []) if adapt else rows.predictions(domain or None, not source_only)
+    if adapt:
+        predictions = _as_new(rows, target_prior or [], coverage)
+    else:
+        predictions = rows.predictions(domain or None, not source_only, coverage)
     if isinstance(fitted, DomainGenerator) and not (domain or source_only or adapt) and rows.named_domain is None:
         print_notes([f"The files name no domain, so the rows are taken to be from {quoted(fitted.targets_)}."])
     print_notes(predictions.remarks)
@@ -56,7 +65,7 @@ def predict(
     print(f"Wrote {counted(predictions.table[predictions.added[0]].count(), 'prediction')} to {output}")
 
 
-def _as_new(rows: "NewRows", target_prior: list[str]) -> "Predictions":
+def _as_new(rows: "NewRows", target_prior: list[str], coverage: float | None) -> "Predictions":
     """Adapt to the rows and predict. Prints each fork whose readings disagree."""
     from causalda_core.workflows.target_prior import PriorQuestion
 
@@ -65,7 +74,7 @@ def _as_new(rows: "NewRows", target_prior: list[str]) -> "Predictions":
     if target_prior and rows.table.images is not None:
         raise InputError("A prior can be stated for tables only. Leave out --target-prior.")
     priors = read_priors(PriorQuestion.for_model(rows.model, rows.new_domains), target_prior) if target_prior else {}
-    predictions = rows.predictions_as_new(priors)
+    predictions = rows.predictions_as_new(priors, coverage)
     print(f"Adapted to {quoted(rows.new_domains)}.")
     for name, fork in predictions.forks.items():
         print(f"{name}: Two readings disagree.", *fork_lines(fork), sep="\n")

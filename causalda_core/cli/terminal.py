@@ -31,7 +31,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 def fork_lines(fork: "Fork") -> list[str]:
     """A fork's sentences, indented to stand under its target's name."""
-    settlement = fork.settlement and f"{fork.settlement} State it with --target-prior."
+    settlement = fork.settlement and f"{fork.settlement} See --target-prior, and causalda suggest."
     return [f"  {sentence}" for sentence in (fork.readings, fork.choice, settlement) if sentence]
 
 

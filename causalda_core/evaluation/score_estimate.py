@@ -8,8 +8,8 @@ from scipy import special
 
 from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, written
+from causalda_core.models.correcting.source_errors import losses_of
 from causalda_core.models.labelling.conformal import beliefs, checked_coverage
-from causalda_core.models.labelling.source_errors import losses_of
 from causalda_core.models.protocols import DomainGenerator, require
 from causalda_core.names import positions_in
 

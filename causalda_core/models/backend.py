@@ -16,8 +16,8 @@ from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.files import PathLike
-from causalda_core.models.labelling.learned import Learned
-from causalda_core.models.labelling.space import TargetRows
+from causalda_core.models.correcting.learned import Learned
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.progress import Progress

@@ -23,9 +23,9 @@ from causalda_core.models import sampling
 from causalda_core.models.backend import AdaptRequest, Backend, FitRequest
 from causalda_core.models.base import Model
 from causalda_core.models.catalogue import MODEL_KINDS
+from causalda_core.models.correcting import learned as learned_labels
 from causalda_core.models.images.backend import ImageBackend
 from causalda_core.models.images.model import ImageModel
-from causalda_core.models.labelling import learned as learned_labels
 from causalda_core.models.labelling.estimator import LabelLearner
 from causalda_core.models.labelling.set_aside import set_aside
 from causalda_core.models.labelling.target import Target

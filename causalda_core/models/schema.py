@@ -15,7 +15,7 @@ from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models.labelling.source_errors import SourceErrors
+from causalda_core.models.correcting.source_errors import SourceErrors
 from causalda_core.models.targets.fork import Fork
 from causalda_core.models.targets.stated_prior import StatedPrior
 from causalda_core.names import column_name

@@ -93,8 +93,11 @@ class NewRows:
         names = merged(named).dropna().unique() if isinstance(named, pd.Series) else []
         return [spelling(name) for name in names if positions_in(self._generator.domains_, [name])[0] < 0]
 
-    def predictions(self, domain: Any = None, adapted: bool = True) -> Predictions:
-        """Predict. Without a ``domain``, each row's is the one that the files name, or else the model's lone target."""
+    def predictions(self, domain: Any = None, adapted: bool = True, coverage: float | None = None) -> Predictions:
+        """Predict. Without a ``domain``, each row's is the one that the files name, or else the model's lone target.
+
+        With a ``coverage``, each row also gets an interval or a set.
+        """
         if domain is None and isinstance(self.model, DomainGenerator):
             try:
                 domain = self.named_domain
@@ -103,7 +106,7 @@ class NewRows:
                     raise
             if domain is None and adapted:
                 self._require_no_hint_of_a_source()
-        return self._beside_given_rows(self.model.answer(self.inputs, domain, adapted=adapted))
+        return self._beside_given_rows(self.model, domain, adapted, coverage)
 
     @property
     def new_domains(self) -> list[str]:
@@ -117,7 +120,7 @@ class NewRows:
             name += " (new)"
         return names or [name]
 
-    def predictions_as_new(self, target_prior: Priors | None = None) -> Predictions:
+    def predictions_as_new(self, target_prior: Priors | None = None, coverage: float | None = None) -> Predictions:
         """Adapt to each of the `new_domains`, given what the user knows of them, and predict. No label is read."""
         model, names = self._generator, self.new_domains
         if self.unknown_domains:
@@ -128,9 +131,15 @@ class NewRows:
             stated = {name: target_prior[name]} if target_prior and name in target_prior else None
             model = model.adapt(self.inputs[(domain == name).to_numpy()], domain=name, target_prior=stated)
         forks = {name: fork for name, fork in model.forks_.items() if name in names and fork.disagrees}
-        return replace(self._beside_given_rows(model.answer(self.inputs, domain)), forks=forks)
+        return replace(self._beside_given_rows(model, domain, True, coverage), forks=forks)
 
-    def _beside_given_rows(self, answers: Any) -> Predictions:
+    def _beside_given_rows(self, model: Predictor, domain: Any, adapted: bool, coverage: float | None) -> Predictions:
+        if coverage is None:
+            answers = model.answer(self.inputs, domain, adapted=adapted)
+        elif isinstance(model, DomainGenerator):
+            answers = model.answer_with_coverage(self.inputs, domain, coverage)
+        else:
+            raise InputError("CAE gives no intervals or sets. Leave the coverage out, or train a gdan or a cgdan.")
         assert self.table.given is not None
         return predictions_beside(self.table.given, answers, self.model.label_)
 
@@ -204,4 +213,6 @@ def describe_model(model: Predictor) -> str:
         sentences.append(f"It knows the domains {quoted(model.domains_, 8)}.")
         stated = list(model.target_prior_.items())[:_MOST_DESCRIBED_PRIORS]
         sentences += [f"For '{target}', it was told {in_words(prior)}." for target, prior in stated]
+        labelled = model.labels_learned_[model.labels_learned_ > 0].head(_MOST_DESCRIBED_PRIORS)
+        sentences += [f"It has learned {counted(count, 'label')} in '{name}'." for name, count in labelled.items()]
     return " ".join(sentences)

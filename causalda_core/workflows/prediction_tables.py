@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from causalda_core.errors import counted
@@ -22,7 +23,7 @@ _DECIMALS = 4
 class Predictions:
     table: pd.DataFrame
     added: list[str]
-    """The columns after the user's own: the prediction, each class's probability and, if any is empty, the reason."""
+    """The columns after the user's own: the prediction, its interval or set, the probabilities, and any reason."""
     remarks: list[str]
     reasons: pd.Series
     """For each row without a prediction, by its position in the table, why it has none."""
@@ -38,7 +39,7 @@ def predictions_beside(
     ``answers`` has a row for each of ``given.rows``. Other rows, such as a line of totals, get an empty prediction.
     ``source_only`` has the answers without adapting, which get one more column.
     """
-    columns = {f"predicted_{label}": _predicted(given, answers)}
+    columns = {f"predicted_{label}": _predicted(given, answers)} | _region(given, answers, label)
     for index, name in enumerate(() if answers.classes is None else answers.classes):
         columns[f"probability_{spelling(name)}"] = pd.Series(answers.values[:, index].round(_DECIMALS), given.rows)
     if source_only is not None:
@@ -57,6 +58,19 @@ def predictions_beside(
         table[name] = values.reindex(all_rows)
         added.append(name)
     return Predictions(table, added, remarks, reasons.dropna())
+
+
+def _region(given: OriginalRows, answers: "Answers", label: str) -> dict[str, pd.Series]:
+    """The columns of each row's interval, or the one that lists its set with the likeliest class first."""
+    if answers.region is None or answers.coverage is None:
+        return {}
+    ending = f"{100 * answers.coverage:g}_{label}"
+    if answers.classes is None:
+        low, high = answers.region.T
+        return {f"lower_{ending}": pd.Series(low, given.rows), f"upper_{ending}": pd.Series(high, given.rows)}
+    names, orders = np.array([*map(spelling, answers.classes)]), np.argsort(-answers.values, axis=1, kind="stable")
+    sets = [" | ".join(names[order[held[order]]]) or None for held, order in zip(answers.region, orders, strict=True)]
+    return {f"set_{ending}": pd.Series(sets, given.rows, dtype="str")}
 
 
 def _predicted(given: OriginalRows, answers: "Answers") -> pd.Series:

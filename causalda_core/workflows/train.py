@@ -1,6 +1,6 @@
 """Training from start to end, for the command and the worker alike.
 
-1. Fit the model, or adapt an earlier one to one more domain.
+1. Fit the model, or adapt an earlier one to one more domain, and learn any labels that the user has typed.
 2. Hand the model over, with its table's preparation. A later stop or crash can then no longer lose it.
 3. Score it beside the source-only baselines, in each target that has held-out labels.
 4. For a generator of tables, run the quick checks of whether to trust it.
@@ -63,6 +63,23 @@ class AddedDomain:
         )
 
 
+@dataclass(frozen=True)
+class WithLabels:
+    """A round of labels, on the model that another plan makes or on one that is fitted already."""
+
+    start: NewModel | AddedDomain | DomainGenerator
+    learn: Callable[[DomainGenerator], DomainGenerator]
+
+    @property
+    def kind(self) -> str:
+        return self.start.kind
+
+    def fit(self, data: Split, progress: Progress) -> Predictor:
+        model = self.start.fit(data, progress) if isinstance(self.start, NewModel | AddedDomain) else self.start
+        assert isinstance(model, DomainGenerator)
+        return self.learn(model)
+
+
 class TrainingOutput(Protocol):
     """Takes each result of `train` as soon as it exists."""
 
@@ -74,7 +91,7 @@ class TrainingOutput(Protocol):
 
 
 def train(
-    plan: NewModel | AddedDomain,
+    plan: NewModel | AddedDomain | WithLabels,
     data: Split,
     preparation: Preparation,
     output: TrainingOutput,

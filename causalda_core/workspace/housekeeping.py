@@ -20,16 +20,18 @@ from causalda_core.data.roles import split
 from causalda_core.errors import InputError
 from causalda_core.io.archives import zip_members
 from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.runs.labelling import rounds_of
 from causalda_core.workspace.runs.run import Run, runs_of
 from causalda_core.workspace.runs.state import describe_runs
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.folders import home
+from causalda_core.workspace.store.label_drafts import all_drafts
 from causalda_core.workspace.store.priors import stored_answers
 from causalda_core.workspace.store.project import Project
 
 SUFFIX = ".causalda"
 _KEPT = re.compile(
-    r"(project|editor|priors)\.json|trials/\w+\.json|tables/\w+/(table\.json|rows\.parquet|images\.npy|upload-\d+)"
+    r"(project|editor|priors)\.json|(trials|labels)/\w+\.json|tables/\w+/(table\.json|rows\.parquet|images\.npy|upload-\d+)"
     r"|jobs/\w+/[\w-]+\.(json|cda|png|safetensors)",
     re.ASCII,
 )
@@ -130,9 +132,11 @@ def _open_whole(project: Project) -> None:
             if job.status().active:
                 job.report(jobs.Status("interrupted"))
         stored_answers(project)
+        all_drafts(project)
         describe_runs(runs := runs_of(project))
         for run in runs:
             run.trust()
+            rounds_of(run)
 
 
 @contextmanager

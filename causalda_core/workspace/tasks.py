@@ -1,6 +1,8 @@
 """What each kind of job does."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from causalda_core.progress import Progress
 from causalda_core.workspace import preloading
@@ -26,14 +28,19 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 def train(job: Job, progress: Progress, announce: Announce) -> None:
     with preloading.loading():  # here, so that a discovery does not wait for torch
         from causalda_core.workflows import train as workflow
+        from causalda_core.workspace.runs.labelling import with_labels_learned
 
-    run, data = Run(job), job.data()
-    plan: workflow.NewModel | workflow.AddedDomain
-    if run.parent:
-        plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"], job.request.target_prior)
+    run, data, request = Run(job), job.data(), job.request
+    plan: Any
+    if earlier := request.settings.get("continues"):
+        plan = Run(job.sibling(earlier)).model()
+    elif run.parent:
+        plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"], request.target_prior)
     else:
         checkpoint = job.checkpoint_file if run.kind.adapts and data.images is None else None
-        plan = workflow.NewModel(run.kind.name, run.settings, job.request.graph, checkpoint, job.request.target_prior)
+        plan = workflow.NewModel(run.kind.name, run.settings, request.graph, checkpoint, request.target_prior)
+    if request.labels:
+        plan = workflow.WithLabels(plan, partial(with_labels_learned, run))
     writer = RunWriter(run)
     workflow.train(plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked)
     writer.complete()

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from benchmarks.shift_costs import file_size
-from causalda_core.models.tabular.prediction import trees
+from causalda_core.models.forests import trees
+from causalda_core.models.forests.forest import Forest
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.prediction.forest import Forest
 from causalda_core.models.tabular.prediction.regression import applied, ridge
 
 

@@ -24,7 +24,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from causalda_core.data.source_data import Sources
-from causalda_core.models.tabular.prediction import trees
+from causalda_core.models.forests import trees
 
 _PENALTIES = np.logspace(3, -3, 7)
 """The linear model's choice of weights for its squared coefficients, the strongest first."""

@@ -18,14 +18,14 @@ from causalda_core.errors import InputError
 from causalda_core.io.images.pixels import as_pixels, size_text
 from causalda_core.models import new_domain
 from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
+from causalda_core.models.correcting.learned import Learned
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.images import adapt
 from causalda_core.models.images.fit import ImageFit
 from causalda_core.models.images.generator import CodeGenerator
 from causalda_core.models.images.model import ImageModel
 from causalda_core.models.images.real_images import RealImages
 from causalda_core.models.images.recipe import IMAGE_RECIPES
-from causalda_core.models.labelling.learned import Learned
-from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.stats.blas import one_blas_thread

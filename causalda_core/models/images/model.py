@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from causalda_core.models.correcting.learned import Learned
 from causalda_core.models.images.dcgan import DCGenerator
 from causalda_core.models.images.generator import CodeGenerator, GeneratorNetwork
 from causalda_core.models.images.networks import Shape
 from causalda_core.models.images.predictor import ImagePredictor
 from causalda_core.models.images.warp import Views
-from causalda_core.models.labelling.learned import Learned
 
 _GENERATORS = {"default": CodeGenerator, "paper": DCGenerator}
 

@@ -1,5 +1,4 @@
 """A target's own few labels: which rows to ask for, learning from them, and how sure each prediction is.
 
-`estimator` has the methods that users call, and `learning` takes one round of labels through the other modules. Their
-arrays are encoded, and serve tables and images alike.
+`estimator` has the methods that users call, and `learning` takes one round of labels through `correcting`.
 """

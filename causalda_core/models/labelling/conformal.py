@@ -10,7 +10,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from crepes import ConformalRegressor
 from scipy import special
 
 from causalda_core.errors import InputError
@@ -32,6 +31,8 @@ def labels_needed(coverage: float) -> int:
 
 def threshold(scores: Sequence[float] | np.ndarray, coverage: float) -> float:
     """The score that a new row stays within, as often as ``coverage`` says. With too few scores, it is the worst."""
+    from crepes import ConformalRegressor  # here, so that the app starts without it
+
     confidence = min(coverage, len(scores) / (len(scores) + 1)) - 1e-9
     return float(ConformalRegressor().fit(np.asarray(scores)).predict_int(np.zeros(1), confidence=confidence)[0, 1])
 

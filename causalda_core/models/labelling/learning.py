@@ -11,11 +11,11 @@ import torch
 
 from causalda_core.errors import InputError, counted
 from causalda_core.models.backend import Backend, Settling
-from causalda_core.models.labelling.correction import Correction
+from causalda_core.models.correcting.correction import Correction
+from causalda_core.models.correcting.learned import Findings, Learned
+from causalda_core.models.correcting.left_out import LeftOut
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.labelling.given_labels import GivenLabels
-from causalda_core.models.labelling.learned import Findings, Learned
-from causalda_core.models.labelling.left_out import LeftOut
-from causalda_core.models.labelling.space import TargetRows
 from causalda_core.models.labelling.target import Target
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.threads import one_thread

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
-from causalda_core.models.labelling.space import Space, TargetRows
+from causalda_core.models.correcting.space import Space, TargetRows
 
 _MOST_CANDIDATES = 1000
 _NOISE = 1.0

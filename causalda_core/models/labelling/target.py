@@ -13,8 +13,8 @@ from causalda_core.data.new_rows.screening import Strictness
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
 from causalda_core.models.backend import Backend
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.labelling.given_labels import GivenLabels
-from causalda_core.models.labelling.space import TargetRows
 from causalda_core.stats.threads import one_thread
 
 _MOST_UNLABELLED = 2000

@@ -11,7 +11,7 @@ from causalda_core.data.encoding import Encoder
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.models.labelling.source_errors import SourceErrors
+from causalda_core.models.correcting.source_errors import SourceErrors
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.targets.fork import Fork
 from causalda_core.names import plain

@@ -23,8 +23,8 @@ from causalda_core.errors import InputError
 from causalda_core.io.numeric import as_table_of_floats
 from causalda_core.models import new_domain
 from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
-from causalda_core.models.labelling.learned import Learned
-from causalda_core.models.labelling.space import TargetRows
+from causalda_core.models.correcting.learned import Learned
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.persistence import json_values
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.sampling import SampleRequest

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import torch
 
 from causalda_core.files import PathLike
-from causalda_core.models.labelling.source_errors import SourceErrors
+from causalda_core.models.correcting.source_errors import SourceErrors
 from causalda_core.models.tabular.adapting.source_learners import SourceRows, fit_source_learners, source_predictors
 from causalda_core.models.tabular.adapting.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.context import FitContext

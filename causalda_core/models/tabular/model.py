@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from causalda_core.models.labelling.learned import Learned
-from causalda_core.models.labelling.space import TargetRows
+from causalda_core.models.correcting.learned import Learned
+from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
 from causalda_core.models.tabular.prediction.parts import Mixed, Part

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from causalda_core.models.forests.forest import Forest
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular.generator.network import Generator
@@ -17,7 +18,6 @@ from causalda_core.models.tabular.generator.structure import Structure
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.prediction.earlier_predictors import NetworkAndTrees, VotingEnsemble
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.prediction.forest import Forest
 from causalda_core.models.tabular.prediction.parts import InDomain, Levelled, Mixed, Moved
 from causalda_core.models.tabular.rows import level_spacing
 from causalda_core.models.tabular.shift.prior import LabelPrior

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from causalda_core.glossary import meaning
-from causalda_core.models.targets.fork import Fork
+from causalda_core.models.targets.fork import SETTLING_LABELS, Fork
 from causalda_core.ui.shared import navigation
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.ui.train import prior_form
@@ -27,7 +27,8 @@ def readings(target: str, fork: Fork, settle: Callable[[], None] | None = None) 
         heading = f"Two readings of '{target}' disagree on {fork.subject}"
         st.markdown(f"**{plain(heading)}**", help=meaning("reading", "stated prior"))
         weights = f"{fork.reliance:.0%} of the first reading, and {1 - fork.reliance:.0%} of the second."
-        captions = (*_STORIES, "Set by what you stated." if fork.told else weights)
+        source = "Learned from your labels." if fork.labels else "Set by what you stated." if fork.told else weights
+        captions = (*_STORIES, source)
         for column, (title, figure), caption in zip(
             st.columns(3), verdicts.figures(fork).items(), captions, strict=True
         ):
@@ -42,9 +43,11 @@ def readings(target: str, fork: Fork, settle: Callable[[], None] | None = None) 
 
 
 def of_run(run: Run, target: str) -> None:
-    """A target's fork if its readings disagree, and else only what the user stated."""
+    """A target's fork if its readings disagree and no labels have settled it, and else only what the user stated."""
     fork, stated = run.model().forks_.get(target), run.model().target_prior_.get(target)
-    if fork and fork.disagrees:
+    if fork and fork.labels >= SETTLING_LABELS:
+        st.caption(plain(f"{fork.readings} {fork.choice}" if fork.disagrees else fork.choice))
+    elif fork and fork.disagrees:
         readings(target, fork, lambda: _settle(run, target))
     elif stated is not None:
         _settle(run, target)

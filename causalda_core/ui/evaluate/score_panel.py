@@ -27,9 +27,10 @@ def scores(run: Run) -> None:
         chart(results.scores(comparison), f"scores-{number}", "The model's score beside the baselines", bars)
         table.dataframe(comparison.table(), alt="Every score of every method")
     if result.comparisons:
+        left_out = " The rows that you labelled are left out." if any(run.job.request.labels.values()) else ""
         st.caption(
-            "Scored on the target's held-out labels, which no model saw. A *source-only* model learns from the "
-            "labelled rows as if all domains were alike."
+            f"Scored on the target's held-out labels, which no model saw.{left_out} A *source-only* model learns from "
+            "the sources' rows as if all domains were alike."
         )
     else:
         st.info(why_no_score(run))

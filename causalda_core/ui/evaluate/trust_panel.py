@@ -88,7 +88,7 @@ def evidence(trust: Trust) -> None:
     if trust.changed is not None:
         changed = f"Adapting clearly changes the prediction for {percent(trust.changed)} of the rows. "
     st.caption(
-        f"{changed}No check reads the target's labels, so none can see a change that leaves the columns looking as "
+        f"{changed}No check reads held-out labels, so none can see a change that leaves the columns looking as "
         "they did, such as two classes swapping places."
     )
 

@@ -15,6 +15,7 @@ from causalda_core.settings import Reading
 from causalda_core.ui.data.reading_form import reading_options
 from causalda_core.ui.evaluate import fork_panel
 from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared.prediction_table import coverage_toggle
 from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.ui.train import prior_form
 from causalda_core.workflows.predict import NewRows, describe_model
@@ -108,7 +109,10 @@ def predictions_for(rows: NewRows) -> Predictions | None:
     if choice == _NEW:
         return _as_new(rows, model)
     domain = model.domains_[choice] if choice >= 0 else None
-    return _kept("predictions", (rows, choice), lambda: rows.predictions(domain, choice != _SOURCE_ONLY))
+    if choice == _SOURCE_ONLY:
+        return _kept("predictions", (rows, choice), lambda: rows.predictions(adapted=False))
+    coverage = coverage_toggle(model, model.domains_ if domain is None else [domain], id(model))
+    return _kept("predictions", (rows, choice, coverage), lambda: rows.predictions(domain, coverage=coverage))
 
 
 def _as_new(rows: NewRows, model: DomainGenerator) -> Predictions | None:

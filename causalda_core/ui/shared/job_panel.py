@@ -35,7 +35,7 @@ def live(job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _bar(job)
         st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
-    if job.request.kind == "train":
+    if job.request.kind == "train" and "continues" not in job.request.settings:
         _live_learning(job)
 
 
@@ -55,6 +55,8 @@ def _live_learning(job: Job) -> None:
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
     settings, terms = job.request.settings, ("generator", "MMD")
+    if "continues" in settings:  # a round of labels has no losses
+        return
     if not MODEL_KINDS[job.request.method].adapts:
         terms = ("code", "blanket")
         figure = results.rounds(status.history, CAESettings.rounds)

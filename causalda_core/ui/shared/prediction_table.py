@@ -1,6 +1,7 @@
 """A run's predictions: the first rows, and the downloads."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,12 @@ import streamlit as st
 from causalda_core.errors import counted
 from causalda_core.glossary import meaning
 from causalda_core.io.writing import csv_bytes
+from causalda_core.models.protocols import DomainGenerator, Predictor
 from causalda_core.settings import WIDE
 from causalda_core.ui.shared import downloads
 from causalda_core.ui.shared.image_sheets import with_thumbnails
+from causalda_core.ui.shared.text import plain
+from causalda_core.workflows.label_rounds import COVERAGE, has_intervals
 from causalda_core.workflows.prediction_tables import Predictions
 from causalda_core.workflows.verdicts import adapts_against_advice
 from causalda_core.workspace.runs.predictions import given_rows, predictions_of
@@ -20,8 +24,8 @@ from causalda_core.workspace.runs.run import Run
 _SHOWN_ROWS, _SHOWN_IMAGES = 500, 200
 
 
-def prediction_table(run: Run) -> tuple[bool, bool]:
-    """Show a run's predictions. Gives the toggles' states: whether the sources' rows and source-only column are in."""
+def prediction_table(run: Run) -> tuple[bool, bool, float | None]:
+    """Show a run's predictions. Gives whether the sources' rows and the source-only column are in, and any coverage."""
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         has_targets = bool(run.targets)
@@ -31,11 +35,24 @@ def prediction_table(run: Run) -> tuple[bool, bool]:
             any(map(adapts_against_advice, run.trust().values())),
             help=f"One more column, to compare with.\n\n{meaning('source only')}",
         )
-    shown = predictions_of(run, everything, source_only, _SHOWN_ROWS)
+        domains = run.model().domains_ if everything and run.kind.adapts else run.targets
+        coverage = coverage_toggle(run.model(), domains, run.job.id)
+    shown = predictions_of(run, everything, source_only, _SHOWN_ROWS, coverage)
     with button:
-        download_button(lambda: predictions_of(run, everything, source_only).table, "predictions.csv")
+        download_button(lambda: predictions_of(run, everything, source_only, None, coverage).table, "predictions.csv")
     first_rows(shown, run.job.data().images, len(given_rows(run, everything).cells))
-    return everything, source_only
+    if coverage and shown.remarks:
+        st.caption(plain(" ".join(shown.remarks)))
+    return everything, source_only, coverage
+
+
+def coverage_toggle(model: Predictor, domains: list[Any], key: object) -> float | None:
+    """Offer intervals or sets where the model has them. They are on at first if it has learned any labels."""
+    if not isinstance(model, DomainGenerator) or not has_intervals(model, domains):
+        return None
+    title = f"Add {COVERAGE:.0%} {'sets' if model.label_column_.size else 'intervals'}"
+    wanted = st.toggle(title, bool(model.labels_learned_.any()), f"coverage-{key}", meaning("coverage"))
+    return COVERAGE if wanted else None
 
 
 def download_button(predictions: Callable[[], pd.DataFrame], file: str) -> None:

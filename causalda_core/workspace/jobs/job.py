@@ -51,6 +51,8 @@ class Request:
     graph: CausalGraph | None
     target_prior: Priors = field(default_factory=dict)
     """What the user stated of the label in the targets that this job fits, or in the domain that it adds."""
+    labels: dict[str, dict[int, Any]] = field(default_factory=dict)
+    """The labels that the user typed for this job to learn: by target, and by the row's position in the table."""
 
 
 @dataclass
@@ -135,9 +137,11 @@ class Job:
 def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
     """A stored request as the present format would have it.
 
-    In format 1, a discovery had no knowledge or index. Format 4 added the stated priors.
+    In format 1, a discovery had no knowledge or index. Format 4 added the stated priors and the typed labels.
     """
     stored["target_prior"] = dict(stored.get("target_prior", {}))
+    typed = stored.get("labels", {}).items()
+    stored["labels"] = {target: {int(row): label for row, label in labels.items()} for target, labels in typed}
     stored["roles"] = old_formats.roles(stored["roles"])
     if stored["kind"] == "discover":
         stored["settings"].setdefault("knowledge", {})
@@ -148,7 +152,18 @@ def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
 @cached(2)
 def _data_of(job: Job) -> Split:
     """A job's table and roles never change, and Explore asks for them at every move of a slider."""
-    return split(job.project.table(job.request.table), job.request.roles)
+    data = whole_data(job.project, job.request.table, job.request.roles)
+    if data.held_out is None or not (rows := [row for labels in job.request.labels.values() for row in labels]):
+        return data
+    held_out = data.held_out.copy()
+    held_out.iloc[rows] = None  # a row whose label is learned cannot be scored
+    return replace(data, held_out=held_out)
+
+
+@cached(2)
+def whole_data(project: Project, table: str, roles: Roles) -> Split:
+    """A table by these roles, with all its held-out labels."""
+    return split(project.table(table), roles)
 
 
 def jobs_of(project: Project, kind: str | None = None) -> list[Job]:
@@ -183,10 +198,12 @@ def create_from(
     table: str | None = None,
     roles: Roles | None = None,
     target_prior: Priors | None = None,
+    labels: dict[str, dict[int, Any]] | None = None,
 ) -> Job:
-    """A job that builds on another, with that one's data, graph and priors, whatever the project holds now."""
+    """A job that builds on another, with that one's data, graph, priors and labels, whatever the project holds now."""
     old = parent.request
     request = replace(old, kind=kind, settings=dict(settings), table=table or old.table, roles=roles or old.roles)
+    request = request if labels is None else replace(request, labels=labels)
     return _register(parent.project, request if target_prior is None else replace(request, target_prior=target_prior))
 
 

@@ -27,9 +27,11 @@ from causalda_core.names import spelling
 from causalda_core.plots import questions, results
 from causalda_core.settings import SEED, TYPICAL_STEPS
 from causalda_core.workflows import verdicts
+from causalda_core.workflows.label_rounds import COVERAGE, has_intervals
 from causalda_core.workflows.target_prior import in_words
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.runs.labelling import Labelling, rounds_of
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store import tables
@@ -57,12 +59,13 @@ def report(run: Run) -> bytes:
         "no_score": why_no_score(run),
         "losses": _losses(run),
         "predicted": _predicted(run),
+        "labelling": _labelling(run),
         "trust": list(run.trust().values()),
         "targets": _targets(run),
         "settings": {name: value for name, value in run.model().get_params(deep=False).items() if name != "graph"},
         "seed": SEED,
         "versions": {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES},
-        "script": scripts.of_evaluation(run).code,
+        "script": scripts.of_evaluation(run, coverage=COVERAGE if _has_regions(run) else None).code,
         "plotly": get_plotlyjs(),
     }
     template = (app_folder() / "assets" / "report.html").read_text("utf-8")
@@ -148,6 +151,33 @@ def _predicted(run: Run) -> dict[str, str]:
         ending = f" of {len(rows):,}." if len(some) < len(rows) else "."
         sentences[target] = f"{', '.join(parts)}, in {counted(len(some), 'row')}{ending}"
     return sentences
+
+
+def _has_regions(run: Run) -> bool:
+    return bool(run.job.request.labels) and has_intervals(run.model(), run.targets)
+
+
+def _labelling(run: Run) -> list[dict[str, Any]]:
+    """For each target with typed labels: the estimated score, what the round did, the intervals, and those labels."""
+    model, parts = run.model(), []
+    for target, done in rounds_of(run).items():
+        labelling = Labelling(run, target)
+        sentences = [str(done.estimate or ""), done.change, done.advice]
+        if has_intervals(model, [target]):
+            some = rows_of(
+                labelling.inputs, np.arange(0, len(labelling.rows), 1 + len(labelling.rows) // _SUMMED_UP_ROWS)
+            )
+            answers = model.answer_with_coverage(some, target, COVERAGE, "never refuse")
+            region = answers.region[pd.isna(answers.reasons)]
+            if answers.classes is None:
+                sentences.append(f"The {COVERAGE:.0%} intervals are {np.diff(region).mean():.3g} wide on average.")
+            else:
+                sentences.append(f"The {COVERAGE:.0%} sets hold {region.sum(1).mean():.2f} classes on average.")
+            sentences += answers.doubts
+        labels = pd.DataFrame([(row + 1, spelling(label)) for row, label in labelling.learned.items()])
+        table = labels.set_axis(["Row", "Label"], axis=1) if len(labels) else None
+        parts.append({"name": target, "words": " ".join(filter(None, sentences)), "labels": table})
+    return parts
 
 
 def _data(run: Run) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from causalda_core.workspace.store import tables
 
 NAME = "reproduce.py"
 _WIDTH = 100
+_FEWEST_TO_ESTIMATE = 3
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,25 @@ def of_graph(graph: CausalGraph, discovery: Discovery | None) -> Script:
 
 
 def of_model(run: Run) -> Script:
-    """Train the run's model. A stopped run's is loaded instead, since no seed repeats the moment of the stop."""
+    """Train the run's model, and learn the labels that the user typed."""
+    script = _before_labels(run)
+    if run.job.request.labels:
+        script = script.then("import numpy as np", "", "learned = np.full(len(y), None)  # the labels that you gave")
+    for target, typed in run.job.request.labels.items():
+        script = script.then(
+            f"typed = {_literal(typed)}  # by position",
+            "learned[list(typed)] = list(typed.values())",
+            f"own = (domain == {target!r}).to_numpy()",
+            "known = np.where(np.equal(learned, None), y.astype(object), learned)[own]",
+            _call("model = model.adapt", "X[own]", "known", domain=target, odd_labels="learn"),
+            *[f"print(cda.estimate_score(model, X[own], known, domain={target!r}))"]
+            * (len(typed) >= _FEWEST_TO_ESTIMATE),
+        )
+    return script
+
+
+def _before_labels(run: Run) -> Script:
+    """A stopped run's model is loaded, since no seed repeats the moment of the stop."""
     request, script, parent = run.job.request, _data(run.job), run.parent
     if run.result().stopped or (parent and not parent.finished):
         stored = {"model.cda": partial(files.read_bytes, run.model_file)}
@@ -95,16 +114,22 @@ def of_model(run: Run) -> Script:
     return script.then(construct, _call("model.fit", "X", "y", "domain", **stated))
 
 
-def of_evaluation(run: Run, with_sources: bool = False, source_only: bool = False) -> Script:
+def of_evaluation(
+    run: Run, with_sources: bool = False, source_only: bool = False, coverage: float | None = None
+) -> Script:
     """The predictions, of the same rows and kind as `predictions_of`; then the scores and the checks."""
     only_targets = bool(run.targets) and not with_sources
     rows = [_call("rows = domain.isin", _literal(run.targets))] if only_targets else []
     chosen = "X[rows], domain[rows]" if only_targets else "X, domain"
     beside = [f"source_only = model.predict({chosen}, adapted=False)"] if source_only else []
+    if coverage:
+        name, method = ("sets", "predict_set") if run.model().label_column_.size else ("bounds", "predict_interval")
+        beside.append(f"{name} = model.{method}({chosen}, coverage={coverage!r})")
+    truth = "labels.where(np.equal(learned, None))" if run.job.request.labels else "labels"
     script = of_model(run).then(*rows, f"predictions = model.predict({chosen})", *beside, "print(predictions)")
     if run.result().comparisons:
         script = script.then(
-            "scores = cda.score_targets(model, X, y, domain, truth=labels)",
+            f"scores = cda.score_targets(model, X, y, domain, truth={truth})",
             "for target, found in scores.items():\n    print(target, found.verdict())",
         )
     if trust := run.trust():

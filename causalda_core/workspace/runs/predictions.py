@@ -15,19 +15,25 @@ from causalda_core.workspace.store.caching import cached
 
 @cached(2)
 def predictions_of(
-    run: Run, with_sources: bool = False, source_only: bool = False, most: int | None = None
+    run: Run,
+    with_sources: bool = False,
+    source_only: bool = False,
+    most: int | None = None,
+    coverage: float | None = None,
 ) -> Predictions:
     """The user's own rows, or the first ``most`` of them, with a prediction beside each.
 
-    With ``source_only``, one more column has the prediction without adapting.
+    With ``source_only``, one more column has the prediction without adapting. A ``coverage`` adds intervals or sets.
     """
     data, model, given = run.job.data(), run.model(), given_rows(run, with_sources)
     if most is not None:
         given = replace(given, cells=given.cells[:most], rows=given.rows[given.rows < most])
     rows = _positions(run, with_sources)[: len(given.rows)]
     domain = None if data.domain is None else data.domain.to_numpy()[rows]
-    answer = partial(model.answer, rows_of(data.inputs, rows), domain, unreadable="never refuse")
-    predictions = predictions_beside(given, answer(), model.label_, answer(adapted=False) if source_only else None)
+    X = rows_of(data.inputs, rows)
+    answer = partial(model.answer, X, domain, unreadable="never refuse")
+    answers = answer() if coverage is None else model.answer_with_coverage(X, domain, coverage, "never refuse")
+    predictions = predictions_beside(given, answers, model.label_, answer(adapted=False) if source_only else None)
     if data.images is None:
         return predictions
     return replace(predictions, table=predictions.table.set_axis(rows))  # thumbnails are found by this index

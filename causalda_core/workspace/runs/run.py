@@ -5,6 +5,7 @@ early.json      the `RunResult` so far, while the job has more to do
 run.json        the same, once the job has done all that it will
 trust.json      the checks of whether to trust the model
 view.json       the `ViewState`
+rounds.json     what its typed labels did, from `labelling`
 
 `writer` stores the first four. See also `predictions`, `retraining` and `state`.
 """
@@ -16,7 +17,7 @@ from typing import Any
 import causalda_core as cda
 from causalda_core import files
 from causalda_core.data.transforms.preparation import Preparation
-from causalda_core.errors import InputError
+from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.models.catalogue import MODEL_KINDS, ModelKind
@@ -61,12 +62,15 @@ class Run:
         paper = ", as in the paper" if self.settings.get("preset") == "paper" else ""
         added = f", with {self.settings['domain']}" if self.parent else ""
         told = ", told a prior" if self.job.request.target_prior else ""
-        return str(self.view.get("name") or f"{self.kind.title}{paper}{added}{told}")
+        count = sum(map(len, self.job.request.labels.values()))
+        labels = f", {counted(count, 'label')}" if self.job.request.labels else ""
+        return str(self.view.get("name") or f"{self.kind.title}{paper}{added}{told}{labels}")
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The job's settings, without the note of which run it resumes."""
-        return {name: value for name, value in self.job.request.settings.items() if name != "resumes"}
+        """The job's settings, without the note of which run it resumes, or continues with more labels."""
+        settings = self.job.request.settings
+        return {name: value for name, value in settings.items() if name not in ("resumes", "continues")}
 
     @property
     def parent(self) -> "Run | None":

@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from causalda_core.models.labelling.source_errors import SourceErrors
+from causalda_core.models.correcting.source_errors import SourceErrors
 from causalda_core.models.tabular.adapting import alignment
 from causalda_core.models.tabular.adapting.left_out import aligning_log_odds, leave_sources_out
 from causalda_core.models.tabular.context import FitContext

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from causalda_core.models.forests import trees
 from causalda_core.models.tabular import design_matrix
-from causalda_core.models.tabular.prediction import trees
 from causalda_core.models.tabular.prediction.regression import applied
 
 _CHUNK = 4096

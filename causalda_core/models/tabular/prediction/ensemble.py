@@ -18,8 +18,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from causalda_core.models.forests.forest import Forest
 from causalda_core.models.tabular import design_matrix
-from causalda_core.models.tabular.prediction.forest import Forest
 from causalda_core.models.tabular.prediction.regression import applied, logistic, ridge
 from causalda_core.stats.mmd import median_distance
 

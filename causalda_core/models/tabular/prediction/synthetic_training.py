@@ -10,13 +10,13 @@ import math
 import torch
 from torch import Tensor
 
+from causalda_core.models.forests.forest import Forest
 from causalda_core.models.tabular import design_matrix
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank
 from causalda_core.models.tabular.prediction.em import EMStep, Groups
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
-from causalda_core.models.tabular.prediction.forest import Forest
 
 _MOST_REAL_ROWS = 5000
 _FEWEST_ROWS_FOR_EM = 50

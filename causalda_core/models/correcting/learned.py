@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from causalda_core.models.labelling.correction import Correction
-from causalda_core.models.labelling.left_out import LeftOut
-from causalda_core.models.labelling.space import Space
-from causalda_core.models.tabular.prediction.forest import Forest
+from causalda_core.models.correcting.correction import Correction
+from causalda_core.models.correcting.left_out import LeftOut
+from causalda_core.models.correcting.space import Space
+from causalda_core.models.forests.forest import Forest
 
 _PREFIX = "learned."
 

@@ -8,8 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from causalda_core.models.tabular import design_matrix
-from causalda_core.models.tabular.prediction import trees
+from causalda_core.models.forests import trees
 
 _LEAF = -1
 _CHUNK = 4096
@@ -66,4 +65,4 @@ class Forest:
 
 def _inputs(design: Tensor, fill: Tensor) -> Tensor:
     """The design without gaps, and a column of zeros so that it is never empty."""
-    return torch.nn.functional.pad(design_matrix.filled(design.double(), fill.double()), (0, 1))
+    return torch.nn.functional.pad(design.double().where(~design.isnan(), fill.double()), (0, 1))

@@ -17,10 +17,10 @@ import numpy as np
 import torch
 from scipy import special
 
-from causalda_core.models.labelling import fitting
-from causalda_core.models.labelling.fitting import Posterior, Terms
-from causalda_core.models.labelling.space import Space, TargetRows
-from causalda_core.models.tabular.prediction.forest import Forest
+from causalda_core.models.correcting import fitting
+from causalda_core.models.correcting.fitting import Posterior, Terms
+from causalda_core.models.correcting.space import Space, TargetRows
+from causalda_core.models.forests.forest import Forest
 
 _FREQUENCIES = 256
 _FLOOR = 0.02

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from causalda_core.models.labelling.correction import Correction
-from causalda_core.models.labelling.source_errors import scores_of
-from causalda_core.models.labelling.space import TargetRows
+from causalda_core.models.correcting.correction import Correction
+from causalda_core.models.correcting.source_errors import scores_of
+from causalda_core.models.correcting.space import TargetRows
 
 _FOLDS, _FOLDS_FOR_MANY, _MANY = 10, 5, 100
 

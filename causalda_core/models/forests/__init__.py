@@ -1,0 +1,1 @@
+"""Extra trees as tensors, which a model file can hold."""
