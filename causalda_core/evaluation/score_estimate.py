@@ -9,6 +9,7 @@ from scipy import special
 from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, written
 from causalda_core.models.correcting.source_errors import losses_of
+from causalda_core.models.correcting.space import Space
 from causalda_core.models.labelling.conformal import beliefs, checked_coverage
 from causalda_core.models.protocols import DomainGenerator, require
 from causalda_core.names import positions_in
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     from causalda_core.models.labelling.target import Target
 
 _FEWEST_LABELS = 3
-_CONFIDENCE_COUNTS, _POSTERIOR_COUNTS = 30, 20
-"""Once it has learned the labels, a model's own idea of its error counts as so many more: for classes, and a number."""
+_OWN_BELIEF = 20
+"""Once it has learned the labels, a model's own idea of its error counts as so many more."""
 _UNTESTED = 1.5
 """Where no source could be left out, a new domain may cost this many times the error within the sources."""
 
@@ -139,20 +140,33 @@ def _from_labels(
         was_learned, places = places >= 0, places[places >= 0]
         answers[was_learned], stretch[was_learned] = learned.left_out.answers[places], learned.left_out.stretch[places]
         seen, expected = float(was_learned.mean()), learned.findings.expected_error
-    losses = losses_of(answers, labels)
+    losses, belief = losses_of(answers, labels), seen * _OWN_BELIEF / (count + _OWN_BELIEF)
     if answers.shape[1] == 1:
-        weight = seen * _POSTERIOR_COUNTS / (count + _POSTERIOR_COUNTS)
-        value = float((stretch * losses).mean() ** (1 - weight) * expected**weight)
-        # The plain t interval's width, lying further above the value than below it, as a mean of errors does.
-        half = special.stdtrit(count - 1, (1 + coverage) / 2) * losses.std(ddof=1) / count**0.5
+        value = float((stretch * losses).mean() ** (1 - belief) * expected**belief) * _centrality(
+            target, labelled, others
+        )
+        # Never wider than Student's interval. It lies further above the value than below, as a mean of errors does.
+        spread = losses.std(ddof=1) * min(1, value / max(losses.mean(), 1e-12))
+        half = special.stdtrit(count - 1, (1 + coverage) / 2) * spread / count**0.5
         return value, float(np.hypot(value, half) - half), float(np.hypot(value, half) + half)
     # The model's confidence carries the labelled rows' accuracy over to the others, which may be easier or harder.
     rest = 1 - (target.answers(others) if len(others) else answers).max(1).mean()
-    weight = 1 - seen * _CONFIDENCE_COUNTS / (count + _CONFIDENCE_COUNTS)
-    value = float(np.clip(rest + weight * (losses.mean() - (1 - answers.max(1).mean())), 0, 1))
-    half = _wilson_half_width(float(losses.mean()), count, coverage)
+    value = float(np.clip(rest + (1 - belief) * (losses.mean() - (1 - answers.max(1).mean())), 0, 1))
+    half = min(_wilson_half_width(share, count, coverage) for share in (value, float(losses.mean())))
     centre = float(np.clip(value, half, 1 - half))
     return value, centre - half, centre + half
+
+
+def _centrality(target: "Target", labelled: np.ndarray, others: np.ndarray) -> float:
+    """The other rows' distance from the centre, as a share of the labelled ones'.
+
+    Errors grow with that distance, and suggested rows lie further out than most. For random rows it is about 1.
+    """
+    if not len(others):
+        return 1.0
+    rows = target.rows(np.concatenate([labelled, others]))
+    distances = 1 + np.linalg.norm(Space.of(rows).points(rows), axis=1)
+    return float(distances[len(labelled) :].mean() / distances[: len(labelled)].mean())
 
 
 def _wilson_half_width(share: float, count: int, coverage: float) -> float:

@@ -58,7 +58,7 @@ class Correction:
             return self
         terms, classes, posterior = self._terms(rows), self._classes, None
         if classes:
-            mixing, weights = fitting.for_classes(terms, labels, rows.answers.shape[2])
+            mixing, weights = fitting.for_classes(terms, labels, rows.answers.shape[2], rows.skill)
         else:
             mixing, weights, posterior = fitting.for_numbers(terms, labels, rows.skill)
         smooth = replace(self, mixing=mixing, weights=weights, posterior=posterior)

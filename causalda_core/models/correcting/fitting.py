@@ -15,10 +15,15 @@ _NOISES = np.array([0.02, 0.08, 0.25, 0.6, 1.5, 4, 12])
 """The noise's variances that are tried, as multiples of that in the sources."""
 _LEAST_NOISE = 0.02
 _MOST_FOR_EVIDENCE = 100
-_LOGIT_VARIANCES, _AT_LABELS = np.array([1.0, 1.0, 2.0]), 20
-"""For classes: the variances of the three parts with so many labels. They grow with the root of that number."""
-_NEW_CLASS_SCALE = 3.0
-"""The readings know nothing of a class that the sources lack, so its logit is this much freer."""
+_PART_VARIANCES, _AT_LABELS = np.array([1.0, 1.0, 2.0]), 20
+"""For classes: the three parts' relative variances with so many labels. They grow with the root of that number."""
+_PER_ODDS, _ODDS, _MOST_VARIANCE = 0.15, (0.1, 9), 4.0
+"""The tight variance is this, times the sources' ratio of signal to noise, for each class after the first."""
+_LOOSE, _TIGHT_ODDS = 1.0, 4.0
+_LOOSENING = (20, 200)
+"""Between these numbers of labels, the tight variance grows to the loose one."""
+_NEW_CLASS_VARIANCE = 9.0
+"""The readings know nothing of a class that the sources lack, so its logit is free."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +82,45 @@ def for_numbers(terms: Terms, labels: np.ndarray, skill: float) -> tuple[np.ndar
     return found[:count], found[count:, None], Posterior(noise, scales, back, strengths / (strengths + 1))
 
 
-def for_classes(terms: Terms, labels: np.ndarray, known_classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Logistic regression. Returns ``mixing`` and ``weights``. The classes after the known ones are new."""
+def for_classes(terms: Terms, labels: np.ndarray, known_classes: int, skill: float) -> tuple[np.ndarray, np.ndarray]:
+    """Logistic regression. Returns ``mixing`` and ``weights``. The classes after the known ones are new.
+
+    Where even the sources' labels are noisy, a few that disagree with the prediction are mostly chance, so the prior is
+    tight. A loose one takes over as far as the labels make it likelier, and in any case once there are many.
+    """
+    tight = min(_PER_ODDS * np.clip(skill / max(1 - skill, 1e-9), *_ODDS) * (known_classes - 1), _MOST_VARIANCE)
+    tight = float(np.interp(len(labels), _LOOSENING, (tight, max(tight, _LOOSE))))
+    fits = [_logistic(terms, labels, known_classes, variance) for variance in sorted({tight, max(tight, _LOOSE)})]
+    shares = special.softmax([evidence for _, _, evidence in fits] + np.log([_TIGHT_ODDS, 1][: len(fits)]))
+    mixing, weights, _ = zip(*fits, strict=True)
+    return np.tensordot(shares, mixing, 1), np.tensordot(shares, weights, 1)
+
+
+def _logistic(
+    terms: Terms, labels: np.ndarray, known_classes: int, variance: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The same under one prior, with Laplace's approximation of the log evidence for it."""
     (rows, classes, count), mixing_scale = terms.contrasts.shape, _CONTRAST_VARIANCE**0.5
-    scales = np.sqrt(_LOGIT_VARIANCES * (rows / _AT_LABELS) ** 0.5)[terms.part]
-    freedom = np.where(np.arange(classes) < known_classes, 1, _NEW_CLASS_SCALE)
+    scales = np.sqrt(variance * _PART_VARIANCES * (rows / _AT_LABELS) ** 0.5)[terms.part]
+    freedom = np.where(np.arange(classes) < known_classes, 1, max(1, (_NEW_CLASS_VARIANCE / variance) ** 0.5))
     (inputs, back), truth = _compressed(terms.basis * scales), np.eye(classes)[labels.astype(int)]
     contrasts = terms.contrasts * mixing_scale
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+    def log_chances(flat: np.ndarray) -> np.ndarray:
         logits = terms.start + contrasts @ flat[:count] + inputs @ flat[count:].reshape(-1, classes) * freedom
-        logs = special.log_softmax(logits, axis=1)
-        errors = np.exp(logs) - truth
+        return np.asarray(special.log_softmax(logits, axis=1))
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        errors = np.exp(logs := log_chances(flat)) - truth
         gradient = np.concatenate([np.tensordot(errors, contrasts), (inputs.T @ errors * freedom).ravel()])
         return flat @ flat / 2 - (truth * logs).sum(), gradient + flat
 
     start = np.zeros(count + inputs.shape[1] * classes)
-    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
-    return found[:count] * mixing_scale, scales[:, None] * (back @ found[count:].reshape(-1, classes)) * freedom
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200})
+    chances = np.exp(log_chances(found.x))
+    curvatures = np.square(inputs).T @ (chances * (1 - chances)) * np.square(freedom)  # the Hessian's diagonal
+    weights = scales[:, None] * (back @ found.x[count:].reshape(-1, classes)) * freedom
+    return found.x[:count] * mixing_scale, weights, float(-found.fun - np.log1p(curvatures).sum() / 2)
 
 
 def _likely_variances(terms: Terms, residuals: np.ndarray, usual_noise: float) -> tuple[float, np.ndarray]:
