@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalda_core.data.encoding import Column
 from causalda_core.errors import InputError, quoted
-from causalda_core.io.formula_guard import guarded
 from causalda_core.io.numeric import as_floats, is_numeric
 from causalda_core.io.original_cells import OriginalRows
 from causalda_core.io.tables.reading import Source, read_files
@@ -35,14 +33,14 @@ def sheet(given: OriginalRows, labels: Mapping[int, Any], label: str) -> pd.Data
     return pd.concat([pd.DataFrame(first, positions), own], axis=1)
 
 
-def read_sheet(source: Source, frame: pd.DataFrame, among: np.ndarray, label: Column) -> Labels:
+def read_sheet(source: Source, frame: pd.DataFrame, among: np.ndarray, label: str) -> Labels:
     """The labels in a sheet of the table ``frame``, whose rows must be ``among`` these positions."""
     name, filled = getattr(source, "name", source), read_files([source], Reading(), as_given=True).frame
-    columns = positions_in(list(filled), [ROW, label.name])
+    columns = positions_in(list(filled), [ROW, label])
     if columns[0] < 0:
         raise InputError(f"'{name}' lacks the column '{ROW}'. Fill in the sheet that causalda wrote, and keep that.")
     if columns[1] < 0 or filled.iloc[:, columns[1]].isna().all():
-        raise InputError(f"'{name}' has no labels. Fill in its column '{label.name}', and save it again.")
+        raise InputError(f"'{name}' has no labels. Fill in its column '{label}', and save it again.")
     filled = filled[filled.iloc[:, columns].notna().any(axis=1)]
     numbers, values = (filled.iloc[:, column] for column in columns)
     if (strange := ~np.isin(as_floats(numbers) - 1, among)).any():
@@ -50,10 +48,9 @@ def read_sheet(source: Source, frame: pd.DataFrame, among: np.ndarray, label: Co
         raise InputError(f"'{name}' has the {ROW} {found}, which these rows lack. Is it the sheet of another target?")
     positions = as_floats(numbers).astype(int) - 1
     _require_same_rows(name, filled.drop(columns=filled.columns[columns]), frame.iloc[positions])
-    unguarded = {guarded(known): known for known in label.categories or () if isinstance(known, str)}
     labels: Labels = {}
     for position, value in zip(positions.tolist(), values, strict=True):
-        value = None if pd.isna(value) else unguarded.get(value, plain(value))
+        value = None if pd.isna(value) else plain(value)
         if None not in (earlier := labels.get(position), value) and folded(earlier) != folded(value):
             raise InputError(f"'{name}' gives row {position + 1:,} two labels, {quoted([earlier, value])}. Keep one.")
         labels[position] = earlier if value is None else value

@@ -38,7 +38,7 @@ class RowsToLabel:
         name, positions = _domain_and_rows(files, model, domain)
         labels: Labels = {}
         for sheet in sheets:
-            found = label_sheets.read_sheet(sheet, files.table.frame, positions, model.label_column_)
+            found = label_sheets.read_sheet(sheet, files.table.frame, positions, model.label_)
             labels |= {row: label for row, label in found.items() if label is not None}
         if not sheets and (column := positions_in(list(files.table.frame), [model.label_])[0]) >= 0:
             own = with_gaps(files.table.frame.iloc[:, column].reset_index(drop=True)).iloc[positions].dropna()

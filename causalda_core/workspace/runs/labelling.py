@@ -78,7 +78,7 @@ class Labelling:
     def take_sheet(self, upload: File) -> int:
         """Take the labels of a filled sheet, and say how many it had. An empty cell leaves a label as it was."""
         table = self.run.job.project.table(self.run.job.request.table)
-        found = Draft(label_sheets.read_sheet(upload, table.frame, self.rows, self.run.model().label_column_)).known
+        found = Draft(label_sheets.read_sheet(upload, table.frame, self.rows, self.run.model().label_)).known
         self._file.change(lambda labels: labels | found)
         return len(found)
 
