@@ -52,15 +52,15 @@ def show_curve(suite: Suite, ours: Results, rivals: Results) -> None:
 def show_sureness(suite: Suite, ours: Results, rivals: Results) -> None:
     """A width is set beside another as the geometric mean of their ratios, with each set weighing the same."""
 
-    def by_task(results: Results, figure: Callable[[Result], Any]) -> pd.Series:
-        return pd.Series([np.mean([figure(draw) for draw in draws], dtype=float) for draws in results])
+    def by_task(results: Results, name: str) -> pd.DataFrame:
+        return pd.DataFrame([pd.DataFrame([draw[name] for draw in draws]).mean(numeric_only=True) for draws in results])
 
     def beside(own: pd.Series, other: pd.Series) -> str:
         tasks = pd.DataFrame({"set": [task.set for task in suite.tasks], "ratio": own / other})
         classes = np.array([task.classifies for task in suite.tasks])
         return f"{score(tasks):.2f} ({score(tasks[~classes]):.2f}; {score(tasks[classes]):.2f})"
 
-    columns = {}
+    columns, splits = {}, [[draw["split"] for draw in draws] for draws in rivals]
     for title, name in {
         "No labels": "0",
         "5": "5",
@@ -69,11 +69,7 @@ def show_sureness(suite: Suite, ours: Results, rivals: Results) -> None:
         "20 at random": "random",
         "50": "50",
     }.items():
-        own = {key: by_task(ours, lambda draw, key=key, name=name: draw[name][key] or 0) for key in _FIGURES}
-        split = {
-            key: by_task(rivals, lambda draw, key=key, name=name: draw["split"].get(name, draw["split"]["20"])[key])
-            for key in ("coverage", "width")
-        }
+        own, split = by_task(ours, name), by_task(splits, "random" if name == "random" else str(ROUND))
         columns[title] = {
             "Coverage": f"{own['coverage'].mean():.1%}",
             "Tasks under 75%": (own["coverage"] < 0.75).sum(),
@@ -86,9 +82,6 @@ def show_sureness(suite: Suite, ours: Results, rivals: Results) -> None:
     print("\n| |", " | ".join(table), "|\n" + "|---" * (1 + table.shape[1]) + "|")
     for title, row in table.iterrows():
         print(f"| {title} |", " | ".join(map(str, row)), "|")
-
-
-_FIGURES = ("coverage", "width", "estimate holds", "estimate width", "plain width")
 
 
 def show_advice(suite: Suite, ours: Results) -> None:

@@ -51,7 +51,7 @@ if target is not None:
 
 TABS = {"Score": score}
 if target is not None:
-    TABS[label_panel.TITLE] = lambda: label_panel.label_rows(run, target)
+    TABS[label_panel.TITLE] = lambda: label_panel.label_rows(run, str(target))
 if adapts_tables:
     TABS["Can I trust it?"] = checks
     TABS["Stress test"] = lambda: score_panel.stress(run)

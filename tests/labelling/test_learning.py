@@ -1,5 +1,7 @@
 """Labels are asked for well, and find the planted truth."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,12 @@ import pytest
 import causalda_core as cda
 from causalda_core.models.labelling.estimator import LabelWarning
 from causalda_core.models.loading import from_bytes
+from tests.app.test_priors import cars
 from tests.labelling.planted import QUICK, doses, swapped
+
+
+def content(model):
+    return re.search(rb'"sha256":"(\w+)"', model.to_bytes())[1]
 
 
 def test_suggested_rows_are_spread_readable_and_new_whatever_their_order():
@@ -33,7 +40,24 @@ def test_twenty_labels_find_a_level_that_no_column_shows():
     assert study.adapted.labels_learned_.to_dict() == {"old": 0, "new": 20} and not study.model.labels_learned_.any()
     assert "source-only one" in " ".join(study.model.notes_) and "source-only" not in " ".join(study.adapted.notes_)
     rows, labels = study.adapted.sample(2000, domain="new", random_state=0)
-    assert labels.mean() == pytest.approx(study.truth.mean(), abs=0.8) and abs(rows.a.mean()) < 0.5
+    assert labels.mean() == pytest.approx(study.truth.mean(), abs=0.3) and abs(rows.a.mean()) < 0.3
+    assert study.adapted.sample(500, domain="new", y=24.0, random_state=0)[0].a.mean() == pytest.approx(0, abs=0.3)
+
+
+def test_labels_settle_that_the_cases_differ_and_theta_goes_back():
+    """The target's cars are lighter. Told that mileage is as before, the model takes that for other scales."""
+    frame = cars()
+    X, new = frame[["weight"]], frame.origin == "*new*"
+    misled = cda.GDAN(steps=200, random_state=0).fit(
+        X, frame.mpg.mask(new), frame.origin, target_prior={"*new*": "same"}
+    )
+    model = misled.adapt(
+        X[new], frame.mpg[new].where(np.isin(range(200), misled.suggest_labels(X[new]))), domain="*new*"
+    )
+    before, after = (float(m.theta_.diff().abs().max(axis=None)) for m in (misled, model))
+    assert after < before / 3 and model.reliance_["*new*"] < 0.2
+    rows, labels = model.sample(2000, domain="*new*", random_state=0)
+    assert (rows.weight.mean(), labels.mean()) == pytest.approx((X.weight[new].mean(), frame.mpg[new].mean()), rel=0.06)
 
 
 def test_labels_move_theta_and_the_prior_where_the_features_misled(cgdan, data):
@@ -76,9 +100,9 @@ def test_a_round_starts_afresh_so_labels_can_be_corrected_and_withdrawn():
     study = doses()
     wrong = from_bytes("m", study.model.adapt(study.X_new, study.twenty - 3, domain="new").to_bytes())
     corrected = wrong.adapt(study.X_new[::-1], study.twenty[::-1], domain="new")
-    assert corrected.to_bytes() == study.adapted.to_bytes()
+    assert content(corrected) == content(study.adapted)
     with pytest.warns(LabelWarning, match="had learned 20 labels in 'new' that y lacks"):
-        assert corrected.adapt(study.X_new, study.y([]), domain="new").to_bytes() == study.model.to_bytes()
+        assert content(corrected.adapt(study.X_new, study.y([]), domain="new")) == content(study.model)
 
 
 @pytest.mark.parametrize("planted", [doses, swapped])

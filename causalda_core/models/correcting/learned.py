@@ -41,12 +41,18 @@ class Findings:
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    """``start`` has what the back end changed, such as θ, as it was before any labels. Each round starts from it."""
+    """The last two attributes are the back end's.
+
+    Attributes:
+        start: What it changed, such as θ, as it was before any labels. Each round starts from there.
+        label_offset: The part of a numeric label's level that the generator cannot make, and `sample` adds.
+    """
 
     correction: Correction
     left_out: LeftOut
     findings: Findings
     start: Mapping[str, Tensor] = field(default_factory=dict)
+    label_offset: float = 0.0
 
     def _tensors(self) -> dict[str, Tensor]:
         correction = self.correction
@@ -69,15 +75,15 @@ class Learned:
             forest_weight=stored["forest_weight"],
         )
         left_out, findings = LeftOut(**_under("left_out.", arrays)), Findings(**stored["findings"])
-        return cls(correction, left_out, findings, _under("start.", tensors))
+        return cls(correction, left_out, findings, _under("start.", tensors), stored["label_offset"])
 
 
 def pack(learned: Mapping[int, Learned]) -> tuple[list[dict[str, Any]], dict[str, Tensor]]:
     """An entry of the header for each target that has labels, and the tensors of all."""
     entries, tensors = [], dict[str, Tensor]()
     for domain, own in sorted(learned.items()):
-        weight = own.correction.forest_weight
-        entries.append({"domain": domain, "forest_weight": weight, "findings": vars(own.findings)})
+        numbers = {"forest_weight": own.correction.forest_weight, "label_offset": own.label_offset}
+        entries.append({"domain": domain, "findings": vars(own.findings)} | numbers)
         tensors |= {f"{_PREFIX}{domain}.{name}": tensor for name, tensor in own._tensors().items()}
     return entries, tensors
 

@@ -31,7 +31,7 @@ from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
-from causalda_core.models.tabular.adapting.settling import settle_theta
+from causalda_core.models.tabular.adapting.settling import settle_classes, settle_number
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import fit
 from causalda_core.models.tabular.model import TabularModel
@@ -106,20 +106,15 @@ class TabularBackend:
         return type(self)(schema, result.model, recipe)
 
     def with_labels(self, domain: int, learned: Learned, rows: Settling) -> Self:
-        model, classes = copy.deepcopy(self.model), self.model.classes
-        start = {"theta": self.model.generator.raw_theta[domain], "shares": self.model.prior.shares[domain]}
-        model.learned = {**model.learned, domain: replace(learned, start=start)}
-        known = rows.labels < classes if classes else rows.labels.isfinite()  # the generator lacks any new class
-        if classes:
-            model.prior.shares[domain] = torch.tensor(learned.findings.level)[model.prior.levels.long()] + 1e-6
-            model.prior.shares[domain] /= model.prior.shares[domain].sum()
+        model, some, offset = copy.deepcopy(self.model), slice(None, None, 1 + len(rows.labels) // _SETTLING_ROWS), 0.0
+        frame = self.row_reader(rows.preparation).prepared(rows.X).iloc[rows.positions[some]]
+        values = as_tensor(np.column_stack([self._encoded_features(frame, domain), rows.labels[some]]))
+        if model.classes:
+            settle_classes(model, domain, values, torch.tensor(learned.findings.level), rows.seed)
         else:
-            model.prior.shares[domain] = model.prior.count(rows.labels.float())
-        some = known.nonzero()[:: 1 + int(known.sum()) // _SETTLING_ROWS, 0]
-        labels = model.prior.levels[model.prior.level_of(rows.labels[some].float())]
-        frame = self.row_reader(rows.preparation).prepared(rows.X).iloc[rows.positions[some.numpy()]]
-        values = as_tensor(np.column_stack([self._encoded_features(frame, domain), labels]))
-        settle_theta(model, domain, values, rows.seed)
+            offset = settle_number(model, domain, values, learned.findings.level[0], rows.seed)
+        start = {"theta": self.model.generator.raw_theta[domain], "shares": self.model.prior.shares[domain]}
+        model.learned = {**model.learned, domain: replace(learned, start=start, label_offset=offset)}
         return replace(self, model=model)
 
     def without_labels(self, domain: int) -> Self:

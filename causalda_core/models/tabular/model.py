@@ -40,11 +40,13 @@ class TabularModel(GenerativeModel):
     marked: bool = False
 
     def answers(self, design: Tensor, domain: int) -> Tensor:
-        """A domain's prediction for a design matrix, among the classes that the generator knows."""
+        """A domain's prediction for a design matrix, in the generator's terms: without new classes or an offset."""
         if domain not in self.learned:
             return self.predictors[domain](design)
         answers = torch.from_numpy(self.learned[domain].correction(self.label_free(design, domain)))
-        return torch.nn.functional.normalize(answers[:, : self.classes], p=1) if self.classes else answers
+        if self.classes:
+            return torch.nn.functional.normalize(answers[:, : self.classes], p=1)
+        return answers - self.learned[domain].label_offset
 
     def label_free(self, design: Tensor, domain: int) -> TargetRows:
         """These rows with the domain's own predictor, the source-only one and the aligned ones, where it has them."""

@@ -26,12 +26,24 @@ def sample_rows(schema: Schema, model: TabularModel, request: SampleRequest) -> 
     weights, do = request.prior_weights, request.do
     shares = None if weights is None else label_shares(weights, schema, model, request.theta)
     held = {} if do is None else _held_values(do, schema.encoder, model, request.labels is not None)
-    values = draw(model, request.rows, request.theta, request.domain, request.labels, request.rng, held, shares)
+    offset, label = _label_offset(model, request), model.generator.structure.label
+    labels = None if request.labels is None else request.labels - offset
+    held = {column: value - offset * (column == label) for column, value in held.items()}
+    values = draw(model, request.rows, request.theta, request.domain, labels, request.rng, held, shares)
+    values[:, -1] += offset
     frame = schema.decode(values.numpy())
     for name, value in () if do is None else do.items():
         if not schema.encoder.select([str(name)]).columns[0].size:  # as given, even outside the column's range
             frame[str(name)] = pd.to_numeric(value)
     return frame
+
+
+def _label_offset(model: TabularModel, request: SampleRequest) -> float:
+    """A target's offset belongs to its label prior, and is mixed as that is."""
+    if (weights := request.prior_weights) is not None:
+        return sum(float(weights[domain]) * own.label_offset for domain, own in model.learned.items())
+    own = None if request.domain is None else model.learned.get(request.domain)
+    return own.label_offset if own else 0
 
 
 def draw(
