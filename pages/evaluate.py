@@ -44,7 +44,7 @@ trust, adapts_tables = run.trust(), run.kind.adapts and run.job.data().images is
 target = trust_panel.chosen_target(run) if run.kind.adapts else None
 if target in trust:
     trust_panel.verdict(trust[target], beside_fork=True)
-    if trust[target].warns:
+    if trust[target].warns and target not in run.job.request.labels:
         label_panel.invitation("evaluate-tab")
 if target is not None:
     fork_panel.of_run(run, target)

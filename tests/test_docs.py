@@ -10,7 +10,7 @@ from causalda_core.files import app_folder
 from tests.shapes import two_domains
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/labels.md"])
 @pytest.mark.slow
 def test_the_example_predicts_the_target(page, tmp_path, monkeypatch):
     code = "\n".join(re.findall(r"```python\n(.*?)```", (app_folder() / page).read_text("utf-8"), re.DOTALL))

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 _FEWEST_LABELS = 3
 _OWN_BELIEF = 20
 """Once it has learned the labels, a model's own idea of its error counts as so many more."""
-_UNTESTED = 1.5
-"""Where no source could be left out, a new domain may cost this many times the error within the sources."""
+_UNFORESEEN, _UNTESTED = 1.5, 2.5
+"""A target's error may be this many times more or less than any left-out source's, or more still if there was none."""
 
 
 @dataclass(frozen=True)
@@ -191,5 +191,8 @@ def _without_labels(target: "Target", positions: np.ndarray) -> tuple[float, flo
         return np.asarray(loss + (readings.max(2) - chosen).mean(0))
 
     known = errors.source_losses or [errors.loss]
-    least, most = min(*known, errors.loss), max(errors.source_losses, default=_UNTESTED * errors.loss)
+    least, most = (
+        min(*known, errors.loss) / _UNFORESEEN,
+        max(known) * (_UNFORESEEN if errors.source_losses else _UNTESTED),
+    )
     return float(weights @ under_each_reading(float(np.mean(known)))), least, float(under_each_reading(most).max())

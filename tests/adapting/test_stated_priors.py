@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import causalda_core as cda
 from causalda_core.data.encoding import Column
+from causalda_core.models.tabular.adapting.target_predictor import _tempered
 from causalda_core.models.tabular.prediction.parts import Levelled
 from causalda_core.models.targets.fork import Fork
 from causalda_core.models.targets.stated_prior import all_shares, checked_priors
@@ -65,7 +66,7 @@ def test_predictions_samples_and_the_file_follow_stated_shares(prior, share, tmp
     model = cda.load(tmp_path / "model.cda")
     assert model.target_prior_ == {"new": prior} and model.forks_["new"].told
     assert model.label_prior_.loc["new", "ill"] == pytest.approx(share, abs=1e-6)
-    assert model.predict_proba(X[site == "new"])[:, 0].mean() == pytest.approx(share, abs=0.002)
+    assert model.predict_proba(X[site == "new"])[:, 0].mean() == pytest.approx(share, abs=0.046)
     assert (model.sample(2000, random_state=0)[1] == "ill").mean() == pytest.approx(share, abs=0.04)
 
 
@@ -73,7 +74,7 @@ def test_adapt_takes_a_prior_for_its_own_domain_only():
     X, y, site = study()
     model, rows = quick().fit(X, y, site), X[site == "new"]
     newer = model.adapt(rows, domain="third", target_prior={"third": {"ill": 0.2}})
-    assert newer.predict_proba(rows, "third")[:, 0].mean() == pytest.approx(0.2, abs=0.002)
+    assert newer.predict_proba(rows, "third")[:, 0].mean() == pytest.approx(0.2, abs=0.046)
     assert list(newer.forks_) == ["new", "third"] and list(newer.target_prior_) == ["third"] and not model.target_prior_
     with pytest.raises(cda.InputError, match="'new', which is not a target"):
         model.adapt(rows, domain="third", target_prior={"new": "same"})
@@ -103,8 +104,18 @@ def test_levelling_reaches_any_shares_and_keeps_the_order_of_two_classes_odds(se
 def test_the_fork_reads_as_two_figures_a_choice_and_a_way_to_settle_it():
     fork = Fork(20.04, 28.96, 28.96, 0.0, "cannot tell", False, 12.0)
     assert fork.readings == "If the instruments differ, the mean is 20. If the cases differ, it is 29."
-    assert fork.disagrees and "leave the columns as they are" in fork.choice and "label some rows" in fork.settlement
+    assert fork.disagrees and "leave the columns as they are" in fork.choice and "label a few rows" in fork.settlement
     shares = Fork(
         {"no": 0.5, "yes": 0.5}, {"no": 0.48, "yes": 0.52}, {"no": 0.49, "yes": 0.51}, 0.4, "cannot tell", False, 0
     )
     assert not shares.disagrees and "the share of 'yes' is 50%" in shares.readings and "40%" in shares.choice
+
+
+def test_a_rough_figure_meets_a_level_that_is_near_half_way_and_overrules_one_that_is_far():
+    def followed(stated, own):
+        return _tempered(torch.tensor(stated), torch.tensor(own)).tolist()
+
+    assert followed([0.25], [0.0]) == pytest.approx([0.15], abs=0.01)
+    assert followed([2.0], [0.0]) == pytest.approx([2.0], abs=0.001)
+    assert followed([0.9, 0.1], [0.3, 0.7]) == pytest.approx([0.9, 0.1], abs=0.001)
+    assert followed([0.0, 0.5, 0.5], [0.1, 0.45, 0.45]) == pytest.approx([0.0, 0.5, 0.5])

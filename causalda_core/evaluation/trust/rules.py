@@ -184,7 +184,8 @@ def sum_up(checks: list[Check], fork: Fork | None, left_out: dict[str, TargetSco
         if fork.reason in _UNDECIDED:
             return "cannot tell", f"The rows cannot tell how the target differs. {fork.readings} {fork.settlement}"
     if reasons := faults + doubts:
-        advice = "Treat these predictions with care, and check some against true labels"
+        check = "" if fork is not None and fork.labels >= SETTLING_LABELS else ", and check some against true labels"
+        advice = f"Treat these predictions with care{check}"
         return "doubtful", f"{advice}: {' and '.join(reasons[:2])}."
     checked = "quick checks" if any(check.state == "not run" for check in checks) else "checks"
     return "sound", f"The {checked} find nothing against these predictions.{_support(fork)}"

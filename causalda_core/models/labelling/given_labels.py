@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.encoding import MOST_CATEGORIES, Column
-from causalda_core.data.labels import may_mean_unknown, with_gaps
+from causalda_core.data.labels import FEWEST_LABELS, may_mean_unknown, with_gaps
 from causalda_core.data.outliers import looks_like_a_code
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.io.numeric import as_floats
@@ -106,6 +106,7 @@ def _as_classes(values: pd.Series, classes: tuple[Any, ...]) -> pd.Series:
 
 def _odd_classes(values: pd.Series, classes: tuple[Any, ...]) -> list[OddLabels]:
     counts, odd, accepted = values.value_counts(), [], list(classes)
+    all_new = counts.sum() >= FEWEST_LABELS and (positions_in(classes, counts.index) < 0).all()
     for name in counts.index[positions_in(classes, counts.index) < 0]:  # the commonest first
         rows = np.flatnonzero(values == name).tolist()
         subject = f"The label '{spelling(name)}', in {_places(rows)},"
@@ -115,6 +116,11 @@ def _odd_classes(values: pd.Series, classes: tuple[Any, ...]) -> list[OddLabels]
             odd.append(OddLabels(rows, f"{subject} looks like a code for a missing label.", "refuse"))
         elif isinstance(classes[0], bool) or all(_is_number(known) != _is_number(name) for known in classes):
             odd.append(OddLabels(rows, f"{subject} is unlike the classes {quoted(map(spelling, classes))}.", "refuse"))
+        elif all_new:  # they are probably the known classes, in other words
+            known = quoted(map(spelling, classes))
+            odd.append(
+                OddLabels(rows, f"The class '{spelling(name)}' is new, and no label is one of {known}.", "refuse")
+            )
         else:
             odd.append(OddLabels(rows, f"{subject} is a class that no source has.", "learn"))
             accepted.append(name)

@@ -116,7 +116,7 @@ def _buttons(labelling: Labelling, blocked: bool) -> None:
             st.warning(plain(odd), icon=":material/warning:")
         ready = not found or st.checkbox("These labels are right. Learn them as they are.", key=f"odd-{found}")
     is_new, hidden = known != labelling.learned, labelling.hidden()
-    title = f"Learn from {counted(len(known), 'label')}" if known or not is_new else "Withdraw every label"
+    title = f"Learn from {counted(len(known), 'label')}" if known else "Withdraw every label" if is_new else "Learn"
     with st.container(horizontal=True, vertical_alignment="center"):
         learn = st.button(title, type="primary", disabled=blocked or not (ready and is_new))
         reveal = bool(hidden) and st.button(

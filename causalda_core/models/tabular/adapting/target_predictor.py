@@ -4,7 +4,8 @@
 - *If the instruments differ*, the columns are moved back into line (`alignment`). Where the features tell the label
   well, a learner on rows generated at the target's θ (`synthetic_training`) joins in.
 
-`weighing` gives their weights. A level that the user has stated is then imposed on the whole.
+`weighing` gives their weights. A level that the user has stated is then imposed on the whole, give or take the
+little by which a rough figure may be off.
 """
 
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ _SKILL_TO_RESHAPE = 0.55
 """Below this skill, the generator learns no change that depends on the label."""
 _LEAST_IF_TOLD = 0.3
 """Once the level is known, the readings differ only in detail, and their mean beats either."""
+_ROUGH_SHARE, _ROUGH_MEAN = 0.15, 0.4
+"""A gap this wide between a stated level and the model's own may be the figure's fault: in share, or in spreads."""
 _LIKENESS_ROWS = 1000
 _MOST_ROWS = 20_000
 
@@ -50,6 +53,16 @@ class TargetPredictor:
     reliance: float
     reason: str
     levels: tuple[Tensor, Tensor, Tensor]
+
+
+def _tempered(stated: Tensor, own: Tensor) -> Tensor:
+    """The level to predict at. Where the model's own is near the stated one, either may be off, and they meet half way.
+
+    Where it is far, the model has misread the shift, and the statement alone counts. A class stated absent stays so.
+    """
+    gap = (own - stated).abs().sum() / (2 * _ROUGH_SHARE if len(own) > 1 else _ROUGH_MEAN)
+    level = stated.lerp(own, 0.5 * float((-gap.square() / 2).exp()))
+    return torch.nn.functional.normalize(level * (stated > 0), p=1, dim=0) if len(own) > 1 else level
 
 
 class TargetStage:
@@ -82,10 +95,16 @@ class TargetStage:
         if stated is None:
             predictor = mixed(cases, instruments, reliance)
         else:
-            first, second = (Levelled.to(stated, part, self.design) for part in (cases, instruments))
+            wanted = _tempered(stated, mixed(cases, instruments, reliance)(self.design).mean(0))
+            reliance = self._if_told(reliance, reason)
+            first, second = (Levelled.to(wanted, part, self.design) for part in (cases, instruments))
             predictor = mixed(first, second, reliance)
         first_level, second_level, level = (part(self.design).mean(0) for part in (instruments, cases, predictor))
         return TargetPredictor(predictor, self._aligned, reliance, reason, (first_level, second_level, level))
+
+    def _if_told(self, reliance: float, reason: str) -> float:
+        told = self.domain in self.shifts.stated and self.model.prior.is_root and reason != "unchanged"
+        return max(reliance, _LEAST_IF_TOLD) if told else reliance
 
     def _if_cases(self) -> Part:
         """The source-only ensemble, with its level moved towards a label prior that seems to have changed."""
@@ -119,9 +138,7 @@ class TargetStage:
             marked=model.marked,
         )
         reliance, reason = weigh(evidence)
-        if self.domain in shifts.stated and reason != "unchanged":
-            reliance = max(reliance, _LEAST_IF_TOLD)
-        if reliance == 0 or self.context.reporter.stopped:
+        if self._if_told(reliance, reason) == 0 or self.context.reporter.stopped:
             return aligned, reliance, reason
         if not model.movable.any():  # only categories can have changed
             return self.training.fit_ensemble(self.sharing), reliance, reason
