@@ -22,6 +22,7 @@ from causalda_core.workspace.jobs.comparisons import comparisons_of
 from causalda_core.workspace.jobs.discoveries import Discovery
 from causalda_core.workspace.jobs.job import jobs_of
 from causalda_core.workspace.runs.chosen_run import chosen_run
+from causalda_core.workspace.runs.labelling import Labelling
 from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.runs.retraining import resume
 from causalda_core.workspace.runs.run import runs_of
@@ -147,6 +148,18 @@ def test_a_stored_project_keeps_its_history_its_files_options_and_its_models_ran
     assert [upload.name for upload in project.uploads()] == ["north.csv"]
 
 
+def test_a_stored_project_keeps_its_typed_labels_and_what_they_taught(home):
+    shutil.copytree(STORED / "v9" / "project", home / "projects" / ("a" * 32))
+    (run,), answers = runs_of(Project.open("a" * 32)), json.loads((STORED / "v9" / "answers.json").read_text())
+    labelling, model = Labelling(run, "new"), run.model()
+    assert len(labelling.learned) == 55 and len(labelling.draft().labels) == 58
+    assert labelling.draft().known == labelling.learned and str(labelling.estimate()) == answers["estimate"]
+    y = labelling.y(model, labelling.learned)
+    assert str(cda.estimate_score(model, labelling.inputs, y)) == answers["estimate"]
+    np.testing.assert_allclose(model.predict_interval(labelling.inputs[::15]), answers["bounds"], atol=1e-4)
+    assert model.sample(200, domain="new", random_state=0)[1].mean() == pytest.approx(answers["mean"], abs=0.01)
+
+
 def test_a_stored_project_keeps_its_stated_prior_its_fork_and_its_caes_voters(home):
     shutil.copytree(STORED / "v8" / "project", home / "projects" / ("a" * 32))
     project, answers = Project.open("a" * 32), json.loads((STORED / "v8" / "answers.json").read_text())
@@ -187,3 +200,15 @@ def test_any_mutation_of_a_graph_or_model_file_loads_or_is_refused_by_name(tmp_p
         assert path.name in str(error)
     else:
         assert loaded
+
+
+@pytest.mark.parametrize("release", ["v1", "v2", "v4", "v7"])
+def test_a_model_of_an_earlier_release_learns_labels(release):
+    models = map(cda.load, sorted((STORED / release).glob("project/jobs/*/model.cda")))
+    for model in [model for model in models if model.kind != "cae"] or pytest.fail("No stored model."):
+        target = model.targets_[0]
+        X, y = model.sample(120, domain=target, random_state=0)
+        y = y.where(y.index.isin(model.suggest_labels(X, n=20, domain=target)))
+        newer = from_bytes("m", model.adapt(X, y, domain=target).to_bytes())
+        assert newer.labels_learned_[target] == cda.estimate_score(newer, X, y, domain=target).labels == 20
+        assert newer.answer_with_coverage(X, target, 0.9).region.any()
