@@ -65,7 +65,7 @@ def test_fit_and_predict_print_the_fork_and_follow_a_stated_prior(run):
     fit = "fit cars.csv --label mpg --domain origin --target new --model gdan --preset quick --steps 60"
     output = run(fit)[1]
     assert "new: Cannot tell." in output and output.count(cda.load("model.cda").forks_["new"].readings) == 1
-    assert "State it with --target-prior" in output
+    assert "See --target-prior, and causalda suggest" in output
     assert "Stated for 'mpg' in 'new': a mean of 29." in run(f"{fit} --target-prior 29")[1]
     assert cda.load("model.cda").target_prior_ == {"new": 29}
 

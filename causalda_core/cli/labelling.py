@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import causalda_core as cda
+from causalda_core import files
 from causalda_core.cli.inputs import reading_options
 from causalda_core.cli.options import Files, ModelFile, Output, Read, Sheet
 from causalda_core.cli.terminal import claim_output, print_notes
@@ -42,7 +43,7 @@ def suggest(
     """Write a sheet of the rows whose labels would tell the most. Labels known so far stay on it."""
     from causalda_core.io.writing import require_table_name, write_table
 
-    if output.is_file():  # someone's labels may be in it
+    if output.is_file() and not files.is_stream(output):  # someone's labels may be in it
         raise InputError(f"'{output}' exists already. Give it to --labels if it is filled in, and name a new -o.")
     claim_output(output, [model, *paths, *(labels or ())])
     require_table_name(output)

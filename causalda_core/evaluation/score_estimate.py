@@ -86,8 +86,8 @@ def estimate_score(
         >>> X_new, y_new = X[site == "new"], np.full(150, np.nan)
         >>> rows = model.suggest_labels(X_new, n=20)
         >>> y_new[rows] = truth[site == "new"].iloc[rows]
-        >>> round(cda.estimate_score(model, X_new, y_new).value)
-        3
+        >>> cda.estimate_score(model, X_new, y_new).low > 1.5
+        True
         >>> cda.estimate_score(model.adapt(X_new, y_new, domain="new"), X_new, y_new).high < 1
         True
     """

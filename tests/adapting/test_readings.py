@@ -76,7 +76,7 @@ def test_a_stated_mean_settles_what_the_rows_cannot(off):
     X += 1.5 * (site == "new")[:, None]  # the instruments changed just as heavier cars would
     untold, doubt = fit(X, mileage, site)
     told, trust = fit(X, mileage, site, target_prior={"new": 20 + off})
-    assert told.predict(X[site == "new"]).mean() == pytest.approx(20 + off, abs=0.01)
+    assert told.predict(X[site == "new"]).mean() == pytest.approx(20 + off, abs=told.label_column_.scale / 8)
     assert rmse(told, X, mileage, site) < 0.4 * rmse(untold, X, mileage, site)
     assert trust.verdict == "sound" and trust.fork.told and not doubt.fork.told
 

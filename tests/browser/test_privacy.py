@@ -11,6 +11,7 @@ from causalda_core.files import app_folder
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.store.project import Project
 from tests.browser.driver import App, server, visitor
+from tests.browser.proxy import forwarding
 
 pytestmark = pytest.mark.usefixtures("no_lookups")
 
@@ -115,7 +116,8 @@ def test_streamlit_run_keeps_visitors_apart_too(executable, home, earlier, monke
 def test_a_server_on_localhost_closes_once_a_proxy_reaches_it(executable, home, earlier):
     with server(home) as (url, _), visitor(executable, url, home) as local:
         assert listed(local) == {earlier.id} and "owner=" not in (home / "server.log").read_text()
-        assert listed(another(local, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})) == set()
+        with forwarding(url) as proxied:
+            assert listed(App(another(local).page, proxied, home)) == set()
         assert listed(another(local)) == set()
         local.page.locator(f".st-key-open-{earlier.id} button").click()
         expect(local.page.locator("h1")).to_have_text("Data")

@@ -116,6 +116,13 @@ def test_fit_with_a_few_labels_is_fit_followed_by_adapt(planted):
     )
 
 
+def test_fit_takes_a_few_labels_beside_an_array_and_a_domain_with_its_own_index():
+    study = doses()
+    y = study.frame.outcome.mask(study.new).fillna(study.twenty).to_numpy()
+    model = cda.GDAN(**QUICK).fit(study.X.to_numpy(), y, study.frame.site.set_axis(range(1000, 1600)))
+    assert np.array_equal(model.predict(study.X_new.to_numpy()), study.adapted.predict(study.X_new))
+
+
 def test_domains_with_a_few_gaps_are_trained_on_and_so_cannot_judge_the_model():
     study = doses()
     y = study.frame.outcome.mask(np.arange(600) % 20 == 0)

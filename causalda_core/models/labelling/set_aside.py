@@ -22,8 +22,8 @@ def set_aside(X: Any, y: Any, domain: Any) -> tuple[Any, dict[Any, tuple[np.ndar
     """The ``y`` to fit with, and for each target that had some labels, its rows' positions and their labels."""
     if y is None or domain is None or (frame := as_frame(X)).empty:
         return y, {}
-    paired, domain = paired_with(X, y, domain)
-    given, (codes, names) = as_series("y", paired, frame), domain_codes(domain, frame)
+    paired, paired_domain = paired_with(X, y, domain)
+    given, (codes, names) = as_series("y", paired, frame), domain_codes(paired_domain, frame)
     labels = with_gaps(given, codes)
     share = np.bincount(codes, labels.notna()) / np.bincount(codes)
     targets, best = targets_among(1 - share), share.max()
@@ -32,4 +32,7 @@ def set_aside(X: Any, y: Any, domain: Any) -> tuple[Any, dict[Any, tuple[np.ndar
     if not aside.any() or len(kept) < FEWEST_LABELS or kept.nunique() < 2:
         return y, {}
     rows = {names[code]: np.flatnonzero(codes == code) for code in np.flatnonzero(aside)}
-    return given.mask(aside[codes]), {name: (own, labels.iloc[own]) for name, own in rows.items()}
+    masked = given.mask(aside[codes])
+    if not isinstance(X, pd.DataFrame) and isinstance(domain, pd.Series | pd.DataFrame):  # the two are paired again
+        masked = masked.set_axis(domain.index)
+    return masked, {name: (own, labels.iloc[own]) for name, own in rows.items()}
