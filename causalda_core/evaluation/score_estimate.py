@@ -52,7 +52,7 @@ class ScoreEstimate:
             basis = f"{100 * self.coverage:g}% interval: {low} to {high}), from {counted(self.labels, 'label')}."
             return f"The {self.metric.lower()} is about {value} ({basis}"
         return (
-            f"The {self.metric.lower()} may be about {value} ({low} to {high}). Without labels from there, this rests "
+            f"The {self.metric.lower()} may be about {value} ({low} to {high}). Without a few labels, this rests "
             "on the errors in the sources and on how far the readings of the shift disagree, and can be far off."
         )
 
@@ -181,13 +181,13 @@ def _without_labels(target: "Target", positions: np.ndarray) -> tuple[float, flo
         raise InputError(
             f"This model needs labels from '{name}' to estimate its score. Give at least {_FEWEST_LABELS}."
         )
-    readings, answers = target.rows(positions).answers, target.answers(positions)
-    weights = beliefs(readings, target.backend.reliance[target.domain])
+    readings = target.rows(positions).answers
+    answers, weights = readings[:, 0], beliefs(readings, target.backend.reliance[target.domain])
 
     def under_each_reading(loss: float) -> np.ndarray:
         if answers.shape[1] == 1:
             return np.asarray(np.hypot(loss, readings[:, :, 0] - answers).mean(0))
-        chosen = readings[np.arange(len(answers)), :, answers[:, : readings.shape[2]].argmax(1)]
+        chosen = readings[np.arange(len(answers)), :, answers.argmax(1)]
         return np.asarray(loss + (readings.max(2) - chosen).mean(0))
 
     known = errors.source_losses or [errors.loss]
