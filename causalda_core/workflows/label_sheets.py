@@ -36,7 +36,7 @@ def sheet(given: OriginalRows, labels: Mapping[int, Any], label: str) -> pd.Data
 def read_sheet(source: Source, frame: pd.DataFrame, among: np.ndarray, label: str) -> Labels:
     """The labels in a sheet of the table ``frame``, whose rows must be ``among`` these positions."""
     name, filled = getattr(source, "name", source), read_files([source], Reading(), as_given=True).frame
-    columns = positions_in(list(filled), [ROW, label])
+    columns = positions_in(list(filled), [ROW if ROW in filled else ROW.replace("_", " "), label])
     if columns[0] < 0:
         raise InputError(f"'{name}' lacks the column '{ROW}'. Fill in the sheet that causalda wrote, and keep that.")
     if columns[1] < 0 or filled.iloc[:, columns[1]].isna().all():

@@ -94,7 +94,8 @@ def test_a_sheet_hides_the_held_out_labels_and_comes_back_sorted_cut_or_with_com
     assert list(empty) == ["row_number", "outcome", "a", "b", "site"] and empty.outcome.isna().all()
     filled, expected = empty.assign(outcome=[24.5, np.nan, 21.0]), {300: 24.5, 250: None, 599: 21.0}
     german = File("a.csv", filled.to_csv(index=False, sep=";", decimal=",").encode())
-    for file in (file_of(filled.sort_values("a")), file_of(filled[["outcome", "row_number"]]), german):
+    retitled = filled.sort_values("a").rename(columns={"row_number": "Row Number", "outcome": "Outcome"})
+    for file in (file_of(retitled), file_of(filled[["outcome", "row_number"]]), german):
         assert read_sheet(file, frame, among, "outcome") == expected
     for wrong, words in [
         (empty, "has no labels"),
