@@ -17,7 +17,7 @@ from causalda_core.names import positions_in
 if TYPE_CHECKING:
     from causalda_core.models.labelling.target import Target
 
-_FEWEST_LABELS = 3
+FEWEST_TO_ESTIMATE = 3
 _OWN_BELIEF = 20
 """Once it has learned the labels, a model's own idea of its error counts as so many more."""
 _UNFORESEEN, _UNTESTED = 1.5, 2.5
@@ -111,7 +111,7 @@ def estimate_score(
         codes = np.append(np.arange(schema.label.size), np.where(own < 0, -1, own + schema.label.size))
         labels[np.isfinite(labels)] = codes[labels[np.isfinite(labels)].astype(int)]
     labelled, others = target.sample(np.isfinite(labels))
-    if len(labelled) >= _FEWEST_LABELS:
+    if len(labelled) >= FEWEST_TO_ESTIMATE:
         losses, count = _from_labels(target, labelled, labels[labelled], others, coverage), len(labelled)
     else:
         losses, count = _without_labels(target, np.concatenate([labelled, others])), 0
@@ -179,7 +179,7 @@ def _without_labels(target: "Target", positions: np.ndarray) -> tuple[float, flo
     errors, name = target.backend.schema.errors, target.backend.schema.domains[target.domain]
     if errors is None:
         raise InputError(
-            f"This model needs labels from '{name}' to estimate its score. Give at least {_FEWEST_LABELS}."
+            f"This model needs labels from '{name}' to estimate its score. Give at least {FEWEST_TO_ESTIMATE}."
         )
     readings = target.rows(positions).answers
     answers, weights = readings[:, 0], beliefs(readings, target.backend.reliance[target.domain])

@@ -15,6 +15,7 @@ from typing import Any
 
 from causalda_core import files
 from causalda_core.data.roles import merging_notes
+from causalda_core.evaluation.score_estimate import FEWEST_TO_ESTIMATE
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.io.images.npz import npz_bytes
 from causalda_core.names import plain
@@ -27,7 +28,6 @@ from causalda_core.workspace.store import tables
 
 NAME = "reproduce.py"
 _WIDTH = 100
-_FEWEST_TO_ESTIMATE = 3
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def of_model(run: Run) -> Script:
             "known = np.where(np.equal(learned, None), y.astype(object), learned)[own]",
             _call("model = model.adapt", "X[own]", "known", domain=target, odd_labels="learn"),
             *[f"print(cda.estimate_score(model, X[own], known, domain={target!r}))"]
-            * (len(typed) >= _FEWEST_TO_ESTIMATE),
+            * (len(typed) >= FEWEST_TO_ESTIMATE),
         )
     return script
 

@@ -125,8 +125,11 @@ class Labelling:
         if last := self.last_round():
             return last.estimate
         model, key = self.run.model(), ("estimate", self.run.job.request.fingerprint, self.target)
-        y = self.y(model, self.learned)
-        return once(self.run, key, lambda: label_rounds.estimate_if_possible(model, self.inputs, y, self.target))
+
+        def estimated() -> ScoreEstimate | None:
+            return label_rounds.estimate_if_possible(model, self.inputs, self.y(model, self.learned), self.target)
+
+        return once(self.run, key, estimated)
 
     @property
     def _file(self) -> DraftFile:
