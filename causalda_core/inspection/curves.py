@@ -66,10 +66,12 @@ def frames(
     schema, fitted = model.schema_, model.tabular_
 
     def drawn(where: Mapping[str, Any]) -> Tensor:
-        theta, shares = theta_vector(where["theta"], model.theta_), None
-        if (prior := where.get("label_prior")) is not None:
-            shares = sampling.label_shares(domain_weights(prior, schema), schema, fitted, theta)
-        return sampling.draw(fitted, _ROWS, theta, None, None, torch.Generator().manual_seed(seed), shares=shares)
+        theta, prior = theta_vector(where["theta"], model.theta_), where.get("label_prior")
+        weights = None if prior is None else domain_weights(prior, schema)
+        shares = None if weights is None else sampling.label_shares(weights, schema, fitted, theta)
+        rows = sampling.draw(fitted, _ROWS, theta, None, None, torch.Generator().manual_seed(seed), shares=shares)
+        rows[:, -1] += sampling.label_offset(fitted, weights)
+        return rows
 
     with one_thread():
         values = torch.cat([drawn(where) for where in places])

@@ -1,12 +1,14 @@
 """Labels are asked for well, and find the planted truth."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import causalda_core as cda
+from causalda_core.inspection.curves import frames
 from causalda_core.models.labelling.estimator import LabelWarning
 from causalda_core.models.loading import from_bytes
 from tests.app.test_priors import cars
@@ -42,6 +44,14 @@ def test_twenty_labels_find_a_level_that_no_column_shows():
     rows, labels = study.adapted.sample(2000, domain="new", random_state=0)
     assert labels.mean() == pytest.approx(study.truth.mean(), abs=0.3) and abs(rows.a.mean()) < 0.3
     assert study.adapted.sample(500, domain="new", y=24.0, random_state=0)[0].a.mean() == pytest.approx(0, abs=0.3)
+
+
+def test_the_live_curves_show_the_level_that_sample_gives():
+    model, axis = doses().adapted, SimpleNamespace(name="outcome", summary=np.mean)
+    where = {"theta": model.theta_of("new"), "label_prior": "new"}
+    (shown,) = frames(model, [where], [axis], seed=0)["outcome"]
+    assert shown == pytest.approx(model.sample(2000, **where, random_state=0)[1].mean(), abs=0.3)
+    assert shown == pytest.approx(doses().truth.mean(), abs=0.4)
 
 
 def test_labels_settle_that_the_cases_differ_and_theta_goes_back():

@@ -26,7 +26,7 @@ def sample_rows(schema: Schema, model: TabularModel, request: SampleRequest) -> 
     weights, do = request.prior_weights, request.do
     shares = None if weights is None else label_shares(weights, schema, model, request.theta)
     held = {} if do is None else _held_values(do, schema.encoder, model, request.labels is not None)
-    offset, label = _label_offset(model, request), model.generator.structure.label
+    offset, label = label_offset(model, weights, request.domain), model.generator.structure.label
     labels = None if request.labels is None else request.labels - offset
     held = {column: value - offset * (column == label) for column, value in held.items()}
     values = draw(model, request.rows, request.theta, request.domain, labels, request.rng, held, shares)
@@ -38,11 +38,11 @@ def sample_rows(schema: Schema, model: TabularModel, request: SampleRequest) -> 
     return frame
 
 
-def _label_offset(model: TabularModel, request: SampleRequest) -> float:
-    """A target's offset belongs to its label prior, and is mixed as that is."""
-    if (weights := request.prior_weights) is not None:
-        return sum(float(weights[domain]) * own.label_offset for domain, own in model.learned.items())
-    own = None if request.domain is None else model.learned.get(request.domain)
+def label_offset(model: TabularModel, weights: Tensor | None, domain: int | None = None) -> float:
+    """What to add to generated labels. A target's offset belongs to its label prior, and is mixed as that is."""
+    if weights is not None:
+        return sum(float(weights[index]) * own.label_offset for index, own in model.learned.items())
+    own = None if domain is None else model.learned.get(domain)
     return own.label_offset if own else 0
 
 
