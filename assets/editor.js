@@ -62,9 +62,10 @@ class Editor {
     const asked = JSON.stringify(data.asked) !== JSON.stringify(this.data?.asked ?? null);
     Object.assign(this, { data, trigger, setState });
     this.root.classList.toggle('alone', data.alone);
+    const awaited = data.refusal?.browser === this.browser && this.pending.some(({ number }) => number === data.refusal.number);
+    if (awaited) this.refusal = data.refusal;
     this.pending = this.pending.filter(({ number }) => number > (data.applied[this.browser] ?? 0));
     if (!this.pending.length) for (const resolve of this.promised.splice(0)) resolve();
-    this.refusal = data.refusal ?? this.refusal;
     if (asked && data.asked) this.chosen = data.asked.nodes;
     this.draw();
   }
@@ -158,13 +159,18 @@ class Editor {
     else if (tool === 'draw') this.setDrawing(!this.drawing);
     else if (tool === 'cancel') this.drawing ? this.setDrawing(false) : this.choose([]);
     else if (tool === 'mark') node && !node.label && this.send({ kind: 'mark', node: node.name, changing: node.state !== 'changing' });
-    else if (['reverse', 'undirect', 'delete'].includes(tool)) edge && this.send({ kind: tool, from: edge.from, to: edge.to });
+    else if (['reverse', 'undirect', 'delete'].includes(tool)) edge && this.edit(tool, edge);
     else if (tool === 'layout') this.use(this.data.layout === 'free' ? 'layered' : 'free');
     else if (tool === 'layered' || tool === 'free') this.send({ kind: 'layout', layout: tool });
     else if (['undo', 'redo', 'tidy'].includes(tool)) this.send({ kind: tool });
     else this.changeView(tool);
     // The button may just have been disabled, and would take the keyboard's focus with it.
     if (this.root.querySelector(`[data-tool="${tool}"]`)?.disabled) this.canvas.focus({ preventScroll: true });
+  }
+
+  edit(kind, { from, to }) {
+    this.send({ kind, from, to });
+    if (kind === 'delete') this.choose([]); // or the next click on Draw would join the pair again
   }
 
   changeView(tool) {

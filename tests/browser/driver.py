@@ -114,7 +114,7 @@ class App:
 
     def upload(self, *paths: Path) -> None:
         with self.page.expect_file_chooser() as chooser:
-            self.page.get_by_test_id("stFileUploaderDropzone").locator("button").first.click()
+            self.page.get_by_test_id("stFileUploaderDropzone").locator("button").filter(visible=True).first.click()
         chooser.value.set_files(list(paths))
 
     def choose(self, label: str, option: str) -> None:

@@ -47,8 +47,9 @@ def canvas(
                     refusal = opened.receive(sent["browser"], sent["operations"])
             except InputError as error:
                 refusal = Refusal(str(error))
-            if refusal:
-                st.session_state["refusal"] = asdict(refusal)
+            if refusal:  # it is kept, since the rerun that should deliver it may be interrupted
+                answers = {"browser": sent["browser"], "number": sent["operations"][-1]["number"]}
+                st.session_state["refusal"] = asdict(refusal) | answers
 
     def chosen() -> None:
         if choose and (choice := st.session_state[key].chosen):
@@ -60,7 +61,7 @@ def canvas(
         "canRedo": editor.can_redo,
         "applied": editor.applied,
         "layout": editor.shown_layout,
-        "refusal": st.session_state.pop("refusal", None),
+        "refusal": st.session_state.get("refusal"),
         "asked": asked,
         "alone": choose is None,
     }
