@@ -3,8 +3,10 @@
 
 const LARGE_GRAPH = 16;
 const SMALLEST_READABLE = 0.5;
+const NOT_IN_SANDBOX = ['undirect', 'confound', 'find', 'blanket', 'layout'];
+const ORIGINS = { data: ', by the data', user: ', by your word', assumption: ', by an assumption' };
 const KEYS = {
-  e: 'draw', r: 'reverse', u: 'undirect', delete: 'delete', backspace: 'delete', c: 'mark', b: 'blanket', l: 'layout',
+  e: 'draw', r: 'reverse', u: 'undirect', delete: 'delete', backspace: 'delete', c: 'mark', h: 'confound', b: 'blanket', l: 'layout',
   f: 'fit', '+': 'in', '=': 'in', '-': 'out', '/': 'find', '?': 'help', escape: 'cancel', arrowright: 'next', arrowleft: 'previous',
 };
 
@@ -72,7 +74,7 @@ class Editor {
 
   draw() {
     if (!this.data) return;
-    const { nodes, edges } = (this.graph = previewed(this.data, this.pending));
+    const { nodes, edges, bidirected } = (this.graph = previewed(this.data, this.pending));
     this.chosen = this.chosen.filter((name) => nodes.some((node) => node.name === name));
     this.showTools();
     const style = getComputedStyle(this.root);
@@ -87,13 +89,16 @@ class Editor {
     const edgeLooks = edges.map((edge) => {
       const near = [edge.from, edge.to].some((name) => this.chosen.includes(name));
       const inCycle = cycle.some((name, index) => name === edge.from && cycle[index + 1] === edge.to);
-      return edgeLook(edge, theme, { chosen: edge === this.selection.edge, near: lit && near, faded: lit && !near, hidden: hidden.has(edge.from) || hidden.has(edge.to), inCycle });
+      return edgeLook(edge, this.data.alone ? {} : this.data.arrowColours, theme, { chosen: edge === this.selection.edge, near: lit && near, faded: lit && !near, hidden: hidden.has(edge.from) || hidden.has(edge.to), inCycle });
     });
+    edgeLooks.push(...bidirected.map((edge) => hiddenCauseLook(edge, theme, {
+      chosen: edge === this.selection.hiddenCause, faded: lit && ![edge.from, edge.to].some((name) => this.chosen.includes(name)), hidden: hidden.has(edge.from) || hidden.has(edge.to),
+    })));
     // Redrawing during a drag would drop the node or edge that is being dragged.
     const picture = JSON.stringify([nodeLooks, edgeLooks, cycle]);
     if (picture === this.picture || this.dragging) return;
     this.picture = picture;
-    for (const [state, colour] of Object.entries(this.data.colours)) this.root.style.setProperty(`--${state}`, colour);
+    for (const [state, colour] of Object.entries({ ...this.data.colours, ...this.data.arrowColours })) this.root.style.setProperty(`--${state}`, colour);
     this.canvas.classList.toggle('large', nodes.length > LARGE_GRAPH);
     const shown = this.network.getPositions(this.nodes.getIds());
     const jumped = nodes.length !== this.nodes.length || nodeLooks.some(({ id, x, y }) => shown[id]?.x !== x || shown[id].y !== y);
@@ -145,20 +150,25 @@ class Editor {
   get selection() {
     const [a, b] = this.chosen;
     if (b === undefined) return { node: this.graph.nodes.find(({ name }) => name === a) };
-    return { pair: { from: a, to: b }, edge: this.graph.edges.find(({ from, to }) => edgeId(from, to) === edgeId(a, b)) };
+    const joins = ({ from, to }) => edgeId(from, to) === edgeId(a, b);
+    return { pair: { from: a, to: b }, edge: this.graph.edges.find(joins), hiddenCause: this.graph.bidirected.find(joins) };
   }
 
   neighbours(name) {
-    return this.graph.edges.flatMap(({ from, to }) => (from === name ? [to] : to === name ? [from] : [])).sort();
+    const ends = [...this.graph.edges, ...this.graph.bidirected].flatMap(({ from, to }) => (from === name ? [to] : to === name ? [from] : []));
+    return [...new Set(ends)].sort();
   }
 
   use(tool) {
-    const { node, edge, pair } = this.selection;
+    const { node, edge, pair, hiddenCause } = this.selection;
+    if (this.data.alone && NOT_IN_SANDBOX.includes(tool)) return;
     if (tool === 'find') return this.search.focus();
     if (tool === 'draw' && pair && !edge) this.send({ kind: 'add', ...pair });
     else if (tool === 'draw') this.setDrawing(!this.drawing);
     else if (tool === 'cancel') this.drawing ? this.setDrawing(false) : this.choose([]);
-    else if (tool === 'mark') node && !node.label && this.send({ kind: 'mark', node: node.name, changing: node.state !== 'changing' });
+    else if (tool === 'mark') node && this.send({ kind: 'mark', node: node.name, changing: node.state !== 'changing' });
+    else if (tool === 'confound') pair && this.send({ kind: 'confound', ...pair, hidden: !hiddenCause });
+    else if (tool === 'delete' && hiddenCause && !edge) this.edit('confound', hiddenCause);
     else if (['reverse', 'undirect', 'delete'].includes(tool)) edge && this.edit(tool, edge);
     else if (tool === 'layout') this.use(this.data.layout === 'free' ? 'layered' : 'free');
     else if (tool === 'layered' || tool === 'free') this.send({ kind: 'layout', layout: tool });
@@ -169,8 +179,8 @@ class Editor {
   }
 
   edit(kind, { from, to }) {
-    this.send({ kind, from, to });
-    if (kind === 'delete') this.choose([]); // or the next click on Draw would join the pair again
+    this.send({ kind, from, to, hidden: false });
+    if (kind === 'delete' || kind === 'confound') this.choose([]); // or the next click on Draw would join the pair again
   }
 
   changeView(tool) {
@@ -238,7 +248,7 @@ class Editor {
   clicked({ nodes: [node], edges: [edge], event }) {
     this.network.unselectAll();
     this.canvas.focus({ preventScroll: true });
-    const ends = this.graph.edges.find(({ from, to }) => edgeId(from, to) === edge);
+    const ends = this.graph.edges.find(({ from, to }) => edgeId(from, to) === edge) ?? this.graph.bidirected.find((arc) => hiddenCauseId(arc) === edge);
     if (node) this.chooseNode(nameOf(node), event.srcEvent.shiftKey);
     else this.choose(ends ? [ends.from, ends.to] : []);
   }
@@ -280,15 +290,17 @@ class Editor {
   }
 
   showTools() {
-    const { node, edge, pair } = this.selection;
+    const { node, edge, pair, hiddenCause } = this.selection;
     const button = (tool) => this.root.querySelector(`[data-tool="${tool}"]`);
-    const pressed = { draw: this.drawing, blanket: this.blanketOnly, layered: this.data.layout === 'layered', free: this.data.layout === 'free' };
+    const pressed = { draw: this.drawing, confound: hiddenCause, blanket: this.blanketOnly, layered: this.data.layout === 'layered', free: this.data.layout === 'free' };
     for (const [tool, state] of Object.entries(pressed)) button(tool).setAttribute('aria-pressed', Boolean(state));
     button('draw').textContent = pair && !edge ? 'Join these two' : 'Draw an edge';
-    button('reverse').disabled = button('delete').disabled = !edge;
+    button('reverse').disabled = !edge;
+    button('delete').disabled = !edge && !hiddenCause;
+    button('confound').disabled = !pair;
     button('reverse').textContent = edge && !edge.directed ? 'Give a direction' : 'Reverse';
     button('undirect').disabled = !edge?.directed;
-    button('mark').disabled = !node || node.label;
+    button('mark').disabled = !node;
     button('mark').textContent = node?.state === 'changing' ? 'Mark constant' : 'Mark changing';
     button('undo').disabled = !this.data.canUndo && !this.pending.length;
     button('redo').disabled = !this.data.canRedo && !this.pending.length;
@@ -296,24 +308,30 @@ class Editor {
     this.root.setAttribute('aria-busy', this.pending.length > 0);
     this.root.querySelector('.legend .sure').parentElement.hidden = !this.graph.edges.some(({ support }) => typeof support === 'number');
     this.root.querySelector('.legend .unknown').parentElement.hidden = !this.graph.nodes.some(({ state }) => state === 'unknown');
+    for (const origin of ['data', 'user', 'assumption']) {
+      this.root.querySelector(`.legend .${origin}`).parentElement.hidden = this.data.alone || !this.graph.edges.some((edge) => edge.directed && edge.origin === origin);
+    }
+    this.root.querySelector('.legend .confounded').parentElement.hidden = !this.graph.bidirected.length;
     const message = this.root.querySelector('.message');
-    const text = this.refusal?.message ?? this.hint(node, edge, pair);
+    const text = this.refusal?.message ?? this.hint(this.selection);
     message.classList.toggle('refused', Boolean(this.refusal));
     if (message.textContent !== text) message.textContent = text;
   }
 
-  hint(node, edge, pair) {
+  hint({ node, edge, pair, hiddenCause }) {
     if (this.drawing) return 'Drag from a cause to its effect. Press Esc to cancel.';
     if (this.search.value.trim()) {
       const [first, ...rest] = this.matches();
       return first === undefined ? 'No node has that in its name.' : `Enter chooses ${first}${rest.length ? `, the first of ${rest.length + 1}` : ''}.`;
     }
-    const sure = typeof edge?.support === 'number' ? ` It came back in ${Math.round(100 * edge.support)}% of the resamples.` : '';
+    const sure = typeof edge?.support === 'number' ? ` ${edge.directed ? 'This arrow' : 'An edge'} came back in ${Math.round(100 * edge.support)}% of the resamples.` : '';
     const below = this.data.alone ? '' : ' The evidence is below.';
-    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second.${sure}${below}`;
-    if (edge) return `${edge.from} – ${edge.to}: one causes the other, but which is unknown. The two form one module.${sure}`;
+    const shared = hiddenCause ? ' They also have a hidden common cause.' : '';
+    if (edge?.directed) return `${edge.from} → ${edge.to}: the first is a direct cause of the second${(below && ORIGINS[edge.origin]) || ''}.${shared}${sure}${below}`;
+    if (edge) return `${edge.from} – ${edge.to}: one causes the other, but which is unknown. The two form one module.${shared}${sure}`;
+    if (hiddenCause) return `${pair.from} ↔ ${pair.to}: something that was not measured causes both. Holding one does not move the other.`;
     if (pair) return `${pair.from} and ${pair.to} have no edge.${below}`;
-    if (node?.label) return `${node.name} is the label: the column to predict.`;
+    if (node?.label) return `${node.name} is the label: the column to predict.${node.state === 'changing' ? ' Its own mechanism differs between domains.' : ''}`;
     if (node) {
       const states = { changing: 'differs between domains, so it has a θ', constant: 'is the same in every domain', unknown: 'may differ between domains, so it gets a θ' };
       return `The mechanism that makes ${node.name} ${states[node.state]}. Shift-click another node to ask about the pair.`;

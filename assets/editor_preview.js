@@ -1,8 +1,8 @@
 // What the graph will look like once Python has applied the operations still on their way, so that an edit shows
 // at once. Python's answer replaces this guess.
 
-function previewed({ nodes, edges }, operations) {
-  let history = [{ nodes, edges }];
+function previewed({ nodes, edges, bidirected }, operations) {
+  let history = [{ nodes, edges, bidirected }];
   let cursor = 0;
   for (const operation of operations) {
     if (operation.kind === 'undo') cursor = Math.max(cursor - 1, 0);
@@ -10,17 +10,19 @@ function previewed({ nodes, edges }, operations) {
     else if (operation.kind === 'move') history = history.map((graph) => moved(graph, operation.places));
     else {
       const next = edited(history[cursor], operation);
-      if (next) history = [...history.slice(0, ++cursor), next];
+      if (next) history = [...history.slice(0, ++cursor), { ...history[cursor - 1], ...next }];
     }
   }
   return history[cursor];
 }
 
-function edited({ nodes, edges }, { kind, from, to, node, changing }) {
-  if (kind === 'mark') {
-    const [marked, other] = changing ? ['changing', 'constant'] : ['constant', 'changing'];
-    const state = (old) => (old.name === node ? marked : old.state === 'unknown' ? other : old.state);
-    return { edges, nodes: nodes.map((old) => ({ ...old, state: state(old) })) };
+// The parts of the graph that an operation changes, or null if it changes none.
+function edited({ nodes, edges, bidirected }, { kind, from, to, node, changing, hidden }) {
+  if (kind === 'mark') return { nodes: nodes.map((old) => (old.name === node ? { ...old, state: changing ? 'changing' : 'constant' } : old)) };
+  if (kind === 'confound') {
+    const others = bidirected.filter((edge) => edgeId(edge.from, edge.to) !== edgeId(from, to));
+    const [first, second] = [from, to].sort();
+    return { bidirected: hidden ? [...others, { from: first, to: second, roundness: 0.5 }] : others };
   }
   if (!['add', 'reverse', 'undirect', 'delete'].includes(kind)) return null;
   const old = edges.find((edge) => edgeId(edge.from, edge.to) === edgeId(from, to));
@@ -29,11 +31,11 @@ function edited({ nodes, edges }, { kind, from, to, node, changing }) {
   const [cause, effect] = kind === 'reverse' ? [to, from] : [from, to];
   if (kind !== 'undirect' && reaches(kind === 'add' ? edges : others, effect, cause)) return null;
   const roundness = (old?.roundness ?? 0) * (old?.from === cause ? 1 : -1);
-  return { nodes, edges: [...others, { ...old, from: cause, to: effect, directed: kind !== 'undirect', roundness }] };
+  return { nodes, edges: [...others, { ...old, from: cause, to: effect, directed: kind !== 'undirect', origin: old?.origin === null && old.directed ? null : 'user', support: null, roundness }] };
 }
 
-function moved({ nodes, edges }, places) {
-  return { edges, nodes: nodes.map((node) => (Object.hasOwn(places, node.name) ? { ...node, place: places[node.name] } : node)) };
+function moved(graph, places) {
+  return { ...graph, nodes: graph.nodes.map((node) => (Object.hasOwn(places, node.name) ? { ...node, place: places[node.name] } : node)) };
 }
 
 function reaches(edges, start, goal) {

@@ -4,6 +4,7 @@ const RED = '#e5484d';
 const nodeId = (name) => `node:${name}`; // a bare name such as "constructor" would clash inside vis
 const nameOf = (id) => id.slice('node:'.length);
 const edgeId = (a, b) => JSON.stringify([a, b].sort()); // the same both ways, so a reversed edge stays selected
+const hiddenCauseId = ({ from, to }) => `hidden:${edgeId(from, to)}`;
 
 // theme: { text, background, primary, font }. Marks: { chosen, faded, hidden, inCycle }.
 function nodeLook({ name, text, place, state, label, blanket }, colours, theme, marks = {}) {
@@ -14,7 +15,7 @@ function nodeLook({ name, text, place, state, label, blanket }, colours, theme, 
   const width = (blanket ? 4 : 1.5) + (marks.chosen ? 2.5 : 0);
   return {
     id: nodeId(name),
-    label: text + (label ? '' : badge),
+    label: text + (label && state !== 'changing' ? '' : badge),
     x: place[0],
     y: place[1],
     hidden: Boolean(marks.hidden),
@@ -28,9 +29,10 @@ function nodeLook({ name, text, place, state, label, blanket }, colours, theme, 
   };
 }
 
-function edgeLook({ from, to, directed, roundness, support }, theme, marks = {}) {
+function edgeLook({ from, to, directed, origin, roundness, support }, arrowColours, theme, marks = {}) {
   const width = support === null || support === undefined ? 2 : 0.8 + 4.2 * support;
-  const plain = mixed(theme.text, theme.background, marks.faded ? 0.12 : marks.near ? 0.9 : 0.55);
+  const own = directed && arrowColours[origin];
+  const plain = own ? mixed(own, theme.background, marks.faded ? 0.2 : 1) : mixed(theme.text, theme.background, marks.faded ? 0.12 : marks.near ? 0.9 : 0.55);
   return {
     id: edgeId(from, to),
     from: nodeId(from),
@@ -44,6 +46,12 @@ function edgeLook({ from, to, directed, roundness, support }, theme, marks = {})
     smooth: { enabled: Boolean(roundness), type: roundness > 0 ? 'curvedCW' : 'curvedCCW', roundness: Math.abs(roundness ?? 0) },
     color: { color: marks.inCycle ? RED : marks.chosen ? theme.primary : plain, inherit: false },
   };
+}
+
+// A hidden common cause: a dotted arc with two heads.
+function hiddenCauseLook(edge, theme, marks = {}) {
+  const look = edgeLook({ ...edge, directed: true }, {}, theme, marks);
+  return { ...look, id: hiddenCauseId(edge), arrows: { from: { enabled: true, scaleFactor: 0.7 }, to: { enabled: true, scaleFactor: 0.7 } }, dashes: [1, 5] };
 }
 
 // An opaque blend of two #rrggbb colours, so that edges do not show through nodes.

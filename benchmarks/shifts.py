@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import causalda_core as cda
+from benchmarks.arrows import orders
 from benchmarks.shift_costs import show_sizes, show_times
 from benchmarks.shift_rivals import RIVALS
 from benchmarks.shift_suite import RESULTS, Method, Result, Shift, Store, Suite, load, score
@@ -37,6 +38,15 @@ def untold(task: Shift, seed: int, kind: str) -> Result:
         "reliance": float(model.reliance_[task.target]),
         "verdict": str(trust.verdict),
     }
+
+
+def knowing_the_order(task: Shift, seed: int, folder: Path) -> Result:
+    """C-GDAN on a graph that was discovered with the set's rows of ``order.csv`` as knowledge."""
+    order = next(pairs for name, _, pairs in orders(folder) if name == task.set)
+    knowledge = cda.Knowledge(forbidden=[(later, earlier) for earlier, later in order])
+    graph = cda.discover(task.X, task.y, task.domain, knowledge=knowledge, task=task.kind, random_state=seed)
+    model = cda.CGDAN(graph, task=task.kind, random_state=seed).fit(task.X, task.y, task.domain)
+    return {"losses": losses_of(model, task)}
 
 
 def told(task: Shift, seed: int, kind: str, rough: bool) -> Result:
@@ -141,7 +151,7 @@ def show_methods(suite: Suite, methods: dict[str, Method]) -> None:
 
 
 def _options() -> argparse.Namespace:
-    parser, parts = argparse.ArgumentParser(description=__doc__), [*PARTS, "time", "size"]
+    parser, parts = argparse.ArgumentParser(description=__doc__), [*PARTS, "order", "time", "size"]
     parser.add_argument("parts", nargs="*", help=f"by default all of: {', '.join(parts)}")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the data sets")
     parser.add_argument("--suite", default="shifts", help="the folder with tasks.csv: its name in --data, or its path")
@@ -159,9 +169,12 @@ def _options() -> argparse.Namespace:
     return given
 
 
+def _folder(given: argparse.Namespace) -> Path:
+    return Path(given.suite) if Path(given.suite, "tasks.csv").exists() else data_folder(given.data, given.suite)
+
+
 def _tasks(given: argparse.Namespace) -> list[Shift]:
-    folder = Path(given.suite) if Path(given.suite, "tasks.csv").exists() else data_folder(given.data, given.suite)
-    tasks = [task for task in load(folder) if any(text in task.name for text in given.only or [""])]
+    tasks = [task for task in load(_folder(given)) if any(text in task.name for text in given.only or [""])]
     if not tasks:
         raise SystemExit("No task has such a name. A name looks like 'cars: america → japan'.")
     return tasks
@@ -172,10 +185,14 @@ def main() -> None:
     store = Store(given.results)
     methods = {name: method for part in given.parts for name, method in PARTS.get(part, {}).items()}
     if given.fresh:
-        for name in [*methods, *{"time"} & set(given.parts)]:
+        for name in [*methods, *{"time", "order"} & set(given.parts)]:
             store.drop(name)
     if methods:
         show_methods(Suite(_tasks(given), given.seeds, store, given.jobs), methods)
+    if "order" in given.parts and (_folder(given) / "order.csv").exists():
+        sets = {name for name, _, _ in orders(_folder(given))}
+        ordered = Suite([task for task in _tasks(given) if task.set in sets], given.seeds, store, given.jobs)
+        show_methods(ordered, PARTS["gdan"] | {"order": partial(knowing_the_order, folder=_folder(given))})
     if "time" in given.parts:
         show_times(Suite(_tasks(given), 1, store, given.jobs))
     if "size" in given.parts:

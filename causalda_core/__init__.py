@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causalda_core.discovery.graph_check import check_graph
+    from causalda_core.discovery.module_changes import module_changes
     from causalda_core.discovery.search import discover
     from causalda_core.errors import InputError
     from causalda_core.evaluation.comparison.compare import compare
@@ -43,6 +44,7 @@ __all__ = [
     "estimate_score",
     "load",
     "map_domains",
+    "module_changes",
     "read_images",
     "read_table",
     "score_targets",
@@ -65,6 +67,7 @@ _HOMES = {
     "estimate_score": "evaluation.score_estimate",
     "load": "models.loading",
     "map_domains": "inspection.domain_map",
+    "module_changes": "discovery.module_changes",
     "read_images": "io.images.reading",
     "read_table": "io.tables.reading",
     "score_targets": "evaluation.score_targets",

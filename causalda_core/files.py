@@ -15,16 +15,17 @@ from causalda_core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {
-    "graph": 2,
-    "model": 6,
+    "graph": 3,
+    "model": 7,
     "checkpoint": 1,
-    "project": 3,
+    "project": 4,
+    "edit": 1,
     "table": 4,
-    "editor": 3,
+    "editor": 4,
     "priors": 1,
     "labels": 1,
     "run": 2,
-    "job": 4,
+    "job": 5,
     "sweep": 1,
     "trust": 3,
     "trial": 1,

@@ -11,6 +11,7 @@ GLOSSARY = {
     "conditional shift": "The same label shows differently in the columns, as with a new instrument.",
     "causal graph": "Has an arrow from one column to another where changing the first would change the second.",
     "edge": "A direct link between two columns in the graph. With a direction, it is an arrow.",
+    "hidden cause": "Something that was not measured, and that causes two columns. It is drawn as a ↔ b.",
     "module": "The mechanism that makes one column from its causes. It is *changing* if it differs between domains.",
     "blanket": "The label's causes, its effects, and their other causes. Given those, no column says more about it.",
     "independent": "Knowing one of two columns says nothing about the other.",

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from causalda_core.ui import shell
-from causalda_core.ui.graph import forms, import_export, reviews
+from causalda_core.ui.graph import forms, import_export, questions, reviews
 from causalda_core.ui.graph.discovery_form import discovery_form, screening
 from causalda_core.ui.graph.editor import edit, graph_editor
 from causalda_core.ui.graph.evidence import evidence
+from causalda_core.ui.graph.model_update import model_update
 from causalda_core.ui.shared import gates, job_panel, navigation
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import messages
@@ -34,7 +35,10 @@ data = gates.require_data(project)
 manifest, editor = project.manifest(), load_editor(project)
 running, version, columns = jobs.active_job(project), editor.current, data.nodes
 discovery = Discovery.behind(project, version) if version else None
+found = discovery.graph.evidence if discovery else None
 
+if version is None or version.graph.label != columns[-1]:
+    questions.label_question(project, editor, columns[-1], None)
 discovery_form(project, data, version is not None, discovery, busy=running is not None)
 with st.container():
     if running and running.request.kind in jobs.SEARCHES:
@@ -66,19 +70,30 @@ if version is None:
     navigation.link("train", "Or skip the graph: GDAN and CAE train without one")
     st.stop()
 
-graph, places, support = version.graph, version.places, discovery.graph.support if discovery else None
-graph_editor(project, editor, support)
+graph = version.graph
+graph_editor(project, editor, found)
+if version.fingerprint == manifest.fingerprint:
+    model_update(project, graph, running)
 evidence(project, data, graph, discovery)
+questions.directions(project, editor, found)
+
+
+def knowledge_tab() -> None:
+    if graph.label == columns[-1]:
+        questions.label_question(project, editor, columns[-1], found)
+    forms.knowledge(project, editor.knowledge, columns, found.chains if found else ())
+
 
 TABS = {
-    "Summary": lambda: reviews.summary(project, graph, columns),
-    "Check against the data": lambda: reviews.checks(project, graph, discovery),
-    "Compare": lambda: reviews.comparisons(graph, discovery, manifest.true_graph),
-    "Edge table": lambda: forms.edge_table(project, graph, columns, support),
+    "Summary": lambda: reviews.summary(project, editor, columns),
+    "Changes": lambda: reviews.changes(project, graph, discovery),
+    "Check against the data": lambda: reviews.checks(project, graph, editor.knowledge, discovery),
+    "Compare": lambda: reviews.comparisons(project, graph, discovery),
+    "Edge table": lambda: forms.edge_table(project, graph, columns, found.support if found else None),
     "Text": lambda: forms.text(project, graph, columns),
-    "Knowledge": lambda: forms.knowledge(project, editor.knowledge, columns),
+    "Knowledge": knowledge_tab,
     "Import": lambda: import_export.import_tab(project, columns),
-    "Export": lambda: import_export.export_box(graph, places, discovery),
+    "Export": lambda: import_export.export_box(editor, found),
 }
 if wanted := st.session_state.pop(import_export.NEXT_TAB, None):
     st.session_state["graph_tab"] = wanted

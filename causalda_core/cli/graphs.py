@@ -1,18 +1,20 @@
 """The subcommands that find, check and convert graphs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import causalda_core as cda
-from causalda_core.cli.inputs import read_data, reading_options
+from causalda_core.cli.inputs import read_with_columns, reading_options
 from causalda_core.cli.options import (
     Alpha,
     DomainColumn,
     DomainKind,
     Files,
     GraphFile,
+    GroupColumn,
     Ignored,
     Label,
     Output,
@@ -23,6 +25,7 @@ from causalda_core.cli.options import (
     Targets,
     Task,
     Test,
+    TimeColumn,
 )
 from causalda_core.cli.terminal import claim_output, print_notes, progress_bar
 from causalda_core.settings import SEED, DiscoverySettings
@@ -46,7 +49,25 @@ def discover(
     require: Annotated[Rule, typer.Option(help="An edge to keep, as 'a -> b'. May be repeated.")] = None,
     forbid: Annotated[Rule, typer.Option(help="'a -> b' bans that direction, and 'a -- b' any edge.")] = None,
     tier: Annotated[Rule, typer.Option(help="Columns as 'a, b'. Repeat it, earliest first.")] = None,
-    label_has_causes: Annotated[bool, typer.Option("--label-has-causes", help="Let features cause the label.")] = False,
+    root: Annotated[Rule, typer.Option(help="A column that nothing causes, such as age. May be repeated.")] = None,
+    label_has_causes: Annotated[
+        bool | None,
+        typer.Option(
+            "--label-has-causes/--label-has-no-causes",
+            help="Whether features cause the label. By default unknown.",
+            show_default=False,
+        ),
+    ] = None,
+    label_has_effects: Annotated[
+        bool | None,
+        typer.Option(
+            "--label-has-effects/--label-has-no-effects",
+            help="Whether the label causes features. By default unknown.",
+            show_default=False,
+        ),
+    ] = None,
+    time: TimeColumn = None,
+    group: GroupColumn = None,
     local: Annotated[bool, typer.Option("--local", help="Find only the label's blanket.")] = False,
     bootstrap: Annotated[int, typer.Option(help="Resamples that show how often each edge comes back.")] = 0,
 ) -> None:
@@ -56,8 +77,14 @@ def discover(
 
     format_of(output)
     claim_output(output, paths)
-    knowledge = notation.read_knowledge(require or (), forbid or (), tier or (), label_has_causes)
-    data = read_data(paths, reading_options(sheet, read), label, domain, target, ignore, task, domain_kind)
+    knowledge = notation.read_knowledge(require or (), forbid or (), tier or ())
+    knowledge = replace(
+        knowledge, roots=tuple(root or ()), label_has_causes=label_has_causes, label_has_effects=label_has_effects
+    )
+    options = reading_options(sheet, read)
+    data, aside = read_with_columns(
+        paths, options, label, domain, target, ignore, task, domain_kind, time=time, group=group
+    )
     with progress_bar() as progress:
         graph = cda.discover(
             data.inputs,
@@ -73,12 +100,13 @@ def discover(
             task=task,
             random_state=seed,
             progress=progress,
+            **aside,
         )
     graph.export(output)
     print_notes(graph.notes)
     for edges, sign in ((graph.directed_edges, "->"), (graph.undirected_edges, "--")):
         for a, b in edges:
-            support = f"  # came back in {graph.support.of_edge(a, b):.0%}" if graph.support else ""
+            support = f"  # came back in {graph.support.as_drawn(a, b, sign == '->'):.0%}" if graph.support else ""
             print(f"{a} {sign} {b}{support}")
     print("Changing modules:", "unknown" if graph.changing is None else ", ".join(graph.changing) or "none")
     print(f"Wrote {output}")
@@ -93,6 +121,8 @@ def check(
     alpha: Alpha = DiscoverySettings.alpha,
     test: Test = DiscoverySettings.test,
     domain_kind: DomainKind = DiscoverySettings.domain_kind,
+    time: TimeColumn = None,
+    group: GroupColumn = None,
     task: Task = "auto",
     seed: Seed = SEED,
     sheet: Sheet = None,
@@ -100,7 +130,11 @@ def check(
 ) -> None:
     """List the claims of a graph that the data reject, worst first, each with an edit that would mend it."""
     given = cda.CausalGraph.load(graph)
-    data = read_data(paths, reading_options(sheet, read), label or given.label, domain, target, None, task, domain_kind)
+    print_notes(note for note in given.notes if given.evidence is None)  # on how the file was read
+    options, label = reading_options(sheet, read), label or given.label
+    data, aside = read_with_columns(
+        paths, options, label, domain, target, None, task, domain_kind, time=time, group=group
+    )
     findings = cda.check_graph(
         given,
         data.inputs,
@@ -111,6 +145,7 @@ def check(
         domain_kind=domain_kind,
         task=task,
         random_state=seed,
+        **aside,
     )
     print("\n".join(map(str, findings)) or "The data reject nothing that the graph claims.")
 
@@ -120,11 +155,18 @@ def export(
     output: Annotated[
         Path,
         typer.Option(
-            "--output", "-o", help="Ends in .json .txt .dagitty .dot .graphml .tetrad .csv .png .svg or .html"
+            "--output",
+            "-o",
+            help="Ends in .json .txt .dagitty .dot .graphml .gml .bnlearn .tetrad .csv .png .svg or .html",
         ),
     ],
+    flip: Annotated[
+        bool, typer.Option("--flip", help="In a matrix, the column causes the row, as in pcalg's.")
+    ] = False,
 ) -> None:
     """Write a graph in another format, or as a picture."""
     claim_output(output, [graph])
-    cda.CausalGraph.load(graph).export(output)
+    given = cda.CausalGraph.load(graph, flip=flip)
+    given.export(output)
+    print_notes(given.notes)
     print(f"Wrote {output}")

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from causalda_core.cli.terminal import print_notes
+from causalda_core.errors import InputError, quoted
 from causalda_core.settings import DiscoverySettings, Reading
 
 if TYPE_CHECKING:
@@ -38,9 +39,23 @@ def read_data(
     targets: list[str] | None,
     ignored: list[str] | None,
     task: str,
-    domain_kind: str = DiscoverySettings.domain_kind,
 ) -> "Split":
     """Read a table or images, leave out the columns that no model can use, and print a note on each."""
+    return read_with_columns(paths, options, label, domain, targets, ignored, task)[0]
+
+
+def read_with_columns(
+    paths: list[Path],
+    options: Reading,
+    label: str | None,
+    domain: str | None,
+    targets: list[str] | None,
+    ignored: list[str] | None,
+    task: str,
+    domain_kind: str = DiscoverySettings.domain_kind,
+    **aside: str | None,
+) -> tuple["Split", dict[str, Any]]:
+    """`read_data` for a search. The columns named in ``aside`` are no features, and are returned by their keyword."""
     from causalda_core.data.roles import Roles, image_roles, merging_notes, split, unusable_columns
     from causalda_core.io.images.reading import read_any
     from causalda_core.names import positions_in
@@ -48,7 +63,7 @@ def read_data(
     table = read_any(paths, options)
     if table.images is not None:
         print_notes(table.notes)
-        return split(table, image_roles(tuple(targets or ())))
+        return split(table, image_roles(tuple(targets or ()))), {}
     columns = list(table.frame.columns)
 
     def column(name: str) -> str:
@@ -57,7 +72,11 @@ def read_data(
 
     label = label and column(label)
     domain = column(domain) if domain else table.file_column
-    ignored = [column(name) for name in ignored or ()]
+    named = {role: column(name) for role, name in aside.items() if name}
+    for role, name in named.items():
+        if name not in columns:
+            raise InputError(f"The {role} column '{name}' is missing. The columns are {quoted(columns, 12)}.")
+    ignored = [*map(column, ignored or ()), *(name for name in named.values() if name not in (label, domain))]
     unusable = {
         name: reason for name, reason in unusable_columns(table.frame).items() if name not in (label, domain, *ignored)
     }
@@ -72,4 +91,4 @@ def read_data(
         data = split(table, roles)
     print_notes(f"Left out the column '{name}', which {reason}." for name, reason in unusable.items())
     print_notes(merging_notes(table.frame, roles))
-    return data
+    return data, {role: table.frame[name] for role, name in named.items()}

@@ -42,3 +42,5 @@ Test = Annotated[str, typer.Option(help=" ".join(f"{name}: {advice}" for name, a
 DomainKind = Annotated[str, typer.Option(help="categorical, or continuous to read the domain as numbers or dates.")]
 GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph in any format that export writes as text.")]
 Rule = list[str] | None
+TimeColumn = Annotated[str | None, typer.Option(help="The column with each row's time, if the rows form a series.")]
+GroupColumn = Annotated[str | None, typer.Option(help="The column with each row's patient, animal or batch.")]

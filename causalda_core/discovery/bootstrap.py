@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from causalda_core.discovery.columns import Columns
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Support
 
@@ -14,14 +15,15 @@ from causalda_core.graph.evidence import Support
 def resamples(columns: Columns, rounds: int, seed: int) -> Iterator[Columns]:
     """Draw each domain's rows with replacement, and keep each drawn row once, which is about 63% of them.
 
-    Repeated rows agree in every column, which a test reads as dependence. Keeping them would add false edges.
+    Repeated rows agree in every column, which a test reads as dependence. Keeping them would add false edges. Where the
+    rows come in groups, whole groups are drawn.
     """
-    rng, count = np.random.default_rng(seed), len(columns.values)
-    stratified = columns.domain is not None and columns.index is None
-    domain = columns.values[:, -1] if stratified else np.zeros(count)
-    groups = [np.flatnonzero(domain == code) for code in np.unique(domain)]
+    rng, domain = np.random.default_rng(seed), columns.domain_codes
+    units = np.arange(len(domain)) if columns.group is None else columns.group
+    strata = [np.unique(units[domain == code]) for code in pd.unique(domain)]
     for _ in range(rounds):
-        yield columns.rows(np.unique(np.concatenate([rng.choice(rows, len(rows)) for rows in groups])))
+        drawn = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
+        yield columns.rows(np.flatnonzero(np.isin(units, drawn)))
 
 
 def support_of(graphs: Sequence[CausalGraph]) -> Support:

@@ -18,15 +18,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from causalda_core.discovery.column_screening import screen
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.result import notes_on_data, with_screened
 from causalda_core.discovery.search import reporter, search_graph
 from causalda_core.discovery.skeleton import COST_OF_A_SET
+from causalda_core.discovery.table.column_screening import screen
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.errors import counted, quoted
-from causalda_core.graph.base_graph import Edge
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.edges import Edge
+from causalda_core.graph.evidence import ASSUMPTION
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.progress import Progress
 from causalda_core.settings import DiscoverySettings
@@ -41,15 +43,15 @@ _OVERHEAD = 300
 _SETTINGS = DiscoverySettings()
 
 
-def graph_for_training(columns: Columns, seed: int, progress: Progress | None) -> CausalGraph:
+def graph_for_training(columns: Columns, seed: int, progress: Progress | None, knowledge: Knowledge) -> CausalGraph:
     """Find a graph over all the columns, with its evidence and notes. The columns must have a label."""
     screening = screen(columns)
     rows = _sampled(columns.select(screening.kept), seed)
     grouped = _by_dependence_on_label(rows, seed)[MOST_FEATURES:] if len(rows.nodes) > MOST_FEATURES + 1 else []
     searched = rows.select([node for node in rows.nodes if node not in grouped]) if grouped else rows
     test = _RationedTest(searched, seed)
-    graph = search_graph(searched, test, _SETTINGS, seed, Knowledge(), reporter(progress))
-    graph = _with_group(with_screened(graph, columns, screening, Knowledge(), _SETTINGS), grouped)
+    graph = search_graph(searched, test, _SETTINGS, seed, knowledge, reporter(progress))
+    graph = _with_group(with_screened(graph, columns, screening, knowledge, _SETTINGS), grouped)
     deep = _deepest_arrows(graph)
     notes = [*screening.notes, *notes_on_data(columns, _SETTINGS), *graph.notes]
     if limits := _limits_reached(columns, searched, grouped, test.ran_out, deep):
@@ -60,12 +62,12 @@ def graph_for_training(columns: Columns, seed: int, progress: Progress | None) -
 class _RationedTest:
     """The default test, until the allowance is spent. After that it answers NaN, which disproves no link.
 
-    Tests that hold only the label and the domain fixed always run, since there NaN would remove the edge.
+    Tests that hold only the label and the domain fixed always run, since there NaN could remove the edge.
     """
 
     def __init__(self, columns: Columns, seed: int) -> None:
         self._test = columns.test(_SETTINGS, seed)
-        self._roots = {columns.number(columns.label), columns.number(columns.domain)}
+        self._roots = {columns.number(columns.domain), columns.number(columns.label)}
         self._tests_left = ALLOWANCE / (len(columns.values) + _OVERHEAD)
         self._last_given: Sequence[int] | None = None
         self.ran_out = False
@@ -87,7 +89,7 @@ def _sampled(columns: Columns, seed: int) -> Columns:
         return columns
     domain = np.zeros(count) if columns.domain is None else columns.values[:, -1]
     rng, turns = np.random.default_rng(seed), np.empty(count)
-    for code in np.unique(domain):
+    for code in pd.unique(domain):
         turns[domain == code] = rng.permutation(np.count_nonzero(domain == code))
     return columns.rows(np.sort(turns.argsort(kind="stable")[:most]))
 
@@ -112,6 +114,7 @@ def _with_group(graph: CausalGraph, grouped: list[str]) -> CausalGraph:
     if not grouped:
         return graph
     assert graph.evidence is not None and graph.label is not None
+    assumed = {(graph.label, node): ASSUMPTION for node in grouped}
     reasons = {
         frozenset([node]): f"'{node}' was not searched. It is assumed to depend on the label and on the other columns "
         "that were not searched, and to be able to change."
@@ -119,15 +122,17 @@ def _with_group(graph: CausalGraph, grouped: list[str]) -> CausalGraph:
     }
     return replace(
         graph,
-        directed_edges=(*graph.directed_edges, *((graph.label, node) for node in grouped)),
+        directed_edges=(*graph.directed_edges, *assumed),
         undirected_edges=(*graph.undirected_edges, *pairwise(grouped)),
         changing=None if graph.changing is None else (*graph.changing, *grouped),
-        evidence=replace(graph.evidence, reasons={**graph.evidence.reasons, **reasons}),
+        evidence=replace(
+            graph.evidence, reasons={**graph.evidence.reasons, **reasons}, origins={**graph.evidence.origins, **assumed}
+        ),
     )
 
 
 def _deepest_arrows(graph: CausalGraph) -> list[Edge]:
-    """The arrows between modules at the last depth allowed or beyond it. The label, being a root, adds no depth."""
+    """The arrows between modules at the last depth allowed or beyond it. The label adds no depth."""
     depth: dict[str, int] = {}
     for module in graph.modules():
         parents = {parent for node in module for parent in graph.parents(node)} - {*module, graph.label}

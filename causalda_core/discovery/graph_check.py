@@ -2,22 +2,25 @@
 
 The claims are those of the local Markov property. Given its parents, a node is independent of all nodes but its
 descendants. If its module is constant, it is independent of the domain too. Undirected edges are first given directions
-that add no collider.
+that add no collider. A claim that a hidden cause lifts is left out.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import networkx as nx
 
-from causalda_core.discovery.columns import Columns
-from causalda_core.errors import InputError, quoted
+from causalda_core.discovery.table.columns import Columns
+from causalda_core.errors import quoted
+from causalda_core.graph.base_graph import arrows_of
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.dag_extension import with_directions
 from causalda_core.graph.evidence import PairTest
+from causalda_core.graph.io.hidden_causes import latent_names
+from causalda_core.graph.knowledge import Knowledge
 from causalda_core.settings import SEED, DiscoverySettings
 from causalda_core.stats.blas import one_blas_thread
 from causalda_core.stats.seeds import seed_from
@@ -35,6 +38,7 @@ class Violation:
         given: The variables that the test held fixed.
         p_value: The test's p-value, not corrected for the number of claims.
         edit: ("add", cause, effect), ("reverse", cause, effect) for the arrow as it should be, or ("mark", node).
+            Where the knowledge allows no arrow, it is ("confound", a, b), which adds a hidden cause.
         log_p: The logarithm of ``p_value``, which still ranks violations where that rounds to 0.
     """
 
@@ -57,6 +61,7 @@ class Violation:
         """The edit in words, such as "Add a → b"."""
         kind, *nodes = self.edit
         wording = {"add": "Add {} → {}", "reverse": "Turn to {} → {}", "mark": "Mark {} as changing"}
+        wording["confound"] = "Add a hidden cause, {} ↔ {}"
         return wording[kind].format(*nodes)
 
     def apply(self, graph: CausalGraph) -> CausalGraph:
@@ -69,6 +74,8 @@ class Violation:
             The edited graph.
         """
         kind, *nodes = self.edit
+        if kind == "confound":
+            return graph.mark_hidden_cause(nodes[0], nodes[1])
         return graph.mark_changing(nodes[0]) if kind == "mark" else graph.add_edge(nodes[0], nodes[1])
 
     def __str__(self) -> str:
@@ -84,6 +91,9 @@ def check_graph(
     alpha: float = DiscoverySettings.alpha,
     test: str = DiscoverySettings.test,
     domain_kind: str = DiscoverySettings.domain_kind,
+    time: Any = None,
+    group: Any = None,
+    knowledge: Knowledge | None = None,
     task: str = "auto",
     random_state: Any = SEED,
 ) -> list[Violation]:
@@ -98,7 +108,8 @@ def check_graph(
         y: The label, or None. Rows without one are left out.
         domain: One name for each row. Without it, constant modules are not checked.
         alpha: The level for all claims together. A true graph gets a violation about this often.
-        test, domain_kind, task, random_state: As in `discover`.
+        knowledge: Rules that the suggested edits must keep to.
+        test, domain_kind, time, group, task, random_state: As in `discover`.
 
     Returns:
         The violations, worst first. The list is empty if the graph fits.
@@ -116,7 +127,8 @@ def check_graph(
         []
     """
     settings = DiscoverySettings(alpha, test=test, domain_kind=domain_kind)
-    return Checker(Columns.read(X, y, domain, task, domain_kind), settings, seed_from(random_state)).check(graph)[0]
+    columns = Columns.read(X, y, domain, task, domain_kind, time, group)
+    return Checker(columns, settings, seed_from(random_state)).check(graph, knowledge)[0]
 
 
 class Checker:
@@ -128,18 +140,23 @@ class Checker:
         self._number = {name: index for index, name in enumerate(self.columns.names)}
         self._cache: dict[tuple[frozenset[str], frozenset[str]], float] = {}
 
-    def check(self, graph: CausalGraph) -> tuple[list[Violation], int]:
+    def check(self, graph: CausalGraph, knowledge: Knowledge | None = None) -> tuple[list[Violation], int]:
         """Test all claims, with Bonferroni's correction. Returns the violations and the number of claims."""
         dag, domain = self._dag(graph), self.columns.domain
         changing = {node for module in graph.changing_modules() for node in module}
         claims: dict[tuple[str, str, frozenset[str]], float] = {}
+        whole, knowledge = _with_hidden_causes(graph, dag, domain, changing), knowledge or Knowledge()
         with one_blas_thread():
             for node in dag:
                 parents = frozenset(dag.predecessors(node))
                 others = sorted(set(dag) - parents - nx.descendants(dag, node) - {node})
-                claims |= self._test_claims(node, others, self._with_domain(parents))
+                questions = [(others, self._with_domain(parents))]
                 if domain is not None and graph.changing is not None and node not in changing:
-                    claims |= self._test_claims(node, [domain], parents)
+                    questions.append(([domain], parents))
+                for others, given in questions:
+                    if any(node in pair for pair in graph.bidirected_edges):
+                        others = [other for other in others if nx.is_d_separator(whole, node, other, set(given))]
+                    claims |= self._test_claims(node, others, given)
             count = len({(frozenset(claim[:2]), claim[2]) for claim, log_p in claims.items() if not math.isnan(log_p)})
             level = math.log(self.alpha / max(count, 1))
             rejected = defaultdict(list)
@@ -147,7 +164,9 @@ class Checker:
                 if log_p < level:
                     rejected[frozenset((node, other))].append((log_p, node, other, tuple(sorted(given))))
             worst = sorted(map(min, rejected.values()))
-            violations = [self._violation(graph, dag, *claim, i < _MOST_DIAGNOSED) for i, claim in enumerate(worst)]
+            violations = [
+                self._violation(graph, dag, knowledge, *claim, i < _MOST_DIAGNOSED) for i, claim in enumerate(worst)
+            ]
         return violations, count
 
     def trial(self, graph: CausalGraph, a: str, b: str | None = None) -> PairTest | None:
@@ -167,19 +186,14 @@ class Checker:
         return None if math.isnan(log_p) else PairTest(tuple(sorted(given)), math.exp(log_p))
 
     def _dag(self, graph: CausalGraph) -> nx.DiGraph:
-        if not isinstance(graph, CausalGraph):
-            raise InputError("graph must be a CausalGraph. Read a graph file with CausalGraph.load.")
-        if unknown := [node for node in graph.nodes if node not in self.columns.nodes]:
-            raise InputError(
-                f"The graph has the node {quoted(unknown)}, but the columns are "
-                f"{quoted(sorted(self.columns.nodes), 12)}. Rename the nodes to match, or add the columns."
-            )
+        self.columns.require_nodes(graph)
         return with_directions(graph)
 
     def _violation(
         self,
         graph: CausalGraph,
         dag: nx.DiGraph,
+        knowledge: Knowledge,
         log_p: float,
         node: str,
         other: str,
@@ -188,14 +202,18 @@ class Checker:
     ) -> Violation:
         if other == self.columns.domain:
             return Violation((node,), given, math.exp(log_p), ("mark", node), log_p)
-        edit = self._reversal(graph, dag, node, other, frozenset(given)) if diagnose else None
+        edit = self._reversal(graph, dag, knowledge, node, other, frozenset(given)) if diagnose else None
         if edit is None:
             from_label = node == graph.label and other not in nx.ancestors(dag, node)
-            edit = ("add", node, other) if from_label else ("add", other, node)
+            ways = [(node, other), (other, node)][:: 1 if from_label else -1]
+            # An edge that the user took out may come back, since that is what the data ask for.
+            rules = replace(knowledge, forbidden_links=(), bidirected=())
+            allowed = (("add", *way) for way in ways if rules.admits(arrows_of(graph), *way, graph.label))
+            edit = next(allowed, ("confound", *sorted((node, other))))
         return Violation(tuple(sorted((node, other))), given, math.exp(log_p), edit, log_p)
 
     def _reversal(
-        self, graph: CausalGraph, dag: nx.DiGraph, node: str, other: str, given: frozenset[str]
+        self, graph: CausalGraph, dag: nx.DiGraph, knowledge: Knowledge, node: str, other: str, given: frozenset[str]
     ) -> tuple[str, ...] | None:
         """Look for a reversed arrow that would explain why two nodes are dependent.
 
@@ -209,7 +227,7 @@ class Checker:
                 else:
                     turns = [(middle, end) for end in (node, other)]
                 for cause, effect in sorted(turns, key=lambda turn: turn[1] == graph.label):
-                    if (cause, effect) not in graph.directed_edges and _can_turn(graph, cause, effect):
+                    if (cause, effect) not in graph.directed_edges and _can_turn(graph, cause, effect, knowledge):
                         return "reverse", cause, effect
         return None
 
@@ -232,5 +250,17 @@ class Checker:
         return {(node, other, given): self._cache[key] for other, key in keys.items()}
 
 
-def _can_turn(graph: CausalGraph, cause: str, effect: str) -> bool:
-    return cause not in graph.remove_edge(cause, effect).descendants(effect)
+def _can_turn(graph: CausalGraph, cause: str, effect: str, knowledge: Knowledge) -> bool:
+    """Whether the edge may point from ``cause`` to ``effect``. An earlier edit of that very edge is no obstacle."""
+    rules = replace(knowledge, required=tuple(set(knowledge.required) - {(effect, cause)}))
+    return rules.admits(arrows_of(graph.remove_edge(cause, effect)), cause, effect, graph.label)
+
+
+def _with_hidden_causes(graph: CausalGraph, dag: nx.DiGraph, domain: str | None, changing: set[str]) -> nx.DiGraph:
+    """The DAG with a node for each hidden cause, and one for the domain."""
+    whole = nx.DiGraph(dag)
+    whole.add_edges_from(((name,), end) for name, pair in latent_names(graph).items() for end in pair)
+    if domain is not None:
+        whole.add_node(domain)
+        whole.add_edges_from((domain, node) for node in changing)
+    return whole

@@ -7,16 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from causalda_core.discovery.cdnod import changing_nodes
-from causalda_core.discovery.column_screening import Screening
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.constraints import Pair
+from causalda_core.discovery.directions.orientation import Orientation
 from causalda_core.discovery.independence.protocol import MOST_BINS, MOST_KCI_ROWS
-from causalda_core.discovery.independent_changes import FEWEST_DOMAINS, IndependentChanges
-from causalda_core.discovery.orientation import Orientation
 from causalda_core.discovery.skeleton import Search
+from causalda_core.discovery.table.column_screening import Screening
+from causalda_core.discovery.table.columns import FEWEST_GROUPS, Columns
+from causalda_core.discovery.table.dependent_rows import serial_columns
 from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
-from causalda_core.graph.evidence import Evidence, PairTest, PairTests
+from causalda_core.graph.edges import note_on
+from causalda_core.graph.evidence import ASSUMPTION, Evidence, PairTest, PairTests
 from causalda_core.graph.knowledge import Knowledge
 from causalda_core.settings import DiscoverySettings
 
@@ -24,7 +25,7 @@ _CLOSEST = 3
 """How many tests of each edge the evidence keeps."""
 
 
-def graph_of(search: Search, orientation: Orientation, changes: IndependentChanges | None) -> CausalGraph:
+def graph_of(search: Search, orientation: Orientation) -> CausalGraph:
     """Name the nodes of a finished search, turn the domain's edges into marks, and attach the evidence and notes."""
     rules, names = search.rules, search.rules.names
     nodes = sorted(set(orientation.skeleton) - {rules.domain})
@@ -39,7 +40,7 @@ def graph_of(search: Search, orientation: Orientation, changes: IndependentChang
     if rules.domain is not None:
         changing = changing_nodes(search, orientation, {node for node in nodes if names[node] in graph.nodes})
         graph = replace(graph, changing=tuple(names[node] for node in changing))
-    notes = [*_disagreements(search, graph), *_notes_on_search(search, orientation, graph, changes)]
+    notes = [*_disagreements(search, graph), *_notes_on_search(search, orientation, graph)]
     return replace(graph, notes=tuple(notes), evidence=_evidence(search, orientation))
 
 
@@ -52,6 +53,7 @@ def with_screened(
     changing = None if graph.changing is None else [*graph.changing, *set(screening.of_domain).intersection(nodes)]
     assert graph.evidence is not None
     aside = {frozenset([name]): why for name, why in screening.findings.items() if name not in screening.kept}
+    origins = {**graph.evidence.origins, **dict.fromkeys(arrows, ASSUMPTION)}  # a sum may as well cause a part
     whole = CausalGraph(
         [node for node in columns.nodes if node in nodes],
         [*graph.directed_edges, *arrows],
@@ -59,7 +61,7 @@ def with_screened(
         changing,
         columns.label,
         notes=graph.notes,
-        evidence=replace(graph.evidence, reasons={**graph.evidence.reasons, **aside}),
+        evidence=replace(graph.evidence, reasons={**graph.evidence.reasons, **aside}, origins=origins),
     )
     return knowledge.imposed_on(whole)
 
@@ -75,6 +77,7 @@ def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
             f"With {len(values)} labelled rows for {values.shape[1]} columns, a missing edge is no evidence "
             "that two columns are unrelated."
         )
+    notes += _notes_on_rows(columns)
     missing = np.isnan(values)
     if missing.any():
         notes.append(
@@ -99,6 +102,27 @@ def notes_on_data(columns: Columns, settings: DiscoverySettings) -> list[str]:
     return notes
 
 
+def _notes_on_rows(columns: Columns) -> list[str]:
+    """Notes on rows that are no independent evidence."""
+    notes = [f"Counted once, being exact copies of others: {counted(columns.copies, 'row')}."] * bool(columns.copies)
+    if columns.time is None and 0 < columns.groups < FEWEST_GROUPS:
+        notes.append(f"The tests count {counted(columns.groups, 'group')} and not the rows, so they miss many edges.")
+    if serial := serial_names(columns):
+        notes.append(
+            f"In {quoted(serial)}, each row resembles the row before it, as in a series or in repeated measurements. "
+            "That makes unrelated columns look linked. Name the time or the group of the rows, and discover again."
+        )
+    return notes
+
+
+def serial_names(columns: Columns) -> list[str]:
+    """The columns that suggest a time or groups which the caller has not named."""
+    if columns.time is not None or columns.group is not None or columns.index is not None:
+        return []
+    rows = columns.rows(columns.positions.argsort())
+    return [columns.names[node] for node in serial_columns(rows.values[:, : len(rows.nodes)], rows.domain_codes)]
+
+
 def _evidence(search: Search, orientation: Orientation) -> Evidence:
     rules, names = search.rules, search.rules.names
 
@@ -115,12 +139,22 @@ def _evidence(search: Search, orientation: Orientation) -> Evidence:
     reasons = {frozenset(named(pair)): why for pair, why in orientation.reasons.items() if rules.domain not in pair}
     for a, b in orientation.skeleton.edges:
         if orientation.is_open(a, b):
-            reasons.setdefault(frozenset(named((a, b))), "Nothing tells its direction: both fit the tests equally.")
+            reasons.setdefault(
+                frozenset(named((a, b))), "Nothing tells its direction: no test speaks firmly for either."
+            )
     for pair in _forbidden(search):
         reasons[frozenset(named(pair))] = "Your knowledge forbids an edge here."
     for pair in search.separations.keys() - {pair for pair, tried in search.tried.items() if tried}:
         reasons.setdefault(frozenset(named(pair)), "Too few rows have both, or one of the two does not vary.")
-    return Evidence(search.settings.alpha, None if rules.domain is None else names[rules.domain], tests, reasons)
+    origins = {(names[a], names[b]): origin for (a, b), origin in orientation.origins.items() if a != rules.domain}
+    chains = [
+        (first, names[middle], last)
+        for ends, middle in orientation.chains
+        if rules.domain not in {*ends, middle} and any(orientation.is_open(end, middle) for end in ends)
+        for first, last in [named(ends)]
+    ]
+    domain = None if rules.domain is None else names[rules.domain]
+    return Evidence(search.settings.alpha, domain, tests, reasons, origins=origins, chains=tuple(sorted(chains)))
 
 
 def _forbidden(search: Search) -> list[Pair]:
@@ -131,35 +165,32 @@ def _forbidden(search: Search) -> list[Pair]:
 
 def _disagreements(search: Search, graph: CausalGraph) -> list[str]:
     """Notes on the rules that the data contradict. The rules win all the same."""
-    rules, notes = search.rules, []
-    if unsupported := [pair for pair in rules.required if pair in search.separations and rules.domain not in pair]:
-        notes.append(f"The data show no direct link for {_pairs(search, unsupported)}. Kept, as you required.")
-    if linked := [pair for pair in _forbidden(search) if search.tried.get(pair) and pair not in search.separations]:
-        notes.append(f"The data show a direct link for {_pairs(search, linked)}. Left out, as you forbade it.")
+    rules, hidden = search.rules, set(map(frozenset, search.rules.knowledge.bidirected))
+    unsupported = [pair for pair in rules.required if pair in search.separations and rules.domain not in pair]
+    linked = [pair for pair in _forbidden(search) if search.tried.get(pair) and pair not in search.separations]
+    notes = [
+        note_on(names, sentence)
+        for pairs, sentence in (
+            (unsupported, "The data show no direct link. Kept, as you required."),
+            (linked, "The data show a direct link. Left out, as you forbade it."),
+        )
+        for names in sorted(sorted(rules.names[node] for node in pair) for pair in pairs)
+        if frozenset(names) not in hidden
+    ]
     if rules.domain is not None:
         with_domain = {name: Pair((node, rules.domain)) for node, name in enumerate(rules.names) if name in graph.nodes}
         unchanged = {name for name, pair in with_domain.items() if pair in search.separations}
-        if names := sorted(unchanged.intersection(rules.knowledge.changing)):
-            notes.append(f"The data show no change in {quoted(names)}. Marked as changing, as you asked.")
-        if names := sorted((with_domain.keys() - unchanged).intersection(rules.knowledge.constant)):
-            notes.append(f"The data show a change in {quoted(names)}. Marked as constant, as you asked.")
+        for name in sorted(unchanged.intersection(rules.knowledge.changing)):
+            notes.append(note_on([name], "The data show no change. Marked as changing, as you asked."))
+        for name in sorted((with_domain.keys() - unchanged).intersection(rules.knowledge.constant)):
+            notes.append(note_on([name], "The data show a change. Marked as constant, as you asked."))
     return notes
 
 
-def _notes_on_search(
-    search: Search, orientation: Orientation, graph: CausalGraph, changes: IndependentChanges | None
-) -> list[str]:
+def _notes_on_search(search: Search, orientation: Orientation, graph: CausalGraph) -> list[str]:
     notes, changing = [], set(graph.changing or ())
     if graph.label in changing and search.rules.label in search.rules.roots:
         notes.append(f"The label '{graph.label}' is distributed differently across the labelled domains.")
-    if orientation.disputed:
-        notes.append(f"The tests disagree on the direction of {_pairs(search, orientation.disputed)}. Left undirected.")
-    between = [" – ".join(edge) for edge in graph.undirected_edges if changing.issuperset(edge)]
-    if between and changes is not None and not changes.possible:
-        notes.append(
-            f"Both ends of {quoted(between)} change. With {FEWEST_DOMAINS} labelled domains or more, the way that they "
-            "change could tell the direction."
-        )
     if truncated := [
         pair for pair in search.truncated if orientation.skeleton.has_edge(*pair) and search.rules.domain not in pair
     ]:
@@ -170,7 +201,3 @@ def _notes_on_search(
     if search.settings.local:
         notes.append("This was a local search, so the graph has only the label and its blanket.")
     return notes
-
-
-def _pairs(search: Search, pairs: Iterable[Pair]) -> str:
-    return quoted(sorted(" – ".join(sorted(search.rules.names[node] for node in pair)) for pair in pairs))

@@ -5,13 +5,14 @@ from typing import Any
 
 from causalda_core.discovery.bootstrap import resamples, support_of
 from causalda_core.discovery.cdnod import find
-from causalda_core.discovery.column_screening import screen
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.constraints import Rules
+from causalda_core.discovery.directions.asymmetries import asymmetries
 from causalda_core.discovery.independence.protocol import IndependenceTest
-from causalda_core.discovery.independent_changes import IndependentChanges
+from causalda_core.discovery.module_changes import changes_in
 from causalda_core.discovery.result import graph_of, notes_on_data, with_screened
 from causalda_core.discovery.skeleton import Report, Search
+from causalda_core.discovery.table.column_screening import screen, twins
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
@@ -32,6 +33,8 @@ def discover(
     max_depth: int | None = DiscoverySettings.max_depth,
     test: str = DiscoverySettings.test,
     domain_kind: str = DiscoverySettings.domain_kind,
+    time: Any = None,
+    group: Any = None,
     knowledge: Knowledge | None = None,
     local: bool = DiscoverySettings.local,
     bootstrap: int = DiscoverySettings.bootstrap,
@@ -51,7 +54,10 @@ def discover(
         test: "kernel" suits any table. "fisherz" is for numbers with straight-line relations, "chisq" for
             categories, and "kci" is the full kernel test, for a few hundred rows.
         domain_kind: "continuous" reads ``domain`` as numbers or dates, along which modules drift.
-        knowledge: Edges, directions and an order that are known beforehand.
+        time: A number or a date for each row, if the rows form a series. The tests then allow for that.
+        group: A name for each row, if several come from one patient, animal or batch. The tests allow for that too.
+        knowledge: Edges, directions and an order that are known beforehand. By default nothing is assumed, not even
+            that the label causes the features.
         local: Search only around the label. The graph then has only the label and its blanket.
         bootstrap: The number of resamples on which to repeat the search, for the graph's ``support``.
         task: Whether the label is a class or a number; see `GDAN`.
@@ -59,8 +65,8 @@ def discover(
         progress: Receives each `Step`. If it returns False, `Stopped` is raised.
 
     Returns:
-        The graph over the features and the label. Its ``notes`` say what limits the result, and its `explain` gives
-        the tests behind each edge.
+        The graph over the features and the label. An edge has a direction only where the evidence is firm. Its
+        ``notes`` say what limits the result, and its `explain` gives the tests behind each edge.
 
     Example:
         >>> import causalda_core as cda
@@ -73,7 +79,7 @@ def discover(
         ((('y', 'fever'),), ('fever',))
     """
     settings = DiscoverySettings(alpha, max_depth, test, domain_kind, bool(local), bootstrap)
-    columns = Columns.read(X, y, domain, task, domain_kind)
+    columns = Columns.read(X, y, domain, task, domain_kind, time, group)
     return discover_in(columns, settings, seed_from(random_state), progress, knowledge)
 
 
@@ -119,11 +125,16 @@ def search_graph(
     report: Report,
 ) -> CausalGraph:
     """Run PC or CD-NOD once, on all of these columns."""
-    rules = Rules(columns.names, columns.number(columns.label), columns.number(columns.domain), knowledge)
+    rules = Rules(
+        columns.names, columns.number(columns.label), columns.number(columns.domain), knowledge, twins(columns)
+    )
     with one_blas_thread():
         search = Search(test, rules, settings, report)
-        changes = None if columns.domain is None else IndependentChanges(columns.values, columns.categorical, seed)
-        graph = graph_of(search, find(search, changes), changes)
+        graph = graph_of(search, find(search, asymmetries(columns, seed)))
+        if graph.evidence is not None and columns.domain is not None:
+            table = changes_in(columns, graph).round(3).rename(columns=str)
+            changes = {str(node): sizes.dropna().to_dict() for node, sizes in table.iterrows()}
+            graph = replace(graph, evidence=replace(graph.evidence, changes=changes))
     search.report(1.0)
     return graph
 

@@ -182,6 +182,8 @@ class Search:
         for y in neighbours:
             if (pair := Pair((x, y))) not in self.separations:
                 candidates = [z for z in possible if z != y and z not in self._barred.get(pair, ())]
+                if y == rules.domain:
+                    candidates = [z for z in candidates if not rules.hides_change(x, z)]
                 yield pair, sorted(candidates, key=partial(self._priority, x, y), reverse=True)
 
     def _priority(self, x: int, y: int, z: int) -> tuple[float, float]:

@@ -5,8 +5,6 @@ that users and the rest of the package hold.
 """
 
 import json
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,9 +14,8 @@ import networkx as nx
 
 from causalda_core import files
 from causalda_core.errors import InputError, quoted
+from causalda_core.graph.edges import Edge, as_edge, as_names, as_pairs, both_ways, notes_without, unordered
 from causalda_core.graph.evidence import Evidence, Support
-
-Edge = tuple[str, str]
 
 
 class CycleError(InputError):
@@ -44,6 +41,7 @@ class BaseGraph:
     undirected_edges: tuple[Edge, ...]
     changing: tuple[str, ...] | None
     label: str | None
+    bidirected_edges: tuple[Edge, ...]
     notes: tuple[str, ...] = field(compare=False, repr=False)
     evidence: Evidence | None = field(compare=False, repr=False)
 
@@ -55,6 +53,7 @@ class BaseGraph:
         changing: Iterable[str] | None = None,
         label: str | None = "y",
         *,
+        bidirected_edges: Iterable[Iterable[str]] = (),
         notes: Iterable[str] = (),
         evidence: Evidence | None = None,
     ) -> None:
@@ -63,9 +62,10 @@ class BaseGraph:
         parts = {
             "nodes": names,
             "directed_edges": tuple(sorted({as_edge(edge) for edge in directed_edges})),
-            "undirected_edges": tuple(sorted({unordered(*as_edge(edge)) for edge in undirected_edges})),
+            "undirected_edges": as_pairs(undirected_edges),
             "changing": None if changing is None else tuple(sorted(set(as_names(changing)))),
             "label": None if no_label else str(label),
+            "bidirected_edges": as_pairs(bidirected_edges),
             "notes": tuple(map(str, notes)),
             "evidence": evidence,
         }
@@ -84,7 +84,7 @@ class BaseGraph:
         Returns:
             The nodes with an arrow into it, sorted.
         """
-        self._require([node])
+        (node,) = self._require([node])
         return tuple(a for a, b in self.directed_edges if b == node)
 
     def children(self, node: str) -> tuple[str, ...]:
@@ -96,7 +96,7 @@ class BaseGraph:
         Returns:
             The nodes with an arrow from it, sorted.
         """
-        self._require([node])
+        (node,) = self._require([node])
         return tuple(b for a, b in self.directed_edges if a == node)
 
     def descendants(self, node: str) -> tuple[str, ...]:
@@ -108,15 +108,15 @@ class BaseGraph:
         Returns:
             The nodes that a path of arrows from it reaches, in the order of ``nodes``.
         """
-        self._require([node])
-        reached = nx.descendants(self._arrows(), node)
+        (node,) = self._require([node])
+        reached = nx.descendants(arrows_of(self), node)
         return tuple(other for other in self.nodes if other in reached)
 
     def links(self) -> set[Edge]:
         """List the adjacent nodes, ignoring directions.
 
         Returns:
-            The pairs that have an edge of any kind, each in sorted order.
+            The pairs that have an arrow or an undirected edge, each in sorted order.
         """
         return {unordered(*edge) for edge in self.directed_edges} | set(self.undirected_edges)
 
@@ -127,7 +127,8 @@ class BaseGraph:
         as a collider (a → b ← c).
 
         Returns:
-            The label's parents, children and spouses (its children's other parents), in the order of ``nodes``.
+            The label's parents, children and spouses (its children's other parents), in the order of ``nodes``. So are
+            the nodes that hidden causes tie to the label or a child, and their parents.
         """
         if self.label is None:
             raise InputError("This graph has no label, so it has no blanket. Give it one with label=.")
@@ -135,6 +136,9 @@ class BaseGraph:
         blanket = {*self.parents(self.label), *children, *linked}
         blanket.update(spouse for node in (*children, *linked) for spouse in self.parents(node))
         blanket.update(spouse for node in children for spouse in self._undirected_neighbours(node))
+        for district in nx.connected_components(nx.Graph(self.bidirected_edges)):
+            if not district.isdisjoint({self.label, *children, *linked}):
+                blanket.update(district, *map(self.parents, district), *map(self._undirected_neighbours, district))
         return tuple(node for node in self.nodes if node in blanket and node != self.label)
 
     def modules(self) -> tuple[tuple[str, ...], ...]:
@@ -146,7 +150,7 @@ class BaseGraph:
         Returns:
             The nodes of each module, with causes before their effects.
         """
-        arrows = self._arrows()
+        arrows = arrows_of(self)
         arrows.add_edges_from(both_ways(self.undirected_edges))
         dag = nx.condensation(arrows)
         position = {node: index for index, node in enumerate(self.nodes)}
@@ -180,15 +184,15 @@ class BaseGraph:
         Returns:
             A few sentences on the tests and rules behind the decision.
         """
-        self._require([a] if b is None else as_edge((a, b)))
+        a, *second = self._require([a] if b is None else as_edge((a, b)))
         if self.evidence is None:
             return "This graph carries no evidence from a discovery."
-        return " ".join(self.evidence.of_node(a) if b is None else self.evidence.of_edge(a, b))
+        return " ".join(self.evidence.of_edge(a, *second) if second else self.evidence.of_node(a))
 
     # Edits
 
     def add_edge(self, cause: str, effect: str, *, directed: bool = True) -> Self:
-        """Join two nodes, replacing any edge between them. An arrow that closes a cycle raises an `InputError`.
+        """Join two nodes, replacing any direct edge. An arrow that closes a cycle raises an `InputError`.
 
         Args:
             cause, effect: The nodes where the arrow starts and ends.
@@ -197,16 +201,17 @@ class BaseGraph:
         Returns:
             The edited graph.
         """
+        cause, effect = self._require([cause, effect])
         graph = self._without(cause, effect)
         if not directed:
             return replace(graph, undirected_edges=(*graph.undirected_edges, (cause, effect)))
-        arrows = graph._arrows()
+        arrows = arrows_of(graph)
         if cause != effect and nx.has_path(arrows, effect, cause):
             raise CycleError([cause, *nx.shortest_path(arrows, effect, cause)])
         return replace(graph, directed_edges=(*graph.directed_edges, (cause, effect)))
 
     def remove_edge(self, a: str, b: str) -> Self:
-        """Delete the edge between two nodes, whichever way it points.
+        """Delete the edge between two nodes, whichever way it points. If they have none, their hidden cause goes.
 
         Args:
             a, b: The two nodes, in any order.
@@ -214,8 +219,8 @@ class BaseGraph:
         Returns:
             The edited graph.
         """
-        graph = self._without(a, b)
-        if graph == self:
+        graph = self._without(*self._require([a, b]))
+        if graph == self and (graph := self.mark_hidden_cause(a, b, False)) == self:
             raise InputError(f"There is no edge between '{a}' and '{b}' to delete.")
         return graph
 
@@ -228,9 +233,22 @@ class BaseGraph:
         Returns:
             The edited graph.
         """
-        if (cause, effect) not in self.directed_edges:
+        if (str(cause), str(effect)) not in self.directed_edges:
             raise InputError(f"There is no arrow from '{cause}' to '{effect}' to reverse.")
         return self.add_edge(effect, cause)
+
+    def mark_hidden_cause(self, a: str, b: str, hidden: bool = True) -> Self:
+        """Say that two nodes have a common cause that was not measured: a ↔ b. An arrow between them stays.
+
+        Args:
+            a, b: The two nodes, in any order.
+            hidden: False takes that back.
+
+        Returns:
+            The edited graph.
+        """
+        pair, pairs = {unordered(*self._require(as_edge((a, b))))}, set(self.bidirected_edges)
+        return replace(self, bidirected_edges=tuple(pairs | pair if hidden else pairs - pair))
 
     def mark_changing(self, node: str, changing: bool = True) -> Self:
         """Mark a node's module as changing or constant.
@@ -245,11 +263,11 @@ class BaseGraph:
         Returns:
             The edited graph.
         """
-        self._require([node])
+        (node,) = self._require([node])
         module = next(module for module in self.modules() if node in module)
         evidence = self.evidence and self.evidence.with_marks(module, constant=not changing)
         marked = (*(self.changing or ()), node) if changing else tuple(may_change(self) - set(module))
-        return replace(self, changing=marked, evidence=evidence)
+        return replace(self, changing=marked, evidence=evidence, notes=notes_without(self.notes, nodes=module))
 
     def rename_node(self, old: str, new: str) -> Self:
         """Rename a node.
@@ -260,7 +278,7 @@ class BaseGraph:
         Returns:
             The edited graph. It has no evidence, since that uses the old name.
         """
-        self._require([old])
+        (old,), new = self._require([old]), str(new)
         if old == new:
             return self
 
@@ -273,6 +291,7 @@ class BaseGraph:
             map(renamed, self.undirected_edges),
             None if self.changing is None else renamed(self.changing),
             new if self.label == old else self.label,
+            bidirected_edges=map(renamed, self.bidirected_edges),
             notes=self.notes,
         )
 
@@ -292,6 +311,7 @@ class BaseGraph:
             nodes=tuple(node for node in self.nodes if node in kept),
             directed_edges=tuple(edge for edge in self.directed_edges if kept.issuperset(edge)),
             undirected_edges=tuple(edge for edge in self.undirected_edges if kept.issuperset(edge)),
+            bidirected_edges=tuple(edge for edge in self.bidirected_edges if kept.issuperset(edge)),
             changing=None if self.changing is None else tuple(kept.intersection(self.changing)),
             label=self.label if self.label in kept else None,
         )
@@ -310,6 +330,7 @@ class BaseGraph:
                 "nodes": list(self.nodes),
                 "directed_edges": [list(edge) for edge in self.directed_edges],
                 "undirected_edges": [list(edge) for edge in self.undirected_edges],
+                "bidirected_edges": [list(edge) for edge in self.bidirected_edges],
                 "changing": None if self.changing is None else list(self.changing),
                 "label": self.label,
                 "notes": list(self.notes),
@@ -343,35 +364,42 @@ class BaseGraph:
     def _undirected_neighbours(self, node: str) -> list[str]:
         return [b if a == node else a for a, b in self.undirected_edges if node in (a, b)]
 
-    def _arrows(self) -> nx.DiGraph:
-        arrows = nx.DiGraph()
-        arrows.add_nodes_from(self.nodes)
-        arrows.add_edges_from(self.directed_edges)
-        return arrows
-
     def _without(self, a: str, b: str) -> Self:
-        self._require([a, b])
         return replace(
             self,
+            notes=notes_without(self.notes, pairs=[(a, b)]),
             directed_edges=tuple(edge for edge in self.directed_edges if set(edge) != {a, b}),
             undirected_edges=tuple(edge for edge in self.undirected_edges if set(edge) != {a, b}),
         )
 
-    def _require(self, names: Iterable[str]) -> None:
+    def _require(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The names as the graph spells them, since a column's name may be a number."""
+        names = tuple(map(str, names))
         if unknown := sorted(set(names) - set(self.nodes), key=str):
             raise InputError(f"The graph has no node {quoted(unknown)}. Its nodes are {quoted(self.nodes)}.")
+        return names
 
     def _validate(self) -> None:
         if repeated := [node for node, count in Counter(self.nodes).items() if count > 1]:
             raise InputError(f"The node {quoted(repeated)} is listed twice. Give each node its own name.")
-        ends = [node for edge in (*self.directed_edges, *self.undirected_edges) for node in edge]
+        ends = [
+            node for edge in (*self.directed_edges, *self.undirected_edges, *self.bidirected_edges) for node in edge
+        ]
         self._require([*ends, *(self.changing or ()), *([] if self.label is None else [self.label])])
         if both := set(self.undirected_edges) & {unordered(*edge) for edge in self.directed_edges}:
             raise InputError(f"{quoted(min(both))} have both an arrow and an undirected edge. Keep one.")
-        arrows = self._arrows()
+        arrows = arrows_of(self)
         if not nx.is_directed_acyclic_graph(arrows):
             cycle = [cause for cause, _ in nx.find_cycle(arrows)]
             raise CycleError([*cycle, cycle[0]])
+
+
+def arrows_of(graph: BaseGraph) -> nx.DiGraph:
+    """All the nodes, with the arrows alone."""
+    arrows = nx.DiGraph()
+    arrows.add_nodes_from(graph.nodes)
+    arrows.add_edges_from(graph.directed_edges)
+    return arrows
 
 
 def may_change(graph: BaseGraph) -> set[str]:
@@ -382,35 +410,5 @@ def may_change(graph: BaseGraph) -> set[str]:
 
 
 def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
-    """Bring a stored graph of any format version up to date. Version 1 had no evidence."""
+    """Bring a stored graph of any format version up to date. Version 1 had no evidence, and 2 no hidden causes."""
     return {"evidence": None} | stored
-
-
-def as_names(names: Iterable[str]) -> tuple[str, ...]:
-    """The names as strings. A single name counts as a list of one."""
-    return (str(names),) if isinstance(names, str) or not isinstance(names, Iterable) else tuple(map(str, names))
-
-
-def as_edge(pair: Iterable[str]) -> Edge:
-    """A user's pair as an edge, after checking that it names two different nodes."""
-    ends = as_names(pair)
-    if len(ends) != 2:
-        raise InputError(f"An edge is a pair of node names, such as ('a', 'b'), but one is {pair!r}.")
-    if ends[0] == ends[1]:
-        raise InputError(f"An edge cannot join '{ends[0]}' to itself. Choose two different nodes.")
-    return ends[0], ends[1]
-
-
-def unordered(a: str, b: str) -> Edge:
-    """The pair in sorted order, which is the key of an edge whatever its direction."""
-    return min(a, b), max(a, b)
-
-
-def both_ways(pairs: Iterable[Edge]) -> list[Edge]:
-    """Each pair as two opposite arrows."""
-    return [arrow for a, b in pairs for arrow in ((a, b), (b, a))]
-
-
-def loose(name: str) -> str:
-    """A key that is equal for names that differ only in case, spaces, separators or how an accent is encoded."""
-    return re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", name).casefold())

@@ -19,7 +19,8 @@ class CausalGraph(BaseGraph):
 
     An arrow a → b says that a is a direct cause of b, and the arrows form no cycle. An undirected edge says that one
     causes the other, and that the data cannot tell which. A *module* is the mechanism that makes a node from its
-    parents. It is *changing* if it differs between domains. The domain itself is not a node.
+    parents. It is *changing* if it differs between domains. The domain itself is not a node. A bidirected edge a ↔ b
+    says that the two have a common cause that was not measured, and may stand beside an arrow.
 
     Args:
         nodes: The names of the columns.
@@ -27,6 +28,7 @@ class CausalGraph(BaseGraph):
         undirected_edges: The pairs whose direction is unknown.
         changing: The nodes whose module is changing, or None if that is unknown.
         label: The node to predict, or None. The default, "y", becomes None if no node has that name.
+        bidirected_edges: The pairs with a hidden common cause.
         notes: Discovery's remarks on the data and the result.
         evidence: Discovery's tests, which `explain` puts into words. Edits keep the notes and the evidence, and
             equality ignores them.
@@ -55,16 +57,17 @@ class CausalGraph(BaseGraph):
         self.export(path, formats.format_to_save(path))
 
     @classmethod
-    def load(cls, path: files.PathLike) -> Self:
+    def load(cls, path: files.PathLike, *, flip: bool = False) -> Self:
         """Read a graph file.
 
         Args:
             path: A file in any format of `to_text`. Its content tells which.
+            flip: Read a matrix the other way round, so that the column causes the row, as in pcalg's and LiNGAM's.
 
         Returns:
-            The graph.
+            The graph. For a matrix, its ``notes`` say which way it was read.
         """
-        return cls.of(formats.from_file(path, files.read_bytes(path)))
+        return cls.of(formats.from_file(path, files.read_bytes(path), flip))
 
     def export(self, path: files.PathLike, format: str | None = None) -> None:
         """Write the graph for another tool, or as a picture.
@@ -79,10 +82,12 @@ class CausalGraph(BaseGraph):
         """Write the graph in a text format.
 
         Args:
-            format: "text" (``a -> b``), "json", "dagitty", "dot", "graphml", "tetrad", or "csv" (adjacency matrix).
+            format: "text" (``a -> b``), "json", "dagitty", "dot", "graphml", "gml", "tetrad", "bnlearn", or "csv"
+                (adjacency matrix).
 
         Returns:
-            The text. It keeps the nodes, edges, label and changing modules. Only JSON keeps notes and evidence.
+            The text. It keeps the nodes, edges, label and changing modules, but bnlearn's string keeps only nodes and
+            arrows. Only JSON keeps notes and evidence.
         """
         return formats.to_text(self, format)
 
@@ -104,7 +109,7 @@ class CausalGraph(BaseGraph):
 
         Returns:
             A ``DiGraph`` with two arrows for each undirected edge. Its nodes have the attribute ``is_label``, and
-            ``changing`` if that is known.
+            ``changing`` if that is known. A hidden cause is a parent of its two ends, with the attribute ``latent``.
         """
         return libraries.to_networkx(self)
 

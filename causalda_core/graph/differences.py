@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from causalda_core.graph.base_graph import BaseGraph, Edge, unordered
+from causalda_core.graph.base_graph import BaseGraph
+from causalda_core.graph.edges import Edge, unordered
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Differences:
         recall: The share of the reference's edges that the graph has too, in any direction.
         arrow_precision, arrow_recall: The same for arrows, which must point the same way.
         shd: The structural Hamming distance: the number of edges that are missing, extra or directed differently.
+            Hidden causes count here, and not in the shares.
         sentences: One for each of those edges, and one for each node that only one graph marks as changing.
     """
 
@@ -32,6 +34,8 @@ def differences(graph: BaseGraph, reference: BaseGraph) -> Differences:
     sentences = [f"Missing: {text}." for pair, text in theirs.items() if pair not in ours]
     sentences += [f"Extra: {text}." for pair, text in ours.items() if pair not in theirs]
     sentences += [f"{ours[pair]} in place of {text}." for pair, text in theirs.items() if ours.get(pair, text) != text]
+    for pair in sorted(set(graph.bidirected_edges) ^ set(reference.bidirected_edges)):
+        sentences.append(f"{'Extra' if pair in graph.bidirected_edges else 'Missing'}: {' ↔ '.join(pair)}.")
     shd = len(sentences)
     if graph.changing is not None and reference.changing is not None:
         for node in sorted(set(graph.changing) ^ set(reference.changing)):

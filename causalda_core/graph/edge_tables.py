@@ -1,6 +1,7 @@
 """A graph's edges and the user's rules as rows of a table, for editing without a mouse."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from causalda_core.errors import InputError
@@ -11,19 +12,27 @@ from causalda_core.graph.knowledge import Knowledge
 Row = tuple[Any, Any, Any]
 """A node, a kind of edge or rule, and a second node. Any cell that holds no text counts as empty."""
 
-SIGNS = {"→ causes": "->", "← is caused by": "<-", "– is linked to": "--", "× has no edge with": ""}
+SIGNS = {
+    "→ causes": "->",
+    "← is caused by": "<-",
+    "– is linked to": "--",
+    "↔ shares a hidden cause with": "<->",
+    "× has no edge with": "",
+}
 PAIR_RULES = {
     "must cause": "required",
     "must not cause": "forbidden",
     "must have no edge with": "forbidden_links",
     "must have an undirected edge with": "undirected",
+    "shares a hidden cause with": "bidirected",
 }
-NODE_RULES = {"is changing": "changing", "is constant": "constant"}
+NODE_RULES = {"is changing": "changing", "is constant": "constant", "has no causes": "roots"}
 
 
 def edge_rows(graph: CausalGraph) -> list[Row]:
-    arrow, _, link, _ = SIGNS
-    return [(a, arrow, b) for a, b in graph.directed_edges] + [(a, link, b) for a, b in graph.undirected_edges]
+    arrow, _, link, hidden, _ = SIGNS
+    kinds = {arrow: graph.directed_edges, link: graph.undirected_edges, hidden: graph.bidirected_edges}
+    return [(a, sign, b) for sign, edges in kinds.items() for a, b in edges]
 
 
 def graph_of(rows: Iterable[Row], changing: Sequence[str] | None) -> CausalGraph:
@@ -43,8 +52,8 @@ def rule_rows(knowledge: Knowledge) -> list[Row]:
     return rows + [(node, rule, None) for rule, kind in NODE_RULES.items() for node in getattr(knowledge, kind)]
 
 
-def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], label_has_causes: bool) -> Knowledge:
-    """Build the knowledge from the rows of the rule table, and the two settings beside it."""
+def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], known: Knowledge) -> Knowledge:
+    """Replace the rules of the ``known`` knowledge by the rows of the rule table and the tiers."""
     rules: dict[str, Any] = {kind: [] for kind in (*PAIR_RULES.values(), *NODE_RULES.values())}
     for number, (a, rule, b) in _filled(rows):
         if _are_text(a, rule) and rule in NODE_RULES:
@@ -53,7 +62,7 @@ def knowledge_of(rows: Iterable[Row], tiers: Iterable[Iterable[str]], label_has_
             rules[PAIR_RULES[rule]].append((a, b))
         else:
             raise InputError(f"Row {number} is not complete. Fill it in, or delete the row.")
-    return Knowledge(**rules, tiers=tiers, label_has_causes=label_has_causes)
+    return replace(known, **rules, tiers=tuple(map(tuple, tiers)))
 
 
 def _filled(rows: Iterable[Row]) -> list[tuple[int, Row]]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from typing import Any
 
 from causalda_core.errors import counted, quoted
 
 Pair = frozenset[str]
+DATA, USER, ASSUMPTION = "data", "user", "assumption"
 _MARKED = "It is constant because you marked it so."
 _CLEARLY = 0.01
 """A change is beyond doubt if its p-value is this share of the level."""
@@ -69,6 +71,18 @@ class Support:
         """
         return self.edges.get((min(a, b), max(a, b)), 0.0)
 
+    def as_drawn(self, a: str, b: str, directed: bool) -> float:
+        """Look up the support of an edge as a graph has it.
+
+        Args:
+            a, b: Its two nodes.
+            directed: Whether it is the arrow a → b.
+
+        Returns:
+            The share of the resamples with that very arrow, or for an undirected edge with any edge.
+        """
+        return self.arrows.get((a, b), 0.0) if directed else self.of_edge(a, b)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -80,6 +94,9 @@ class Evidence:
         trials: The tests of each pair. A module's tests for change are under the pair of its node and ``domain``.
         reasons: For a pair, why its edge has its direction. For a single node, why it was not searched.
         support: The bootstrap's results, if there was one.
+        origins: For each arrow that discovery drew, whether it comes from the "data", the "user" or an "assumption".
+        chains: Triples (a, middle, b) in which the middle node is firmly no effect of both ends.
+        changes: For each node and each domain, how far its module is from the other domains', as in `module_changes`.
     """
 
     alpha: float
@@ -87,6 +104,9 @@ class Evidence:
     trials: Mapping[Pair, PairTests] = field(repr=False)
     reasons: Mapping[Pair, str] = field(repr=False)
     support: Support | None = None
+    origins: Mapping[tuple[str, str], str] = field(default_factory=dict, repr=False)
+    chains: tuple[tuple[str, str, str], ...] = field(default=(), repr=False)
+    changes: Mapping[str, Mapping[str, float]] = field(default_factory=dict, repr=False)
 
     def with_marks(self, nodes: Iterable[str], constant: bool) -> "Evidence":
         """Record that the user has marked these nodes as constant, or take that back."""
@@ -110,7 +130,7 @@ class Evidence:
         """Only the tests against the domain and the label, which C-GDAN reads. The rest can be very large."""
         trials = {pair: tests for pair, tests in self.trials.items() if self.domain in pair or label in pair}
         reasons = {pair: reason for pair, reason in self.reasons.items() if len(pair) == 1}
-        return replace(self, trials=trials, reasons=reasons, support=None)
+        return replace(self, trials=trials, reasons=reasons, support=None, chains=(), changes={})
 
     def with_node_renamed(self, old: str, new: str) -> "Evidence":
         """The tests under a node's new name. The reasons for directions are dropped, since they spell out the old."""
@@ -118,7 +138,8 @@ class Evidence:
             return self
         slim = self.on_modules(old)
         trials = {Pair(new if node == old else node for node in pair): tests for pair, tests in slim.trials.items()}
-        return replace(slim, trials=trials)
+        origins = {(new if a == old else a, new if b == old else b): by for (a, b), by in self.origins.items()}
+        return replace(slim, trials=trials, origins=origins)
 
     def of_edge(self, a: str, b: str) -> list[str]:
         """Sentences on why two nodes have an edge or none, and on its direction."""
@@ -153,6 +174,11 @@ class Evidence:
                 if tests.separated
                 else f"The data show a change: it differs between the domains {tests.closest[0]}."
             )
+        if (sizes := self.changes.get(node)) and tests and not tests.separated:
+            furthest = max(sorted(sizes), key=sizes.__getitem__)
+            sentences.append(
+                f"It differs most in '{furthest}', by {sizes[furthest]:.1f} times the spread of its noise."
+            )
         if support := self.support:
             share = support.changing.get(node, 0.0)
             sentences.append(f"It came back as changing in {share:.0%} of {counted(support.rounds, 'resample')}.")
@@ -175,7 +201,11 @@ class Evidence:
             for pair, pair_tests in self.trials.items()
         ]
         reasons = [[sorted(pair), reason] for pair, reason in self.reasons.items()]
-        return {"alpha": self.alpha, "domain": self.domain, "trials": tests, "reasons": reasons, "support": support}
+        return {"alpha": self.alpha, "domain": self.domain, "trials": tests, "reasons": reasons, "support": support} | {
+            "origins": [[*arrow, origin] for arrow, origin in self.origins.items()],
+            "chains": [list(chain) for chain in self.chains],
+            "changes": {node: dict(sizes) for node, sizes in self.changes.items()},
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Evidence":
@@ -190,4 +220,19 @@ class Evidence:
             stored["support"]["changing"],
         )
         reasons = {Pair(pair): reason for pair, reason in stored["reasons"]}
-        return cls(stored["alpha"], stored["domain"], tests, reasons, support)
+        origins = {(a, b): by for a, b, by in stored["origins"]} if "origins" in stored else _origins_of(reasons)
+        chains = tuple((a, middle, b) for a, middle, b in stored.get("chains", ()))
+        return cls(
+            stored["alpha"], stored["domain"], tests, reasons, support, origins, chains, stored.get("changes", {})
+        )
+
+
+def _origins_of(reasons: Mapping[Pair, str]) -> dict[tuple[str, str], str]:
+    """Version 2 of the graph's format had the arrows' origins only in the words of their reasons."""
+    origins = {}
+    for pair, reason in reasons.items():
+        for a, b in permutations(pair, 2):
+            if (why := reason.removeprefix(f"Discovery drew {a} → {b} because ")) != reason:
+                assumed = why == "the label is taken to have no causes."
+                origins[a, b] = ASSUMPTION if assumed else USER if why.startswith(("you ", "your ")) else DATA
+    return origins

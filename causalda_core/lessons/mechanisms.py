@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.roles import Roles
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.graph_check import Checker
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.errors import counted
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths

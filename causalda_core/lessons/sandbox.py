@@ -14,6 +14,7 @@ from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.knowledge import Knowledge
+from causalda_core.graph.label_role import true_role, with_role
 from causalda_core.io.tables.reading import Table
 from causalda_core.lessons.lesson import Data
 from causalda_core.lessons.quick_fits import computed_once, generator_only
@@ -89,8 +90,8 @@ class Trained:
 
 @computed_once
 def discovered(world: World) -> CausalGraph:
-    """Discovery is told whether the label has causes, as a user would tell it, and nothing else."""
-    data, knowledge = world.split, Knowledge(label_has_causes=bool(world.graph.parents(LABEL)))
+    """Discovery is told the label's role, as a user would tell it, and nothing else."""
+    data, knowledge = world.split, with_role(Knowledge(), true_role(world.graph))
     return discover(data.X, data.y, data.domain, knowledge=knowledge)
 
 

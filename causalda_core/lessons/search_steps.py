@@ -11,10 +11,10 @@ import pandas as pd
 
 from causalda_core.data.roles import Roles
 from causalda_core.discovery.cdnod import find
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.constraints import Rules
 from causalda_core.discovery.independence.protocol import IndependenceTest
 from causalda_core.discovery.skeleton import Search
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import PairTest
 from causalda_core.graph.knowledge import Knowledge

@@ -1,18 +1,22 @@
 """C-GDAN, the causal generative domain adaptation network (Gong, Zhang et al., 2018, section 5)."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from causalda_core.data.dataset import Dataset
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.for_training import graph_for_training
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.edges import both_ways
+from causalda_core.graph.knowledge import Knowledge
 from causalda_core.models.domain_model import DomainModel
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
+from causalda_core.models.tabular.backend import TabularBackend
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.plan import Plan, wiring
+from causalda_core.progress import Progress
 from causalda_core.settings import TrainingSettings
 
 
@@ -75,10 +79,32 @@ class CGDAN(DomainModel):
         self.device = device
         self.random_state = random_state
 
+    def update(
+        self, graph: CausalGraph, X: Any, y: Any, domain: Any = None, *, progress: Progress | None = None
+    ) -> Self:
+        """Follow an edited graph, and train again only the modules that the edit touches.
+
+        Those are the modules with other nodes, other parents or another mark. The rest keep their weights and their θ.
+
+        Args:
+            graph: The edited graph.
+            X, y, domain: The rows that the model was fitted on. With other rows, every module is trained again.
+            progress: As for `fit`.
+
+        Returns:
+            A new model, whose first note says which modules were trained. This one is left unchanged.
+        """
+        self.require_fitted()
+        assert isinstance(self._backend, TabularBackend)
+        new = type(self)(**self.get_params(deep=False) | {"graph": graph})
+        new._fit(X, y, domain, self.target_prior_, progress, earlier=self._backend)
+        return new.with_preparation(self.preparation_)
+
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         if self.graph is None:
             columns, seed = Columns.of(data, schema.domain_column), context.rng.initial_seed()
-            graph = graph_for_training(columns, seed, context.reporter.discovery())
+            known = Knowledge(label_has_causes=False if context.recipe.perceptrons else None)  # as the paper assumes
+            graph = graph_for_training(columns, seed, context.reporter.discovery(), known)
             notes = list(graph.notes)
         else:
             graph, notes = _matched(self.graph, data), []
@@ -126,15 +152,24 @@ def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:
         notes.append(f"The label has causes, {quoted(parents)}, so it is generated from them like any other node.")
     near = {
         *parents,
+        *(node for edge in graph.bidirected_edges if label in edge for node in edge),
         *graph.children(label),
         *(node for edge in graph.undirected_edges if label in edge for node in edge),
     }
     if spouses := [node for node in graph.markov_blanket() if node not in near]:
         notes.append(f"Predictions also read {quoted(spouses)}, which share an effect with the label.")
+    for a, b in both_ways(graph.bidirected_edges):
+        if b in graph.descendants(a):
+            notes.append(
+                f"'{a}' causes '{b}' and shares a hidden cause with it. The rows cannot tell the two apart, so holding "
+                f"'{a}' shows their joint effect."
+            )
     for module in (module for module in graph.modules() if len(module) > 1):
         others = [node for node in module if node != label]
         if label in module:
-            notes.append(f"The label shares a module with {quoted(others)}. It is generated first, as their cause.")
+            notes.append(
+                f"The label shares a module with {quoted(others)}. It is generated first, as if it were their cause."
+            )
         if len(others) > 1:
             linked = {node for edge in graph.undirected_edges for node in edge}
             caught = [node for node in others if node not in linked]

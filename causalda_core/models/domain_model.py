@@ -100,6 +100,18 @@ class DomainModel(LabelLearner):
         Returns:
             The model itself, fitted.
         """
+        return self._fit(X, y, domain, target_prior, progress, checkpoint)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        domain: Any,
+        target_prior: Mapping[Any, Any] | None,
+        progress: Progress | None,
+        checkpoint: PathLike | None = None,
+        earlier: TabularBackend | None = None,
+    ) -> Self:
         settings = self._settings()
         seed = Checkpoint.seed_in(checkpoint) if checkpoint is not None and self.random_state is None else None
         seed = seed_from(self.random_state if seed is None else seed)
@@ -113,7 +125,7 @@ class DomainModel(LabelLearner):
         else:
             recipe = self.preset if isinstance(self.preset, Recipe) else RECIPES[self.preset]
             y, few_labels = set_aside(X, y, domain)
-            backend = TabularBackend.fit(replace(request, y=y), recipe, self._plan)
+            backend = TabularBackend.fit(replace(request, y=y), recipe, self._plan, earlier)
         if excess := on_theta_dim(settings.theta_dim, len(backend.schema.domains)):
             backend.schema.notes.append(excess)
             warnings.warn(excess, stacklevel=2)

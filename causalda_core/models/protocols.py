@@ -154,6 +154,10 @@ class CausalGenerator(TableGenerator, Protocol):
     graph_: "CausalGraph"
     unmarked_changes_: tuple[str, ...]
 
+    def update(
+        self, graph: "CausalGraph", X: Any, y: Any, domain: Any = None, *, progress: "Progress | None" = None
+    ) -> Self: ...
+
 
 def require(model: Any, capability: Any, purpose: str) -> None:
     """Refuse a model that lacks a capability. ``purpose`` names what was asked for, such as "what_changed"."""

@@ -57,6 +57,13 @@ class Recipe:
     adapt_learning_rate: float = 0.1
     """Only the new θ is trained, so a few large steps are enough."""
 
+    # The modules that `CGDAN.update` trains
+
+    update_length: float = 0.3
+    """Their steps, as a share of those planned for a fit."""
+    update_pace: float = 1.5
+    """Multiplies the learning rate, since those steps are few."""
+
     @classmethod
     def paper(cls) -> Self:
         """The published method. The paper gives its optimiser and batch size, but neither its rate nor its length."""

@@ -38,10 +38,8 @@ class Round:
 
     @classmethod
     def between(cls, before: DomainGenerator, after: DomainGenerator, X: Any, y: Any, domain: Any) -> Self:
-        old, new = (model.answer(X, domain, unreadable="never refuse").predictions for model in (before, after))
-        asked, label = pd.notna(new) & np.asarray(pd.isna(y)), after.label_column_
-        differs = old[asked] != new[asked] if label.size else np.abs(old - new)[asked] > _MOVED * label.scale
-        return cls(estimate_if_possible(after, X, y, domain), int(differs.sum()), int(asked.sum()))
+        counts = changed_predictions(before, after, X, domain, np.asarray(pd.isna(y)))
+        return cls(estimate_if_possible(after, X, y, domain), *counts)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -78,6 +76,16 @@ class Round:
         if error > _ROOM * (1 - estimate.in_sources if classes else estimate.in_sources):
             return True, "the model still does worse here than within the sources"
         return False, "the model does about as well here as within the sources, though they would narrow the interval"
+
+
+def changed_predictions(
+    before: Predictor, after: Predictor, X: Any, domain: Any, among: np.ndarray | bool = True
+) -> tuple[int, int]:
+    """How many rows got another prediction, and of how many."""
+    old, new = (model.answer(X, domain, unreadable="never refuse").predictions for model in (before, after))
+    asked, label = pd.notna(old) & pd.notna(new) & among, after.label_column_
+    differs = old[asked] != new[asked] if label.size else np.abs(old - new)[asked] > _MOVED * label.scale
+    return int(differs.sum()), int(asked.sum())
 
 
 def learned(model: DomainGenerator, X: Any, y: Any, domain: Any) -> DomainGenerator:

@@ -1,6 +1,6 @@
 """Training from start to end, for the command and the worker alike.
 
-1. Fit the model, or adapt an earlier one to one more domain, and learn any labels that the user has typed.
+1. Fit the model, or adapt an earlier one to one more domain or an edited graph. Learn any labels that were typed.
 2. Hand the model over, with its table's preparation. A later stop or crash can then no longer lose it.
 3. Score it beside the source-only baselines, in each target that has held-out labels.
 4. For a generator of tables, run the quick checks of whether to trust it.
@@ -19,7 +19,7 @@ from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.loading import new_model
-from causalda_core.models.protocols import DomainGenerator, Predictor, TableGenerator
+from causalda_core.models.protocols import CausalGenerator, DomainGenerator, Predictor, TableGenerator
 from causalda_core.progress import Progress
 from causalda_core.workflows import CHECKING_TRUST
 from causalda_core.workflows.target_prior import Priors
@@ -64,10 +64,28 @@ class AddedDomain:
 
 
 @dataclass(frozen=True)
+class EditedGraph:
+    """A fitted model to update to another graph."""
+
+    model: CausalGenerator
+    graph: CausalGraph
+
+    @property
+    def kind(self) -> str:
+        return self.model.kind
+
+    def fit(self, data: Split, progress: Progress) -> Predictor:
+        return self.model.update(self.graph, data.X, data.y, data.domain, progress=progress)
+
+
+Plan = NewModel | AddedDomain | EditedGraph
+
+
+@dataclass(frozen=True)
 class WithLabels:
     """A round of labels, on the model that another plan makes or on one that is fitted already."""
 
-    start: NewModel | AddedDomain | DomainGenerator
+    start: Plan | DomainGenerator
     learn: Callable[[DomainGenerator], DomainGenerator]
 
     @property
@@ -75,7 +93,7 @@ class WithLabels:
         return self.start.kind
 
     def fit(self, data: Split, progress: Progress) -> Predictor:
-        model = self.start.fit(data, progress) if isinstance(self.start, NewModel | AddedDomain) else self.start
+        model = self.start.fit(data, progress) if isinstance(self.start, Plan) else self.start
         assert isinstance(model, DomainGenerator)
         return self.learn(model)
 
@@ -91,7 +109,7 @@ class TrainingOutput(Protocol):
 
 
 def train(
-    plan: NewModel | AddedDomain | WithLabels,
+    plan: Plan | WithLabels,
     data: Split,
     preparation: Preparation,
     output: TrainingOutput,

@@ -28,12 +28,15 @@ def bootstrap(job: Job, progress: Progress, announce: Announce) -> None:
 def train(job: Job, progress: Progress, announce: Announce) -> None:
     with preloading.loading():  # here, so that a discovery does not wait for torch
         from causalda_core.workflows import train as workflow
+        from causalda_core.workspace.runs import edit_effect
         from causalda_core.workspace.runs.labelling import with_labels_learned
 
     run, data, request = Run(job), job.data(), job.request
     plan: Any
     if earlier := request.settings.get("continues"):
         plan = Run(job.sibling(earlier)).model()
+    elif run.before_edit and request.graph:
+        plan = workflow.EditedGraph(run.before_edit.model(), request.graph)
     elif run.parent:
         plan = workflow.AddedDomain(run.parent.model(), run.settings["domain"], request.target_prior)
     else:
@@ -43,6 +46,9 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
         plan = workflow.WithLabels(plan, partial(with_labels_learned, run))
     writer = RunWriter(run)
     workflow.train(plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked)
+    if run.before_edit and not (earlier or job.stop_asked):
+        announce("Comparing with the earlier model")
+        edit_effect.measured(run.before_edit, run).store(run)
     writer.complete()
 
 

@@ -101,7 +101,9 @@ def test_a_blank_graph_takes_tiers_and_marks_from_the_forms():
     press("Apply the table", "Edge table")
     editor = load_editor(project)
     assert editor.graph.links() == set() and editor.graph.changing == ("fever",)
-    assert editor.knowledge == Knowledge(tiers=[["age"], ["fever", "marker"]], changing=["fever"])
+    assert editor.knowledge == Knowledge(
+        tiers=[["age"], ["fever", "marker"]], changing=["fever"], label_has_causes=False, label_has_effects=True
+    )
 
 
 @pytest.mark.slow

@@ -9,13 +9,15 @@ import pytest
 import causalda_core as cda
 from causalda_core.datasets.simulation import hospital_study
 from causalda_core.discovery import for_training
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.for_training import MOST_DEPTHS, MOST_FEATURES, graph_for_training
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.progress import Stopped
+
+ROOT = cda.Knowledge(label_has_causes=False)
 
 
 def trained_on(X, y, domain=None, progress=None):
-    return graph_for_training(Columns.read(X, y, domain, "auto", "categorical"), 0, progress)
+    return graph_for_training(Columns.read(X, y, domain, "auto", "categorical"), 0, progress, ROOT)
 
 
 def wide_table(rows=200, width=30):
@@ -29,7 +31,7 @@ def wide_table(rows=200, width=30):
 def test_a_small_table_gets_the_graph_that_discover_finds():
     study = hospital_study()
     arguments = study.frame.drop(columns=[study.label, study.domain]), study.frame[study.label], study.frame.hospital
-    bounded, full = trained_on(*arguments), cda.discover(*arguments, random_state=0)
+    bounded, full = trained_on(*arguments), cda.discover(*arguments, knowledge=ROOT, random_state=0)
     assert (bounded, bounded.notes, bounded.evidence) == (full, full.notes, full.evidence)
 
 
@@ -84,7 +86,7 @@ def test_the_end_of_a_long_chain_becomes_one_module():
         chain.append(rng.normal(0.8 * chain[-1], 0.6))
     X = pd.DataFrame(np.column_stack(chain[1:])).add_prefix("x")
     names = ["y", *X]
-    assert set(cda.discover(X, chain[0], random_state=0).directed_edges) == set(pairwise(names))
+    assert set(cda.discover(X, chain[0], knowledge=ROOT, random_state=0).directed_edges) == set(pairwise(names))
     graph = trained_on(X, chain[0])
     assert graph.modules() == (*((name,) for name in names[:-3]), tuple(names[-3:]))
     assert "direction of 2 edges" in graph.notes[-1] and "long chain" in graph.explain(*names[-2:])

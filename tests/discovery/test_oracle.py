@@ -9,7 +9,7 @@ import pytest
 from causalda_core import CausalGraph, Knowledge
 from causalda_core.discovery.cdnod import find
 from causalda_core.discovery.constraints import Rules
-from causalda_core.discovery.orientation import orient
+from causalda_core.discovery.directions.orientation import Asymmetry, orient
 from causalda_core.discovery.result import graph_of
 from causalda_core.discovery.skeleton import Search
 from causalda_core.settings import DiscoverySettings
@@ -63,9 +63,13 @@ def test_the_result_is_the_true_equivalence_class(roots, required):
     for _ in range(25):
         dag, first = random_dag(rng, 7, rng.integers(4, 12), roots)
         known = [edge for edge in dag.edges if edge[0] not in first][:required]
-        found = find(search_on(dag, rules_for(7, *first, required=known)))
+        found = find(search_on(dag, rules_for(7, *first, required=known, label_has_causes=False)))
         assert set(map(frozenset, found.skeleton.edges)) == set(map(frozenset, dag.edges))
-        assert set(found.arrows.edges) == compelled(dag, [*known, *dag.out_edges(first)])
+        most = least = compelled(dag, [*known, *dag.out_edges(first)])
+        if roots == 2:  # an arrow from the domain directs no further edge on its own
+            without = dag.subgraph(set(dag) - {first[1]})
+            least = compelled(without, [*known, *without.out_edges(first[0])]) | set(dag.out_edges(first))
+        assert least <= set(found.arrows.edges) <= most
 
 
 def test_tiers_are_honoured_and_spare_tests():
@@ -101,14 +105,14 @@ def test_a_local_search_finds_the_true_blanket(has_causes):
         dag, first = random_dag(rng, 11, 15, roots=0 if has_causes else 1)
         label = 0 if has_causes else first[0]
         search = search_on(dag, rules_for(11, label, label_has_causes=has_causes), local=True)
-        found = graph_of(search, find(search), None)
+        found = graph_of(search, find(search))
         assert set(found.markov_blanket()) == set(CausalGraph(dag, dag.edges, label=str(label)).markov_blanket())
 
 
 def test_a_dense_graph_is_searched_within_a_budget_and_loses_no_edge():
     search = search_on(nx.complete_graph(16, nx.DiGraph), rules_for(16), max_depth=3)
     search.test.log_p_values = lambda pairs, given: [-99.0] * len(pairs)
-    found = graph_of(search, find(search), None)
+    found = graph_of(search, find(search))
     assert len(found.links()) == 120 and "only the most promising" in found.notes[0]
     assert sum(map(len, search.tried.values())) < 120 * (1 + 14 + 91 + 364) / 5
 
@@ -118,7 +122,8 @@ def test_no_evidence_however_wrong_gives_a_cycle():
     for seed in range(40):
         skeleton, rules = nx.gnp_random_graph(9, 0.5, seed), rules_for(9, 0, 8, forbidden=[(1, 2), (2, 3), (3, 1)])
         skeleton.remove_edges_from([(0, 8)])
-        found = orient(skeleton, rules, lambda *_: rng.choice([None, 0.0, 1.0, 5.0, 50.0]), lambda *_: rng.normal())
+        at_random = [Asymmetry(lambda *_: rng.normal(), "of chance")]
+        found = orient(skeleton, rules, lambda *_: rng.choice([-50.0, 0.0, 1.0, 5.0, 50.0]), at_random)
         assert nx.is_directed_acyclic_graph(found.arrows)
         assert all(rules.may_cause[arrow] for arrow in found.arrows.edges)
 

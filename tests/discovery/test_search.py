@@ -7,12 +7,14 @@ import causalda_core as cda
 from benchmarks.simulators import random_dag, random_study, simulate
 from causalda_core.datasets.simulation import hospital_study
 
+ROOT = cda.Knowledge(label_has_causes=False)
+
 
 def test_pc_finds_the_same_edges_but_not_what_changes(study, data):
     north = data.domain == "north"
     graph = cda.discover(data.X[north], data.y[north])
     assert graph.changing is None and graph.label == "disease"
-    assert set(graph.children("disease")) == set(study.graph.children("disease"))
+    assert graph.links() == study.graph.links() and set(graph.directed_edges) <= set(study.graph.directed_edges)
     assert cda.discover(data.X[north].to_numpy(dtype=float)).label is None
 
 
@@ -63,9 +65,14 @@ def test_independent_changes_direct_an_edge_given_many_domains():
     found = [(cda.discover(study.X, domain=study.domain), study.graph) for study in many]
     right = [graph for graph, truth in found if graph.directed_edges == truth.directed_edges]
     assert len(right) >= 6 and len(right) >= 0.8 * sum(len(graph.directed_edges) for graph, _ in found)
-    assert "change independently" in right[0].explain("v0", "v1")
-    few = cda.discover(many[0].X[:400], domain=many[0].domain[:400])
-    assert few.undirected_edges == (("v0", "v1"),) and "With 8 labelled domains" in few.notes[0]
+    assert any("change independently" in graph.explain("v0", "v1") for graph in right)
+
+
+def test_a_curve_directs_its_edge_and_a_straight_line_with_gaussian_noise_does_not():
+    cause, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    curved = cda.discover(pd.DataFrame({"b": cause, "a": np.tanh(2 * cause) + 0.3 * noise}))
+    assert curved.evidence.origins == {("b", "a"): "data"} and "plus noise" in curved.explain("a", "b")
+    assert cda.discover(pd.DataFrame({"b": cause, "a": cause + noise})).undirected_edges == (("a", "b"),)
 
 
 @pytest.mark.parametrize("as_dates", [False, True])
@@ -76,7 +83,7 @@ def test_a_continuous_domain_shows_a_drift_and_takes_out_the_link_that_it_fakes(
     X = pd.DataFrame({"a": season + a, "b": season + b, "c": season + a + c})
     index = pd.Series(pd.date_range("2020-01-01", periods=800).astype(str)) if as_dates else time
     graph = cda.discover(X, domain=index, domain_kind="continuous")
-    assert (graph.directed_edges, graph.undirected_edges, graph.changing) == ((("a", "c"),), (), ("a", "b"))
+    assert (graph.links(), graph.changing) == ({("a", "c")}, ("a", "b"))
     assert ("a", "b") in cda.discover(X).links()
     with pytest.raises(cda.InputError, match=r"numbers, or dates.*'noon'"):
         cda.discover(X, domain=["noon"] * 800, domain_kind="continuous")
@@ -99,7 +106,8 @@ def test_a_weak_effect_of_the_label_survives_its_strong_ones():
     rng = np.random.default_rng(0)
     y = rng.normal(size=600)
     X = pd.DataFrame({name: y + 0.6 * rng.normal(size=600) for name in "abcde"})
-    assert cda.discover(X.assign(weak=0.3 * y + rng.normal(size=600)), y).children("y") == (*"abcde", "weak")
+    X = X.assign(weak=0.3 * y + rng.normal(size=600))
+    assert cda.discover(X, y, knowledge=ROOT).children("y") == (*"abcde", "weak")
 
 
 def test_a_local_search_finds_the_blanket_with_far_fewer_tests(study, data):
@@ -119,14 +127,15 @@ def test_the_bootstrap_tells_a_sure_edge_from_a_weak_one_and_changes_nothing_els
     graph = cda.discover(X, y, site, bootstrap=20)
     support = graph.support
     assert graph == cda.discover(X, y, site) and support == cda.discover(X, y, site, bootstrap=20).support
-    assert support.of_edge("y", "strong") == support.arrows["y", "strong"] == support.changing["strong"] == 1
+    assert support.of_edge("y", "strong") == support.changing["strong"] == 1
+    assert support.as_drawn("strong", "y", directed=True) == 0 < support.as_drawn("y", "strong", directed=True)
     assert support.of_edge("y", "none") < 0.15 < support.of_edge("y", "weak") < 0.95
     assert "100% of 20 resamples" in graph.explain("strong", "y")
 
 
 def test_each_edge_and_each_absence_explains_itself_also_after_saving(tmp_path):
     frame = hospital_study(rows=250).frame
-    cda.discover(frame.iloc[:, 1:-1], frame.disease, frame.hospital).save(tmp_path / "graph.json")
+    cda.discover(frame.iloc[:, 1:-1], frame.disease, frame.hospital, knowledge=ROOT).save(tmp_path / "graph.json")
     graph = cda.CausalGraph.load(tmp_path / "graph.json")
     assert "stayed dependent" in graph.explain("age", "marker") and "(a collider)" in graph.explain("marker", "age")
     assert "label is taken to have no causes" in graph.explain("disease", "fever")
@@ -140,7 +149,7 @@ def test_a_change_that_swaps_the_classes_is_found():
     rng = np.random.default_rng(0)
     y, site = rng.integers(2, size=(2, 600))
     graph = cda.discover(pd.DataFrame({"x": 2.0 * (y ^ site) + rng.normal(size=600)}), y, site)
-    assert (graph.directed_edges, graph.changing) == ((("y", "x"),), ("x",))
+    assert (graph.links(), graph.changing) == ({("x", "y")}, ("x",))
 
 
 def test_label_shift_is_told_from_a_change_in_the_features():

@@ -110,7 +110,7 @@ def test_json_round_trips_and_no_two_nodes_share_a_place(graph):
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"nodes"', '"knots"'), "damaged"),
         (lambda text: "[1, 2]", "not a causalda graph"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 99'), "version 99.*Upgrade"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 99'), "version 99.*Upgrade"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, damage, message):

@@ -19,7 +19,7 @@ from causalda_core.graph.dag_extension import with_directions
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, node_width, positions
 from causalda_core.graph.matching import matched
 
-TEXTS = ["json", "text", "dagitty", "dot", "graphml", "tetrad", "csv"]
+TEXTS = ["json", "text", "dagitty", "dot", "graphml", "gml", "tetrad", "csv"]
 AWKWARD = [
     "heart rate",
     'a "b" c',
@@ -48,7 +48,10 @@ def graphs(draw):
         [p for p, kind in zip(pairs, kinds, strict=True) if kind == wanted] for wanted in ("arrow", "link")
     )
     changing = draw(st.none() | st.lists(st.sampled_from(nodes), unique=True))
-    return CausalGraph(nodes, arrows, links, changing, draw(st.none() | st.sampled_from(nodes)))
+    hidden = [pair for pair in pairs if draw(st.integers(0, 4)) == 4]
+    return CausalGraph(
+        nodes, arrows, links, changing, draw(st.none() | st.sampled_from(nodes)), bidirected_edges=hidden
+    )
 
 
 @given(graphs())
@@ -94,6 +97,9 @@ def test_other_tools_read_what_is_written(tmp_path):
         "sep=,\r\n, y, a, b, c,\r\nY ,0,1,0,0,\r\n \r\nA,0,0,0,0,\r\nB,0,1,0,1,\r\nC,0,0,1,0,\r\n",
         "y,a,b,c\n0,-1,0,0\n1,0,1,0\n0,-1,0,-1\n0,0,-1,0\n",
         '"","from","to"\n"1","y","a"\n"2","b","a"\n"3","b","c"\n"4","c","b"\n',
+        "y,a,b,c\n0,2,0,0\n3,0,3,0\n0,2,0,3\n0,0,3,0\n",
+        "source,target,weight,type\ny,a,0.3,directed\nb,a,1,directed\nb,c,2,undirected\n",
+        "digraph { y, b -> a; b -> c [dir=none] }",
         "y, b → a  # two causes\n\nc – b",
     ],
 )
@@ -101,6 +107,14 @@ def test_graphs_as_other_tools_and_people_write_them(text, tmp_path):
     (tmp_path / "graph").write_bytes(text.encode("utf-16"))
     for graph in (CausalGraph.from_text(text), CausalGraph.load(tmp_path / "graph")):
         assert (graph.directed_edges, graph.undirected_edges) == SHAPE
+
+
+def test_bnlearns_string_holds_a_dag_and_nothing_less():
+    dag = PLAIN.add_edge("b", "c")
+    assert dag.to_text("bnlearn") == "[y][b][a|b:y][c|b][d]\n"
+    assert CausalGraph.from_text(f'[1] "{dag.to_text("bnlearn").strip()}"').directed_edges == dag.directed_edges
+    with pytest.raises(InputError, match="only arrows"):
+        PLAIN.to_text("bnlearn")
 
 
 def test_the_result_of_causal_learns_pc_comes_in_with_names():
@@ -114,8 +128,6 @@ def test_the_result_of_causal_learns_pc_comes_in_with_names():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dag { a <-> b }", "'a <-> b' allows for a hidden common cause"),
-        ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a o-> b", "'a o-> b'"),
         ("digraph { a -> b", "cut short"),
         ("a -> b\nb ->", "Line 2.*each end"),
         ("a -> b\nb c", "Line 2.*no edge"),

@@ -90,7 +90,7 @@ def test_aligning_theta_orders_its_coordinates_and_changes_no_row(generator):
         return generator.generate(LABELS, NOISE, generator.theta()[torch.arange(200) % 4])[0]
 
     before = rows()
-    align_theta(generator, LABELS, NOISE)
+    align_theta(generator, LABELS, NOISE, range(NOISE.shape[1]))
     covariance = generator.theta()[:, :2].T.cov()
     assert covariance[0, 0] > covariance[1, 1] and abs(covariance[0, 1]) < 1e-6
     torch.testing.assert_close(rows(), before)

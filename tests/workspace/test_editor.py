@@ -1,11 +1,19 @@
+from dataclasses import replace
+
 import pytest
 
 from causalda_core import CausalGraph, InputError, Knowledge
 from causalda_core.graph import edge_tables
+from causalda_core.graph.drawing.scene import drawing
+from causalda_core.graph.evidence import Evidence
+from causalda_core.graph.origins import origins_of
+from causalda_core.graph.questions import open_questions
 from causalda_core.workspace import worker
 from causalda_core.workspace.jobs.discoveries import Discovery, index_candidates
+from causalda_core.workspace.store import history
 from causalda_core.workspace.store.editor import Editor, editing, load_editor
 from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.graph_checks import inspector
 
 CHAIN = CausalGraph(["y", "a", "b"], [("y", "a"), ("a", "b")], changing=[])
 
@@ -83,7 +91,74 @@ def test_rules_bring_the_graph_into_line_and_an_import_overrules_them():
     assert editor.graph.directed_edges == (("b", "a"), ("y", "a"), ("y", "b"))
     assert "against the tiers" in editor.receive("tab", numbered({"kind": "reverse", "from": "b", "to": "a"})).message
     editor.bring_in(CHAIN, "")
-    assert (editor.graph, editor.knowledge) == (CHAIN, Knowledge())
+    assert (editor.graph, editor.knowledge) == (CHAIN, Knowledge(CHAIN.directed_edges, tiers=[["b"]]))
+
+
+def test_an_import_that_breaks_one_tier_keeps_the_others_and_outlasts_the_next_search():
+    editor, blank = Editor(), CausalGraph([*"yabcd"], changing=[])
+    editor.start(blank, "")
+    editor.know(Knowledge(tiers=[["c"], ["d", "b"], ["a"]]))
+    editor.bring_in(imported := blank.add_edge("a", "b").mark_changing("d").mark_hidden_cause("y", "c"), "")
+    assert editor.knowledge.forbids("d", "c") and editor.knowledge.nodes >= {"c", "d"}
+    editor.start(blank, "")
+    assert editor.graph == imported
+
+
+def test_an_edge_that_the_tiers_direct_cannot_be_undirected():
+    editor = Editor()
+    editor.start(CHAIN.add_edge("a", "b", directed=False), "")
+    editor.know(Knowledge(tiers=[["a"], ["b"]]))
+    refusal = editor.receive("tab", numbered({"kind": "undirect", "from": "a", "to": "b"}))
+    assert editor.graph == CHAIN and "only one way" in refusal.message
+
+
+def test_an_edge_that_was_drawn_comes_back_after_a_search_of_the_blanket():
+    editor = Editor()
+    editor.bring_in(CausalGraph([*"abcy"], [("b", "c")]), "")
+    editor.start(CausalGraph(["a", "y"], [("y", "a")], changing=[]), "", columns=[*"abcdy"])
+    assert editor.graph.directed_edges == (("b", "c"), ("y", "a")) and editor.untested == {"b", "c"}
+
+
+@pytest.mark.parametrize("changing", [True, False])
+def test_one_mark_says_nothing_of_the_modules_that_were_never_tested(changing):
+    editor, found = Editor(), replace(CHAIN, changing=None, evidence=Evidence(0.01, None, {}, {}))
+    editor.start(found, "")
+    editor.apply({"kind": "mark", "node": "a", "changing": changing})
+    for _ in range(2):
+        nodes = drawing(editor.graph, editor.current.places, None, None, editor.current.untested)["nodes"]
+        assert [node["state"] for node in nodes[1:]] == ["changing" if changing else "constant", "unknown"]
+        assert ("b",) in editor.graph.changing_modules()
+        editor.start(editor.knowledge.imposed_on(found), "")
+
+
+def test_an_answer_directs_what_follows_and_only_itself_becomes_a_rule():
+    editor, chains = Editor(), [("a", "b", "c"), ("b", "c", "d")]
+    editor.start(CausalGraph.from_text("a -- b -- c -- d\ny -- e"), "")
+    asked = {question.edge: question.settles for question in open_questions(editor.graph, Knowledge(), chains, 3)}
+    assert ("e", "y") not in asked and asked["a", "b"] == {("a", "b"): 2, ("b", "a"): 0}
+    editor.answer(("a", "b"), chains)
+    assert editor.graph.undirected_edges == (("e", "y"),) and editor.knowledge == Knowledge([("a", "b")])
+    editor.apply({"kind": "undo"})
+    editor.know(Knowledge(roots=["d"]), chains)
+    assert editor.graph.directed_edges == (("b", "a"), ("c", "b"), ("d", "c"))
+
+
+def test_the_labels_role_is_an_assumption_that_can_be_taken_back_and_holds_for_that_label_only():
+    editor = Editor(label_roles={"y": "effect"})
+    editor.start(CausalGraph.from_text("a -- y -- b\nlabel: y"), "")
+    assert origins_of(editor.graph, editor.knowledge, None) == {("a", "y"): "assumption", ("b", "y"): "assumption"}
+    editor.apply({"kind": "reverse", "from": "b", "to": "y"})
+    editor.set_label_role("unknown", None)
+    assert origins_of(editor.graph, editor.knowledge, None) == {("y", "b"): "user"}
+    editor.set_label_role("cause", None)
+    assert editor.graph.parents("y") == () and editor.knowledge_for("a").label_has_causes is None
+
+
+def test_a_note_goes_with_its_edge():
+    editor, notes = Editor(), ["'a – b': Kept, as you required.", "Only one domain has labels."]
+    editor.start(replace(CHAIN, notes=notes), "")
+    editor.rewrite(CausalGraph.from_text("y -> a"), ["a", "b", "y"])
+    assert editor.graph.notes == (notes[1],)
 
 
 def test_the_table_and_the_text_make_the_same_edits_as_the_mouse():
@@ -95,7 +170,7 @@ def test_the_table_and_the_text_make_the_same_edits_as_the_mouse():
         editor.start(CHAIN, "")
         editor.rewrite(typed, ["a", "b", "spare", "y"])
         assert editor.graph == wanted
-        assert edge_tables.knowledge_of(edge_tables.rule_rows(editor.knowledge), [], False) == editor.knowledge
+        assert edge_tables.knowledge_of(edge_tables.rule_rows(editor.knowledge), [], Knowledge()) == editor.knowledge
     editor.rewrite(CausalGraph.from_text("spare -> a"), ["a", "b", "spare", "y"])
     assert editor.graph.nodes == ("y", "a", "b", "spare") and "spare" in editor.current.places
     with pytest.raises(InputError, match="Row 2 needs a node"):
@@ -121,7 +196,10 @@ def test_discovery_runs_again_around_the_edits_and_a_bootstrap_leaves_them_alone
 
 def test_a_column_can_stand_for_a_continuous_domain():
     project = Project.from_demo("penguins")
+    history.change_roles(project, lambda roles: replace(roles, ignored=("island",)))
     assert index_candidates(project.table().frame, project.data()) == ["year"]
     discovery = Discovery.ask(project, "cdnod", {"index": "year", "max_depth": 0})
     worker.work(discovery.job)
     assert discovery.graph.evidence.domain == "year"
+    with_year = replace(discovery.graph, nodes=("year", *discovery.graph.nodes))
+    assert inspector(project, discovery, with_year).check(with_year, Knowledge())[1] > 0

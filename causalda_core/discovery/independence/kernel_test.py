@@ -23,9 +23,15 @@ class KernelTest:
     """Tests on the columns of ``values`` (rows, columns). Each uses the rows that are complete for it."""
 
     def __init__(
-        self, values: np.ndarray, categorical: Sequence[bool], seed: int = 0, index: int | None = None
+        self,
+        values: np.ndarray,
+        categorical: Sequence[bool],
+        seed: int = 0,
+        index: int | None = None,
+        groups: np.ndarray | None = None,
     ) -> None:
-        """``index`` is the column of a continuous domain."""
+        """``index`` is the column of a continuous domain. Rows with one code in ``groups`` may be dependent."""
+        self._groups = groups
         self._variables = [Variable.of(values[:, i], kind, i == index) for i, kind in enumerate(categorical)]
         self._priority = np.random.default_rng(seed).permutation(len(values))
         self._conditioned: _ConditionedTests | None = None
@@ -37,15 +43,17 @@ class KernelTest:
         """The regression on ``given`` is most of the work, so pairs share it, and it is kept for the next call."""
         if self._conditioned is None or self._conditioned.given != sorted(given):
             self._conditioned = None  # free its memory first
-            self._conditioned = _ConditionedTests(self._variables, sorted(given), self._priority)
+            self._conditioned = _ConditionedTests(self._variables, sorted(given), self._priority, self._groups)
         return self._conditioned.log_p_values(pairs)
 
 
 class _ConditionedTests:
     """The tests under one conditioning set."""
 
-    def __init__(self, variables: list[Variable], given: list[int], priority: np.ndarray) -> None:
-        self.variables, self.given, self.priority = variables, given, priority
+    def __init__(
+        self, variables: list[Variable], given: list[int], priority: np.ndarray, groups: np.ndarray | None
+    ) -> None:
+        self.variables, self.given, self.priority, self.groups = variables, given, priority, groups
         self.conditions = [variables[z] for z in given]
         self.rows = np.logical_and.reduce([np.full(len(priority), True), *(v.present for v in self.conditions)])
         self.smoother: Smoother | None = None
@@ -56,6 +64,7 @@ class _ConditionedTests:
         variables = self.variables
         testable = [(x, y) for x, y in pairs if has_rows(variables[x].present & variables[y].present, self.rows)]
         counted = {pair for pair in testable if all(variables[index].categorical for index in (*pair, *self.given))}
+        counted = counted if self.groups is None else set()
         if new := sorted({index for pair in testable if pair not in counted for index in pair} - set(self.residuals)):
             self.smoother = self.smoother or Smoother(self.conditions, self.rows, self.priority)
             self.residuals.update(zip(new, self.smoother.residual_features([variables[i] for i in new]), strict=True))
@@ -84,6 +93,8 @@ class _ConditionedTests:
             return math.nan
         if len(a) * len(b) > _MOST_PRODUCTS:  # two columns of very many categories: keep the commonest
             a, b = a[: math.isqrt(_MOST_PRODUCTS)], b[: math.isqrt(_MOST_PRODUCTS)]
+        if self.groups is not None:
+            return _by_groups(a, b, smoother.take(self.groups))
         everything, products = ([0], [a.shape[1]]), _Products(a, b, smoother.inflation)
         pooled = products.log_p(*everything)
         if pooled < BEYOND_DOUBT:
@@ -133,6 +144,13 @@ class _Products:
         if second <= 1e-18 + 1e-5 * (norms @ norms):
             return 0.0
         return log_tail(float(statistic), 2 * float(second), 8 * float(third))
+
+
+def _by_groups(a: np.ndarray, b: np.ndarray, groups: np.ndarray) -> float:
+    """The pooled test with each group's sum of products in place of a row's, so that whole groups flip their sign."""
+    sums = np.array([np.bincount(groups, products) for products in _outer(a, b)])
+    ones = np.ones(sums.shape[1])
+    return _Products(sums, ones[None], ones).log_p([0], [len(ones)])
 
 
 def _combined(log_p_values: list[float], weights: list[float]) -> float:

@@ -36,7 +36,7 @@ class TwoSampleCheck:
 
 
 def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, seed: int) -> TwoSampleCheck:
-    """Compare a domain's real features, encoded as ``values``, with rows generated at its θ."""
+    """Compare a domain's real rows with rows generated at its θ. ``values`` are encoded, and may lack the label."""
     fitted, schema, rng = model.tabular_, model.schema_, np.random.default_rng(seed)
     # The forest would recognise a repeated row, however good the generator is.
     distinct = np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_index=True)[1]
@@ -46,7 +46,7 @@ def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, see
         drawn = sampling.draw(
             fitted, _GENERATED, fitted.theta[domain], domain, None, torch.Generator().manual_seed(seed)
         )
-    generated = schema.encoder.encode(schema.decode(drawn.numpy()))[:, :-1]
+    generated = schema.encoder.encode(schema.decode(drawn.numpy()))[:, : real.shape[1]]
     # Missing values and rounding must not give the real rows away, so the generated rows get the same.
     generated[np.isnan(real[rng.integers(len(real), size=len(generated))])] = np.nan
     both = np.where(np.isnan(np.vstack([real, generated])), np.nan, snapped(real, generated))
@@ -58,7 +58,7 @@ def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, see
             distances[column.name] = _distance(real_cells, generated_cells, column.size)
             error = np.sqrt(1 / len(real_cells) + 1 / len(generated_cells))
             chance[column.name] = float((2 + 0.2 * column.size**0.5) * error)
-    design = design_matrix.expand(torch.from_numpy(both), fitted.generator.structure.sizes[:-1])
+    design = design_matrix.expand(torch.from_numpy(both), fitted.generator.structure.sizes[: real.shape[1]])
     return TwoSampleCheck(len(real), _separability(design.numpy(), len(real), seed), distances, chance)
 
 

@@ -31,14 +31,14 @@ def positions(graph: BaseGraph, layout: str | None = None, pinned: Mapping[str, 
     if not graph.nodes:
         return {}
     small = len(graph.nodes) <= MOST_IN_SMALL
-    if small and not graph.links():
+    if small and not (graph.links() or graph.bidirected_edges):
         return _around_pinned(_in_a_ring(graph.nodes), pinned)
     from causalda_core.graph.drawing.grid_layout import on_grid  # scipy.optimize would slow the start of every page
 
     layered = (layout or default_layout(graph)) == "layered"
     links = nx.Graph()
     links.add_nodes_from(graph.nodes)
-    links.add_edges_from([*graph.directed_edges, *graph.undirected_edges])
+    links.add_edges_from([*graph.directed_edges, *graph.undirected_edges, *graph.bidirected_edges])
     arrows = nx.DiGraph(graph.directed_edges)
     arrows.add_nodes_from(graph.nodes)
     # Wide enough for the two widest nodes to stand side by side.

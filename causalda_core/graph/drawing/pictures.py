@@ -15,16 +15,18 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 from causalda_core.files import app_folder
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width
-from causalda_core.graph.drawing.scene import control_point, drawing, vis_network
+from causalda_core.graph.drawing.scene import ARROW_COLOURS, control_point, drawing, vis_network
+from causalda_core.graph.evidence import ASSUMPTION, DATA, USER
 
 _INK, _LINE = "#1F2330", "#767A85"
 _LEGEND = {"changing": "changing (θ)", "constant": "constant", "unknown": "may change"}
+_ORIGINS = {DATA: "arrow from the data", USER: "from the user", ASSUMPTION: "from an assumption"}
 _MOST_PIXELS = 4000
 
 
 def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> bytes:
     """Draw the graph with matplotlib, as "png" or "svg". One unit of ``places`` is one typographic point."""
-    scene = drawing(graph, places, graph.support)
+    scene = _scene(graph, places)
     points = np.array([places[node] for node in graph.nodes] or [(0.0, 0.0)])
     margin = np.array([max(map(node_width, graph.nodes), default=0) / 2 + 25, 55])
     low, high = points.min(0) - margin, points.max(0) + margin
@@ -43,11 +45,23 @@ def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> by
             mutation_scale=20,
             linestyle="-" if edge["directed"] else (0, (4, 3)),
             linewidth=1.6 if edge["support"] is None else 0.6 + 3 * edge["support"],
-            color=_LINE,
+            color=ARROW_COLOURS.get(edge["origin"], _LINE),
         )
         axes.add_patch(arrow).set_clip_on(False)
+    for edge in scene["bidirected"]:
+        ends: dict[str, Any] = {
+            "patchA": boxes[edge["from"]],
+            "patchB": boxes[edge["to"]],
+            "arrowstyle": "<|-|>",
+            "mutation_scale": 16,
+        }
+        curve = f"arc3,rad={-control_point(edge['roundness'])[1]:.3f}"
+        arc = FancyArrowPatch(
+            places[edge["from"]], places[edge["to"]], connectionstyle=curve, linestyle=":", color=_LINE, **ends
+        )
+        axes.add_patch(arc).set_clip_on(False)
     figure.legend(
-        handles=_legend(graph, scene), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, fontsize=13
+        handles=_legend(graph, scene), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=13
     )
     content = io.BytesIO()
     with rc_context({"svg.fonttype": "none"}):  # names stay text that can be searched and edited
@@ -58,7 +72,7 @@ def picture(graph: BaseGraph, places: Mapping[str, Position], format: str) -> by
 
 def page(graph: BaseGraph, places: Mapping[str, Position]) -> bytes:
     """One HTML file, with pyvis's vis-network inside. A click on an edge or a node shows its evidence."""
-    scene = drawing(graph, places, graph.support)
+    scene = _scene(graph, places)
     if graph.evidence:
         for node in scene["nodes"]:
             node["evidence"] = graph.explain(node["name"])
@@ -70,10 +84,14 @@ def page(graph: BaseGraph, places: Mapping[str, Position]) -> bytes:
     return (assets / "graph_page.html").read_text("utf-8").replace("/* SCRIPT */", script).encode()
 
 
+def _scene(graph: BaseGraph, places: Mapping[str, Position]) -> dict[str, Any]:
+    return drawing(graph, places, graph.support, graph.evidence.origins if graph.evidence else None)
+
+
 def _node(axes: Any, node: Mapping[str, Any], colour: str) -> FancyBboxPatch:
     """Draw one node, and return its box, at whose border the arrows end."""
     (x, y), state, is_label = node["place"], node["state"], node["label"]
-    text = node["text"] + (" θ" if state == "changing" and not is_label else "")
+    text = node["text"] + (" θ" if state == "changing" else "")
     width, height = node_width(node["name"]) - 8, NODE_HEIGHT - 4
     box = FancyBboxPatch(
         (x - width / 2, y - height / 2),
@@ -105,6 +123,14 @@ def _legend(graph: BaseGraph, scene: Mapping[str, Any]) -> list[Any]:
         handles.append(Patch(facecolor="white", edgecolor=_LINE, linewidth=3, label="in the blanket"))
     if graph.undirected_edges:
         handles.append(Line2D([], [], color=_LINE, linestyle="--", label="direction unknown"))
+    origins = {edge["origin"] for edge in scene["edges"]}
+    handles += [
+        Line2D([], [], color=ARROW_COLOURS.get(by, _LINE), label=words)
+        for by, words in _ORIGINS.items()
+        if by in origins
+    ]
+    if graph.bidirected_edges:
+        handles.append(Line2D([], [], color=_LINE, linestyle=":", label="hidden common cause"))
     if graph.support:
         handles.append(Line2D([], [], color=_LINE, linewidth=3.6, label="thicker: surer"))
     return handles

@@ -1,7 +1,7 @@
 """A graph as plain data for drawing. The editor, the pictures and the exported page all start from it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from importlib import util
 from pathlib import Path
@@ -9,21 +9,39 @@ from typing import Any
 
 import numpy as np
 
-from causalda_core.graph.base_graph import BaseGraph, Edge
+from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width, shortened
-from causalda_core.graph.evidence import Support
+from causalda_core.graph.edges import Edge
+from causalda_core.graph.evidence import ASSUMPTION, USER, Support
 
 CHANGING = "#E0559B"
 CONSTANT = "#2FA37C"
 NEUTRAL = "#8B93A1"
+ARROW_COLOURS = {USER: "#2B83C6", ASSUMPTION: "#D98E04"}
+"""An arrow from the data has the plain colour of all edges."""
 _ROUNDNESS = np.array([0, 0.1, -0.1, 0.18, -0.18, 0.28, -0.28, 0.4, -0.4])
 _MOST_BENT = 300
+_HIDDEN_ROUNDNESS = 0.5
 
 
-def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support | None) -> dict[str, Any]:
-    """Describe each node's text, position and state, and each edge's ends, curve and support, ready for JSON."""
-    blanket = () if graph.label is None else graph.markov_blanket()
-    changing = {node for module in graph.changing_modules() for node in module}
+def drawing(
+    graph: BaseGraph,
+    places: Mapping[str, Position],
+    support: Support | None,
+    origins: Mapping[Edge, str] | None = None,
+    untested: Collection[str] = (),
+) -> dict[str, Any]:
+    """Describe each node and each edge, ready for JSON. Hidden causes are listed apart, as one may stand by an arrow.
+
+    Args:
+        origins: Where each arrow comes from. Without them, all arrows look alike.
+        untested: The nodes that count as changing, though nobody knows.
+    """
+    blanket, arrows = () if graph.label is None else graph.markov_blanket(), set(graph.directed_edges)
+    known = [
+        module for module in graph.changing_modules() if set(module).intersection(graph.changing or ()) - set(untested)
+    ]
+    changing, unknown = set().union(*known), set(graph.nodes if graph.changing is None else untested)
     edges = [*graph.directed_edges, *graph.undirected_edges]
     return {
         "nodes": [
@@ -31,7 +49,7 @@ def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support |
                 "name": node,
                 "text": shortened(node),
                 "place": places[node],
-                "state": "unknown" if graph.changing is None else "changing" if node in changing else "constant",
+                "state": _state(node, graph, changing, unknown),
                 "label": node == graph.label,
                 "blanket": node in blanket,
             }
@@ -41,14 +59,23 @@ def drawing(graph: BaseGraph, places: Mapping[str, Position], support: Support |
             {
                 "from": a,
                 "to": b,
-                "directed": number < len(graph.directed_edges),
+                "directed": (a, b) in arrows,
+                "origin": origins.get((a, b), USER) if origins is not None and (a, b) in arrows else None,
                 "roundness": roundness,
-                "support": support and support.of_edge(a, b),
+                "support": support and support.as_drawn(a, b, (a, b) in arrows),
             }
-            for number, ((a, b), roundness) in enumerate(zip(edges, _roundness(graph, edges, places), strict=True))
+            for (a, b), roundness in zip(edges, _roundness(graph, edges, places), strict=True)
         ],
+        "bidirected": [{"from": a, "to": b, "roundness": _HIDDEN_ROUNDNESS} for a, b in graph.bidirected_edges],
         "colours": {"changing": CHANGING, "constant": CONSTANT, "unknown": NEUTRAL},
+        "arrowColours": ARROW_COLOURS,
     }
+
+
+def _state(node: str, graph: BaseGraph, changing: set[str], unknown: set[str]) -> str:
+    """The label does not share the θ of the nodes that it is linked to, so only its own mark counts."""
+    is_changing = node in (graph.changing or ()) if node == graph.label else node in changing
+    return "changing" if is_changing else "unknown" if node in unknown else "constant"
 
 
 def control_point(roundness: float) -> tuple[float, float]:

@@ -113,11 +113,18 @@ class _Parser:
             self._name()
         if self._next == "{":
             return self._block(edge_defaults)
+        nodes = [self._node()]
+        # In DOT, a comma joins nodes into a list. In DAGitty it ends the statement.
+        while self.document.kind.endswith("graph") and self._accept(",") and self.tokens and self.tokens[-1]["name"]:
+            nodes.append(self._node())
+        return nodes
+
+    def _node(self) -> str:
         node = self._name()
         while self._accept(":"):  # a port, which only says where an edge is drawn
             self._name()
         self.document.nodes.setdefault(node, {})
-        return [node]
+        return node
 
     def _attributes(self) -> Attributes:
         attributes = {}

@@ -14,6 +14,7 @@ def write(graph: BaseGraph) -> str:
         lines.append(quote(node) + attribute_list(attributes))
     lines += [f"{quote(a)} -> {quote(b)}" for a, b in graph.directed_edges]
     lines += [f"{quote(a)} -- {quote(b)}" for a, b in graph.undirected_edges]
+    lines += [f"{quote(a)} <-> {quote(b)}" for a, b in graph.bidirected_edges]
     return "\n".join([*lines, "}\n"])
 
 
@@ -22,6 +23,9 @@ def read(text: str) -> BaseGraph:
     for node, attributes in document.nodes.items():
         changing = (attributes["changing"] or "yes") if "changing" in attributes else None  # a bare flag means yes
         draft.add_marked_node(node, "outcome" in attributes, changing)
+    draft.add_latent(
+        [node for node, attributes in document.nodes.items() if {"latent", "unobserved"} & set(attributes)]
+    )
     for a, sign, b, _ in document.edges:
         draft.add_edge(a, sign, b)
     return draft.graph()

@@ -1,4 +1,4 @@
-"""Graphviz's DOT. An undirected edge is an arrow with ``dir=none``."""
+"""Graphviz's DOT. An undirected edge is an arrow with ``dir=none``, and a bidirected one has ``dir=both``."""
 
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.scene import CHANGING, CONSTANT
@@ -16,6 +16,7 @@ def write(graph: BaseGraph) -> str:
         lines.append(quote(node) + attribute_list(attributes))
     lines += [f"{quote(a)} -> {quote(b)}" for a, b in graph.directed_edges]
     lines += [f"{quote(a)} -> {quote(b)} [dir=none, style=dashed]" for a, b in graph.undirected_edges]
+    lines += [f"{quote(a)} -> {quote(b)} [dir=both, style=dotted, constraint=false]" for a, b in graph.bidirected_edges]
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from causalda_core import files
@@ -11,7 +12,7 @@ from causalda_core.decoding import encoding_of
 from causalda_core.errors import InputError, quoted
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import Position, positions
-from causalda_core.graph.io import adjacency, dagitty, dot, graphml, notation, tetrad
+from causalda_core.graph.io import adjacency, bnlearn, dagitty, dot, markup, notation, tetrad
 from causalda_core.settings import require_choice
 
 
@@ -29,7 +30,9 @@ FORMATS = {
     "text": Format("Text, as a -> b", (".txt",), notation.write, notation.read),
     "dagitty": Format("DAGitty", (".dagitty", ".dag"), dagitty.write, dagitty.read),
     "dot": Format("DOT, for Graphviz", (".dot", ".gv"), dot.write, dot.read),
-    "graphml": Format("GraphML", (".graphml",), graphml.write, graphml.read),
+    "graphml": Format("GraphML", (".graphml",), markup.write_graphml, markup.read_graphml),
+    "gml": Format("GML", (".gml",), markup.write_gml, markup.read_gml),
+    "bnlearn": Format("bnlearn's string", (".bnlearn.txt", ".bnlearn"), bnlearn.write, bnlearn.read),
     "tetrad": Format("Tetrad's text", (".tetrad.txt", ".tetrad"), tetrad.write, tetrad.read),
     "csv": Format("Adjacency matrix, CSV", (".csv",), adjacency.write, adjacency.read),
     "png": Format("Picture, PNG", (".png",)),
@@ -40,13 +43,15 @@ _TEXT_FORMATS = tuple(name for name, spec in FORMATS.items() if spec.read)
 _COMMENTS = r"(?:\s|//[^\n]*\n|#[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*+"
 # How each format begins. The first pattern that matches decides.
 _SIGNATURES = {
+    "bnlearn": bnlearn.SIGNATURE,
     "json": r"\s*[{\[]",
     "graphml": r"\s*<",
     "tetrad": r"\s*Graph Nodes:",
+    "gml": _COMMENTS + r"(?:(?:Creator|Version)\b[^\n]*\s+)*graph\s*\[",
     "dagitty": _COMMENTS + r"(?:dag|pdag|mag|pag)\b[^{\n]*\s*\{",
     "dot": _COMMENTS + r"(?i:(?:strict\s+)?(?:di)?graph)\b[^{\n]*\s*\{",
     "csv": r'"\{""label',
-    "text": r"(?is)\s*nodes:|.*(?:->|<-|--|→|←)",
+    "text": r"(?is)\s*nodes:|.*(?:->|<-|--|→|←|↔)",
 }
 
 
@@ -87,14 +92,16 @@ def to_bytes(graph: BaseGraph, format: str, places: Mapping[str, Position] | Non
     return pictures.page(graph, places) if format == "html" else pictures.picture(graph, places, format)
 
 
-def from_text(text: str, format: str | None = None, name: object = "the text") -> BaseGraph:
+def from_text(text: str, format: str | None = None, name: object = "the text", flip: bool = False) -> BaseGraph:
     """Read a graph, by default in the format that the text looks like. Error messages call the text ``name``."""
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"'{name}' is empty. Choose a file that holds a graph.")
     format = format or _detect_format(text, str(name))
     require_choice("format", format, _TEXT_FORMATS)
-    read = FORMATS[format].read
+    if flip and format != "csv":
+        raise InputError(f"'{name}' is no matrix, so its arrows can be read only one way. Read it without flipping.")
+    read = partial(adjacency.read, flip=True) if flip else FORMATS[format].read
     assert read is not None
     with files.reading("graph", name):
         if format == "json":  # its messages name the file already
@@ -107,13 +114,13 @@ def from_text(text: str, format: str | None = None, name: object = "the text") -
             raise InputError(f"'{name}' cannot be read as a graph. {error}") from None
 
 
-def from_file(name: object, content: bytes) -> BaseGraph:
+def from_file(name: object, content: bytes, flip: bool = False) -> BaseGraph:
     """Read a graph from a file's bytes. The content decides the format, since the endings of graph files vary."""
     try:
         text = content.decode(encoding_of(content) or "undefined")
     except UnicodeError:
         raise InputError(f"'{name}' is no text, so it is not a causalda graph file. Choose a graph.") from None
-    return from_text(text, name=name)
+    return from_text(text, name=name, flip=flip)
 
 
 def _detect_format(text: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
     disease -> fever -> heart rate
     age -- blood pressure          # the direction is unknown
+    smoker <-> oxygen              # a hidden cause of both
     changing: fever, "a name, with a comma"
 
 ``a -> b, c`` is two arrows. ``nodes:`` and ``label:`` lines may name the nodes and the label.
@@ -17,8 +18,8 @@ from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.io.draft import Draft
 from causalda_core.graph.knowledge import Knowledge
 
-_SIGNS = {"→": "->", "-->": "->", "←": "<-", "<--": "<-", "–": "--", "---": "--"}
-_SIGN = r"<-+>|--?>|<--?|---?|[→←]|(?<=\s)–(?=\s)"
+_SIGNS = {"→": "->", "-->": "->", "←": "<-", "<--": "<-", "–": "--", "---": "--", "↔": "<->"}
+_SIGN = r"<-+>|--?>|<--?|---?|[→←↔]|(?<=\s)–(?=\s)"
 _TOKEN = re.compile(
     rf'\s*(?:(?P<quoted>"(?:\\.|[^"\\])*")|(?P<sign>{_SIGN})|(?P<mark>[,;#])|(?P<bare>(?:(?!{_SIGN})[^,;#"])+))'
 )
@@ -35,6 +36,7 @@ def write_edges(graph: BaseGraph) -> str:
     """Write the edges, and the changing modules if they are known. This is the text that the editor offers."""
     lines = [f"{_name_text(a)} -> {_name_text(b)}" for a, b in graph.directed_edges]
     lines += [f"{_name_text(a)} -- {_name_text(b)}" for a, b in graph.undirected_edges]
+    lines += [f"{_name_text(a)} <-> {_name_text(b)}" for a, b in graph.bidirected_edges]
     lines += [] if graph.changing is None else [f"changing: {_names_text(graph.changing)}"]
     return "".join(f"{line}\n" for line in lines)
 
@@ -49,9 +51,7 @@ def read(text: str) -> BaseGraph:
     return draft.graph()
 
 
-def read_knowledge(
-    required: Iterable[str], forbidden: Iterable[str], tiers: Iterable[str], label_has_causes: bool
-) -> Knowledge:
+def read_knowledge(required: Iterable[str], forbidden: Iterable[str], tiers: Iterable[str]) -> Knowledge:
     """Parse the command's --require, --forbid and --tier options. A forbidden ``a -- b`` bans any edge."""
     wanted, banned, groups = Draft(), Draft(), []
     for draft, lines in ((wanted, required), (banned, forbidden)):
@@ -60,13 +60,15 @@ def read_knowledge(
     for tier in tiers:
         groups.append(Draft())
         _read_line(f"nodes: {tier}", groups[-1])
+    if banned.bidirected:
+        raise InputError("Discovery draws no hidden cause by itself, so 'a <-> b' needs no ban. Remove it.")
     return Knowledge(
         wanted.arrows,
         banned.arrows,
         banned.undirected,
         [group.nodes for group in groups],
         undirected=wanted.undirected,
-        label_has_causes=label_has_causes,
+        bidirected=wanted.bidirected,
     )
 
 

@@ -29,7 +29,7 @@ def _of_a_table(header: dict[str, Any], tensors: dict[str, Tensor]) -> dict[str,
     domains = len(stored["domains"])
     # Before version 3, each domain had one predictor, and there was no source-only one to blend it with.
     header = {"rehearsed": 0.0, "weights": [(1.0, 0.0)] * domains, **header}
-    header["structure"] = {"perceptron": None} | header["structure"]  # before version 2
+    header["structure"] = {"perceptron": None, "confounded": []} | header["structure"]  # before versions 2 and 7
     if "recipe" not in header:  # before version 5
         header |= packed({"recipe": RECIPES["paper" if header["structure"]["perceptron"] else "default"]})
     elif "parts" not in header:

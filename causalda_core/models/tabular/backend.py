@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +34,7 @@ from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
 from causalda_core.models.tabular.adapting.settling import settle_classes, settle_number
 from causalda_core.models.tabular.context import FitContext
-from causalda_core.models.tabular.fit import fit
+from causalda_core.models.tabular.fit import EarlierFit, fit
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.plan import Plan
 from causalda_core.models.tabular.reporter import Reporter
@@ -60,7 +61,8 @@ class TabularBackend:
         self.model.requires_grad_(False)
 
     @classmethod
-    def fit(cls, request: FitRequest, recipe: Recipe, planner: Planner) -> Self:
+    def fit(cls, request: FitRequest, recipe: Recipe, planner: Planner, earlier: Self | None = None) -> Self:
+        """An ``earlier`` fit to the same rows lends the parts that the two have in common."""
         data = prepare_domains(request.X, request.y, request.domain, request.task)
         schema = Schema.of(data, isinstance(request.X, pd.DataFrame), request.domain)
         frame = as_frame(request.X).iloc[data.rows]
@@ -75,12 +77,14 @@ class TabularBackend:
         reporter, rng = Reporter(request.progress, request.settings.steps), torch.Generator().manual_seed(request.seed)
         context = FitContext(recipe, request.settings, rng, reporter, schema.stated)
         with one_thread(), one_blas_thread():
-            plan, result = fit(planner(data, schema, context), context, request.checkpoint)
+            lent = earlier._to_build_on(schema) if earlier else None
+            plan, result = fit(planner(data, schema, context), context, request.checkpoint, lent)
         schema.encoder, schema.graph = plan.data.encoder, plan.graph
         schema.stopped, schema.steps, schema.errors = reporter.stopped, result.training.steps, result.errors
         schema.unmarked_changes = [schema.encoder.names[column] for column in result.unmarked]
         schema.forks = {target: notes.fork_of(target, result, schema.label) for target in result.targets}
-        schema.notes = list(dict.fromkeys([*schema.notes, *plan.notes, *notes.on_fit(result, schema)]))
+        on_update = [notes.on_update(result, schema)] if earlier else []
+        schema.notes = list(dict.fromkeys([*on_update, *schema.notes, *plan.notes, *notes.on_fit(result, schema)]))
         return cls(schema, result.model, recipe)
 
     def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
@@ -201,6 +205,23 @@ class TabularBackend:
         frame = sample_rows(self.schema, self.model, request)
         rows = frame.iloc[:, :-1]
         return (rows if self.schema.named else rows.to_numpy()), frame.iloc[:, -1]
+
+    def _to_build_on(self, new: Schema) -> EarlierFit | None:
+        """This fit without its targets' labels, if it was whole, and made from the rows that ``new`` describes."""
+        own = self.schema
+        same_rows = (own.domains, own.sizes, own.trained_on, own.stated) == (
+            new.domains,
+            new.sizes,
+            new.trained_on,
+            new.stated,
+        )
+        if (
+            own.stopped
+            or self.recipe.perceptrons
+            or not (same_rows and set(own.encoder.columns) <= set(new.encoder.columns))
+        ):
+            return None
+        return EarlierFit(reduce(type(self).without_labels, self.learned, self).model, own.encoder.names, own.errors)
 
     @property
     def _inputs(self) -> Encoder:

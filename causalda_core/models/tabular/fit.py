@@ -6,13 +6,18 @@ import torch
 
 from causalda_core.files import PathLike
 from causalda_core.models.correcting.source_errors import SourceErrors
-from causalda_core.models.tabular.adapting.source_learners import SourceRows, fit_source_learners, source_predictors
+from causalda_core.models.tabular.adapting.source_learners import (
+    SourceRows,
+    fit_source_learners,
+    source_predictors,
+)
 from causalda_core.models.tabular.adapting.target_predictor import TargetPredictor, TargetStage
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.discovered_graph import revised
 from causalda_core.models.tabular.generator.initialisation import initial_generator, predictor_inputs
 from causalda_core.models.tabular.generator.noise_bank import NoiseBank, count_generated_labels, recover_noise
-from causalda_core.models.tabular.generator.training import TrainingRecord, train_generator
+from causalda_core.models.tabular.generator.training import TrainingRecord, train_generator, train_modules
+from causalda_core.models.tabular.generator.updating import take_over
 from causalda_core.models.tabular.invariance_check import constant_columns, unmarked_changes
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.plan import Plan
@@ -33,11 +38,29 @@ class FitResult:
     targets: dict[int, TargetPredictor]
     unmarked: list[int] = field(default_factory=list)
     errors: SourceErrors | None = None
+    retrained: list[int] | None = None
+    """After an update, the columns whose modules were trained again."""
+
+
+@dataclass(frozen=True)
+class EarlierFit:
+    """A fit of another graph to the same rows. ``names`` are its columns."""
+
+    model: TabularModel
+    names: list[str]
+    errors: SourceErrors | None
+
+    def reads_as(self, model: TabularModel, names: list[str]) -> bool:
+        """Whether its learners read the columns that this model's will. Those of earlier releases are not kept."""
+        same_inputs = [self.names[c] for c in self.model.inputs] == [names[c] for c in model.inputs]
+        return same_inputs and self.errors is not None
 
 
 @torch.no_grad()
-def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> tuple[Plan, FitResult]:
-    """Returns the plan as it was carried out, too."""
+def fit(
+    plan: Plan, context: FitContext, checkpoint: PathLike | None = None, earlier: EarlierFit | None = None
+) -> tuple[Plan, FitResult]:
+    """Returns the plan as it was carried out, too. What an ``earlier`` fit has in common with this one is kept."""
     data, spacing = plan.data, level_spacing(plan.data.encoder)
     exact = Rows(as_tensor(data.values), torch.tensor(data.domain))
     rows = TrainingRows.of(exact, data.unlabelled_domains, spacing, context.rng)
@@ -50,22 +73,39 @@ def fit(plan: Plan, context: FitContext, checkpoint: PathLike | None = None) -> 
     model = TabularModel(generator, prior, predictor_inputs(data, plan.inputs), spacing)
     model.marked = plan.is_marked_by_user
     sources = SourceRows.of(model, rows)
-    errors = fit_source_learners(model, sources, shifts, context)
+    names = data.encoder.names
+    lender = earlier.model if earlier and earlier.reads_as(model, names) else None
+    if earlier and lender and lender.movable.equal(model.movable):
+        model.in_line, model.source_only, errors = lender.in_line, lender.source_only, earlier.errors
+        model.aligning_log_odds = lender.aligning_log_odds
+    else:
+        errors = fit_source_learners(model, sources, shifts, context, lender)
     assert model.in_line is not None
-    training = train_generator(model, rows, model.in_line.skill, context, checkpoint)
-    bank = recover_noise(model, rows, context)
+    if earlier:
+        trained = take_over(generator, names, earlier.model.generator, earlier.names)
+        training = train_modules(model, rows, model.in_line.skill, context, trained)
+    else:
+        trained = set(range(len(names)))
+        training = train_generator(model, rows, model.in_line.skill, context, checkpoint)
+    bank = recover_noise(model, rows, context, trained)
     count_generated_labels(model, rows, bank, context)
-    targets = _fit_predictors(model, rows, sources, bank, shifts, context)
+    targets = _fit_predictors(model, rows, sources, bank, shifts, context, lender)
     unmarked = unmarked_changes(_held_constant(plan), model, rows, bank, context)
-    return plan, FitResult(model, shifts, training, targets, unmarked, errors)
+    return plan, FitResult(model, shifts, training, targets, unmarked, errors, sorted(trained) if earlier else None)
 
 
 def _fit_predictors(
-    model: TabularModel, rows: TrainingRows, sources: SourceRows, bank: NoiseBank, shifts: Shifts, context: FitContext
+    model: TabularModel,
+    rows: TrainingRows,
+    sources: SourceRows,
+    bank: NoiseBank,
+    shifts: Shifts,
+    context: FitContext,
+    lender: TabularModel | None,
 ) -> dict[int, TargetPredictor]:
     """Give each domain its predictor. In the paper's method, even a source's learns from generated rows."""
     domains, targets, predictors = range(len(model.theta)), {}, list[Part]()
-    of_sources = source_predictors(model, sources, context) if context.recipe.weighs_readings else {}
+    of_sources = source_predictors(model, sources, context, lender) if context.recipe.weighs_readings else {}
     for domain in domains:
         context.reporter.predictors_at(domain, len(domains))
         if domain in rows.targets:

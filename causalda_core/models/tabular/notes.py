@@ -50,3 +50,15 @@ def fork_of(domain: int, result: FitResult, label: Column) -> Fork:
     deviations = prior.levels - prior.pooled @ prior.levels
     spread = 0.0 if label.size else label.scale * float(prior.pooled @ deviations.square()) ** 0.5
     return Fork(first, second, followed, target.reliance, target.reason, domain in result.shifts.stated, spread)
+
+
+def on_update(result: FitResult, schema: Schema) -> str:
+    if result.retrained is None:
+        return (
+            "Every module was trained again. A model lends its modules only if it was trained to the end, on the same "
+            "rows, and not as in the paper."
+        )
+    if not result.retrained:
+        return "The edit touched no mechanism, so every module was kept."
+    names = [schema.encoder.names[column] for column in result.retrained]
+    return f"Trained again after the edit: {quoted(names, 12)}. The other modules were kept."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from causalda_core.data.dataset import Dataset
+from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.generator.structure import Structure, structure_from_graph
@@ -38,6 +39,10 @@ class Plan:
 def wiring(graph: CausalGraph, data: Dataset, context: FitContext) -> Structure:
     """C-GDAN's structure for this graph."""
     theta_dim = context.settings.theta_dim
+    if graph.bidirected_edges and context.recipe.perceptrons:
+        raise InputError(
+            "The paper's networks cannot have a hidden cause. Use the default preset, or delete the ↔ edges."
+        )
     structure = structure_from_graph(graph, data.encoder, len(data.domains), theta_dim)
     return (
         structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim) if context.recipe.perceptrons else structure

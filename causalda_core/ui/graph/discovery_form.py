@@ -6,15 +6,15 @@ from typing import Any
 import streamlit as st
 
 from causalda_core.data.roles import Split
-from causalda_core.errors import counted
+from causalda_core.errors import counted, quoted
 from causalda_core.glossary import meaning
 from causalda_core.settings import TESTS, DiscoverySettings
-from causalda_core.ui.shared.text import plain
+from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace.jobs import durations, job
-from causalda_core.workspace.jobs.discoveries import Discovery, index_candidates
+from causalda_core.workspace.jobs.discoveries import COLUMN_ROLES, Discovery
 from causalda_core.workspace.store import history
 from causalda_core.workspace.store.project import Project
-from causalda_core.workspace.views.graph_checks import screened
+from causalda_core.workspace.views.graph_checks import column_choices, screened, serial
 
 _METHODS = {
     "cdnod": "CD-NOD: the graph, and what changes",
@@ -53,6 +53,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
             width=310,
             **kept("method", method),
         )
+        ordered, groups = column_choices(project)
         with st.popover("Expert settings"):
             left, right = st.columns(2, width=640, gap="medium")
             settings: dict[str, Any] = {
@@ -78,12 +79,28 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
                 ),
                 "index": right.selectbox(
                     "Look for changes along",
-                    index_candidates(project.table().frame, data),
+                    ordered,
                     None,
                     placeholder="The domains, as names",
                     help="Choose a column such as time, if mechanisms drift along it. It then stands for the domain.",
                     disabled=method == "pc",
                     **kept("index", None),
+                ),
+                "time": left.selectbox(
+                    "Time of each row",
+                    ordered,
+                    None,
+                    placeholder="The rows are no series",
+                    help="In a series, unrelated columns drift together. The tests then hold the row before fixed.",
+                    **kept("time", None),
+                ),
+                "group": right.selectbox(
+                    "Group of each row",
+                    groups,
+                    None,
+                    placeholder="Each row is a case of its own",
+                    help="A patient, an animal or a batch that gives several rows. They then count as one case.",
+                    **kept("group", None),
                 ),
                 "local": method == "local",
             }
@@ -96,6 +113,14 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
         )
         if (seconds := durations.of_discovery(data, settings["test"])) > 10:
             st.caption(durations.in_words(seconds))
+    with messages():
+        if not any(settings[role] for role in COLUMN_ROLES) and (names := serial(project)):
+            st.warning(
+                f"In {plain(quoted(names))}, each row resembles the one before, which makes unrelated columns look "
+                "linked. Are the rows a series, or several from one patient? Then name their **time** or **group** "
+                "under **Expert settings**.",
+                icon=":material/timeline:",
+            )
     if asked:
         if method == "pc":
             settings["index"] = None

@@ -10,24 +10,26 @@ import streamlit as st
 
 from causalda_core.errors import InputError
 from causalda_core.graph.drawing.scene import drawing
-from causalda_core.graph.evidence import Support
+from causalda_core.graph.evidence import Evidence
+from causalda_core.graph.origins import origins_of
 from causalda_core.ui.graph.evidence import asked_in_form, show_pair
 from causalda_core.ui.shared.components import component, load_vis_network
 from causalda_core.ui.shared.text import messages
-from causalda_core.workspace.store.editor import Editor, Refusal, editing
+from causalda_core.workspace.runs.updating import editing_with_runs
+from causalda_core.workspace.store.editor import Editor, Refusal
 from causalda_core.workspace.store.project import Project
 
 
-def graph_editor(project: Project, editor: Editor, support: Support | None) -> None:
-    stored, choose = partial(editing, project), partial(show_pair, project)
-    canvas(f"editor-{project.id}", editor, stored, support, asked_in_form(project), choose)
+def graph_editor(project: Project, editor: Editor, evidence: Evidence | None) -> None:
+    stored, choose = partial(editing_with_runs, project), partial(show_pair, project)
+    canvas(f"editor-{project.id}", editor, stored, evidence, asked_in_form(project), choose)
 
 
 def canvas(
     key: str,
     editor: Editor,
     stored: Callable[[], AbstractContextManager[Editor]],
-    support: Support | None = None,
+    evidence: Evidence | None = None,
     asked: Mapping[str, Any] | None = None,
     choose: Callable[[Sequence[str]], None] | None = None,
 ) -> None:
@@ -35,7 +37,7 @@ def canvas(
 
     Args:
         stored: Opens the editor that receives the user's edits.
-        support: How often each edge came back in a bootstrap.
+        evidence: That of the discovery that the graph was edited from.
         asked: The nodes that were chosen in a form, for the canvas to select.
         choose: Called with the nodes that the user selects on the canvas.
     """
@@ -56,7 +58,8 @@ def canvas(
             choose(choice["nodes"])
 
     assert editor.current is not None
-    data = drawing(editor.current.graph, editor.current.places, support) | {
+    origins, support = origins_of(editor.graph, editor.knowledge, evidence), evidence.support if evidence else None
+    data = drawing(editor.graph, editor.current.places, support, origins, editor.current.untested) | {
         "canUndo": editor.can_undo,
         "canRedo": editor.can_redo,
         "applied": editor.applied,
@@ -73,7 +76,7 @@ def canvas(
 def edit(project: Project, change: Callable[[Editor], object], *spent_keys: str) -> None:
     """Make an edit from a form, and refresh the page. A refused one shows why, and leaves the form as it was."""
     with messages():
-        with editing(project) as editor:
+        with editing_with_runs(project) as editor:
             change(editor)
         for key in spent_keys:
             st.session_state.pop(key, None)

@@ -81,7 +81,7 @@ def _details(project: Project, data: Split, graph: CausalGraph, discovery: Disco
                 st.caption(plain("Next closest: " + "; ".join(map(str, trials.closest[1:])) + "."))
         if not set(graph.nodes) <= set(data.nodes):
             return
-        if test := inspector(project, discovery).test_pair(graph, a, b):
+        if test := inspector(project, discovery, graph).test_pair(graph, a, b):
             dependent = test.p_value <= DiscoverySettings.alpha
             if b is None:
                 verdict = "It differs between the domains" if dependent else "It looks alike in all domains"

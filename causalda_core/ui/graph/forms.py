@@ -5,6 +5,7 @@ A form's key holds a hash of its initial content, so the form resets when that c
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.evidence import Support
 from causalda_core.graph.io import notation
 from causalda_core.graph.knowledge import Knowledge
+from causalda_core.graph.questions import Chain
 from causalda_core.ui.graph.editor import edit
 from causalda_core.workspace.store.project import Project
 
@@ -30,7 +32,8 @@ def edge_table(project: Project, graph: CausalGraph, columns: list[str], support
         "to": _choice(columns),
     }
     if support:
-        frame["came back"] = [support.of_edge(a, b) for a, b in zip(frame["from"], frame["to"], strict=True)]
+        kinds = [(a, b, edge_tables.SIGNS[sign]) for a, sign, b in edge_tables.edge_rows(graph)]
+        frame["came back"] = [None if kind == "<->" else support.as_drawn(a, b, kind == "->") for a, b, kind in kinds]
         config["came back"] = st.column_config.NumberColumn(format="percent", disabled=True)
     st.caption("The arrow keys move, and Enter opens a cell. Add an edge in the last row, or delete one with ×.")
     rows = st.data_editor(frame, key=key, num_rows="dynamic", column_config=config, hide_index=True, alt="The edges")
@@ -49,8 +52,8 @@ def edge_table(project: Project, graph: CausalGraph, columns: list[str], support
 def text(project: Project, graph: CausalGraph, columns: list[str]) -> None:
     key = _key("text", project, graph)
     st.caption(
-        "One edge a line: `a -> b`, or `a -- b` without a direction. `changing: a, b` marks modules. "
-        "Put a name with signs in double quotes."
+        "One edge a line: `a -> b`, `a -- b` without a direction, or `a <-> b` for a hidden common cause. "
+        "`changing: a, b` marks modules. Put a name with signs in double quotes."
     )
     st.session_state.setdefault(key, notation.write_edges(graph))
     typed = st.text_area(
@@ -60,8 +63,9 @@ def text(project: Project, graph: CausalGraph, columns: list[str]) -> None:
         edit(project, lambda editor: editor.rewrite(notation.read(typed), columns), key)
 
 
-def knowledge(project: Project, known: Knowledge, columns: list[str]) -> None:
-    key, known = _key("knowledge", project, known), known.among(columns)
+def knowledge(project: Project, known: Knowledge, columns: list[str], chains: Sequence[Chain]) -> None:
+    key, known = _key("knowledge", project, replace(known, tiers=())), known.among(columns)
+    tiers_key = _key("tiers", project, known.tiers)  # so that an edit elsewhere does not reset them
     st.caption(
         "Discovery keeps to these rules, and tells you where the data disagree. Each edit of yours becomes one, "
         "so **Discover again** searches around them."
@@ -78,22 +82,21 @@ def knowledge(project: Project, known: Knowledge, columns: list[str]) -> None:
         number = len(tiers)
         start = known.tiers[number] if number < len(known.tiers) else ()
         title = f"Tier {number + 1}" + (", the earliest" if number == 0 else "")
-        tiers.append(st.multiselect(title, columns, start, key=f"{key}-{number}", placeholder="Choose columns"))
-    has_causes = st.checkbox(
-        "The label may have causes",
-        known.label_has_causes,
-        key=f"{key}-causes",
-        help="By default the label causes the features, as a disease causes its symptoms. Tick this if features may "
-        "cause the label, as the weather causes sales.",
-    )
-    keys = [key, f"{key}-causes", *(f"{key}-{number}" for number in range(len(tiers)))]
+        st.session_state.setdefault(f"{tiers_key}-{number}", list(start))
+        tiers.append(
+            st.multiselect(
+                title, columns, key=f"{tiers_key}-{number}", placeholder="Choose columns", persist_state="session"
+            )
+        )
+    blank = Knowledge(label_has_causes=known.label_has_causes, label_has_effects=known.label_has_effects)
+    keys = [key, *(f"{tiers_key}-{number}" for number in range(len(tiers)))]
     with st.container(horizontal=True):
-        apply = _pressed("Apply the rules", key)
-        forget = st.button("Forget all rules", disabled=known == Knowledge())
+        apply = _pressed("Apply the rules", key + tiers_key)
+        forget = st.button("Forget all rules", disabled=known == blank)
     if apply:
-        edit(project, lambda editor: editor.know(edge_tables.knowledge_of(_rows(rows), tiers, has_causes)), *keys)
+        edit(project, lambda editor: editor.know(edge_tables.knowledge_of(_rows(rows), tiers, known), chains), *keys)
     if forget:
-        edit(project, lambda editor: editor.know(Knowledge()), *keys)
+        edit(project, lambda editor: editor.know(blank), *keys)
 
 
 def _pressed(title: str, key: str) -> bool:

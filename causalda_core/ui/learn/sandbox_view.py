@@ -7,6 +7,7 @@ import streamlit as st
 from causalda_core.errors import InputError
 from causalda_core.glossary import meaning
 from causalda_core.graph.drawing.layout import Position
+from causalda_core.graph.label_role import BOTH, CAUSE, EFFECT, true_role
 from causalda_core.lessons import sandbox
 from causalda_core.lessons.sandbox import World
 from causalda_core.plots import lessons as plots
@@ -17,6 +18,8 @@ from causalda_core.ui.learn.lesson_view import LINKED, project_button
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.workspace.store.editor import Editor
+
+_TOLD = {CAUSE: "no causes", EFFECT: "no effects", BOTH: "both causes and effects"}
 
 
 def sandbox_view() -> None:
@@ -80,8 +83,7 @@ def _discovery(world: World, places: dict[str, Position]) -> None:
         st.caption("More rows show weaker edges and changes. Some directions cannot be told from any number of rows.")
     else:
         st.success("Yes: CD-NOD finds every arrow, and exactly the changing modules.")
-    if world.graph.parents(sandbox.LABEL):
-        st.caption("It was told that the label may have causes.")
+    st.caption(f"It was told only that the label has {_TOLD[true_role(world.graph)]}.")
 
 
 def _models(world: World) -> None:

@@ -14,6 +14,8 @@ from causalda_core.workspace.jobs.job import Job, Status
 from causalda_core.workspace.runs.run import Run
 
 _EVERY_SECONDS = 1.0
+_WITHOUT_LOSSES = {"continues", "updates"}
+"""A round of labels has no losses, and an update too few to chart."""
 
 
 @st.fragment(run_every=_EVERY_SECONDS)
@@ -35,7 +37,7 @@ def live(job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _bar(job)
         st.button("Stop", icon=":material/stop_circle:", disabled=job.stop_asked, on_click=job.stop)
-    if job.request.kind == "train" and "continues" not in job.request.settings:
+    if job.request.kind == "train" and _WITHOUT_LOSSES.isdisjoint(job.request.settings):
         _live_learning(job)
 
 
@@ -55,7 +57,7 @@ def _live_learning(job: Job) -> None:
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
     settings, terms = job.request.settings, ("generator", "MMD")
-    if "continues" in settings:  # a round of labels has no losses
+    if _WITHOUT_LOSSES.intersection(settings):
         return
     if not MODEL_KINDS[job.request.method].adapts:
         terms = ("code", "blanket")

@@ -1,6 +1,6 @@
 """A project's discoveries: asking for one, and what it leaves in its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,16 @@ from causalda_core.workspace.store.caching import cached
 from causalda_core.workspace.store.editor import Version, editing, load_editor
 from causalda_core.workspace.store.project import Project
 
+COLUMN_ROLES = ("index", "time", "group")
+"""The settings that name a column, which is then no node."""
+
 
 @dataclass(frozen=True)
 class Discovery:
     """A job that searches for the causal graph.
 
-    Its settings are those of `discover`, with the knowledge as a dict, and ``index``: a column to read as a continuous
-    domain, or None.
+    Its settings are those of `discover`, with the knowledge as a dict, and the name of a column, or None, for each of
+    ``time``, ``group`` and ``index``. The last is read as a continuous domain.
     """
 
     job: Job
@@ -34,8 +37,9 @@ class Discovery:
     @classmethod
     def ask(cls, project: Project, method: str, settings: Mapping[str, Any]) -> "Discovery":
         """Make the job of a search that respects the edges and rules that the user has given."""
-        columns = set(project.data().nodes) - {settings.get("index")}
-        knowledge = load_editor(project).knowledge.among(columns)
+        nodes = project.data().nodes
+        columns = set(nodes) - {settings.get(role) for role in COLUMN_ROLES}
+        knowledge = load_editor(project).knowledge_for(nodes[-1]).among(columns)
         return cls(create(project, "discover", method, {**settings, "knowledge": knowledge.to_dict()}))
 
     @classmethod
@@ -57,34 +61,37 @@ class Discovery:
     def run(self, progress: Progress) -> None:
         graph = self._search(progress, bootstrap=0)
         with editing(self.job.project) as editor:
-            editor.start(graph, self.job.request.fingerprint, self.job.id)
+            editor.start(graph, self.job.request.fingerprint, self.job.id, self.job.data().nodes)
 
     def run_bootstrap(self, progress: Progress, rounds: int) -> None:
         """The same search gives the same graph, now with its support. The user's version is left alone."""
         self._search(progress, rounds)
 
-    def inputs(self) -> tuple[pd.DataFrame, Any, Any, str]:
-        """X, y, the domain and its kind."""
+    @property
+    def columns(self) -> dict[str, str]:
+        """The column of each of `COLUMN_ROLES` that the user named."""
+        settings = self.job.request.settings
+        return {role: settings[role] for role in COLUMN_ROLES if settings.get(role) is not None}
+
+    def inputs(self, nodes: Collection[str] = ()) -> dict[str, Any]:
+        """The arguments of `discover` that hold the data. ``nodes`` stay among the features, and are then no index."""
         request, data = self.job.request, self.job.data()
-        if request.method != "cdnod":
-            return data.X, data.y, None, "categorical"
-        if (index := request.settings["index"]) is None:
-            return data.X, data.y, data.domain, "categorical"
-        column = self.job.project.table(request.table).frame[index]
-        return data.X.drop(columns=index, errors="ignore"), data.y, column, "continuous"
+        frame, named = self.job.project.table(request.table).frame, self.columns
+        X = data.X.drop(columns=[name for name in named.values() if name not in nodes], errors="ignore")
+        inputs = {"X": X, "y": data.y, "domain": data.domain if request.method == "cdnod" else None, "task": data.task}
+        inputs |= {role: frame[named[role]] for role in ("time", "group") if role in named}
+        if "index" in named and named["index"] not in nodes:
+            return inputs | {"domain": frame[named["index"]], "domain_kind": "continuous"}
+        return inputs | {"domain_kind": "categorical"}
 
     @property
     def _file(self) -> Path:
         return self.job.folder / "graph.json"
 
     def _search(self, progress: Progress, bootstrap: int) -> CausalGraph:
-        settings = {name: value for name, value in self.job.request.settings.items() if name != "index"}
+        settings = {name: value for name, value in self.job.request.settings.items() if name not in COLUMN_ROLES}
         settings |= {"knowledge": Knowledge(**settings["knowledge"]), "bootstrap": bootstrap}
-        X, y, domain, kind = self.inputs()
-        task = self.job.data().task
-        graph = cda.discover(
-            X, y, domain, domain_kind=kind, task=task, random_state=SEED, progress=progress, **settings
-        )
+        graph = cda.discover(**self.inputs(), random_state=SEED, progress=progress, **settings)
         graph.save(self._file)
         return graph
 
@@ -110,6 +117,11 @@ def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
         return not column.hasnans and (is_numeric(column) or column.head(20).astype(str).str.match(r"\d{4}-\d\d").all())
 
     return [name for name in frame if name != data.nodes[-1] and is_ordered(frame[name])]
+
+
+def group_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
+    """The columns that could name each row's patient or batch: those without missing values in which values repeat."""
+    return [name for name in frame if name != data.nodes[-1] and not (frame[name].hasnans or frame[name].is_unique)]
 
 
 @cached(4)

@@ -137,14 +137,15 @@ class Job:
 def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
     """A stored request as the present format would have it.
 
-    In format 1, a discovery had no knowledge or index. Format 4 added the stated priors and the typed labels.
+    In format 1, a discovery had no index, and took the label to have no causes. Format 4 added the stated priors
+    and the typed labels.
     """
     stored["target_prior"] = dict(stored.get("target_prior", {}))
     typed = stored.get("labels", {}).items()
     stored["labels"] = {target: {int(row): label for row, label in labels.items()} for target, labels in typed}
     stored["roles"] = old_formats.roles(stored["roles"])
     if stored["kind"] == "discover":
-        stored["settings"].setdefault("knowledge", {})
+        stored["settings"].setdefault("knowledge", {"label_has_causes": False})
         stored["settings"].setdefault("index", None)
     return stored
 
@@ -199,11 +200,12 @@ def create_from(
     roles: Roles | None = None,
     target_prior: Priors | None = None,
     labels: dict[str, dict[int, Any]] | None = None,
+    graph: CausalGraph | None = None,
 ) -> Job:
     """A job that builds on another, with that one's data, graph, priors and labels, whatever the project holds now."""
     old = parent.request
     request = replace(old, kind=kind, settings=dict(settings), table=table or old.table, roles=roles or old.roles)
-    request = request if labels is None else replace(request, labels=labels)
+    request = replace(request, labels=old.labels if labels is None else labels, graph=graph or old.graph)
     return _register(parent.project, request if target_prior is None else replace(request, target_prior=target_prior))
 
 

@@ -56,11 +56,13 @@ def of_graph(graph: CausalGraph, discovery: Discovery | None) -> Script:
     if discovery is None:
         return Script("import causalda_core as cda\n").then(_graph(graph), "print(graph.to_text())")
     request, discovered = discovery.job.request, discovery.graph
-    settings, index = dict(request.settings), request.settings["index"]
-    inputs = ["X", "y", "domain"] if request.method == "cdnod" else ["X", "y"]
-    if request.method == "cdnod" and index is not None:
-        inputs = [f"X.drop(columns={index!r}, errors='ignore')", "y", f"frame[{index!r}]", "domain_kind='continuous'"]
-    if rules := {name: rule for name, rule in settings["knowledge"].items() if rule}:
+    settings, named = dict(request.settings), discovery.columns
+    X = f"X.drop(columns={list(named.values())!r}, errors='ignore')" if named else "X"
+    inputs = [X, "y", "domain"] if request.method == "cdnod" else [X, "y"]
+    if "index" in named:
+        inputs = [X, "y", f"frame[{named['index']!r}]", "domain_kind='continuous'"]
+    inputs += [f"{role}=frame[{named[role]!r}]" for role in ("time", "group") if role in named]
+    if rules := {name: rule for name, rule in settings["knowledge"].items() if rule or rule is False}:
         inputs.append(_call("knowledge=cda.Knowledge", **rules))
     settings = {name: settings[name] for name in ("alpha", "max_depth", "test", "local") if name in settings}
     settings |= {"bootstrap": discovered.support.rounds} if discovered.support else {}
@@ -90,7 +92,8 @@ def of_model(run: Run) -> Script:
 def _before_labels(run: Run) -> Script:
     """A stopped run's model is loaded, since no seed repeats the moment of the stop."""
     request, script, parent = run.job.request, _data(run.job), run.parent
-    if run.result().stopped or (parent and not parent.finished):
+    earlier = parent or run.before_edit
+    if run.result().stopped or (earlier and not earlier.finished):
         stored = {"model.cda": partial(files.read_bytes, run.model_file)}
         why = "was stopped early" if run.result().stopped else "builds on one that was deleted"
         return script.then(f"# This run {why}, so its model is loaded.", "model = cda.load('model.cda')", reads=stored)
@@ -110,6 +113,9 @@ def _before_labels(run: Run) -> Script:
         )
     elif graph:
         script = script.then(_graph(graph))
+    if earlier:
+        stored = {"earlier.cda": partial(files.read_bytes, earlier.model_file)}
+        return script.then("model = cda.load('earlier.cda').update(graph, X, y, domain)", reads=stored)
     construct = _call(f"model = cda.{run.kind.class_name}", *["graph"] * bool(graph), task=run.job.data().task, **given)
     return script.then(construct, _call("model.fit", "X", "y", "domain", **stated))
 
@@ -237,7 +243,8 @@ def _from_prepared(job: Job) -> Script:
 def _graph(graph: CausalGraph, *code: str) -> str:
     parts = {name: getattr(graph, name) for name in ("nodes", "directed_edges", "undirected_edges", "changing")}
     listed = {name: None if part is None else list(part) for name, part in parts.items()}
-    return _call("graph = cda.CausalGraph", *code, **listed, label=graph.label)
+    hidden = {"bidirected_edges": list(graph.bidirected_edges)} if graph.bidirected_edges else {}
+    return _call("graph = cda.CausalGraph", *code, **listed, label=graph.label, **hidden)
 
 
 def _call(start: str, *code: str, **values: Any) -> str:

@@ -103,9 +103,8 @@ class Labelling:
     def next_round(self) -> jobs.Job:
         """Make the job that learns the draft's labels."""
         labels = self.run.job.request.labels | {self.target: self.draft().known}
-        return jobs.create_from(
-            self.run.job, "train", self.run.settings | {"continues": self.run.job.id}, labels=labels
-        )
+        settings = {name: value for name, value in self.run.job.request.settings.items() if name != "resumes"}
+        return jobs.create_from(self.run.job, "train", settings | {"continues": self.run.job.id}, labels=labels)
 
     def y(self, model: DomainGenerator, typed: Labels) -> np.ndarray:
         """A label or None for each of the target's rows: the typed one, or else one that came with the table."""

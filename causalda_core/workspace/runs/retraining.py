@@ -31,7 +31,7 @@ def with_changes_marked(run: Run) -> Job:
     """Mark the modules that turned out to change in a target, and make the job that trains that graph."""
     project = run.job.project
     with editing(project) as editor:
-        editor.mark_changing(run.result().unmarked_changes)
+        editor.mark(run.result().unmarked_changes)
     return create(project, "train", run.kind.name, run.settings, graph_to_train(project), run.job.request.target_prior)
 
 

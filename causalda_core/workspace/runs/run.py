@@ -6,6 +6,7 @@ run.json        the same, once the job has done all that it will
 trust.json      the checks of whether to trust the model
 view.json       the `ViewState`
 rounds.json     what its typed labels did, from `labelling`
+edit.json       what the edit of the graph did, from `updating`
 
 `writer` stores the first four. See also `predictions`, `retraining` and `state`.
 """
@@ -64,18 +65,25 @@ class Run:
         told = ", told a prior" if self.job.request.target_prior else ""
         count = sum(map(len, self.job.request.labels.values()))
         labels = f", {counted(count, 'label')}" if self.job.request.labels else ""
-        return str(self.view.get("name") or f"{self.kind.title}{paper}{added}{told}{labels}")
+        updated = ", updated" if self.before_edit else ""
+        return str(self.view.get("name") or f"{self.kind.title}{paper}{updated}{added}{told}{labels}")
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The job's settings, without the note of which run it resumes, or continues with more labels."""
+        """The job's settings, without the note of which run it resumes, continues with more labels, or updates."""
         settings = self.job.request.settings
-        return {name: value for name, value in settings.items() if name not in ("resumes", "continues")}
+        return {name: value for name, value in settings.items() if name not in ("resumes", "continues", "updates")}
 
     @property
     def parent(self) -> "Run | None":
         """The run to which this one added a domain."""
         id = self.settings.get("adapts")
+        return Run(self.job.sibling(id)) if id else None
+
+    @property
+    def before_edit(self) -> "Run | None":
+        """The run whose modules this one took over, after an edit of the graph."""
+        id = self.job.request.settings.get("updates")
         return Run(self.job.sibling(id)) if id else None
 
     @property

@@ -94,8 +94,9 @@ def change_operations(
     change(project, action, changed)
 
 
-def set_true_graph(project: Project, graph: CausalGraph) -> None:
-    change(project, "set the true graph", lambda state: replace(state, true_graph=replace(graph, evidence=None)))
+def set_true_graph(project: Project, graph: CausalGraph | None) -> None:
+    action, truth = ("set the true graph", replace(graph, evidence=None)) if graph else ("remove the true graph", None)
+    change(project, action, lambda state: replace(state, true_graph=truth))
 
 
 def _describe_role_change(old: Roles, new: Roles) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from causalda_core import files
@@ -40,6 +40,8 @@ class Manifest:
     """For a copy from a teacher's link: the link's token, a space, and the time of the link's last update."""
     absent_targets: tuple[str, ...] = ()
     """Targets whose rows are gone for now, as when their file was removed. They are held out again if they return."""
+    label_roles: dict[str, str] = field(default_factory=dict)
+    """For each label that was asked about, its `label_role`. Once it has a graph, that graph's knowledge holds."""
     history: tuple[Change, ...] = ()
     """The changes that can be undone, the oldest first."""
 
@@ -66,14 +68,14 @@ class Manifest:
     def followed_by(self, after: "Manifest", action: str) -> "Manifest":
         """The manifest ``after`` a change, with a history that leads back to this one."""
         old, new = (replace(manifest, history=()).to_dict() for manifest in (self, after))
-        before = {field: value for field, value in old.items() if value != new[field]}
+        before = {name: value for name, value in old.items() if value != new[name]}
         return replace(after, history=(*self.history, Change(secrets.token_hex(6), action, before)))
 
     def undone(self) -> "Manifest":
         """The manifest before the last change."""
         with files.reading("project", "project.json"):
             # An imported history must not be able to set other fields, such as the owner.
-            restored = {field: value for field, value in self.history[-1].before.items() if field in _UNDOABLE}
+            restored = {name: value for name, value in self.history[-1].before.items() if name in _UNDOABLE}
             earlier = Manifest.from_dict(replace(self, history=()).to_dict() | restored)
         return replace(earlier, history=self.history[:-1])
 

@@ -21,8 +21,18 @@ def roles_to_hash(present: Mapping[str, Any]) -> Document:
 
 
 def manifest(stored: Mapping[str, Any]) -> Document:
-    """Upgrade ``project.json``, apart from its history. Version 2 added the owner, and 3 the absent targets."""
-    return {"owner": None, "handout": None, "absent_targets": [], **stored, "roles": roles(stored["roles"])}
+    """Upgrade ``project.json``, apart from its history.
+
+    Version 2 added the owner, 3 the absent targets, and 4 the labels' roles.
+    """
+    return {
+        "owner": None,
+        "handout": None,
+        "absent_targets": [],
+        "label_roles": {},
+        **stored,
+        "roles": roles(stored["roles"]),
+    }
 
 
 def table(stored: Mapping[str, Any], id: str) -> Document:
@@ -36,7 +46,9 @@ def table(stored: Mapping[str, Any], id: str) -> Document:
 def editor(stored: Mapping[str, Any]) -> Document:
     """Upgrade ``editor.json``.
 
-    Version 2 added the layout, the pins, and each graph's knowledge and discovery, and 3 whether it was brought in.
+    Version 2 added the layout, the pins, and each graph's knowledge and discovery, 3 whether it was brought in, and
+    4 its untested modules. Until then, the label was taken to have no causes unless the user said otherwise.
     """
-    versions = [{"knowledge": {}, "discovery": None, "brought_in": False, **version} for version in stored["versions"]]
+    added: Document = {"knowledge": {"label_has_causes": False}, "discovery": None, "brought_in": False, "untested": []}
+    versions = [added | version for version in stored["versions"]]
     return {"layout": None, "pinned": {}, **stored, "versions": versions}

@@ -31,6 +31,7 @@ from causalda_core.data.source_data import flattened, prepare_sources
 from causalda_core.datasets.demos import DEMOS
 from causalda_core.errors import InputError
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.label_role import true_role
 from causalda_core.io.containers import File
 from causalda_core.io.tables.reading import Table
 from causalda_core.io.writing import csv_bytes
@@ -65,13 +66,16 @@ class Project:
         demo = DEMOS[key]
         project = cls.create([demo.file()])
         truth = demo.true_graph() if demo.true_graph else None
-        project.update(name=demo.title, roles=demo.roles, true_graph=truth)
+        project.update(
+            name=demo.title, roles=demo.roles, true_graph=truth, label_roles={demo.roles.label: demo.label_role}
+        )
         return project
 
     @classmethod
     def from_frame(cls, name: str, frame: pd.DataFrame, roles: Roles, true_graph: CausalGraph | None) -> "Project":
         project = cls.create([File("simulated.csv", csv_bytes(frame))])
-        project.update(name=name, roles=roles, true_graph=true_graph)
+        known = {roles.label: true_role(true_graph)} if true_graph else {}
+        project.update(name=name, roles=roles, true_graph=true_graph, label_roles=known)
         return project
 
     @classmethod

@@ -33,15 +33,22 @@ class SourceRows:
         return cls(design, alignment.pooled(design, labels, domain, model.classes, model.movable), labels, domain)
 
 
-def fit_source_learners(model: TabularModel, sources: SourceRows, shifts: Shifts, context: FitContext) -> SourceErrors:
+def fit_source_learners(
+    model: TabularModel, sources: SourceRows, shifts: Shifts, context: FitContext, lender: TabularModel | None
+) -> SourceErrors:
     """Give the model its source-only ensemble, the one for aligned rows, and the evidence from leaving sources out.
 
-    Returns the errors on what was left out: for whole sources, under the reading that did better there.
+    Returns the errors on what was left out: for whole sources, under the reading that did better there. A
+    ``lender`` is an earlier fit to the same design matrix.
     """
     recipe, rng, labels, classes = context.recipe, context.rng, sources.labels, model.classes
-    model.in_line, answers = Ensemble.with_left_out_answers(sources.design, labels, classes, rng, recipe.trees)
-    model.source_only, folds = model.in_line, []
-    if len(sources.domain.unique()) > 1 and recipe.weighs_readings:
+    aligns, folds = len(sources.domain.unique()) > 1 and recipe.weighs_readings, []
+    if lender and aligns:
+        model.source_only = lender.source_only
+    else:
+        model.in_line, answers = Ensemble.with_left_out_answers(sources.design, labels, classes, rng, recipe.trees)
+        model.source_only = model.in_line
+    if aligns:
         model.in_line, answers = Ensemble.with_left_out_answers(
             sources.in_line, labels, classes, rng, recipe.trees // 2
         )
@@ -67,11 +74,15 @@ def with_stand_ins(model: TabularModel, stand_ins: SourceRows, context: FitConte
     return replace(stand_ins, in_line=stand_ins.in_line * gain + offset)
 
 
-def source_predictors(model: TabularModel, sources: SourceRows, context: FitContext) -> dict[int, Part]:
+def source_predictors(
+    model: TabularModel, sources: SourceRows, context: FitContext, lender: TabularModel | None
+) -> dict[int, Part]:
     """Each source's own predictor. Several share one ensemble, which is told the domain beside the columns."""
     known = sources.domain.unique()
     if len(known) == 1 and model.source_only is not None:
         return {int(known): model.source_only}
+    if lender:
+        return {domain: lender.predictors[domain] for domain in known.tolist()}
     design = torch.cat([sources.design, (sources.domain[:, None] == known).float()], dim=1)
     shared = Ensemble.fit(design, sources.labels, model.classes, context.rng, context.recipe.trees // 3)
     return {int(domain): InDomain(shared, (known == domain).float()) for domain in known}

@@ -87,7 +87,7 @@ class TargetStage:
     def fit(self) -> TargetPredictor:
         model, stated = self.model, self.shifts.stated.get(self.domain)
         cases = self._if_cases()
-        if self.context.recipe.weighs_readings and model.prior.is_root and model.source_only is not None:
+        if self.context.recipe.weighs_readings and not self._graph_decides and model.source_only is not None:
             instruments, reliance, reason = self._weighed()
             instruments = self._at_steady_shares(instruments)
         else:
@@ -102,15 +102,28 @@ class TargetStage:
         first_level, second_level, level = (part(self.design).mean(0) for part in (instruments, cases, predictor))
         return TargetPredictor(predictor, self._aligned, reliance, reason, (first_level, second_level, level))
 
+    @property
+    def _graph_decides(self) -> bool:
+        """Where the user has said what causes the label and what changes, that settles which shifts are the cases'."""
+        return self.model.marked and not self.model.prior.is_root
+
+    @property
+    def _shares(self) -> Tensor:
+        """The target's label prior. If the label has causes, the model's own only describes the generated rows."""
+        prior, shift = self.model.prior, self.shifts.by_target.get(self.domain)
+        if prior.is_root or self.domain in self.shifts.stated:
+            return prior.shares[self.domain]
+        return torch.from_numpy(shift.shares).float() if shift and shift.prior_changed else prior.pooled
+
     def _if_told(self, reliance: float, reason: str) -> float:
-        told = self.domain in self.shifts.stated and self.model.prior.is_root and reason != "unchanged"
+        told = self.domain in self.shifts.stated and not self._graph_decides and reason != "unchanged"
         return max(reliance, _LEAST_IF_TOLD) if told else reliance
 
     def _if_cases(self) -> Part:
         """The source-only ensemble, with its level moved towards a label prior that seems to have changed."""
         model, shift = self.model, self.shifts.by_target.get(self.domain)
         plain = model.source_only or self.in_line
-        if shift is None or not shift.prior_changed or not model.prior.is_root:
+        if shift is None or not shift.prior_changed or self._graph_decides:
             return plain
         own, pooled = plain(self.design).mean(0), model.prior.level(model.prior.pooled, model.classes)
         believed = model.prior.level(torch.from_numpy(shift.shares), model.classes)
@@ -154,10 +167,10 @@ class TargetStage:
         model = self.model
         if not model.classes or self.shifts.labels_differ or len(self.sources.domain.unique()) < 2:
             return adapted
-        return Levelled.to(model.prior.level(model.prior.shares[self.domain], model.classes), adapted, self.design)
+        return Levelled.to(model.prior.level(self._shares, model.classes), adapted, self.design)
 
     def _from_generator_alone(self) -> tuple[Part, float, str]:
-        """For the paper's method, and for a label with causes: its graph says which shifts are the cases' own."""
+        """For the paper's method, and where the user's graph says which shifts are the cases' own."""
         model, structure = self.model, self.model.generator.structure
         generated = self.training.fit_ensemble(self.sharing)
         if not self.context.recipe.weighs_readings or model.source_only is None:
@@ -183,7 +196,8 @@ class TargetStage:
 
     @property
     def _prior_weights(self) -> Tensor:
-        return self.model.prior.weights(self.sources.labels, self.domain)
+        prior = self.model.prior
+        return (self._shares / prior.pooled)[prior.level_of(self.sources.labels)].double() + 1e-9
 
     @cached_property
     def _signature(self) -> Signature:

@@ -1,4 +1,4 @@
-"""The distribution of the generator's noise E: independent between modules, and correlated within each.
+"""The distribution of the generator's noise E: correlated within a module or by a hidden cause, and else independent.
 
 In training it is Gaussian. For sampling, it becomes a Gaussian copula that is fitted to the noise behind real rows:
 their correlations, and each column's own distribution, or *shape*. The shape holds what a mechanism's few straight
@@ -29,8 +29,7 @@ class Noise(nn.Module):
     def __init__(self, structure: Structure) -> None:
         super().__init__()
         self.structure = structure
-        correlated = () if structure.perceptron else structure.modules
-        self.groups = [list(module.columns) for module in correlated if len(module.columns) > 1]
+        self.groups = [] if structure.perceptron else structure.noise_groups()
         factors = min(_MOST_FACTORS, max(map(len, self.groups), default=0))
         self.register_buffer("loadings", torch.zeros(structure.noise_width, factors))
         self.register_buffer("shapes", torch.zeros(0, structure.noise_width, _QUANTILES))
@@ -46,6 +45,7 @@ class Noise(nn.Module):
             reliability = (scores * second).mean(0).clamp_min(_LEAST_RELIABILITY)
             kept = 1 - float(np.clip(ledoit_wolf_shrinkage(scores.numpy()), 0, 1))
             correlations = (scores / reliability).T @ (scores / reliability) / len(scores)
+            correlations *= torch.from_numpy(self.structure.may_correlate(group))
             strengths, directions = torch.linalg.eigh(correlations.clamp(-1, 1).fill_diagonal_(1))
             loadings = (directions * strengths.clamp_min(0).sqrt())[:, -self.loadings.shape[1] :]
             loadings *= kept**0.5 / loadings.norm(dim=1, keepdim=True).clamp_min(1)

@@ -4,6 +4,7 @@
 another θ gives a *counterfactual row*: the same case, as it would be in another domain.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,8 +36,10 @@ class NoiseBank:
         return cls(labels, model.noise.shaped(model.noise.draw(rows, rng), labels), missing)
 
 
-def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContext) -> NoiseBank:
-    """Build the noise bank, and fit the noise's distribution to it. First, θ is corrected as `theta` describes.
+def recover_noise(
+    model: GenerativeModel, rows: TrainingRows, context: FitContext, trained: Collection[int]
+) -> NoiseBank:
+    """Build the noise bank, and fit the noise's distribution to it. First, `theta` corrects the ``trained`` columns.
 
     The paper's networks cannot be run backwards, so they get fresh noise.
     """
@@ -48,8 +51,8 @@ def recover_noise(model: GenerativeModel, rows: TrainingRows, context: FitContex
     values, domains = labelled.values[chosen], labelled.domain[chosen]
 
     probe = values[:_PROBING_ROWS, -1], _abduct(model, values[:_PROBING_ROWS], domains[:_PROBING_ROWS], rng)
-    drop_chance_effects(model.generator, *probe, rows.exact.domain.bincount(), rng.initial_seed())
-    align_theta(model.generator, *probe)
+    drop_chance_effects(model.generator, *probe, rows.exact.domain.bincount(), rng.initial_seed(), trained)
+    align_theta(model.generator, *probe, trained)
 
     noise = _abduct(model, values, domains, rng)
     model.noise.fit(noise, _abduct(model, values, domains, rng))

@@ -84,7 +84,7 @@ class Objective:
         loss = likelihood + self.generator.penalty() / size + self._theta_penalty(theta, freedom)
         figures = {"likelihood": likelihood.item() / self.columns}
 
-        if step % self.recipe.joint_mmd_every == 0:
+        if self._has_joint_mmd(step):
             joint = self._joint_mmd(sources[step // self.recipe.joint_mmd_every % len(sources)], noise)
             loss = loss + self.columns * joint
             figures["source_mmd"] = joint.item()
@@ -100,6 +100,9 @@ class Objective:
             loss = loss + self.settings.target_weight * term
             figures["target_mmd"] = marginal.item()
         return loss, figures
+
+    def _has_joint_mmd(self, step: int) -> bool:
+        return step % self.recipe.joint_mmd_every == 0
 
     def _theta_penalty(self, theta: Tensor, freedom: Freedom | None) -> Tensor:
         """With several sources, a Gaussian prior on θ. With one, a penalty that keeps θ from vanishing."""

@@ -7,8 +7,11 @@ Y is the label and E is noise. A *changing* module has its own coordinates θ_i,
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import networkx as nx
+import numpy as np
 
 from causalda_core.data.encoding import Encoder
 from causalda_core.graph.base_graph import may_change
@@ -37,6 +40,9 @@ class Structure:
     """Causes before effects. A label without parents is in none: it is drawn from its prior."""
     perceptron: tuple[int, int] | None = None
     """For the paper's networks: the hidden units of each module, and the dimensions of its noise."""
+    confounded: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """The pairs of columns with a hidden common cause. Their noise is correlated. Training does not read them, so they
+    are left out of the repr, by which a checkpoint knows its structure."""
 
     @property
     def noise_width(self) -> int:
@@ -46,7 +52,7 @@ class Structure:
     def as_in_the_paper(self, hidden: int, noise: int, theta_dim: int | None) -> "Structure":
         """The same wiring for the paper's networks, where a changing module has one coordinate by default."""
         modules = (replace(module, theta_dim=module.theta_dim and (theta_dim or 1)) for module in self.modules)
-        return Structure(self.sizes, tuple(modules), (hidden, noise))
+        return Structure(self.sizes, tuple(modules), (hidden, noise), self.confounded)
 
     def downstream(self, columns: Iterable[int]) -> set[int]:
         """These columns, and all that descend from them."""
@@ -70,6 +76,26 @@ class Structure:
         """Whether the label has no causes, and so is drawn from a prior."""
         return not any(self.label in module.columns for module in self.modules)
 
+    def noise_groups(self) -> list[list[int]]:
+        """The columns whose noise is drawn together: those of a module, or of modules that hidden causes join."""
+        module_of = {column: index for index, module in enumerate(self.modules) for column in module.columns}
+        joined = nx.empty_graph(len(self.modules))
+        joined.add_edges_from((module_of[a], module_of[b]) for a, b in self.confounded)
+        groups = (
+            [c for index in sorted(part) for c in self.modules[index].columns]
+            for part in nx.connected_components(joined)
+        )
+        return [group for group in groups if len(group) > 1]
+
+    def may_correlate(self, columns: Sequence[int]) -> np.ndarray:
+        """For each pair of these columns, whether they share a module or a hidden cause."""
+        module_of = {column: index for index, module in enumerate(self.modules) for column in module.columns}
+        modules = np.array([module_of[column] for column in columns])
+        marks = modules[:, None] == modules
+        for a, b in (map(columns.index, pair) for pair in self.confounded if pair[0] in columns):
+            marks[a, b] = marks[b, a] = True
+        return marks
+
     def coordinates(self) -> list[range]:
         """For each module, its coordinates within the whole θ."""
         ranges, start = [], 0
@@ -89,8 +115,8 @@ class Structure:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Structure":
         modules = (Module(tuple(m["columns"]), tuple(m["parents"]), m["theta_dim"]) for m in stored["modules"])
-        perceptron = stored["perceptron"]
-        return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron))
+        perceptron, confounded = stored["perceptron"], tuple((a, b) for a, b in stored["confounded"])
+        return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron), confounded)
 
 
 def single_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
@@ -104,7 +130,7 @@ def structure_from_graph(graph: CausalGraph, encoder: Encoder, domains: int, the
     """C-GDAN: X_i = g_i(parents, E_i, θ_i) for each module of the graph.
 
     A module changes if any of its nodes does, or if the graph does not know. A label that shares a module
-    is made first, and the other nodes from it.
+    is made first, and the other nodes from it. A label with a hidden cause gets a module, and so noise of its own.
     """
     index = {name: position for position, name in enumerate(encoder.names)}
     label = encoder.names[-1]
@@ -118,12 +144,13 @@ def structure_from_graph(graph: CausalGraph, encoder: Encoder, domains: int, the
     for nodes in graph.modules():
         parents = {parent for node in nodes for parent in graph.parents(node)} - set(nodes)
         if label in nodes:
-            if parents:
+            if parents or any(label in pair for pair in graph.bidirected_edges):
                 modules.append(module([label], parents))
             parents = parents | {label}
         if features := [node for node in nodes if node != label]:
             modules.append(module(features, parents))
-    return Structure(_sizes(encoder), tuple(modules))
+    confounded = tuple((index[a], index[b]) for a, b in graph.bidirected_edges)
+    return Structure(_sizes(encoder), tuple(modules), confounded=confounded)
 
 
 def _sizes(encoder: Encoder) -> tuple[int, ...]:

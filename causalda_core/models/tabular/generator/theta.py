@@ -1,5 +1,7 @@
 """Two corrections of θ after training. Both probe the generator with the labels and noise of real rows."""
 
+from collections.abc import Collection
+
 import torch
 from torch import Tensor
 
@@ -12,8 +14,10 @@ _CHANCE_PER_DOMAIN = 8.0
 
 
 @torch.no_grad()
-def drop_chance_effects(generator: Generator, labels: Tensor, noise: Tensor, sizes: Tensor, seed: int) -> None:
-    """Shrink θ's effect on each column that it moves no further than chance would, in domains of these ``sizes``.
+def drop_chance_effects(
+    generator: Generator, labels: Tensor, noise: Tensor, sizes: Tensor, seed: int, columns: Collection[int]
+) -> None:
+    """Shrink θ's effect on each of the ``columns`` that it moves no further than chance would, at these ``sizes``.
 
     Otherwise θ would learn each domain's sampling noise, and pass it on to every domain between. The statistic is a χ²:
     the squared difference between a row's noise as abducted at its domain's θ and at θ = 0, times the domain's size.
@@ -26,21 +30,22 @@ def drop_chance_effects(generator: Generator, labels: Tensor, noise: Tensor, siz
         )
         evidence += size * (at_own_theta - at_zero).square().mean(0)
     kept = (1 - (_CHANCE_PER_DOMAIN * (len(sizes) - 1) / evidence.clamp_min(1e-6)).square()).clamp_min(0)
+    kept[[column not in columns for column in range(len(kept))]] = 1
     for layer in generator.layers:
         outer = layer.mechanisms.outer
         outer[:, 1:] *= kept[layer.columns].view(len(outer), 1, -1, 1, 1)
 
 
 @torch.no_grad()
-def align_theta(generator: Generator, labels: Tensor, noise: Tensor) -> None:
-    """Change the basis of each module's θ so that it can be read. No domain's generated rows change.
+def align_theta(generator: Generator, labels: Tensor, noise: Tensor, columns: Collection[int]) -> None:
+    """Change the basis of θ in the modules of these columns, so that it can be read. No generated row changes.
 
     Afterwards, one unit moves the module's columns by about one standard deviation, the first coordinate is the one
     along which the domains differ most, and a rise in θ mostly raises the values.
     """
     theta = generator.theta()
     for module, coordinates in zip(generator.structure.modules, generator.structure.coordinates(), strict=True):
-        if not coordinates:
+        if not coordinates or module.columns[0] not in columns:
             continue
         jacobian = _jacobian(generator, labels, noise, module.columns, coordinates).double()
         sizes, axes = torch.linalg.eigh(jacobian @ jacobian.T / len(labels))

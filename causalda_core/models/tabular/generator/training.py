@@ -1,9 +1,11 @@
-"""Training the generator: all of it in a fit, or only a new domain's θ.
+"""Training the generator: all of it in a fit, the modules that an edit touched, or only a new domain's θ.
 
 Training may run on a GPU. Random numbers are always drawn on the CPU, and the trained generator returns there.
 """
 
+import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import torch
@@ -18,6 +20,7 @@ from causalda_core.models.tabular.generator.checkpoints import Checkpoint
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.generator.objective import NewDomainObjective, Objective, PaperObjective
 from causalda_core.models.tabular.generator.schedule import Schedule
+from causalda_core.models.tabular.generator.updating import UpdateObjective, only_training
 from causalda_core.models.tabular.rows import TrainingRows
 from causalda_core.settings import TrainingSettings
 
@@ -50,6 +53,27 @@ def train_generator(
     restored = checkpoint and checkpoint.restore(descent, context.rng)
     schedule = restored or Schedule.of(context.settings.steps, recipe.length)
     record = _descend(objective, descent, schedule, "Training the generator", context, checkpoint)
+    generator.cpu()
+    return record
+
+
+def train_modules(
+    model: GenerativeModel, rows: TrainingRows, skill: float, context: FitContext, columns: Collection[int]
+) -> TrainingRecord:
+    """Train the modules of these columns, with all others held fixed. The targets have a say only if one has a θ."""
+    if not columns:
+        return TrainingRecord(0, 0, False)
+    recipe, device = context.recipe, device_for(context.settings.device)
+    settings = _scaled(context.settings, recipe)
+    context = replace(context, settings=replace(settings, learning_rate=recipe.update_pace * settings.learning_rate))
+    generator = model.generator.to(device)
+    changes = any(module.theta_dim and module.columns[0] in columns for module in generator.structure.modules)
+    targets = rows.targets if changes else []
+    objective = UpdateObjective(generator, model.prior, rows.dequantised.to(device), targets, context, skill)
+    objective.touched = columns
+    schedule = Schedule.of(math.ceil(recipe.update_length * Schedule.of(settings.steps, recipe.length).planned))
+    with only_training(generator, columns) as weights:
+        record = _descend(objective, Descent(weights), schedule, "Training the edited modules", context, None)
     generator.cpu()
     return record
 

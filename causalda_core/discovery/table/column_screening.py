@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 
-from causalda_core.discovery.columns import Columns
 from causalda_core.discovery.independence.protocol import FEWEST_ROWS
+from causalda_core.discovery.table.columns import Columns
 from causalda_core.errors import quoted
 
+_ALIKE = 0.97
 _EXACT, _NEARLY_EXACT = 2e-5, 5e-3
 """A column is a sum of others, or nearly one, if they leave less than this share of its variance unexplained."""
 
@@ -82,6 +83,15 @@ def screen(columns: Columns) -> Screening:
                 "Consider ignoring one of them."
             )
     return result
+
+
+def twins(columns: Columns) -> set[frozenset[int]]:
+    """The pairs of numbers that are so alike that one all but fixes the other."""
+    numbers = [node for node in range(len(columns.nodes)) if not columns.categorical[node]]
+    values = columns.values[:, numbers]
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
+    units = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
+    return {frozenset((numbers[a], numbers[b])) for a, b in np.argwhere(np.triu(np.abs(units.T @ units), 1) > _ALIKE)}
 
 
 def _screening_order(columns: Columns) -> list[int]:

@@ -1,0 +1,1 @@
+"""Giving the skeleton's edges a direction, where the evidence is firm."""
