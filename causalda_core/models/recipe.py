@@ -59,9 +59,9 @@ class Recipe:
 
     # The modules that `CGDAN.update` trains
 
-    update_length: float = 0.3
+    update_length: float = 0.25
     """Their steps, as a share of those planned for a fit."""
-    update_pace: float = 1.5
+    update_pace: float = 2.5
     """Multiplies the learning rate, since those steps are few."""
 
     @classmethod

@@ -166,8 +166,9 @@ class App:
         return x, y
 
     def drawn_edges(self) -> set[str]:
-        """What the canvas shows at this moment, as "a -> b" or "a -- b"."""
-        script = "e => `${e.from.slice(5)} ${e.arrows.to.enabled ? '->' : '--'} ${e.to.slice(5)}`"
+        """What the canvas shows at this moment, as "a -> b", "a -- b" or "a <-> b"."""
+        sign = "e.arrows.from ? '<->' : e.arrows.to.enabled ? '->' : '--'"
+        script = f"e => [e.from.slice(5), {sign}, e.to.slice(5)].join(' ')"
         return set(self.page.locator(".editor").evaluate(f"({{ editor }}) => editor.edges.map({script})"))
 
     def tab(self, title: str) -> None:

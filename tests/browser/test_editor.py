@@ -5,9 +5,12 @@ from playwright.sync_api import expect
 
 from causalda_core import CausalGraph
 from causalda_core.workspace import worker
-from causalda_core.workspace.jobs.discoveries import Discovery
+from causalda_core.workspace.jobs import job as jobs
+from causalda_core.workspace.jobs.discoveries import Discovery, graph_to_train
+from causalda_core.workspace.runs.chosen_run import chosen_run
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.project import Project
+from tests.browser.driver import JOB_MS
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -52,6 +55,8 @@ def test_twenty_quick_edits_show_at_once_and_all_arrive_in_order(app, project):
             graphs.append(graphs[-1].remove_edge(a, b))
             graphs.append(graphs[-1].add_edge(a, b))
             for key, graph in zip(["e", "r", "u", "Delete", "e"], graphs[-5:], strict=True):
+                if graph is graphs[-1]:  # deleting an edge unselects its ends
+                    choose(app, a, b)
                 app.page.keyboard.press(key)
                 shown = {" ".join(sorted(edge.split())) if "--" in edge else edge for edge in app.drawn_edges()}
                 assert shown == {" ".join(sorted(edge.split())) if "--" in edge else edge for edge in lines(graph)}
@@ -101,6 +106,51 @@ def test_evidence_checks_text_and_files(app, project, tmp_path):
     app.settle()
     app.click("Use as my graph")
     assert load_editor(project).graph == found
+
+
+def test_an_answer_a_hidden_cause_and_an_update_that_undo_takes_back(app, project):
+    settings = {"steps": 100, "preset": "quick", "random_state": 0}
+    worker.work(first := jobs.create(project, "train", "cgdan", settings, graph_to_train(project)))
+    found = show(app, project)
+    expect(app.text("follows this graph")).to_be_visible()
+    expect(app.page.locator(".legend").get_by_text("from an assumption")).to_be_visible()
+
+    app.page.get_by_role("button", name="age causes blood_pressure").click()
+    expect(app.page.locator(".legend").get_by_text("from you")).to_be_visible()
+    app.page.locator(".canvas").focus()
+    choose(app, "smoker", "heart_rate")
+    app.click("Hidden cause")
+    edited = found.add_edge("age", "blood_pressure").mark_hidden_cause("smoker", "heart_rate")
+    assert load_editor(project).graph == edited and app.drawn_edges() == lines(edited)
+
+    app.click("Update the model")
+    expect(app.text("Predictions that changed")).to_be_visible(timeout=JOB_MS)
+    expect(app.text("Trained again after the edit: 'age' and 'blood_pressure'")).to_be_visible()
+    app.settle()
+    assert chosen_run(project).model().graph_ == edited
+    app.click("Undo")
+    app.click("Undo")
+    expect(app.text("Run 1: C-GDAN follows this graph")).to_be_visible()
+    assert chosen_run(project).job == first
+
+
+def test_tiers_wait_on_another_tab_and_a_matrix_can_be_flipped(app, project):
+    show(app, project)
+    app.tab("Knowledge")
+    app.choose("Tier 1, the earliest", "smoker")
+    app.page.keyboard.press("Escape")
+    app.tab("Import")
+    app.page.get_by_role("textbox", name="Or paste its text").fill("age,fever,hospital\n0,0,0\n1,0,1\n0,0,0")
+    app.page.keyboard.press("Control+Enter")
+    expect(app.text("It has the arrow fever → age")).to_be_visible()
+    app.text("Flip the matrix").click()
+    expect(app.text("It has the arrow age → fever")).to_be_visible()
+    app.click("Use as my graph")
+    graph = load_editor(project).graph
+    assert (graph.directed_edges, graph.changing) == ((("age", "fever"),), ("fever",))
+    app.tab("Knowledge")
+    app.click("Apply the rules")
+    assert load_editor(project).knowledge.tiers == (("smoker",),)
 
 
 def test_the_exported_page_works_offline_and_shows_names_as_typed(app, tmp_path):

@@ -54,15 +54,17 @@ class Noise(nn.Module):
     def fit_shapes(self, noise: Tensor, labels: Tensor) -> None:
         """Fit each numeric column's shape to abducted noise, which has NaN at the missing values.
 
-        If the label is a root, each class that has enough rows gets its own shapes.
+        If the label is a root, each class that has enough rows gets its own shapes, in the modules that read it.
         """
         sizes = self.structure.sizes
         shaped = torch.tensor([size == 0 for size in sizes[:-1]] + [False])
         pooled = _quantiles(noise).where(shaped[:, None], torch.nan)
         by_class = self.structure.label_is_root and 0 < sizes[-1] * len(sizes) <= _MOST_SHAPED_CELLS
         of_class = [_quantiles(noise[labels == code]) for code in range(sizes[-1] if by_class else 0)]
+        children = {c for m in self.structure.modules if self.structure.label in m.parents for c in m.columns}
+        own = shaped & torch.tensor([column in children for column in range(len(sizes))])
         self.shapes = torch.stack(
-            [shape.where(shape.isfinite() & shaped[:, None], pooled) for shape in of_class] or [pooled]
+            [shape.where(shape.isfinite() & own[:, None], pooled) for shape in of_class] or [pooled]
         )
 
     def shaped(self, noise: Tensor, labels: Tensor) -> Tensor:
