@@ -118,7 +118,10 @@ class App:
         chooser.value.set_files(list(paths))
 
     def choose(self, label: str, option: str) -> None:
-        self.page.get_by_role("combobox", name=label).click()
+        box = self.page.get_by_role("combobox", name=label)
+        box.evaluate(_TO_THE_MIDDLE)
+        self.settle()  # a scroll that ends after the click would close the list again
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 

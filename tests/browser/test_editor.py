@@ -137,8 +137,10 @@ def test_an_answer_a_hidden_cause_and_an_update_that_undo_takes_back(app, projec
 def test_tiers_wait_on_another_tab_and_a_matrix_can_be_flipped(app, project):
     show(app, project)
     app.tab("Knowledge")
+    expect(app.page.get_by_test_id("stDataFrame").locator("canvas").first).to_be_visible()
     app.choose("Tier 1, the earliest", "smoker")
     app.page.keyboard.press("Escape")
+    app.settle()
     app.tab("Import")
     app.page.get_by_role("textbox", name="Or paste its text").fill("age,fever,hospital\n0,0,0\n1,0,1\n0,0,0")
     app.page.keyboard.press("Control+Enter")
