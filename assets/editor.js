@@ -300,6 +300,8 @@ class Editor {
     button('confound').disabled = !pair;
     button('reverse').textContent = edge && !edge.directed ? 'Give a direction' : 'Reverse';
     button('undirect').disabled = !edge?.directed;
+    button('blanket').disabled = !this.graph.nodes.some(({ label }) => label);
+    for (const part of ['label', 'blanket']) this.root.querySelector(`.legend .${part}`).parentElement.hidden = button('blanket').disabled;
     button('mark').disabled = !node;
     button('mark').textContent = node?.state === 'changing' ? 'Mark constant' : 'Mark changing';
     button('undo').disabled = !this.data.canUndo && !this.pending.length;

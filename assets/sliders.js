@@ -4,6 +4,7 @@
 
 const POINTER_REACH = 0.015; // a mark catches a dragged thumb from this far
 const KEY_REACH = 0.005; // half a step, so that the arrow keys can leave a mark
+const OVERLAP = 0.015; // of the track
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector('.sliders');
@@ -66,9 +67,12 @@ class Sliders {
     const slider = this.template.content.firstElementChild.cloneNode(true);
     slider.querySelector('b').textContent = slider.querySelector('b').title = title;
     Object.assign(slider.querySelector('.between').style, { left: `${100 * share(0)}%`, width: `${100 / (high - low)}%` });
+    let [before, stacked] = [-Infinity, 0];
     for (const { name, at, colour } of marks.filter(({ at }) => at >= low && at <= high).sort((a, b) => a.at - b.at)) {
       const mark = Object.assign(document.createElement('div'), { className: 'mark', title: name });
-      mark.style.cssText = `left: ${100 * share(at)}%; background: ${colour}`;
+      stacked = share(at) - before < OVERLAP ? stacked + 1 : 0; // a mark that would hide another stands above it
+      before = share(at);
+      mark.style.cssText = `left: ${100 * share(at)}%; background: ${colour}; --lift: ${6 * (stacked % 3)}px`;
       mark.append(Object.assign(document.createElement('span'), { textContent: shortened(name) }));
       slider.querySelector('.track').append(mark);
     }
@@ -106,7 +110,7 @@ class Sliders {
       const where = modules[slider.key] ?? domain ?? (spot ? null : at);
       const taken = typeof where === 'string';
       const position = (taken ? slider.marks.find(({ name }) => name === where)?.at : where) ?? at;
-      const said = taken ? '' : where === null ? 'set on the map' : `${Math.round(100 * where)}%`;
+      const said = taken ? '' : where === null ? 'set on the map' : `${Math.round(100 * where)}%${where < 0 || where > 1 ? ', extrapolated' : ''}`;
       this.place(slider, position, said, { idle: where === null, positioned: typeof where === 'number', spoken: said || where });
       slider.querySelector('select').value = taken ? where : '';
     }

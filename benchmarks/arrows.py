@@ -97,19 +97,24 @@ def _against_truth(found: list[tuple[cda.CausalGraph, cda.CausalGraph]]) -> list
     return [skeleton, *np.sum([tally(marks(graph), truth.directed_edges) for graph, truth in found], axis=0)]
 
 
-def sachs(options: argparse.Namespace) -> None:
-    stored = np.load(options.data / "sachs" / "sachs.npz")
+def read_sachs(data: Path) -> tuple[pd.DataFrame, np.ndarray, set[Arrow]]:
+    """The cells of the nine conditions, each one's condition, and the arrows of the 20-edge graph."""
+    stored = np.load(data / "sachs" / "sachs.npz")
     names, keys = stored["columns"].tolist(), [key for key in stored.files if key.startswith("X_")][:9]
     raw = pd.DataFrame(np.vstack([stored[key] for key in keys]), columns=names)
     domain = np.repeat([key.removeprefix("X_") for key in keys], [len(stored[key]) for key in keys])
-    truth = {(names[a], names[b]) for a, b in np.argwhere(stored["adjacency_20"])}
+    return raw, domain, {(names[a], names[b]) for a, b in np.argwhere(stored["adjacency_20"])}
+
+
+def sachs(options: argparse.Namespace) -> None:
+    raw, domain, truth = read_sachs(options.data)
     for scale, X in (("raw", raw), ("logged", np.log(raw))):
         graph = cda.discover(X, domain=domain)
         for name, found in ({"causalda": marks(graph)} | rivals(X, domain)).items():
             right, wrong = tally(found, truth)
             skeleton = f1(found, list(map(frozenset, truth)))
             print(f"Sachs, {scale}, {name}: {right} right, {wrong} reversed, skeleton F1 {skeleton:.3f}.")
-    for title, used in (("discovered", graph), ("true", cda.CausalGraph(names, truth))):
+    for title, used in (("discovered", graph), ("true", cda.CausalGraph(raw, truth))):
         ranks = cda.module_changes(used, X, domain=domain, reference="cd3cd28").rank(ascending=False)
         places = (f"{drug}: {target} {ranks.loc[target, drug]:.0f}" for drug, target in DRUG_TARGETS.items())
         print(f"The rank of each drug's target, in the {title} graph:", "; ".join(places))

@@ -71,7 +71,7 @@ def of_a_step(seed: int) -> float:
     label = min(node for node in dag if not dag.in_degree(node) and dag.out_degree(node))
     study = simulate(dag, list(dag), 2, 500, rng)
     data = prepare_domains(study.X.drop(columns=label), study.X[label].mask(study.domain == 1), study.domain, "auto")
-    structure = structure_from_graph(cda.CausalGraph(dag, dag.edges, label=label), data.encoder, 2, None)
+    structure = structure_from_graph(cda.CausalGraph(dag, dag.edges, label=label), data.encoder, 1, None)
     rows, targets = Rows(as_tensor(data.values), torch.tensor(data.domain)), data.is_target.nonzero()[0].tolist()
     context = FitContext(Recipe(), TrainingSettings(), torch.Generator().manual_seed(seed), Reporter(None, None))
 

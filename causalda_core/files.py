@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 FORMAT_VERSIONS = {
     "graph": 3,
     "model": 7,
-    "checkpoint": 1,
+    "checkpoint": 2,
     "project": 4,
     "edit": 1,
     "table": 4,

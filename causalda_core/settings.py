@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from causalda_core.errors import InputError, quoted
+from causalda_core.errors import InputError, counted, quoted
 
 TASKS = ("auto", "classification", "regression")
 PRESETS = ("default", "paper")
@@ -155,13 +155,14 @@ class CAESettings:
                 raise InputError(f"{name} must be a number of at least 0, but it is {value!r}.")
 
 
-def on_theta_dim(asked: int | None, domains: int) -> str | None:
-    """A warning, if θ has more coordinates than the domains can identify."""
-    if asked is None or asked < domains:
+def on_theta_dim(asked: int | None, labelled_domains: int) -> str | None:
+    """A warning, if θ has more coordinates than the labelled domains can identify. One is needed in any case."""
+    most = max(labelled_domains - 1, 1)
+    if asked is None or asked <= most:
         return None
     return (
-        f"θ has {asked} coordinates, but {domains} domains can identify at most {domains - 1} (the paper's "
-        f"Theorem 1). The others are arbitrary, so do not read or slide them. Ask for {domains - 1} at most."
+        f"θ has {asked} coordinates, but {counted(labelled_domains, 'domain')} with labels can identify at most {most} "
+        f"(the paper's Theorem 1). The others are arbitrary, so do not read them. Ask for {most} at most."
     )
 
 

@@ -53,11 +53,16 @@ with messages():
     data = project.data()
     st.dataframe(seen.domains, hide_index=True, alt="Each domain's role and size")
     kind = "a class" if data.task == "classification" else "a number"
-    st.caption(
-        f"The label is taken as {kind}. A target's labels are held out: discovery and training never see them."
-        if data.targets
-        else f"The label is taken as {kind}. No domain is a target, so there will be no score. CAE needs none."
-    )
+    if data.y is None:
+        st.info(
+            "There is no label, so nothing will be predicted. You can still find the graph, slide θ, and move rows."
+        )
+    elif data.targets:
+        st.caption(
+            f"The label is taken as {kind}. A target's labels are held out: discovery and training never see them."
+        )
+    else:
+        st.caption(f"The label is taken as {kind}. No domain is a target, so there will be no score. CAE needs none.")
     if not data.can_adapt:
         st.info("All rows are one source, which is enough for CAE. GDAN and C-GDAN need a second domain.")
         navigation.next_step("train", "train a model")

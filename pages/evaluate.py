@@ -7,6 +7,7 @@ from causalda_core.ui.evaluate import fork_panel, label_panel, score_panel, trus
 from causalda_core.ui.evaluate.comparison import comparison_panel
 from causalda_core.ui.evaluate.new_domain import new_domain
 from causalda_core.ui.shared import gates, navigation
+from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.prediction_table import prediction_table
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.workspace.reports import scripts
@@ -40,6 +41,11 @@ def checks() -> None:
 
 
 run = gates.require_run(project, "Evaluate", only_compare)
+if not run.model().has_label_:
+    st.info("This run has no label, so there is nothing to predict or to score. Choose one on Data to get both.")
+    download_button("Download the model", lambda: run.model().to_bytes(), "model.cda")
+    navigation.link("explore", "Slide θ, or move your rows")
+    st.stop()
 trust, adapts_tables = run.trust(), run.kind.adapts and run.job.data().images is None
 target = trust_panel.chosen_target(run) if run.kind.adapts else None
 if target in trust:

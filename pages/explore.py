@@ -17,4 +17,5 @@ elif isinstance(model, ImageGenerator):
     image_explorer(run)
 else:
     table_explorer(run)
-navigation.next_step("evaluate", "see whether it helped, and get predictions")
+if model.has_label_:
+    navigation.next_step("evaluate", "see whether it helped, and get predictions")

@@ -37,8 +37,8 @@ running, version, columns = jobs.active_job(project), editor.current, data.nodes
 discovery = Discovery.behind(project, version) if version else None
 found = discovery.graph.evidence if discovery else None
 
-if version is None or version.graph.label != columns[-1]:
-    questions.label_question(project, editor, columns[-1], None)
+if data.label and (version is None or version.graph.label != data.label):
+    questions.label_question(project, editor, data.label, None)
 discovery_form(project, data, version is not None, discovery, busy=running is not None)
 with st.container():
     if running and running.request.kind in jobs.SEARCHES:
@@ -79,8 +79,8 @@ questions.directions(project, editor, found)
 
 
 def knowledge_tab() -> None:
-    if graph.label == columns[-1]:
-        questions.label_question(project, editor, columns[-1], found)
+    if data.label and graph.label == data.label:
+        questions.label_question(project, editor, data.label, found)
     forms.knowledge(project, editor.knowledge, columns, found.chains if found else ())
 
 

@@ -30,7 +30,7 @@ has_graph = version is not None and version.fingerprint == project.manifest().fi
 kind, preset = training_form.model_choice(data, runs[0] if runs else None, version is not None)
 lacks_domains = kind.adapts and not data.can_adapt
 lacks_graph = kind.uses_graph and not has_graph
-priors = prior_form.of_project(project) if kind.adapts and data.can_adapt and data.images is None else {}
+priors = prior_form.of_project(project) if kind.adapts and data.can_adapt and data.images is None and data.label else {}
 with st.container(horizontal=True, vertical_alignment="center"):
     blocked = bool(running) or lacks_graph or lacks_domains or priors is None
     asked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked)
@@ -43,7 +43,7 @@ elif lacks_graph:
     st.info("C-GDAN needs a graph, and yours is out of date." if version else "C-GDAN needs a graph first.")
     navigation.link("graph", "Go to Graph")
 elif kind.adapts and data.domain is not None:
-    if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique()):
+    if excess := on_theta_dim(settings["theta_dim"], data.domain.nunique() - len(data.targets)):
         st.warning(excess)
     if data.X.shape[1] > WIDE:
         st.info(f"With {data.X.shape[1]:,} columns, CAE is much quicker than this model.")

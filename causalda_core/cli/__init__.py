@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from causalda_core.cli import comparing, graphs, labelling, predicting, sampling, tables, training
+from causalda_core.cli import comparing, graphs, labelling, predicting, sampling, tables, training, translating
 from causalda_core.cli.terminal import print_notes
 from causalda_core.errors import InputError
 
@@ -56,6 +56,7 @@ command.command()(labelling.suggest)
 command.command()(labelling.adapt)
 command.command()(predicting.predict)
 command.command()(sampling.sample)
+command.command()(translating.translate)
 command.command()(comparing.compare)
 
 

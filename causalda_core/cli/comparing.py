@@ -8,7 +8,7 @@ import typer
 
 import causalda_core as cda
 from causalda_core.cli.inputs import read_data, reading_options
-from causalda_core.cli.options import DomainColumn, Files, Ignored, Label, Read, Sheet, Task
+from causalda_core.cli.options import DomainColumn, Files, Ignored, Label, Ordered, Read, Sheet, Task
 from causalda_core.cli.terminal import claim_output, print_notes, progress_bar
 from causalda_core.errors import InputError
 from causalda_core.evaluation.comparison.catalogue import METHODS, STUDIES, USUAL
@@ -37,6 +37,7 @@ def compare(
     ] = None,
     jobs: Annotated[int, typer.Option(help="How many trials at once. -1 uses every core.")] = -1,
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
+    ordered: Ordered = False,
     task: Task = "auto",
     sheet: Sheet = None,
     read: Read = None,
@@ -48,7 +49,7 @@ def compare(
     for path in output or ():
         format_of(path.name)
         claim_output(path, paths)
-    data = read_data(paths, reading_options(sheet, read), label, domain, None, ignore, task)
+    data = read_data(paths, reading_options(sheet, read), label, domain, None, ignore, task, ordered)
     if data.y is None or data.domain is None:
         raise InputError("A comparison needs --label, and either --domain or a file for each domain.")
     with progress_bar() as progress:
@@ -58,6 +59,7 @@ def compare(
             data.domain,
             methods=method or USUAL,
             tasks=tasks,
+            ordered=data.periods or False,
             seeds=seeds,
             task=data.task,
             folder=folder or home() / "trials",

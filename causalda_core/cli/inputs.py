@@ -39,9 +39,10 @@ def read_data(
     targets: list[str] | None,
     ignored: list[str] | None,
     task: str,
+    ordered: bool = False,
 ) -> "Split":
     """Read a table or images, leave out the columns that no model can use, and print a note on each."""
-    return read_with_columns(paths, options, label, domain, targets, ignored, task)[0]
+    return read_with_columns(paths, options, label, domain, targets, ignored, task, ordered=ordered)[0]
 
 
 def read_with_columns(
@@ -53,6 +54,7 @@ def read_with_columns(
     ignored: list[str] | None,
     task: str,
     domain_kind: str = DiscoverySettings.domain_kind,
+    ordered: bool = False,
     **aside: str | None,
 ) -> tuple["Split", dict[str, Any]]:
     """`read_data` for a search. The columns named in ``aside`` are no features, and are returned by their keyword."""
@@ -63,7 +65,7 @@ def read_with_columns(
     table = read_any(paths, options)
     if table.images is not None:
         print_notes(table.notes)
-        return split(table, image_roles(tuple(targets or ()))), {}
+        return split(table, replace(image_roles(tuple(targets or ())), ordered=ordered)), {}
     columns = list(table.frame.columns)
 
     def column(name: str) -> str:
@@ -83,7 +85,7 @@ def read_with_columns(
     left_out = [*ignored, *unusable]
     if table.file_column and table.file_column not in (label, domain):
         left_out.append(table.file_column)
-    roles = Roles(label, domain, tuple(targets or ()), tuple(left_out), task)
+    roles = Roles(label, domain, tuple(targets or ()), tuple(left_out), task, ordered=ordered)
     if domain_kind == "continuous" and domain in table.frame and not targets:  # it may have any number of values
         data = split(table, replace(roles, domain=None, ignored=(*roles.ignored, str(domain))))
         data = replace(data, domain=table.frame[domain])

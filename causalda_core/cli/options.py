@@ -44,3 +44,5 @@ GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph in any
 Rule = list[str] | None
 TimeColumn = Annotated[str | None, typer.Option(help="The column with each row's time, if the rows form a series.")]
 GroupColumn = Annotated[str | None, typer.Option(help="The column with each row's patient, animal or batch.")]
+Ordered = Annotated[bool, typer.Option("--ordered", help="The domains are periods. No score then rests on the future.")]
+Ahead = Annotated[int | None, typer.Option(help="For a model of periods: the forecast, this many after the last.")]

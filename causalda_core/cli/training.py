@@ -14,6 +14,7 @@ from causalda_core.cli.options import (
     DomainColumn,
     Files,
     Ignored,
+    Ordered,
     Output,
     Read,
     Seed,
@@ -37,10 +38,13 @@ if TYPE_CHECKING:
 
 def fit(
     paths: Files,
-    label: Annotated[str | None, typer.Option(help="The column to predict. Images need none.")] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The column to predict. Without one, the model can sample and translate.")
+    ] = None,
     domain: DomainColumn = None,
     target: Targets = None,
     target_prior: TargetPrior = None,
+    ordered: Ordered = False,
     ignore: Ignored = None,
     graph: Annotated[Path | None, typer.Option(help="A graph file for cgdan. By default one is discovered.")] = None,
     model: Annotated[
@@ -65,10 +69,12 @@ def fit(
     """Train a model, say whether to trust it, and score it beside source-only baselines if a target has labels."""
     claim_output(output, [*paths, graph] if graph else paths)
     reading = reading_options(sheet, read)
-    data = read_data(paths, reading, label, domain, target, ignore, task)
-    if data.y is None:
-        raise InputError("Training needs a label. Name the column to predict with --label.")
+    data = read_data(paths, reading, label, domain, target, ignore, task, ordered)
     kind = model_kind(model or ("cgdan" if data.images is None else "gdan"))
+    if data.y is None:
+        if target or target_prior or not kind.adapts or data.domain is None:
+            raise InputError("This training needs a label. Name the column to predict with --label.")
+        print_notes(["No --label was given, so the model will sample and translate, but not predict."])
     settings: dict[str, Any] = {"preset": preset, "steps": steps, "random_state": seed}
     if kind.adapts:
         if data.domain is None:
@@ -124,7 +130,10 @@ class _Summary:
     def store_scores(self, scores: dict[str, "TargetScore"]) -> None:
         for target, score in scores.items():
             self.scores.append(f"{target}: {score.verdict()}")
-            self.scores += [f"  {method:<14}{score.shown(method)}" for method in score.scores]
+            self.scores += [
+                f"  {method:<{max(14, *(len(name) + 2 for name in score.scores))}}{score.shown(method)}"
+                for method in score.scores
+            ]
 
     def store_trust(self, trust: Mapping[str, "Trust"]) -> None:
         from causalda_core.workflows.verdicts import other_notes, summary, title

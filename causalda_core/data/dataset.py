@@ -16,6 +16,8 @@ from causalda_core.errors import InputError, counted, quoted
 from causalda_core.io.numeric import as_floats
 
 SMALL_DOMAIN = 20
+NO_LABEL = Column("(no label)", categories=("",))
+"""Stands in the label's place in a fit without one, so that the generator has the same shape with and without."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,14 @@ class Dataset:
     @property
     def features(self) -> list[str]:
         return [name for name in self.encoder.names if name != self.label]
+
+    @property
+    def has_label(self) -> bool:
+        return self.label not in (None, NO_LABEL.name)
+
+    def without_label(self) -> "Dataset":
+        """The features alone."""
+        return replace(self, label=None).select(self.features)
 
     @property
     def labelled(self) -> np.ndarray:
@@ -125,9 +135,7 @@ def prepare(X: Any, y: Any, domain: Any, task: str = "auto") -> Dataset:
 
 
 def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
-    """`prepare` for training, which needs a label and at least two domains."""
-    if y is None:
-        raise InputError("Training needs a label. Pass y, with missing values where it is unknown.")
+    """`prepare` for training, which needs at least two domains. Without ``y``, every row gets `NO_LABEL`."""
     if domain is None:
         raise InputError("Training needs to know each row's domain. Pass domain=, with one name for each row.")
     data = prepare(X, y, domain, task)
@@ -136,6 +144,9 @@ def prepare_domains(X: Any, y: Any, domain: Any, task: str) -> Dataset:
             f"All rows are from one domain, {quoted(data.domains)}, so there is nothing to adapt to. "
             "Add rows from a second domain."
         )
+    if y is None:
+        encoder, values = Encoder((*data.encoder.columns, NO_LABEL)), np.pad(data.values, [(0, 0), (0, 1)])
+        return replace(data, encoder=encoder, values=values, label=NO_LABEL.name)
     return data
 
 

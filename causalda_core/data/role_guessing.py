@@ -60,7 +60,15 @@ def guess_roles(table: Table, earlier: Roles | None = None) -> Roles:
     merge = earlier.merge if kept_label else True
     kept = same_domains(earlier.targets, domains_in(frame, domain, merge))
     targets = kept or guess_targets(frame, label, domain, merge)
-    return Roles(label, domain, targets, ignored, earlier.task if kept_label else "auto", merge)
+    return Roles(
+        label,
+        domain,
+        targets,
+        ignored,
+        earlier.task if kept_label else "auto",
+        merge,
+        earlier.ordered and domain == earlier.domain,
+    )
 
 
 def domains_in(frame: pd.DataFrame, column: str | None, merge: bool = True) -> list[str]:

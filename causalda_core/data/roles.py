@@ -1,6 +1,8 @@
 """Each column's role, and `split`, the only place where a target's labels are held out."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from causalda_core.data.arguments import domain_codes
 from causalda_core.data.cleaning import merging_note
 from causalda_core.data.encoding import unusable_because
 from causalda_core.data.labels import is_classification, with_gaps
+from causalda_core.data.periods import period_order
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.numeric import as_floats, is_numeric
 from causalda_core.io.tables.reading import Table
@@ -29,11 +32,13 @@ class Roles:
     task: str = "auto"
     merge: bool = True
     """Whether categories, classes or domains that differ only in case or spaces are one."""
+    ordered: bool = False
+    """Whether the domains are periods. Every period after a chosen target is then a target too."""
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
         named = stored["label"], stored["domain"], tuple(stored["targets"]), tuple(stored["ignored"])
-        return cls(*named, stored["task"], stored["merge"])
+        return cls(*named, stored["task"], stored["merge"], stored["ordered"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,17 @@ class Split:
     """The targets' true labels, for scoring only. Missing in all other rows."""
     task: str
     images: np.ndarray | None = None
+    periods: tuple[str, ...] = ()
+    """The domains from the first to the last, if they have an order."""
+
+    @property
+    def label(self) -> str | None:
+        return None if self.y is None else str(self.y.name)
+
+    @property
+    def domains(self) -> list[str]:
+        """The domains as the rows first name them."""
+        return [] if self.domain is None else list(self.domain.unique())
 
     @property
     def inputs(self) -> Any:
@@ -91,12 +107,15 @@ def split(table: Table, roles: Roles) -> Split:
     if unknown := [name for name, position in zip(roles.targets, chosen, strict=True) if position < 0]:
         raise InputError(f"There is no domain {quoted(unknown)} to be a target. The domains are {quoted(names, 12)}.")
     roles = replace(roles, targets=tuple(names[position] for position in chosen))
+    periods = tuple(in_order(names, frame[roles.domain])) if roles.ordered and roles.domain else ()
     if labels is None or domain is None:
         task = roles.task if labels is None else _task(labels, roles.task)
-        return Split(X, labels, domain, roles.targets, None, task, table.images)
+        return Split(X, labels, domain, () if labels is None else roles.targets, None, task, table.images, periods)
 
     labels = with_gaps(labels, domain)
-    targets = tuple(name for name in names if name in {*roles.targets, *unlabelled_domains(labels, domain)})
+    future = dropwhile(lambda period: period not in roles.targets, periods)  # no score may rest on its labels
+    held = {*roles.targets, *future, *unlabelled_domains(labels, domain)}
+    targets = tuple(name for name in names if name in held)
     if len(targets) == len(names) and labels.notna().any():
         raise InputError("Every domain is a target, so no labels are left to learn from. Keep one as a source.")
     in_target = domain.isin(targets)
@@ -105,7 +124,14 @@ def split(table: Table, roles: Roles) -> Split:
         y = merged(given.where(y.notna()))
         usual = {folded(name): name for name in y.dropna().unique()}
         held_out = held_out.map(lambda name: usual.get(folded(name), name), na_action="ignore")
-    return Split(X, y, domain, targets, held_out, _task(y, roles.task), table.images)
+    return Split(X, y, domain, targets, held_out, _task(y, roles.task), table.images, periods)
+
+
+def in_order(names: Sequence[str], column: pd.Series) -> list[str]:
+    """The names of a domain column's periods, from the first to the last."""
+    is_listed = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
+    order = period_order([spelling(name) for name in column.cat.categories] if is_listed else True, None, names)
+    return [names[place] for place in order or ()]
 
 
 def domain_names(frame: pd.DataFrame, column: str, merge: bool = True) -> pd.Series:
@@ -153,9 +179,15 @@ def with_choice(table: Table, roles: Roles, role: str, value: Any) -> Roles:
     changed = Roles.from_dict(asdict(roles) | {role: value})
     if role in ("domain", "merge"):
         changed = replace(changed, targets=guess_targets(table.frame, changed.label, changed.domain, changed.merge))
+    if role == "domain":
+        changed = replace(changed, ordered=False)
+    if role == "ordered" and value and changed.domain and changed.label:
+        domain = domain_names(table.frame, changed.domain, changed.merge)
+        last = in_order(list(domain.unique()), table.frame[changed.domain])[-1]
+        changed = replace(changed, targets=tuple(unlabelled_domains(table.frame[changed.label], domain) or [last]))
     if role == "label":
         targets = roles.targets or guess_targets(table.frame, changed.label, changed.domain, changed.merge)
-        changed = replace(changed, targets=targets, task="auto")
+        changed = replace(changed, targets=targets if changed.label else (), task="auto")
     # The reader added the column of file names, so it must not become a feature.
     ignored = (*changed.ignored, *([table.file_column] if role == "domain" and table.file_column else []))
     return replace(

@@ -12,6 +12,7 @@ _MOST_LEVELS = 10
 _FEWEST_ROWS = 50
 _HEAP = 0.08
 _PULL = 0.04
+_USUAL = 0.75
 _ROUND_ENDS = (1.0, 100.0)
 _MOST_DIGITS = 12
 _SINGLE_DIGITS = 6
@@ -51,12 +52,14 @@ class Range:
         low, high = float(distinct[0]), float(distinct[-1])
         # A share or a percentage ends at its round number, even if few values come near it.
         round_end = next((end for end in _ROUND_ENDS if low >= 0 and 0.9 * end <= high <= end), None)
+        heaps = distinct[counts > max(_HEAP * len(numbers), 5 * np.median(counts))]
+        usual = _usual_values(numbers[~np.isin(numbers, heaps)], domain[~np.isin(numbers, heaps)])
         return cls(
             low if _ends_abruptly(numbers[domain == domain[numbers.argmin()]]) else None,
             high if _ends_abruptly(-numbers[domain == domain[numbers.argmax()]]) else round_end,
-            heaps=tuple(distinct[counts > max(_HEAP * len(numbers), 5 * np.median(counts))].tolist()),
+            heaps=tuple(heaps.tolist()),
             pull=_PULL * float(np.ptp(np.quantile(distinct, [0.25, 0.75]))),
-            grid=_grid_of(distinct),
+            grid=_grid_of(np.union1d(usual, heaps)),
         )
 
     @classmethod
@@ -112,6 +115,16 @@ class Range:
         ticks = np.round((numbers * 10**decimals - lowest) / spacing)
         ticks = ticks.clip(np.ceil((ends[0] - lowest) / spacing), np.floor((ends[1] - lowest) / spacing))
         return np.asarray((lowest + ticks * spacing) / 10**decimals)
+
+
+def _usual_values(numbers: np.ndarray, domain: np.ndarray) -> np.ndarray:
+    """The distinct values, without the few that have more decimals than most in every domain, as a mean of two has."""
+    for decimals in range(_SINGLE_DIGITS):
+        rounded = np.abs(numbers - numbers.round(decimals)) <= _SLACK / 10**decimals
+        shares = pd.Series(rounded).groupby(domain).mean()
+        if shares.min() >= _USUAL and len(usual := np.unique(numbers[rounded])) > _MOST_LEVELS:
+            return usual
+    return np.unique(numbers)
 
 
 def _grid_of(distinct: np.ndarray) -> tuple[int, int, int] | None:

@@ -44,7 +44,7 @@ _SETTINGS = DiscoverySettings()
 
 
 def graph_for_training(columns: Columns, seed: int, progress: Progress | None, knowledge: Knowledge) -> CausalGraph:
-    """Find a graph over all the columns, with its evidence and notes. The columns must have a label."""
+    """Find a graph over all the columns, with its evidence and notes."""
     screening = screen(columns)
     rows = _sampled(columns.select(screening.kept), seed)
     grouped = _by_dependence_on_label(rows, seed)[MOST_FEATURES:] if len(rows.nodes) > MOST_FEATURES + 1 else []
@@ -95,9 +95,13 @@ def _sampled(columns: Columns, seed: int) -> Columns:
 
 
 def _by_dependence_on_label(columns: Columns, seed: int) -> list[str]:
-    """The features, beginning with the one that most clearly depends on the label within the domains."""
+    """The features, beginning with the one that most clearly depends on the label within the domains.
+
+    Without a label, the one that most clearly differs between the domains comes first.
+    """
     label, domain = columns.number(columns.label), columns.number(columns.domain)
     features = [node for node in range(len(columns.nodes)) if node != label]
+    label, domain = (domain, None) if columns.label is None else (label, domain)
     if label is None:  # it is constant, and was set aside
         return columns.nodes
     with one_blas_thread():
@@ -113,8 +117,8 @@ def _with_group(graph: CausalGraph, grouped: list[str]) -> CausalGraph:
     """
     if not grouped:
         return graph
-    assert graph.evidence is not None and graph.label is not None
-    assumed = {(graph.label, node): ASSUMPTION for node in grouped}
+    assert graph.evidence is not None
+    assumed = {(graph.label, node): ASSUMPTION for node in grouped if graph.label is not None}
     reasons = {
         frozenset([node]): f"'{node}' was not searched. It is assumed to depend on the label and on the other columns "
         "that were not searched, and to be able to change."
@@ -159,7 +163,11 @@ def _limits_reached(
     columns: Columns, searched: Columns, grouped: list[str], ran_out: bool, deep: list[Edge]
 ) -> list[str]:
     limits = []
-    if grouped:
+    if grouped and columns.label is None:
+        limits.append(
+            f"searched only the {MOST_FEATURES} columns that change most, and made one group of {quoted(grouped)}"
+        )
+    elif grouped:
         limits.append(
             f"searched only the {MOST_FEATURES} features that depend most on the label, and put "
             f"{counted(len(grouped), 'other')} in one group under the label, with edges that are assumed and not "

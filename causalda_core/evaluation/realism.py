@@ -12,7 +12,7 @@ from causalda_core.settings import SEED
 _MOST_DOMAINS, _FEWEST_ROWS = 6, 20
 
 
-def separability(model: TableGenerator, X: pd.DataFrame, y: pd.Series, domain: Any) -> float:
+def separability(model: TableGenerator, X: pd.DataFrame, y: pd.Series | None, domain: Any) -> float:
     """How well a forest tells generated rows from real ones: an AUC from 0.5, a perfect fit, to 1.
 
     It is the mean over the largest domains, and NaN if all are tiny. Where a domain has labels, they are compared too.
@@ -27,6 +27,8 @@ def separability(model: TableGenerator, X: pd.DataFrame, y: pd.Series, domain: A
         if sizes[index] >= _FEWEST_ROWS:
             own = values[indices == index]
             scores.append(
-                two_sample_check(model, own[:, :-1] if schema.is_target[index] else own, index, SEED).separability
+                two_sample_check(
+                    model, own[:, :-1] if schema.is_target[index] or y is None else own, index, SEED
+                ).separability
             )
     return float(np.mean(scores)) if scores else np.nan

@@ -1,5 +1,6 @@
 """`score_targets`: a fitted model's score on held-out labels, beside the source-only baselines."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +10,19 @@ import pandas as pd
 from causalda_core.data.arguments import as_series, domain_codes, paired_with
 from causalda_core.data.labels import with_gaps
 from causalda_core.data.roles import Split
-from causalda_core.errors import InputError, counted
+from causalda_core.errors import InputError, counted, quoted
 from causalda_core.evaluation.baselines import source_only
 from causalda_core.evaluation.held_out_labels import as_classes, on_unknown_classes, on_wild_labels
 from causalda_core.evaluation.image_baseline import same_network
-from causalda_core.evaluation.scores import SOURCE_ONLY, TargetScore, score_against
+from causalda_core.evaluation.scores import LAST_PERIOD, SOURCE_ONLY, TargetScore, score_against
 from causalda_core.io.images.pixels import is_images
 from causalda_core.io.numeric import as_floats
 from causalda_core.models.catalogue import MODEL_KINDS
-from causalda_core.models.protocols import ImageGenerator, Predictor, require
-from causalda_core.names import merged
+from causalda_core.models.protocols import DomainGenerator, ImageGenerator, Predictor, require
+from causalda_core.names import merged, positions_in
 from causalda_core.settings import SEED
 
+_FEWEST_LABELS = 10
 Baselines = dict[str, np.ndarray]
 """Each baseline's predictions for the rows with a held-out label, by its title."""
 
@@ -102,12 +104,19 @@ def evaluate(model: Predictor, data: Split, baselines: Baselines | None = None) 
     answered = model.unreadable_rows(X, domain).isna().to_numpy()
     usable = np.full(len(truth), True) if classes else np.isfinite(as_floats(truth))
     left_out = {"without a prediction": ~answered, "whose label is no number": answered & ~usable}
-    scores = {}
+    scores, periods = {}, model.domains_ if isinstance(model, DomainGenerator) and model.ordered_ else data.periods
     for target in domain.unique():
         in_target = (domain == target).to_numpy()
         if not (rows := in_target & answered & usable).any():
             continue
-        score = score_against(truth[rows], {name: guess[rows] for name, guess in predictions.items()}, bool(classes))
+        guesses = {name: guess[rows] for name, guess in predictions.items()}
+        past, future = _labelled_around(target, periods, data)
+        if past and data.images is None:
+            guesses[LAST_PERIOD] = _from_one_period(data, past[-1], X[rows], truth[rows], bool(classes))
+        score = score_against(truth[rows], guesses, bool(classes))
+        if future:
+            warning = f"The model has learned from the later {quoted(future)}, so this score is no test of a forecast."
+            score = replace(score, warnings=[*score.warnings, warning])
         odd_labels = on_unknown_classes(truth[rows], classes) if classes else on_wild_labels(truth[rows], data.y)
         omissions = [
             f"Every score leaves out {counted(int(count), 'row')} {why}."
@@ -116,3 +125,24 @@ def evaluate(model: Predictor, data: Split, baselines: Baselines | None = None) 
         ]
         scores[target] = replace(score, warnings=score.warnings + odd_labels, notes=score.notes + omissions)
     return scores
+
+
+def _labelled_around(target: Any, periods: Sequence[Any], data: Split) -> tuple[list[Any], list[Any]]:
+    """The periods with enough labels to learn from: those before the target, and those after it."""
+    assert data.y is not None and data.domain is not None
+    if (place := int(positions_in(periods, [target])[0])) < 0:
+        return [], []
+    counts = data.y.notna().groupby(data.domain, observed=True).sum()
+    names = counts.index[counts >= _FEWEST_LABELS]
+    places = sorted((at, name) for at, name in zip(positions_in(periods, names), names, strict=True) if at >= 0)
+    return [name for at, name in places if at < place], [name for at, name in places if at > place]
+
+
+def _from_one_period(data: Split, period: Any, X: pd.DataFrame, truth: pd.Series, classes: bool) -> np.ndarray:
+    """The predictions of whichever baseline does best after learning from this period alone."""
+    assert data.y is not None
+    y = data.y.where(data.domain == period)
+    if y.nunique() == 1:
+        return np.full(len(X), y.dropna().iloc[0])
+    guesses = source_only(data.X, y, X, data.task, SEED)
+    return guesses[score_against(truth, {"": next(iter(guesses.values())), **guesses}, classes).best_baseline]

@@ -21,6 +21,8 @@ SOURCE_ONLY = "Source only"
 _ROUNDING = 1e-6
 """A smaller relative difference between two scores is rounding error."""
 _FEW_ROWS = 30
+LAST_PERIOD = "Last period alone"
+"""The baseline that ordered domains add."""
 _ADAPTING = {"better": "helped", "level": "made no clear difference", "worse": "did harm"}
 _AGAINST = {"better": "better than", "level": "not clearly different from", "worse": "worse than"}
 
@@ -122,6 +124,11 @@ class TargetScore:
     def _comparison(self) -> str:
         score, rows = f"{self.metric.lower()} {self.shown(self.model)}", counted(self.rows, "row")
         name, best = self.best_baseline.lower(), self.shown(self.best_baseline)
+        if self.best_baseline == LAST_PERIOD and self.outcome != "better":
+            how = "better" if self.outcome == "worse" else "as well"
+            own = f" Without adapting, it has {self.shown(SOURCE_ONLY)}." if SOURCE_ONLY in self.scores else ""
+            first = f"An ordinary model of the last period alone does {how}: {best}, where {self.model} has {score}"
+            return f"{first}, on {rows}.{own}"
         if self.adapting is None and self.adapts:
             rival = f"the best model that does not adapt ({name})"
             return f"Adapting {_ADAPTING[self.outcome]}: {score}, against {best} for {rival}, on {rows}."

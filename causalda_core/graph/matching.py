@@ -10,7 +10,7 @@ from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.graph.edges import loose
 
 
-def matched(graph: BaseGraph, columns: Sequence[str], label: str) -> CausalGraph:
+def matched(graph: BaseGraph, columns: Sequence[str], label: str | None) -> CausalGraph:
     """Return the graph with its nodes spelled and ordered like the columns, and with ``label`` as its label.
 
     Names that differ only in case, spaces or separators match, if only one column fits. The graph's notes list each

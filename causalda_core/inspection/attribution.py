@@ -46,7 +46,7 @@ class Changes:
         table: A row for each module and for the label prior, the largest part of the shift first. ``shift`` is its
             share of the difference between the domains. ``loss`` is its part of what the first domain's predictor
             loses on the second's generated rows: accuracy, or a rise in the mean absolute error. Each has a ``_low``
-            and a ``_high``, two standard deviations to either side.
+            and a ``_high``, two standard deviations to either side. Without a label there is no ``loss``.
         distance: The whole difference, as an MMD: about 0.05 is slight, and 0.5 is large.
         metric, before, after: That predictor's score on generated rows of the two domains, which is no estimate of its
             real one. The metric is balanced accuracy where one class is far commoner than the rest.
@@ -73,7 +73,7 @@ class Changes:
             finding = f"{pair} differ, but their rows are too few to tell which module changed most."
         else:
             return f"No module stands out: {pair} differ by little more than chance."
-        return f"{finding} {self._harm()}"
+        return f"{finding} {self._harm()}" if "loss" in self.table else finding
 
     @property
     def usual_error(self) -> float:
@@ -116,7 +116,7 @@ def what_changed(
         ['fever', 'label prior']
     """
     require_whole("rounds", rounds, least=2)
-    require(model, TableGenerator, "what_changed")
+    require(model, TableGenerator, "what_changed", needs_label=False)
     schema = model.schema_
     pair = schema.index_of(first), schema.index_of(second)
     if pair[0] == pair[1]:
@@ -130,7 +130,7 @@ def what_changed(
     shifts = parts[..., 0] / max(squared_mmd, 1e-12)
     losses = -parts[..., 1] if is_share(game.metric) else parts[..., 1]
     columns: dict[str, np.ndarray] = {}
-    for name, values in (("shift", shifts), ("loss", losses)):
+    for name, values in [("shift", shifts), ("loss", losses)][: 1 + model.has_label_]:
         mean, error = values.mean(0), 2 * values.std(0, ddof=1)
         columns |= {name: mean, f"{name}_low": mean - error, f"{name}_high": mean + error}
     table = pd.DataFrame(columns, pd.Index(game.names, name="module"))
@@ -150,7 +150,7 @@ class _Game:
     def __init__(self, model: TableGenerator, pair: tuple[int, int], sizes: list[int], seed: int) -> None:
         self.model, self.fitted, self.pair, self.sizes = model, model.tabular_, pair, sizes
         self.rng, self.numpy_rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-        self.metric = leading_metric(model, pair, seed)
+        self.metric = leading_metric(model, pair, seed) if model.has_label_ else ""
         self.structure = structure = self.fitted.generator.structure
         groups = [list(module.columns) for module in structure.modules if module.theta_dim]
         if not isinstance(model, CausalGenerator):
@@ -165,7 +165,7 @@ class _Game:
             self.members = torch.cat([self.members[kept], self.members[rest].sum(0, keepdim=True)])
             self.names = [*(self.names[player] for player in kept), _OTHERS]
             self._measure()
-        if structure.label_is_root:
+        if structure.label_is_root and model.has_label_:
             self.names.append(_PRIOR)
         if not self.names:
             raise InputError("No module of this model's graph is marked as changing, so there is nothing to share out.")
@@ -191,7 +191,9 @@ class _Game:
         switched = coalitions[:, : len(reach)] * reach
         rows = self._rows(switched, coalitions[:, -1], shares)
         means = torch.stack([self._embedded(part) for part in rows])
-        if self.metric == BALANCED_ACCURACY:  # it needs rows of the rare classes, and does not depend on the prior
+        if not self.model.has_label_:
+            scores = torch.zeros(len(rows)).double()
+        elif self.metric == BALANCED_ACCURACY:  # it needs rows of the rare classes, and does not depend on the prior
             even = scoring_shares(prior.shares[list(self.pair)].sum(0), self.metric)
             rows = self._rows(switched, coalitions[:, -1], [even, even])
             scores = torch.tensor([score(self.model, part, self.pair[0], self.metric) for part in rows]).double()

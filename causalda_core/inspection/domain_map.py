@@ -84,7 +84,7 @@ def map_domains(model: DomainGenerator) -> DomainMap:
         (['old', 'new'], True)
         >>> rows, labels = model.sample(100, theta=domain_map.theta_at(0))  # midway between the sites
     """
-    require(model, DomainGenerator, "map_domains")
+    require(model, DomainGenerator, "map_domains", needs_label=False)
     theta = model.theta_
     if not theta.shape[1]:
         raise InputError("No module of this model's graph is marked as changing, so there is no θ to map.")

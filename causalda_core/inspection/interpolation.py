@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.interpolate import RBFInterpolator
+from scipy.optimize import nnls
 
-from causalda_core.errors import InputError
-from causalda_core.models.protocols import DomainGenerator, TableGenerator
+from causalda_core.errors import InputError, quoted
+from causalda_core.models.protocols import CausalGenerator, DomainGenerator, TableGenerator
 
 Module = tuple[str, ...]
 """The names of a module's nodes."""
@@ -17,6 +18,11 @@ PAST_THE_ENDS = 0.5
 """How far a slider reaches beyond the two domains."""
 FARTHEST = 3.0
 """A slider stretches to take in other domains up to this far from its middle."""
+_NEGLIGIBLE = 0.02
+"""In units of θ, which are about standard deviations."""
+_LEAST_SHARE = 0.005
+_SUM_TO_ONE = 1000.0
+"""The weight of the demand that a mix's weights add up to 1."""
 
 
 def changing_modules(model: DomainGenerator) -> list[Module]:
@@ -31,9 +37,47 @@ def between(model: DomainGenerator, first: object, second: object, at: float) ->
     return pd.Series((1 - at) * start + at * end, model.theta_.columns)  # in this form both ends are exact
 
 
+def beyond_the_data(model: DomainGenerator, theta: pd.Series) -> str | None:
+    """A sentence if some module's θ lies outside the known domains', so that no mix of them gives it."""
+    outside = []
+    for nodes in changing_modules(model):
+        columns = [name for name, own in model.theta_modules_.items() if own == nodes]
+        known = np.vstack([model.theta_[columns].to_numpy().T, np.full(len(model.theta_), _SUM_TO_ONE)])
+        if nnls(known, np.append(theta[columns], _SUM_TO_ONE))[1] > _NEGLIGIBLE:
+            outside.append(" + ".join(nodes))
+    which = f"The θ of {quoted(outside, 3)}" if isinstance(model, CausalGenerator) else "This θ"
+    return f"{which} lies beyond all the known domains, so these rows are an extrapolation." if outside else None
+
+
+def differs(model: TableGenerator, first: object, second: object, nodes: Module) -> bool:
+    """Whether the way from one domain to the other moves a module at all."""
+    columns = [name for name, own in model.theta_modules_.items() if own == nodes]
+    if np.abs(model.theta_of(first) - model.theta_of(second))[columns].max() > _NEGLIGIBLE:
+        return True
+    if (calibration := model.tabular_.calibration) is None:
+        return False
+    a, b = (calibration.of_domain(model.schema_.index_of(name)) for name in (first, second))
+    own = [model.schema_.encoder.names.index(node) for node in nodes]
+    return (
+        float(max(((a.real - a.made) - (b.real - b.made))[own].abs().mean(1).max(), (a.odds - b.odds)[own].abs().max()))
+        > _NEGLIGIBLE
+    )
+
+
 def has_label_prior(model: DomainGenerator) -> bool:
     """Whether the label is drawn from a prior. One with causes in the graph is generated from them and θ instead."""
-    return not isinstance(model, TableGenerator) or model.tabular_.generator.structure.label_is_root
+    is_root = not isinstance(model, TableGenerator) or model.tabular_.generator.structure.label_is_root
+    return model.has_label_ and is_root
+
+
+def priors_differ(model: TableGenerator, first: object, second: object) -> bool:
+    """Whether the label has a prior, and that differs visibly between the two domains."""
+    a, b = (model.schema_.index_of(name) for name in (first, second))
+    shares, learned = model.tabular_.prior.shares, model.tabular_.learned
+    has_offset = any(learned[index].label_offset for index in (a, b) if index in learned)
+    return has_label_prior(model) and (
+        has_offset or float((shares[a] - shares[b]).cumsum(0).abs().max()) > _LEAST_SHARE
+    )
 
 
 def prior_between(first: Any, second: Any, at: float) -> dict[Any, float]:

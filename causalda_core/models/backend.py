@@ -37,6 +37,19 @@ class FitRequest:
     progress: Progress | None
     checkpoint: PathLike | None
     target_prior: Any
+    ordered: Any
+
+
+@dataclass(frozen=True)
+class TranslateRequest:
+    """The arguments of `translate`. The rows go to the θ ``end``, from their domains' own or else from ``start``."""
+
+    X: Any
+    y: Any
+    domain: Any
+    start: Tensor | None
+    end: Tensor
+    do: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -109,7 +122,9 @@ class Backend(Protocol):
     def label_free(self, inputs: np.ndarray, domain: int) -> TargetRows:
         """The same with the readings behind it, as the correction reads them."""
 
-    def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]: ...
+    def sample(self, request: SampleRequest) -> tuple[Any, pd.Series | None]: ...
+
+    def translate(self, request: TranslateRequest, preparation: Preparation) -> Any: ...
 
     def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
         """A copy that also knows the domain of these rows."""

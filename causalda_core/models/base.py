@@ -86,7 +86,8 @@ class Model(BaseEstimator):
     """The base of `GDAN`, `CGDAN` and `CAE`.
 
     Attributes:
-        label_: The name of ``y``.
+        has_label_: False for a GDAN or C-GDAN that was fitted without one. It cannot predict.
+        label_: The name of ``y``, or None without a label.
         label_column_: How the label is encoded.
         task_: "classification" or "regression".
         classes_: The classes, in the order of `predict_proba`'s columns. A regression has none.
@@ -179,6 +180,10 @@ class Model(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
+    def require_label(self) -> None:
+        if not self.has_label_:
+            raise InputError("This model was fitted without a label, so it cannot predict. Fit it again with y.")
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "task_")
 
@@ -199,6 +204,7 @@ class Model(BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.label_column_, self.label_, self.preparation_ = label, label.name, Preparation()
+        self.has_label_ = True
         self.task_ = "classification" if label.size else "regression"
         if label.size:
             self.classes_ = label.predictions(np.arange(label.size))

@@ -97,23 +97,29 @@ class CGDAN(DomainModel):
         self.require_fitted()
         assert isinstance(self._backend, TabularBackend)
         new = type(self)(**self.get_params(deep=False) | {"graph": graph})
-        new._fit(X, y, domain, self.target_prior_, progress, earlier=self._backend)
+        new._fit(
+            X, y, domain, self.domains_ if self.ordered_ else False, self.target_prior_, progress, earlier=self._backend
+        )
         return new.with_preparation(self.preparation_)
 
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         if self.graph is None:
-            columns, seed = Columns.of(data, schema.domain_column), context.rng.initial_seed()
+            columns, seed = (
+                Columns.of(data if data.has_label else data.without_label(), schema.domain_column),
+                context.rng.initial_seed(),
+            )
             known = Knowledge(label_has_causes=False if context.recipe.perceptrons else None)  # as the paper assumes
             graph = graph_for_training(columns, seed, context.reporter.discovery(), known)
             notes = list(graph.notes)
         else:
             graph, notes = _matched(self.graph, data), []
-        if len(graph.nodes) == 1:  # as after a local search that found nothing
+        if graph.nodes == (graph.label,):  # as after a local search that found nothing
             graph = replace(graph, nodes=(*data.features, *graph.nodes))
             notes.append("The graph has only the label, so each feature is generated on its own.")
         notes += _oddities(graph, data)
         data = data.select([name for name in data.features if name in graph.nodes])
-        return Plan(data, wiring(graph, data, context), list(graph.markov_blanket()), graph, tuple(notes))
+        blanket = list(graph.markov_blanket()) if data.has_label else []
+        return Plan(data, wiring(graph, data, context), blanket, graph, tuple(notes), self.graph is None)
 
 
 def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
@@ -121,9 +127,11 @@ def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
     if not isinstance(graph, CausalGraph):
         raise InputError("graph must be a CausalGraph or None. Read a graph file with CausalGraph.load.")
     label = str(data.label)
-    if graph.label is None and label in graph.nodes:
+    if not data.has_label:  # the graph's label is then one more column
+        graph = replace(graph, label=None)
+    elif graph.label is None and label in graph.nodes:
         graph = replace(graph, label=label)
-    if graph.label is None or graph.label in data.features:
+    if data.has_label and (graph.label is None or graph.label in data.features):
         raise InputError(
             f"The graph was made for {'no label' if graph.label is None else 'the label ' + quoted([graph.label])}, "
             f"but the label here is '{label}'. Discover the graph again with this label."
@@ -133,6 +141,8 @@ def _matched(graph: CausalGraph, data: Dataset) -> CausalGraph:
             f"The graph has the node {quoted(unknown)}, but the features are {quoted(data.features)}. "
             "Add the missing columns, or discover the graph again."
         )
+    if graph.label is None:
+        return graph
     renamed = graph.rename_node(graph.label, label)
     return replace(renamed, evidence=graph.evidence and graph.evidence.with_node_renamed(graph.label, label))
 
@@ -145,18 +155,19 @@ def _oddities(graph: CausalGraph, data: Dataset) -> list[str]:
         notes.append("The graph does not know which modules change, so each has its own θ.")
     elif not set(graph.changing) - {graph.label}:
         notes.append("No feature's module is marked as changing, so every domain is generated alike.")
-    if not graph.markov_blanket():
+    blanket = graph.markov_blanket() if graph.label else ()
+    if graph.label and not blanket:
         notes.append("The label has no edges, so every row gets the same prediction. Link it to a column.")
     label = str(graph.label)
-    if parents := graph.parents(label):
+    if parents := graph.parents(label) if graph.label else ():
         notes.append(f"The label has causes, {quoted(parents)}, so it is generated from them like any other node.")
     near = {
         *parents,
         *(node for edge in graph.bidirected_edges if label in edge for node in edge),
-        *graph.children(label),
+        *(effect for cause, effect in graph.directed_edges if cause == label),
         *(node for edge in graph.undirected_edges if label in edge for node in edge),
     }
-    if spouses := [node for node in graph.markov_blanket() if node not in near]:
+    if spouses := [node for node in blanket if node not in near]:
         notes.append(f"Predictions also read {quoted(spouses)}, which share an effect with the label.")
     for a, b in both_ways(graph.bidirected_edges):
         if b in graph.descendants(a):

@@ -26,9 +26,9 @@ from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.models.correcting import learned as learned_labels
 from causalda_core.models.images.backend import ImageBackend
 from causalda_core.models.images.model import ImageModel
-from causalda_core.models.labelling.estimator import LabelLearner
 from causalda_core.models.labelling.set_aside import set_aside
 from causalda_core.models.labelling.target import Target
+from causalda_core.models.moving.estimator import RowMover
 from causalda_core.models.new_domain import checked_name, require_open_to_labels
 from causalda_core.models.persistence import json_values
 from causalda_core.models.recipe import RECIPES, Recipe
@@ -47,13 +47,14 @@ from causalda_core.stats.seeds import seed_from
 from causalda_core.stats.threads import one_thread
 
 
-class DomainModel(LabelLearner):
+class DomainModel(RowMover):
     """One generator for all domains, each of which has its own θ and its own predictor.
 
     Attributes:
         theta_: A DataFrame with a row for each domain and a column for each coordinate of θ.
         theta_modules_: For each of those columns, the nodes whose module it drives.
         domains_, targets_: The names of all domains, and of those that lacked labels.
+        ordered_: Whether the domains are periods. ``domains_`` then runs from the first to the last.
         domain_column_: The name of ``domain``, if it had one.
         label_prior_: The share of each class in each domain: counted, or for a target stated, assumed or estimated.
         label_shares_: The same as an array, which for a numeric label has a column for each of its quantiles.
@@ -78,6 +79,7 @@ class DomainModel(LabelLearner):
         y: Any,
         domain: Any = None,
         *,
+        ordered: Any = None,
         target_prior: Mapping[Any, Any] | None = None,
         progress: Progress | None = None,
         checkpoint: PathLike | None = None,
@@ -87,8 +89,12 @@ class DomainModel(LabelLearner):
         Args:
             X: A DataFrame or array with a row for each case or, for GDAN, an array of images.
             y: Each row's label, with a missing value where it is unknown. A domain that lacks labels is a target.
-                Any labels that it does have are learned as `adapt` learns them.
+                Any labels that it does have are learned as `adapt` learns them. For a table, None fits without a label:
+                the model then does everything but predict.
             domain: The name of each row's domain.
+            ordered: Whether the domains are periods, for `forecast`. With True, numbers, dates and names such as
+                "week 9" are sorted, and others keep the order of the rows. A list gives the order itself. By default
+                only an ordered categorical has one.
             target_prior: For tables, what you know of the label in a target, by the target's name: "same" as in the
                 sources, the shares of some or all classes, such as ``{"ill": 0.8}``, or a numeric label's mean.
                 Unlabelled rows often cannot show this, so even a rough figure helps.
@@ -100,13 +106,14 @@ class DomainModel(LabelLearner):
         Returns:
             The model itself, fitted.
         """
-        return self._fit(X, y, domain, target_prior, progress, checkpoint)
+        return self._fit(X, y, domain, ordered, target_prior, progress, checkpoint)
 
     def _fit(
         self,
         X: Any,
         y: Any,
         domain: Any,
+        ordered: Any,
         target_prior: Mapping[Any, Any] | None,
         progress: Progress | None,
         checkpoint: PathLike | None = None,
@@ -115,7 +122,7 @@ class DomainModel(LabelLearner):
         settings = self._settings()
         seed = Checkpoint.seed_in(checkpoint) if checkpoint is not None and self.random_state is None else None
         seed = seed_from(self.random_state if seed is None else seed)
-        request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint, target_prior)
+        request = FitRequest(X, y, domain, self.task, settings, seed, progress, checkpoint, target_prior, ordered)
         backend: Backend
         few_labels: dict[Any, tuple[np.ndarray, pd.Series]] = {}
         if is_images(X) and MODEL_KINDS[self.kind].reads_images:
@@ -124,9 +131,9 @@ class DomainModel(LabelLearner):
             backend = ImageBackend.fit(request)
         else:
             recipe = self.preset if isinstance(self.preset, Recipe) else RECIPES[self.preset]
-            y, few_labels = set_aside(X, y, domain)
+            y, few_labels = (y, {}) if y is None else set_aside(X, y, domain)
             backend = TabularBackend.fit(replace(request, y=y), recipe, self._plan, earlier)
-        if excess := on_theta_dim(settings.theta_dim, len(backend.schema.domains)):
+        if excess := on_theta_dim(settings.theta_dim, len(backend.schema.trained_on or backend.schema.domains)):
             backend.schema.notes.append(excess)
             warnings.warn(excess, stacklevel=2)
         for name, (rows, labels) in few_labels.items():
@@ -163,6 +170,8 @@ class DomainModel(LabelLearner):
             A new model, in which every prediction for another domain is the same. This one is left unchanged.
         """
         self.require_fitted()
+        if y is not None or target_prior:
+            self.require_label()
         require_choice("odd_labels", odd_labels, ("check", "learn"))
         backend, name = self._backend, checked_name(domain)
         if is_new := (index := int(positions_in(backend.schema.domains, [name])[0])) < 0:
@@ -177,12 +186,16 @@ class DomainModel(LabelLearner):
                 backend.schema.is_target[index] = False
         return type(self)(**self.get_params(deep=False))._adopt(backend).with_preparation(self.preparation_)
 
-    def predict(self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty") -> np.ndarray:
+    def predict(
+        self, X: Any, domain: Any = None, *, theta: Any = None, adapted: bool = True, unreadable: str = "empty"
+    ) -> np.ndarray:
         """Predict the label of each row.
 
         Args:
             X: Rows or images like those that `fit` was given. Columns are matched by name if they have names.
             domain: One name, or one for each row. By default the domain column of X, or else the lone target.
+            theta: In place of ``domain``, the θ that the rows are from, such as a `forecast`. They are translated to
+                the nearest known domain, and predicted there.
             adapted: With False, a model of tables gives its source-only prediction, the same in every domain.
             unreadable: With "empty", a row that the model cannot read gets a missing value, and `unreadable_rows`
                 says why. A column that is wrong as a whole, as in other units, raises `InputError`. With "guess",
@@ -191,10 +204,11 @@ class DomainModel(LabelLearner):
         Returns:
             An array with a class or a number for each row.
         """
+        X, domain = self._at_known_domain(X, domain, theta)
         return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().predictions
 
     def predict_proba(
-        self, X: Any, domain: Any = None, *, adapted: bool = True, unreadable: str = "empty"
+        self, X: Any, domain: Any = None, *, theta: Any = None, adapted: bool = True, unreadable: str = "empty"
     ) -> np.ndarray:
         """Predict the probability of each class. The arguments are those of `predict`.
 
@@ -207,6 +221,7 @@ class DomainModel(LabelLearner):
                 f"The label '{self.label_}' is a number, so it has no class probabilities. "
                 "Use predict, or fit with task='classification'."
             )
+        X, domain = self._at_known_domain(X, domain, theta)
         return self.answer(X, domain, adapted=adapted, unreadable=unreadable).after_warning().values
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, domain: Any = None) -> float:
@@ -235,7 +250,7 @@ class DomainModel(LabelLearner):
         do: Mapping[str, Any] | None = None,
         label_prior: Any = None,
         random_state: Any = None,
-    ) -> tuple[Any, pd.Series]:
+    ) -> tuple[Any, Any]:
         """Generate rows or images, for a domain or at any θ.
 
         Args:
@@ -252,10 +267,13 @@ class DomainModel(LabelLearner):
             random_state: The same seed gives the same noise at every θ, so rows move smoothly with it.
 
         Returns:
-            The rows or images, in the form that `fit` was given, and a Series of their labels.
+            The rows or images, in the form that `fit` was given, and a Series of their labels, or None if the
+            model has no label.
         """
         self.require_fitted()
         require_whole("n", n, least=1)
+        if y is not None:
+            self.require_label()
         if domain is not None and theta is not None:
             raise InputError("Give either domain or theta, not both.")
         if label_prior is not None and y is not None:
@@ -274,7 +292,9 @@ class DomainModel(LabelLearner):
         )
         with one_thread():
             X, labels = self._backend.sample(request)
-        if y is not None and self.task_ == "regression":  # as given, without the rounding of the label's column
+        if (
+            y is not None and labels is not None and self.task_ == "regression"
+        ):  # as given, without the rounding of the label's column
             labels = pd.Series(np.broadcast_to(np.asarray(y, dtype=float), n).copy(), name=labels.name)
         return X, labels
 
@@ -339,7 +359,11 @@ class DomainModel(LabelLearner):
         self.target_prior_ = {schema.domains[index]: schema.stated[index] for index in shown if index in schema.stated}
         self.forks_ = {schema.domains[index]: schema.forks[index] for index in shown if index in schema.forks}
         self.label_shares_ = shares = backend.label_shares[shown].double().numpy()
-        if schema.label.size:
+        self.ordered_ = schema.ordered
+        if not schema.has_label:
+            self.has_label_, self.label_, self.task_ = False, None, None  # type: ignore[assignment]
+            del self.classes_
+        elif schema.label.size:
             self.label_prior_ = pd.DataFrame(self._decoded(shares, None), rows, self.classes_)
         self.labels_learned_ = pd.Series(0, rows, name="labels")
         for index, learned in sorted(backend.learned.items()):

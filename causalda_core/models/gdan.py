@@ -23,8 +23,8 @@ class GDAN(DomainModel):
     X is a table, or images of shape (n, h, w) or (n, h, w, c): uint8 or floats in 0-1, at most 64 a side.
 
     Args:
-        theta_dim: The coordinates of θ. By default one fewer than there are domains, and at most 3; for images,
-            only as many of those as the domains clearly differ in.
+        theta_dim: The coordinates of θ. By default one fewer than there are labelled domains, or one for each
+            target if that is more, and at most 3; for images, as many as the domains clearly differ in.
         preset: "default"; "paper" for the published networks, loss and optimiser; or "quick" for smaller predictors
             on a table, to try things out.
         task: "classification", "regression", or "auto", which takes text, booleans and up to 20 distinct
@@ -74,7 +74,7 @@ class GDAN(DomainModel):
 
     def _plan(self, data: Dataset, schema: Schema, context: FitContext) -> Plan:
         theta_dim = context.settings.theta_dim
-        structure = single_module(data.encoder, len(data.domains), theta_dim)
+        structure = single_module(data.encoder, context.most_coordinates, theta_dim)
         if context.recipe.perceptrons:
             structure = structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim)
         return Plan(data, structure, data.features)

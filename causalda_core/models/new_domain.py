@@ -55,7 +55,7 @@ def schema_with(schema: Schema, name: Any, rows: int, notes: list[str]) -> Schem
     return replace(
         schema,
         domains=[*schema.domains, name],
-        is_target=[*schema.is_target, True],
+        is_target=[*schema.is_target, schema.has_label],
         given_order=[*schema.given_order, len(schema.domains)],
         notes=[*schema.notes, *notes, *([few] if rows < SMALL_DOMAIN else [])],
         sizes=[*schema.sizes, rows] if schema.sizes else [],

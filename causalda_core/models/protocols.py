@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from causalda_core.models.images.model import ImageModel
     from causalda_core.models.labelling.given_labels import OddLabels
     from causalda_core.models.labelling.target import Target
+    from causalda_core.models.moving.forecast import Forecast
     from causalda_core.models.schema import Schema
     from causalda_core.models.tabular.model import TabularModel
     from causalda_core.models.targets.fork import Fork
@@ -41,6 +42,7 @@ class Predictor(Protocol):
     """Any fitted model. `base.Model` describes the members."""
 
     kind: ClassVar[str]
+    has_label_: bool
     label_: str
     label_column_: "Column"
     task_: str
@@ -93,6 +95,7 @@ class DomainGenerator(Predictor, Protocol):
 
     schema_: "Schema"
     domains_: list[Any]
+    ordered_: bool
     targets_: list[Any]
     theta_: "pd.DataFrame"
     theta_modules_: dict[str, tuple[str, ...]]
@@ -133,7 +136,15 @@ class DomainGenerator(Predictor, Protocol):
         do: Mapping[str, Any] | None = None,
         label_prior: Any = None,
         random_state: Any = None,
-    ) -> tuple[Any, "pd.Series"]: ...
+    ) -> tuple[Any, Any]: ...
+
+    def translate(
+        self, X: Any, y: Any = None, *, domain: Any = None, to: Any, do: Mapping[str, Any] | None = None
+    ) -> Any: ...
+
+    def forecast(self, steps: int = 1) -> "Forecast": ...
+
+    def when_changed(self) -> "pd.DataFrame": ...
 
     def theta_of(self, domain: Any = None) -> "pd.Series": ...
 
@@ -159,9 +170,11 @@ class CausalGenerator(TableGenerator, Protocol):
     ) -> Self: ...
 
 
-def require(model: Any, capability: Any, purpose: str) -> None:
+def require(model: Any, capability: Any, purpose: str, needs_label: bool = True) -> None:
     """Refuse a model that lacks a capability. ``purpose`` names what was asked for, such as "what_changed"."""
     if isinstance(model, capability):
+        if needs_label and not model.has_label_:
+            raise InputError(f"This model was fitted without a label, which {purpose} needs. Fit it again with y.")
         return
     if isinstance(model, ImageGenerator):
         raise InputError(f"This model reads images, and {purpose} is for tables only.")

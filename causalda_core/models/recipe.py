@@ -28,6 +28,9 @@ class Recipe:
     length: float = 1.0
     """Multiplies the planned number of steps."""
 
+    calibrates: bool = True
+    """Correct each domain's generated rows after training. The predictors never read the corrected ones."""
+
     # The targets
 
     weighs_readings: bool = True
@@ -69,6 +72,7 @@ class Recipe:
         """The published method. The paper gives its optimiser and batch size, but neither its rate nor its length."""
         return cls(
             perceptrons=True,
+            calibrates=False,
             optimiser="rmsprop",
             batch_size=128,
             learning_rate=0.002,

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from causalda_core.data.arguments import domain_codes
-from causalda_core.data.dataset import Dataset
+from causalda_core.data.dataset import NO_LABEL, Dataset
 from causalda_core.data.encoding import Column, Encoder
 from causalda_core.data.new_rows.reader import KnownDomains
+from causalda_core.data.periods import period_order
 from causalda_core.data.seen_ranges import SeenRanges
 from causalda_core.data.value_ranges import Range
-from causalda_core.errors import counted
+from causalda_core.errors import counted, quoted
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.io.numeric import as_table_of_floats
 from causalda_core.models.correcting.source_errors import SourceErrors
 from causalda_core.models.targets.fork import Fork
 from causalda_core.models.targets.stated_prior import StatedPrior
@@ -56,17 +58,21 @@ class Schema:
     trained_on: list[int] | None = None
     """The domains whose labels the networks were trained on. In files before version 6, all that are no target."""
     errors: SourceErrors | None = None
+    ordered: bool = False
+    """Whether the domains are periods. ``given_order`` then runs from the first to the last."""
 
     @classmethod
-    def of(cls, data: Dataset, named: bool, domain: Any) -> "Schema":
+    def of(cls, data: Dataset, named: bool, domain: Any, ordered: Any = None) -> "Schema":
         domain_column = None if getattr(domain, "name", None) is None else column_name(domain.name)
         notes = data.notes
-        if not data.is_target.any():
+        if data.has_label and not data.is_target.any():
             notes.append("Every domain has labels, so none is a target. The model can still generate them all.")
         if gaps := int(np.isnan(data.values[:, :-1]).sum()):
             notes.append(
                 f"The features have {counted(gaps, 'gap')}. The generator learns from the other cells, "
                 "and a predictor reads a gap as its domain's average."
+                if data.has_label
+                else f"The columns have {counted(gaps, 'gap')}. The generator learns from the other cells."
             )
         is_target = data.is_target.tolist()
         schema = cls(
@@ -74,7 +80,24 @@ class Schema:
         )
         schema.sizes, schema.seen = np.bincount(data.domain).tolist(), data.seen
         schema.trained_on = np.unique(data.domain[data.labelled]).tolist()
+        if order := period_order(ordered, domain, [data.domains[index] for index in data.given_order]):
+            schema.ordered, schema.given_order = True, [data.given_order[place] for place in order]
+            notes.append(
+                f"The periods follow each other as {quoted([data.domains[i] for i in schema.given_order], 12)}."
+            )
         return schema
+
+    @property
+    def has_label(self) -> bool:
+        return self.label.name != NO_LABEL.name
+
+    def encoded_features(self, frame: pd.DataFrame, domain: int) -> np.ndarray:
+        """All that the generator makes but the label, with NaN for an absent column and for text or a wild number."""
+        features, seen = Encoder(self.encoder.columns[:-1]), self.seen
+        numbers = as_table_of_floats(frame.reindex(columns=seen.names))
+        numbers = np.where(seen.is_wild(numbers, domain) | ~np.isfinite(numbers), np.nan, numbers)
+        frame = frame.assign(**pd.DataFrame(numbers, frame.index, seen.names))
+        return features.encode(frame.reindex(columns=features.names), quiet=True)
 
     def takes_labels(self, domain: int) -> bool:
         """Whether `adapt` can learn this domain's labels, and so judge each by a model that never saw it."""

@@ -29,8 +29,11 @@ _MISFIT = "#D9822B"
 def changes(result: "Changes") -> go.Figure:
     """Each module's share of the shift and its harm, with their intervals. The harm is simulated, so it has no unit."""
     table, titles = result.table, ["Share of the shift", "Harm in simulation"]
-    figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.05)
-    for column, name in enumerate(("shift", "loss"), start=1):
+    parts = [name for name in ("shift", "loss") if name in table]
+    figure = make_subplots(
+        1, len(parts), shared_yaxes=True, subplot_titles=titles[: len(parts)], horizontal_spacing=0.05
+    )
+    for column, name in enumerate(parts, start=1):
         figure.add_bar(
             y=list(range(len(table))),
             x=table[name].tolist(),
@@ -41,10 +44,11 @@ def changes(result: "Changes") -> go.Figure:
             row=1,
             col=column,
         )
-    most = max(result.usual_error, table["loss_high"].max())  # so that slight harm has short bars
-    reach = [min(table["loss_low"].min(), 0) - 0.1 * most, 1.1 * most]
     figure.update_xaxes(tickformat=".0%", showgrid=True, col=1)
-    figure.update_xaxes(tickvals=[0, most], ticktext=["none", "much"], range=reach, showgrid=True, col=2)
+    if "loss" in table:
+        most = max(result.usual_error, table["loss_high"].max())  # so that slight harm has short bars
+        reach = [min(table["loss_low"].min(), 0) - 0.1 * most, 1.1 * most]
+        figure.update_xaxes(tickvals=[0, most], ticktext=["none", "much"], range=reach, showgrid=True, col=2)
     _name_rows(figure, list(table.index))
     return finished(figure, 90 + 34 * len(table)).update_layout(showlegend=False).update_annotations(font_size=14)
 

@@ -12,10 +12,10 @@ from causalda_core.plots import sheets
 
 
 def generated_rows(model: TableGenerator, n: int, **where: Any) -> pd.DataFrame:
-    """Generated rows, with their label as the last column."""
+    """Generated rows, with their label as the last column if there is one."""
     X, y = model.sample(n, **where)
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
-    return pd.concat([frame, y], axis=1)
+    return frame if y is None else pd.concat([frame, y], axis=1)
 
 
 def generated_images(model: ImageGenerator, n: int, **where: Any) -> bytes:

@@ -18,6 +18,7 @@ from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.models.loading import new_model
 from causalda_core.models.protocols import CausalGenerator, DomainGenerator, Predictor, TableGenerator
 from causalda_core.progress import Progress
@@ -37,8 +38,9 @@ class NewModel:
 
     def fit(self, data: Split, progress: Progress) -> Predictor:
         estimator = new_model(self.kind, self.graph, task=data.task, **self.settings)
-        given = {"checkpoint": self.checkpoint, "target_prior": self.target_prior}
-        options = {name: value for name, value in given.items() if value}  # CAE takes neither
+        given: dict[str, Any] = {"checkpoint": self.checkpoint, "target_prior": self.target_prior}
+        given |= {"ordered": data.periods} if MODEL_KINDS[self.kind].adapts else {}
+        options = {name: value for name, value in given.items() if value}  # CAE takes none
         model: Predictor = estimator.fit(data.inputs, data.y, data.domain, progress=progress, **options)
         return model
 

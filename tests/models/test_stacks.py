@@ -31,14 +31,14 @@ def generator(request):
 def layer_by_layer(generator, values, theta):
     """The likelihood loss and the noise, with each layer's own weights and inputs."""
     loss, noise, theta = 0, torch.zeros(values.shape[::-1]), torch.nn.functional.pad(theta.T, (0, 0, 1, 0))
-    signals = generator._first_signals(values[:, -1], noise.T)
+    signals = generator.first_signals(values[:, -1], noise.T)
     for layer in generator.layers:
         real, outputs = values.T[layer.columns], layer.mechanisms(signals[layer.inputs], theta[layer.coordinates])
         losses, noise[layer.columns] = layer.mechanisms.abduct(outputs, real, torch.Generator())
         loss = loss + losses.masked_fill(real.isnan(), 0).mean(1).sum()
         sent = expand(real.T, [generator.structure.sizes[column] for column in layer.columns]).T
         sent = torch.where(sent.isnan(), layer.mechanisms.typical(outputs).detach(), sent)
-        signals = generator._extended(signals, sent, layer)
+        signals = generator.extended(signals, sent, layer)
     return loss, noise.T
 
 

@@ -74,7 +74,7 @@ def test_a_wild_learning_rate_still_gives_a_model_with_a_note(small):
 
 
 def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
-    with pytest.warns(UserWarning, match="2 domains can identify at most 1"):
+    with pytest.warns(UserWarning, match="1 domain with labels can identify at most 1"):
         model = cda.GDAN(theta_dim=2, random_state=0, preset="quick").fit(*small, progress=lambda step: False)
     assert "Theorem 1" in model.notes_[-1]
     assert cda.GDAN(random_state=0, preset="quick").fit(*small, progress=lambda step: False).theta_.shape == (2, 1)
@@ -85,7 +85,7 @@ def test_more_coordinates_than_the_domains_can_identify_bring_a_warning(small):
 def test_training_on_another_device_mixes_no_tensors_and_comes_home(study, data, monkeypatch, tmp_path, paper, task):
     y = data.y.map({"ill": 1.0, "healthy": 0.0})
     rows = prepare_domains(data.X.mask(np.eye(*data.X.shape) > 0), y, data.domain, task)
-    structure = structure_from_graph(study.graph, rows.encoder, 3, None)
+    structure = structure_from_graph(study.graph, rows.encoder, 2, None)
     structure = structure.as_in_the_paper(8, 1, None) if paper else structure
 
     @torch.no_grad()

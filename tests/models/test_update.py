@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import causalda_core as cda
 from causalda_core.models.loading import from_bytes
@@ -42,9 +43,10 @@ def test_an_added_edge_is_learned_and_the_other_modules_stay_as_they_were(rows, 
     before, after = (model.sample(2000, domain="two", random_state=0)[0] for model in (without_an_edge, updated))
     assert abs(before.a.corr(before.b)) < 0.1 and after.a.corr(after.b) == pytest.approx(0.95, abs=0.03)
     pd.testing.assert_frame_equal(updated.theta_, without_an_edge.theta_)
-    held = [model.sample(500, domain="new", do={"b": 1.0}, random_state=0)[0] for model in (without_an_edge, updated)]
-    assert (held[0].kind == held[1].kind).all()
-    np.testing.assert_allclose(held[0][["a", "c"]], held[1][["a", "c"]], atol=0.25)  # the noise is fitted again
+    labels, noise = torch.ones(500), torch.randn(500, 5, generator=torch.Generator().manual_seed(0))
+    b = {updated.schema_.encoder.names.index("b"): 1.0}
+    made = (m.tabular_.generate(labels, noise, m.tabular_.theta[0], b) for m in (without_an_edge, updated))
+    np.testing.assert_allclose(*made, atol=1e-5)
     assert without_an_edge.to_bytes() == stored
 
 

@@ -27,11 +27,13 @@ def describe_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def describe_domains(data: Split) -> pd.DataFrame:
     """A row for each domain: its role, and how many of its rows are labelled or held out."""
-    assert data.y is not None
+    if data.y is None:
+        counts = pd.DataFrame({"rows": 1, "gaps": data.X.isna().sum(axis=1)}).groupby(data.domain, sort=False).sum()
+        return counts.rename_axis("domain").reset_index()
     domain = np.full(len(data.y), "all rows") if data.domain is None else data.domain
     held_out = 0 if data.held_out is None else data.held_out.notna()
-    counts = {"rows": 1, "labels used": data.y.notna(), "labels held out": held_out}
-    table = pd.DataFrame(counts | {"gaps": data.X.isna().sum(axis=1)}).groupby(domain, sort=False).sum()
+    labels = {"rows": 1, "labels used": data.y.notna(), "labels held out": held_out}
+    table = pd.DataFrame(labels | {"gaps": data.X.isna().sum(axis=1)}).groupby(domain, sort=False).sum()
     if data.images is not None:
         table = table.drop(columns="gaps").rename(columns={"rows": "images"})
     table.insert(0, "role", ["target" if name in data.targets else "source" for name in table.index])

@@ -26,7 +26,9 @@ from causalda_core.io.tables.reading import Table
 from causalda_core.names import folded, merged, positions_in, spelling
 
 Operation = dict[str, Any]
-DATE_PARTS = ("year", "season", "month", "year and month")
+DATE_PARTS = ("year", "season", "month", "year and quarter", "year and month")
+PERIODS = ("year", "year and quarter", "year and month")
+"""The parts that follow each other in time, where the others come round again."""
 DATE = r"(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./ ](?:\d\d?|[A-Za-z]{3,9})[-./ ]\d\d)"
 """How the usual dates start."""
 _SEASONS = ["Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"]
@@ -215,7 +217,10 @@ def date_part(values: pd.Series, part: str, day_first: bool | None = None) -> pd
     if (wrong := dates.isna() | ~texts.str.contains(_A_YEAR)).any():
         raise InputError(f"'{values.name}' has {quoted(texts[wrong], 3)}, which is no date. Correct it, or use ranges.")
     forms = {"year": "%Y", "month": "%m", "year and month": "%Y-%m"}
-    names = np.array(_SEASONS)[dates.month % 12 // 3] if part == "season" else dates.strftime(forms[part])
+    if part == "year and quarter":
+        names = dates.to_period("Q").astype(str)
+    else:
+        names = np.array(_SEASONS)[dates.month % 12 // 3] if part == "season" else dates.strftime(forms[part])
     return pd.Series(np.array([*names, None], object)[codes], values.index, dtype="str")
 
 

@@ -26,6 +26,7 @@ def compare(
     *,
     methods: Iterable[str] = USUAL,
     tasks: str = "leave-one-out",
+    ordered: Any = None,
     seeds: int = COMPARED_SEEDS,
     task: str = "auto",
     folder: files.PathLike | None = None,
@@ -42,6 +43,7 @@ def compare(
         methods: Names such as "cae" and "linear". Our models take settings, as in "cae:n_codes=10". "ablation" and
             "sensitivity" stand for the paper's studies of CAE.
         tasks: "leave-one-out" learns from all other domains together, and "pairs" from each other one in turn.
+        ordered: As for `GDAN.fit`. A period is then predicted from earlier ones only.
         seeds: How many seeds to try, counted from 0.
         task: "classification", "regression" or "auto", as for the models.
         folder: Where each finished trial is kept. Trials that are there already are not repeated.
@@ -64,7 +66,7 @@ def compare(
     require_whole("seeds", seeds, least=1)
     if n_jobs != -1:
         require_whole("n_jobs", n_jobs, least=1)
-    data, names = LabelledDomains.of(X, y, domain, task), _expanded(methods)
+    data, names = LabelledDomains.of(X, y, domain, task, ordered), _expanded(methods)
     planned = itertools.product(range(seeds), data.tasks(tasks), names)
     trials = [Trial(name, sources, target, seed) for seed, (sources, target), name in planned]
     paths = {}

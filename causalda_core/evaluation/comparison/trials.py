@@ -5,7 +5,7 @@ import warnings
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib import metadata
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 
 from causalda_core.data.arguments import as_series, domain_codes, paired_with
 from causalda_core.data.labels import is_classification, label_column, with_gaps
+from causalda_core.data.periods import period_order
 from causalda_core.data.source_data import flattened, rows_of
 from causalda_core.errors import InputError, quoted
 from causalda_core.evaluation.comparison.catalogue import method_named
@@ -81,9 +82,10 @@ class LabelledDomains:
     y: pd.Series
     domain: np.ndarray
     task: str
+    periods: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, X: Any, y: Any, domain: Any, task: str) -> "LabelledDomains":
+    def of(cls, X: Any, y: Any, domain: Any, task: str, ordered: Any = None) -> "LabelledDomains":
         """Check the arguments of `compare`."""
         if y is None or domain is None:
             raise InputError("A comparison needs the label and the domain of each row. Give both.")
@@ -94,7 +96,9 @@ class LabelledDomains:
         label_column(labels, task, frame)  # refuses a label that nothing could learn
         task = "classification" if is_classification(labels, task) else "regression"
         rows = as_pixels(X) if is_images(X) else frame.reset_index(drop=True)
-        return cls(rows, labels.reset_index(drop=True), np.array([spelling(name) for name in names])[codes], task)
+        spelt = np.array([spelling(name) for name in names])
+        periods = tuple(map(str, spelt[period_order(ordered, domain, names) or []]))
+        return cls(rows, labels.reset_index(drop=True), spelt[codes], task, periods)
 
     @property
     def labelled_domains(self) -> list[str]:
@@ -112,13 +116,18 @@ class LabelledDomains:
         ]
 
     def tasks(self, kind: str) -> list[tuple[tuple[str, ...], str]]:
-        """List each task's sources and target."""
+        """List each task's sources and target. Of ordered periods, only earlier ones are sources."""
         require_choice("tasks", kind, tuple(COMPARED_TASKS))
         if len(names := self.labelled_domains) < 2:
             raise InputError(
                 f"A comparison needs labels in two domains, one to learn from and one to score on, and only "
                 f"{quoted(names)} has any. Add a second labelled domain."
             )
+        if self.periods:
+            names = [name for name in self.periods if name in names]
+            if kind == "pairs":
+                return [((source,), target) for source, target in combinations(names, 2)]
+            return [(tuple(names[:place]), target) for place, target in enumerate(names) if place]
         if kind == "pairs":
             return [((source,), target) for source, target in permutations(names, 2)]
         return [(tuple(name for name in names if name != target), target) for target in names]

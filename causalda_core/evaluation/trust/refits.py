@@ -39,6 +39,8 @@ class Refits:
         schema = self.model.schema_
         labels = np.bincount(self.domain, self.y.notna(), len(schema.domains)) * ~np.array(schema.is_target)
         large = [int(index) for index in np.argsort(-labels, kind="stable") if labels[index] >= _FEWEST_LABELS]
+        if schema.ordered:  # the latest, and never the first, which has no past to learn from
+            return [index for index in schema.given_order if index in large][:0:-1][: _MOST_LEFT_OUT * self.leave_out]
         return large[:_MOST_LEFT_OUT] if len(large) > 1 and self.leave_out else []
 
     def other_seeds(self) -> list[TableGenerator]:
@@ -47,10 +49,14 @@ class Refits:
         return [self._fit(everything, self.y, stage, number, stated) for number in range(self.seeds)]
 
     def left_out(self) -> dict[str, TargetScore]:
-        """Hide each source's labels in turn, fit again without the real targets, and score on the hidden labels."""
+        """Hide each source's labels in turn, fit again without the real targets, and score on the hidden labels.
+
+        Of ordered periods, only the earlier ones are learned from.
+        """
         schema, scores = self.model.schema_, {}
-        rows = ~np.array(schema.is_target)[self.domain]
         for source in self.sources:
+            known = schema.given_order[: schema.given_order.index(source) + 1] if schema.ordered else schema.given_order
+            rows = np.isin(self.domain, [index for index in known if not schema.is_target[index]])
             model = self._fit(rows, self.y.mask(self.domain == source), "Treating each source as the target", 0, {})
             scored = (self.domain == source) & self.y.notna().to_numpy()
             guesses = {
@@ -75,6 +81,13 @@ class Refits:
             return True
 
         here = {index: prior for index, prior in stated.items() if index in self.domain[rows]}
-        model.fit(self.X[rows], y[rows], self.domain[rows], target_prior=here, progress=report)
+        model.fit(
+            self.X[rows],
+            y[rows],
+            self.domain[rows],
+            ordered=self.model.schema_.given_order if self.model.ordered_ else False,
+            target_prior=here,
+            progress=report,
+        )
         self._done += 1
         return model

@@ -36,7 +36,10 @@ class TwoSampleCheck:
 
 
 def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, seed: int) -> TwoSampleCheck:
-    """Compare a domain's real rows with rows generated at its θ. ``values`` are encoded, and may lack the label."""
+    """Compare a domain's real rows with rows generated at its θ. ``values`` are encoded, and may lack the label.
+
+    The rows come from the mechanisms alone, which the predictors rest on. Calibrated ones would always look right.
+    """
     fitted, schema, rng = model.tabular_, model.schema_, np.random.default_rng(seed)
     # The forest would recognise a repeated row, however good the generator is.
     distinct = np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_index=True)[1]
@@ -44,7 +47,13 @@ def two_sample_check(model: TableGenerator, values: np.ndarray, domain: int, see
     real = values[rng.permutation(rows)[:_MOST_ROWS]]
     with one_thread():
         drawn = sampling.draw(
-            fitted, _GENERATED, fitted.theta[domain], domain, None, torch.Generator().manual_seed(seed)
+            fitted,
+            _GENERATED,
+            fitted.theta[domain],
+            domain,
+            None,
+            torch.Generator().manual_seed(seed),
+            calibrated=False,
         )
     generated = schema.encoder.encode(schema.decode(drawn.numpy()))[:, : real.shape[1]]
     # Missing values and rounding must not give the real rows away, so the generated rows get the same.

@@ -10,14 +10,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from causalda_core.data.arguments import paired_with
+from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.images import prepare_images
+from causalda_core.data.labels import with_gaps
 from causalda_core.data.new_rows.screening import Screened, Strictness
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError
-from causalda_core.io.images.pixels import as_pixels, size_text
+from causalda_core.io.images.pixels import as_bytes, as_pixels, size_text
 from causalda_core.models import new_domain
-from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
+from causalda_core.models.backend import AdaptRequest, FitRequest, Settling, TranslateRequest
 from causalda_core.models.correcting.learned import Learned
 from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.images import adapt
@@ -26,6 +27,7 @@ from causalda_core.models.images.generator import CodeGenerator
 from causalda_core.models.images.model import ImageModel
 from causalda_core.models.images.real_images import RealImages
 from causalda_core.models.images.recipe import IMAGE_RECIPES
+from causalda_core.models.images.translation import moved_images
 from causalda_core.models.sampling import SampleRequest
 from causalda_core.models.schema import Schema
 from causalda_core.stats.blas import one_blas_thread
@@ -49,8 +51,10 @@ class ImageBackend:
             raise InputError("Images train on the CPU, and keep no checkpoint. Leave checkpoint and device out.")
         if request.target_prior:
             _refuse("target_prior")
+        if request.y is None:
+            raise InputError("Images need a label to train on. Pass y, with missing values where it is unknown.")
         data = prepare_images(request.X, request.y, request.domain, request.task)
-        schema = Schema.of(data.table, False, request.domain)
+        schema = Schema.of(data.table, False, request.domain, request.ordered)
         schema.image_shape = tuple(np.shape(request.X[0]))
         recipe = IMAGE_RECIPES[settings.preset].scaled(settings, len(data.pixels))
         fit = ImageFit(RealImages.of(data), recipe, request.seed, request.progress, schema.given_order)
@@ -131,6 +135,26 @@ class ImageBackend:
         images, labels = self.model.sample(request.rows, request.theta, shares, request.labels, request.rng)
         shape = self.schema.image_shape or ()
         return images.reshape(request.rows, *shape), self.schema.label.decode(labels.double().numpy())
+
+    def translate(self, request: TranslateRequest, preparation: Preparation) -> np.ndarray:
+        generator, pixels = self.model.generator, self._pixels(request.X)
+        if request.do is not None:
+            _refuse("do=")
+        if not isinstance(generator, CodeGenerator):
+            raise InputError("The paper's networks cannot move real images. Use the default preset.")
+        screened, domains = self.read(request.X, request.domain, True, Strictness.GUESS, preparation)
+        given = None if request.y is None else with_gaps(as_series("y", request.y, screened.frame))
+        labels = np.full(len(pixels), np.nan) if given is None else self.schema.label.encode(given)
+        moved = np.array(request.X).reshape(pixels.shape)
+        for index in np.unique(domains).tolist():
+            own, start = domains == index, self.theta[index] if request.start is None else request.start
+            if not start.equal(request.end):
+                classes = np.where(np.isnan(labels[own]), self.outputs(pixels[own], index).argmax(1), labels[own])
+                images = moved_images(generator, pixels[own], torch.from_numpy(classes).long(), start, request.end)
+                moved[own] = (
+                    images if moved.dtype.kind == "f" else images > 0.5 if moved.dtype == bool else as_bytes(images)
+                )
+        return moved.reshape(np.shape(request.X))
 
     def with_domain(self, request: AdaptRequest, preparation: Preparation) -> Self:
         if request.target_prior:

@@ -91,13 +91,22 @@ class CodeGenerator(GeneratorNetwork):
         self.register_buffer("retouch", torch.zeros(classes, 1 + theta_dim, math.prod(shape)))
 
     def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
+        return self.from_codes(labels, self._codes(labels, noise), theta)
+
+    def from_codes(self, labels: Tensor, codes: Tensor, theta: Tensor) -> Tensor:
+        """Images in the common frame, for codes as they are at θ = 0."""
         retouch = functional.pad(theta, (1, 0), value=1.0)[:, None] @ self.retouch[labels]
-        return (self.logits(labels, noise, theta) + retouch.view(-1, *self.shape)).sigmoid()
+        return (self._decoded(labels, codes, theta) + retouch.view(-1, *self.shape)).sigmoid()
 
     def logits(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
         """Draw a code from the noise, and decode it into each pixel's logit, without ``retouch``."""
+        return self._decoded(labels, self._codes(labels, noise), theta)
+
+    def _codes(self, labels: Tensor, noise: Tensor) -> Tensor:
         style = (torch.special.ndtr(noise[:, :1]) > self.ends[labels]).sum(1).clamp_max(_STYLES - 1)
-        codes = self.centres[labels, style] + (self.roots[labels, style] @ noise[:, 1:, None])[:, :, 0]
+        return self.centres[labels, style] + (self.roots[labels, style] @ noise[:, 1:, None])[:, :, 0]
+
+    def _decoded(self, labels: Tensor, codes: Tensor, theta: Tensor) -> Tensor:
         return self.decoder(labels, codes + (theta[:, None] @ self.drift[labels])[:, 0], theta)
 
     def fit_styles(self, codes: Tensor, labels: Tensor, theta: Tensor, seed: int) -> None:

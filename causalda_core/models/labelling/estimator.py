@@ -67,6 +67,7 @@ class LabelLearner(Model):
             An `OddLabels` for each kind. Its text says what is odd, and its ``rows`` are positions in ``y``.
         """
         self.require_fitted()
+        self.require_label()
         return GivenLabels.read(pd.Series(y), self._backend.schema.label, self._backend.label_levels).odd
 
     def predict_interval(
@@ -123,6 +124,7 @@ class LabelLearner(Model):
     def target_of(self, X: Any, domain: Any) -> Target:
         """These rows, read as rows of one known domain. This is not part of the public interface."""
         self.require_fitted()
+        self.require_label()
         backend = self._backend
         if domain is None and self.image_shape_ is None:
             reader = backend.row_reader(self.preparation_)
@@ -157,6 +159,7 @@ class LabelLearner(Model):
         return label
 
     def _read(self, X: Any, domain: Any, adapted: bool, strictness: Strictness) -> tuple[Screened, np.ndarray]:
+        self.require_label()
         return self._backend.read(X, domain, adapted, strictness, self.preparation_)
 
     def _outputs(self, X: Any, frame: pd.DataFrame, domains: np.ndarray, adapted: bool) -> np.ndarray:

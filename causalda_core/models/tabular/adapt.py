@@ -18,7 +18,7 @@ from causalda_core.models.tabular.generator.noise_bank import NoiseBank, count_g
 from causalda_core.models.tabular.generator.training import train_new_theta
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.rows import Rows, TrainingRows
-from causalda_core.models.tabular.shift.estimation import estimate_shifts
+from causalda_core.models.tabular.shift.estimation import Shifts, estimate_shifts
 
 _FEWEST_STAND_INS = 100
 """Of one source, however small its share."""
@@ -36,6 +36,10 @@ def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitCo
     model.generator.add_domain()
     model.prior.add_domain()
 
+    if not fitted.predictors:
+        training = train_new_theta(model, rows, context)
+        model.reliance += (1.0,)
+        return FitResult(_calibrated(model, rows, context), Shifts({}), training, {})
     shifts = estimate_shifts(model.prior, encoder, rows, context)
     sources = with_stand_ins(model, SourceRows.of(model, rows), context)
     training = train_new_theta(model, rows, context)
@@ -45,7 +49,14 @@ def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitCo
     model.predictors += (target.predictor,)
     model.aligned = {**model.aligned, domain: target.aligned}
     model.reliance += (target.reliance,)
-    return FitResult(model, shifts, training, {domain: target})
+    return FitResult(_calibrated(model, rows, context), shifts, training, {domain: target})
+
+
+def _calibrated(model: TabularModel, rows: TrainingRows, context: FitContext) -> TabularModel:
+    if model.calibration:
+        (domain,), seed = rows.targets, context.rng.initial_seed()
+        model.calibration = model.calibration.with_domain(model, domain, rows.dequantised.of(domain), seed)
+    return model
 
 
 def _stand_ins(model: TabularModel, context: FitContext) -> tuple[Rows, NoiseBank]:

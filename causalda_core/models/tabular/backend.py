@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import reduce
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ from causalda_core.data.value_ranges import Range
 from causalda_core.errors import InputError
 from causalda_core.io.numeric import as_table_of_floats
 from causalda_core.models import new_domain
-from causalda_core.models.backend import AdaptRequest, FitRequest, Settling
+from causalda_core.models.backend import AdaptRequest, FitRequest, Settling, TranslateRequest
 from causalda_core.models.correcting.learned import Learned
 from causalda_core.models.correcting.space import TargetRows
 from causalda_core.models.persistence import json_values
@@ -33,13 +33,17 @@ from causalda_core.models.schema import Schema
 from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
 from causalda_core.models.tabular.adapting.settling import settle_classes, settle_number
+from causalda_core.models.tabular.calibration.margins import Margins
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import EarlierFit, fit
+from causalda_core.models.tabular.generator.checkpoints import Checkpoint
+from causalda_core.models.tabular.generator.structure import most_coordinates
 from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.plan import Plan
 from causalda_core.models.tabular.reporter import Reporter
-from causalda_core.models.tabular.rows import as_tensor
+from causalda_core.models.tabular.rows import Rows, TrainingRows, as_tensor
 from causalda_core.models.tabular.sampling import sample_rows
+from causalda_core.models.tabular.translation.table_rows import translated
 from causalda_core.models.targets.stated_prior import checked_priors
 from causalda_core.settings import TrainingSettings
 from causalda_core.stats.blas import one_blas_thread
@@ -64,7 +68,7 @@ class TabularBackend:
     def fit(cls, request: FitRequest, recipe: Recipe, planner: Planner, earlier: Self | None = None) -> Self:
         """An ``earlier`` fit to the same rows lends the parts that the two have in common."""
         data = prepare_domains(request.X, request.y, request.domain, request.task)
-        schema = Schema.of(data, isinstance(request.X, pd.DataFrame), request.domain)
+        schema = Schema.of(data, isinstance(request.X, pd.DataFrame), request.domain, request.ordered)
         frame = as_frame(request.X).iloc[data.rows]
         schema.ranges = [
             Range() if column.size else Range.of(frame[column.name].mask(np.isnan(values)), data.domain)
@@ -75,7 +79,11 @@ class TabularBackend:
         priors = checked_priors(request.target_prior, targets, schema.label)
         schema.stated = {schema.index_of(name): prior for name, prior in priors.items()}
         reporter, rng = Reporter(request.progress, request.settings.steps), torch.Generator().manual_seed(request.seed)
-        context = FitContext(recipe, request.settings, rng, reporter, schema.stated)
+        targets_apart = 0 if Checkpoint.counts_all_domains(request.checkpoint) else len(data.unlabelled_domains)
+        most = most_coordinates(len(data.domains), targets_apart)
+        context = FitContext(
+            recipe, request.settings, rng, reporter, schema.stated, most, schema.given_order * schema.ordered
+        )
         with one_thread(), one_blas_thread():
             lent = earlier._to_build_on(schema) if earlier else None
             plan, result = fit(planner(data, schema, context), context, request.checkpoint, lent)
@@ -102,7 +110,7 @@ class TabularBackend:
 
         schema = new_domain.schema_with(self.schema, name, len(values), cleaning_notes)
         schema.stated = schema.stated | stated
-        schema.forks = schema.forks | {index: notes.fork_of(index, result, schema.label)}
+        schema.forks = schema.forks | {target: notes.fork_of(target, result, schema.label) for target in result.targets}
         schema.notes += notes.on_targets(result, schema)
         ranges = zip(schema.features, schema.ranges, strict=False)
         schema.ranges = [known.taking_in(frame[column]) if column in frame else known for column, known in ranges]
@@ -112,12 +120,19 @@ class TabularBackend:
     def with_labels(self, domain: int, learned: Learned, rows: Settling) -> Self:
         model, some, offset = copy.deepcopy(self.model), slice(None, None, 1 + len(rows.labels) // _SETTLING_ROWS), 0.0
         frame = self.row_reader(rows.preparation).prepared(rows.X).iloc[rows.positions[some]]
-        values = as_tensor(np.column_stack([self._encoded_features(frame, domain), rows.labels[some]]))
+        values = as_tensor(np.column_stack([self.schema.encoded_features(frame, domain), rows.labels[some]]))
         if model.classes:
             settle_classes(model, domain, values, torch.tensor(learned.findings.level), rows.seed)
         else:
             offset = settle_number(model, domain, values, learned.findings.level[0], rows.seed)
         start = {"theta": self.model.generator.raw_theta[domain], "shares": self.model.prior.shares[domain]}
+        if model.calibration:  # the new θ and prior call for other corrections
+            start |= vars(model.calibration.of_domain(domain))
+            unlabelled = Rows(
+                values.index_fill(1, torch.tensor(values.shape[1] - 1), torch.nan), torch.zeros(len(values))
+            )
+            real = TrainingRows.of(unlabelled, [], model.level_spacing, torch.Generator().manual_seed(rows.seed))
+            model.calibration = model.calibration.with_domain(model, domain, real.dequantised.values, rows.seed)
         model.learned = {**model.learned, domain: replace(learned, start=start, label_offset=offset)}
         return replace(self, model=model)
 
@@ -127,6 +142,9 @@ class TabularBackend:
         model = copy.deepcopy(self.model)
         model.learned = {index: own for index, own in model.learned.items() if index != domain}
         model.generator.raw_theta[domain], model.prior.shares[domain] = earlier.start["theta"], earlier.start["shares"]
+        if model.calibration:
+            margins = Margins(*(earlier.start[field.name] for field in fields(Margins)))
+            model.calibration = model.calibration.with_entry(domain, margins)
         return replace(self, model=model)
 
     @classmethod
@@ -201,10 +219,13 @@ class TabularBackend:
     def label_free(self, inputs: np.ndarray, domain: int) -> TargetRows:
         return self.model.label_free(torch.from_numpy(inputs), domain)
 
-    def sample(self, request: SampleRequest) -> tuple[Any, pd.Series]:
+    def sample(self, request: SampleRequest) -> tuple[Any, pd.Series | None]:
         frame = sample_rows(self.schema, self.model, request)
         rows = frame.iloc[:, :-1]
-        return (rows if self.schema.named else rows.to_numpy()), frame.iloc[:, -1]
+        return (rows if self.schema.named else rows.to_numpy()), frame.iloc[:, -1] if self.schema.has_label else None
+
+    def translate(self, request: TranslateRequest, preparation: Preparation) -> Any:
+        return translated(self.schema, self.model, self.row_reader(preparation), request)
 
     def _to_build_on(self, new: Schema) -> EarlierFit | None:
         """This fit without its targets' labels, if it was whole, and made from the rows that ``new`` describes."""
@@ -227,14 +248,6 @@ class TabularBackend:
     def _inputs(self) -> Encoder:
         """The columns that the predictors read."""
         return Encoder(tuple(self.schema.encoder.columns[column] for column in self.model.inputs))
-
-    def _encoded_features(self, frame: pd.DataFrame, domain: int) -> np.ndarray:
-        """All that the generator makes but the label, with NaN for an absent column and for text or a wild number."""
-        features, seen = Encoder(self.schema.encoder.columns[:-1]), self.schema.seen
-        numbers = as_table_of_floats(frame.reindex(columns=seen.names))
-        numbers = np.where(seen.is_wild(numbers, domain) | ~np.isfinite(numbers), np.nan, numbers)
-        frame = frame.assign(**pd.DataFrame(numbers, frame.index, seen.names))
-        return features.encode(frame.reindex(columns=features.names), quiet=True)
 
     def _encoded_new_domain(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, SeenRanges, list[str]]:
         """The rows without their wild cells, the same encoded with an empty label last, their ranges, and notes."""

@@ -1,6 +1,6 @@
 """What every stage of a fit is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -21,3 +21,7 @@ class FitContext:
     reporter: Reporter
     stated: Mapping[int, StatedPrior] = field(default_factory=dict)
     """What the user knows of the label in each target, by the domain's index."""
+    most_coordinates: int = 1
+    """How many coordinates of θ the domains allow a module, unless the user asks for a number."""
+    periods: Sequence[int] = ()
+    """The domains' indices from the first to the last, if they have an order."""

@@ -12,6 +12,8 @@ from causalda_core.models.tabular.adapting.source_learners import (
     source_predictors,
 )
 from causalda_core.models.tabular.adapting.target_predictor import TargetPredictor, TargetStage
+from causalda_core.models.tabular.calibration.calibration import calibrate
+from causalda_core.models.tabular.calibration.fit_check import Misfit, misfits
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.discovered_graph import revised
 from causalda_core.models.tabular.generator.initialisation import initial_generator, predictor_inputs
@@ -40,6 +42,7 @@ class FitResult:
     errors: SourceErrors | None = None
     retrained: list[int] | None = None
     """After an update, the columns whose modules were trained again."""
+    misfits: list[Misfit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -68,30 +71,37 @@ def fit(
     prior.is_root = plan.structure.label_is_root
 
     shifts = estimate_shifts(prior, data.encoder, rows, context)
-    plan = revised(plan, prior, rows, context)
+    plan = revised(plan, prior, rows, context) if data.has_label else plan
     generator = initial_generator(plan.structure, data.encoder, rows, context)
     model = TabularModel(generator, prior, predictor_inputs(data, plan.inputs), spacing)
     model.marked = plan.is_marked_by_user
     sources = SourceRows.of(model, rows)
     names = data.encoder.names
     lender = earlier.model if earlier and earlier.reads_as(model, names) else None
-    if earlier and lender and lender.movable.equal(model.movable):
+    if not data.has_label:
+        errors = None
+    elif earlier and lender and lender.movable.equal(model.movable):
         model.in_line, model.source_only, errors = lender.in_line, lender.source_only, earlier.errors
         model.aligning_log_odds = lender.aligning_log_odds
     else:
         errors = fit_source_learners(model, sources, shifts, context, lender)
-    assert model.in_line is not None
     if earlier:
         trained = take_over(generator, names, earlier.model.generator, earlier.names)
-        training = train_modules(model, rows, model.in_line.skill, context, trained)
+        training = train_modules(model, rows, model.skill, context, trained)
     else:
         trained = set(range(len(names)))
-        training = train_generator(model, rows, model.in_line.skill, context, checkpoint)
+        training = train_generator(model, rows, model.skill, context, checkpoint)
     bank = recover_noise(model, rows, context, trained)
     count_generated_labels(model, rows, bank, context)
-    targets = _fit_predictors(model, rows, sources, bank, shifts, context, lender)
+    model.reliance = (1.0,) * len(data.domains)
+    targets = _fit_predictors(model, rows, sources, bank, shifts, context, lender) if data.has_label else {}
     unmarked = unmarked_changes(_held_constant(plan), model, rows, bank, context)
-    return plan, FitResult(model, shifts, training, targets, unmarked, errors, sorted(trained) if earlier else None)
+    seed = context.rng.initial_seed()
+    if context.recipe.calibrates and not context.recipe.perceptrons:
+        model.calibration = calibrate(model, rows.dequantised, plan.joins_all_noise, seed)
+    context.reporter.predictors_at(1, 1)
+    retrained, wrong = sorted(trained) if earlier else None, misfits(model, model.rows_for, rows.dequantised, seed)
+    return plan, FitResult(model, shifts, training, targets, unmarked, errors, retrained, wrong)
 
 
 def _fit_predictors(
@@ -116,7 +126,6 @@ def _fit_predictors(
         else:
             training = SyntheticTraining(model, bank, domain, rows.exact.of(domain), context)
             predictors.append(training.fit_ensemble(len(domains)))
-    context.reporter.predictors_at(len(domains), len(domains))
     model.predictors = tuple(predictors)
     model.aligned = {domain: target.aligned for domain, target in targets.items()}
     model.reliance = tuple(targets[domain].reliance if domain in targets else 1.0 for domain in domains)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from causalda_core.models.correcting.learned import Learned
 from causalda_core.models.correcting.space import TargetRows
+from causalda_core.models.tabular.calibration.calibration import Calibration
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
 from causalda_core.models.tabular.prediction.parts import Mixed, Part
@@ -20,7 +21,7 @@ class TabularModel(GenerativeModel):
     """The generative model, with the predictors.
 
     Attributes:
-        predictors: One for each domain. A target's knows none of its labels.
+        predictors: One for each domain, or none without a label. A target's knows none of its labels.
         learned: For each target with labels, the correction that they make to its predictor.
         aligned: For each target, the readings with its columns centred and standardised.
         reliance: For each domain, the weight of the adapted prediction in its predictor.
@@ -28,6 +29,7 @@ class TabularModel(GenerativeModel):
         in_line: The ensemble that learned from the sources once they were aligned. Files before version 6 have none.
         aligning_log_odds: The evidence from leaving each source out that aligning pays.
         marked: Whether the user's own graph says which modules change.
+        calibration: The correction of generated rows. The paper's preset and files before version 7 have none.
     """
 
     predictors: tuple[Part, ...] = ()
@@ -38,6 +40,26 @@ class TabularModel(GenerativeModel):
     in_line: Ensemble | None = None
     aligning_log_odds: float = 0.0
     marked: bool = False
+    calibration: Calibration | None = None
+
+    @property
+    def skill(self) -> float:
+        """The share of the label's variance that the features explain in the sources."""
+        return _USUAL_SKILL if self.in_line is None else self.in_line.skill
+
+    def rows_for(
+        self,
+        labels: Tensor,
+        theta: Tensor,
+        rng: torch.Generator,
+        held: Mapping[int, float] | None = None,
+        noise: Tensor | None = None,
+    ) -> Tensor:
+        """Generate a row for each label. With Gaussian ``noise`` given, they come from the mechanisms alone."""
+        if self.calibration and noise is None:
+            return self.calibration.generate(self, labels, theta, rng, held)
+        noise = self.noise.draw(len(labels), rng) if noise is None else noise
+        return self.generate(labels, self.noise.shaped(noise, labels), theta, held)
 
     def answers(self, design: Tensor, domain: int) -> Tensor:
         """A domain's prediction for a design matrix, in the generator's terms: without new classes or an offset."""

@@ -16,6 +16,14 @@ def on_fit(result: FitResult, schema: Schema) -> list[str]:
         )
     if training.ran_out:
         notes.append(f"The losses were still falling after {training.steps:,} steps. Asking for more may help.")
+    if result.misfits:
+        worst, domains = result.misfits[0], dict.fromkeys(schema.domains[misfit.domain] for misfit in result.misfits)
+        mend = " If its module is marked as constant, mark it as changing." if schema.graph else ""
+        notes.append(
+            f"Generated rows do not fit the real ones in {quoted(domains)}. The worst is the median of "
+            f"'{schema.encoder.names[worst.column]}' in '{schema.domains[worst.domain]}', which is off by "
+            f"{worst.distance:.1f} standard deviations.{mend}"
+        )
     notes += on_targets(result, schema)
     if unused := [schema.domains[index] for index in schema.stated if index not in result.targets]:
         notes.append(f"The labels of {quoted(unused)} were trained on, and so count in place of the stated prior.")

@@ -21,6 +21,7 @@ class Plan:
         inputs: The columns that the predictors may read.
         graph: The causal graph that the wiring follows, if any.
         notes: Sentences on that choice.
+        joins_all_noise: Whether sampling may keep dependence that the graph lacks, as if it had hidden causes.
     """
 
     data: Dataset
@@ -28,6 +29,7 @@ class Plan:
     inputs: list[str]
     graph: CausalGraph | None = None
     notes: tuple[str, ...] = ()
+    joins_all_noise: bool = False
 
     @property
     def is_marked_by_user(self) -> bool:
@@ -43,7 +45,7 @@ def wiring(graph: CausalGraph, data: Dataset, context: FitContext) -> Structure:
         raise InputError(
             "The paper's networks cannot have a hidden cause. Use the default preset, or delete the ↔ edges."
         )
-    structure = structure_from_graph(graph, data.encoder, len(data.domains), theta_dim)
+    structure = structure_from_graph(graph, data.encoder, context.most_coordinates, theta_dim)
     return (
         structure.as_in_the_paper(_PAPER_HIDDEN, _PAPER_NOISE, theta_dim) if context.recipe.perceptrons else structure
     )

@@ -25,7 +25,7 @@ def sample_rows(schema: Schema, model: TabularModel, request: SampleRequest) -> 
     """The generated rows in the user's units, with the label as the last column."""
     weights, do = request.prior_weights, request.do
     shares = None if weights is None else label_shares(weights, schema, model, request.theta)
-    held = {} if do is None else _held_values(do, schema.encoder, model, request.labels is not None)
+    held = {} if do is None else held_values(do, schema.encoder, model, request.labels is not None)
     offset, label = label_offset(model, weights, request.domain), model.generator.structure.label
     labels = None if request.labels is None else request.labels - offset
     held = {column: value - offset * (column == label) for column, value in held.items()}
@@ -55,20 +55,25 @@ def draw(
     rng: torch.Generator,
     held: Mapping[int, float] | None = None,
     shares: Tensor | None = None,
+    calibrated: bool = True,
 ) -> Tensor:
     """Generate encoded rows. Their labels are the ``labels`` given, or else follow ``shares`` or the domain's prior.
 
-    ``held`` is an intervention, as encoded values by column.
+    ``held`` is an intervention, as encoded values by column. Unless ``calibrated``, the mechanisms alone make them.
     """
     structure = model.generator.structure
     if labels is not None and not structure.label_is_root:
         return _by_rejection(model, theta, labels, rng, held)
-    noise = model.noise.draw(rows, rng)
+    # What is drawn for the noise must not depend on whether labels are drawn, so it comes first, or has its own seed.
+    noise = None if model.calibration and calibrated else model.noise.draw(rows, rng)
+    for_noise = (
+        rng if noise is not None else torch.Generator().manual_seed(int(torch.randint(2**62, (), generator=rng)))
+    )
     if held and structure.label in held:
         labels = torch.full((rows,), held[structure.label])
     elif labels is None:
         labels = model.prior.draw(rows, domain, rng) if shares is None else model.prior.draw_from(shares, rows, rng)
-    return model.generate(labels, model.noise.shaped(noise, labels), theta, held)
+    return model.rows_for(labels, theta, for_noise, held, noise)
 
 
 def _by_rejection(
@@ -110,7 +115,7 @@ def label_shares(weights: Tensor, schema: Schema, model: TabularModel, theta: Te
     return None
 
 
-def _held_values(do: Any, encoder: Encoder, model: TabularModel, has_labels: bool) -> dict[int, float]:
+def held_values(do: Any, encoder: Encoder, model: TabularModel, has_labels: bool) -> dict[int, float]:
     """Check a caller's intervention, and return it as encoded values by column."""
     if not isinstance(do, Mapping | pd.Series):
         raise InputError(f"do must map columns to values, such as {{'{encoder.names[0]}': 1}}, but it is {do!r}.")

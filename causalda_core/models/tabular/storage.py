@@ -13,6 +13,7 @@ from torch import Tensor
 from causalda_core.models.forests.forest import Forest
 from causalda_core.models.recipe import Recipe
 from causalda_core.models.schema import Schema
+from causalda_core.models.tabular.calibration.calibration import Calibration
 from causalda_core.models.tabular.generator.network import Generator
 from causalda_core.models.tabular.generator.structure import Structure
 from causalda_core.models.tabular.model import TabularModel
@@ -47,6 +48,8 @@ def pack(model: TabularModel) -> tuple[dict[str, Any], dict[str, Tensor]]:
         parts.append({"kind": kind, "parts": inner, "numbers": numbers, "tensors": prefix})
         return positions.setdefault(id(part), len(parts) - 1)
 
+    if model.calibration:
+        tensors |= {f"calibration.{name}": tensor for name, tensor in model.calibration.tensors().items()}
     header = {
         "structure": asdict(model.generator.structure),
         "inputs": model.inputs,
@@ -71,6 +74,9 @@ def unpack(schema: Schema, recipe: Recipe, header: dict[str, Any], tensors: dict
     model = TabularModel(generator, LabelPrior(**under("prior.")), header["inputs"], level_spacing(schema.encoder))
     model.noise.shapes = tensors.get("noise.shapes", model.noise.shapes)  # the size is known only to the file
     model.load_state_dict({name: tensors[name] for name in model.state_dict() if name != "noise.shapes"}, strict=False)
+
+    if stored_calibration := under("calibration."):
+        model.calibration = Calibration.from_tensors(stored_calibration, structure)
 
     parts: list[Any] = []
     for stored in header["parts"]:

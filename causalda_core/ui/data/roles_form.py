@@ -13,6 +13,7 @@ from causalda_core.workspace.store.project import Project
 from causalda_core.workspace.views.data_overview import choose, overview
 
 _TASK_TITLES = {"auto": "Decide for me", "classification": "A class", "regression": "A number"}
+_MOST_PERIODS = 6
 
 
 def roles_form(project: Project) -> None:
@@ -21,7 +22,9 @@ def roles_form(project: Project) -> None:
 
     bound = partial(_bound, project)
     first, second, third = st.columns(3)
-    first.selectbox("Label", columns, None, help=meaning("label"), **bound("label"))
+    first.selectbox(
+        "Label", columns, None, placeholder="None: nothing to predict", help=meaning("label"), **bound("label")
+    )
     second.selectbox("Domain", columns, None, help=meaning("domain"), **bound("domain"))
     with third:
         targets_choice(project, overview(project).domain_names)
@@ -40,6 +43,13 @@ def roles_form(project: Project) -> None:
         help="Text and up to 20 different whole numbers are taken as classes, unless you say otherwise.",
         **bound("task"),
     )
+    if len(periods := overview(project).periods) > 2:
+        shown = periods if len(periods) <= _MOST_PERIODS else [*periods[: _MOST_PERIODS - 2], "…", periods[-1]]
+        st.checkbox(
+            plain(f"The domains are periods, in the order {' → '.join(shown)}"),
+            help="Explore then gets a timeline and a forecast, and no score rests on labels from the future.",
+            **bound("ordered"),
+        )
     if notes := overview(project).merging:
         st.checkbox(plain(" ".join(notes)), **bound("merge"))
 

@@ -1,21 +1,23 @@
 """The Explore page for a run on a table. Each tab shows generated rows where the user has set the sliders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from causalda_core.glossary import meaning
-from causalda_core.graph.drawing.scene import NEUTRAL
 from causalda_core.inspection.domain_map import map_domains
 from causalda_core.io.writing import csv_bytes
 from causalda_core.models.protocols import CausalGenerator
 from causalda_core.plots import questions
-from causalda_core.plots.distributions import Group, by_domain, is_smooth, marginals, scatter
+from causalda_core.plots.distributions import Group, by_domain, marginals, scatter
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
+from causalda_core.ui.explore import moving
 from causalda_core.ui.explore.domain_pair import domain_pair
+from causalda_core.ui.explore.intervention import SHOWN_ROWS, intervene
+from causalda_core.ui.explore.over_time import over_time
 from causalda_core.ui.explore.theta_sliders import theta_sliders
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.components import component
@@ -23,55 +25,66 @@ from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import messages, plain
+from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.runs.run import Run
-from causalda_core.workspace.views import queries
+from causalda_core.workspace.views import queries, timeline
 from causalda_core.workspace.views.explore import SliderPositions, live_curves, real_rows
+from causalda_core.workspace.views.moving_rows import can_translate
 
-_TABS = ["Each column", "Two columns together", "Map of the domains", "Intervene", "What changed?"]
-_SHOWN_ROWS = 1500
+_EACH, _PAIR, _ONE_ROW, _TIME = "Each column", "Two columns together", "Follow one row", "Over time"
+_MAP, _HOLD, _CHANGES = "Map of the domains", "Intervene", "What changed?"
 
 
 def table_explorer(run: Run) -> None:
     first, second = domain_pair(run)
-    position, ranked = SliderPositions.of(run, first, second), queries.ranked_columns(run)
-    domain = run.job.data().domain
-    assert domain is not None
-    colours, sliders = domain_colours(domain.unique()), st.container()
-    columns, pair, places, holding, changes = st.tabs(_TABS, key="explore-tab", on_change="rerun")
-    with sliders:
-        theta_sliders(position, colours, drawn_live=not pair.open)
+    position, ranked, model = SliderPositions.of(run, first, second), queries.ranked_columns(run), run.model()
+    colours, sliders, translates = domain_colours(run.job.data().domains), st.container(), can_translate(run)
+    titles = [_EACH, _PAIR, *[_ONE_ROW] * translates, *[_TIME] * model.ordered_, _MAP, _HOLD, _CHANGES]
+    tabs = dict(zip(titles, st.tabs(titles, key="explore-tab", on_change="rerun"), strict=True))
+    shown = next((title for title, tab in tabs.items() if tab.open), _EACH)
+    if shown != _TIME:
+        with sliders:
+            theta_sliders(position, colours, drawn_live=shown != _PAIR or translates)
+    parts: dict[str, Callable[[], dict[str, Any] | None]] = {
+        _EACH: lambda: _each_column(position, ranked),
+        _PAIR: lambda: _two_columns(position, ranked),
+        _ONE_ROW: lambda: moving.follow_one_row(position, ranked),
+        _TIME: lambda: over_time(run, _names(run, ranked[:5])),
+        _MAP: lambda: _domain_map(position, ranked, colours),
+        _HOLD: lambda: intervene(position),
+        _CHANGES: lambda: _what_changed(position),
+    }
     held = None
-    if columns.open:
-        with columns:
-            _each_column(position, ranked)
-    if pair.open:
-        with pair:
-            _two_columns(position, ranked)
-    if places.open:
-        with places, messages():
-            _domain_map(position, ranked, colours)
-    if holding.open:
-        with holding, messages():
-            held = _intervene(position)
-    if changes.open:
-        with changes, messages():
-            _what_changed(position)
+    with tabs[shown], messages():
+        held = parts[shown]()
 
+    where = timeline.next_period(run) if shown == _TIME else position.arguments
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = st.number_input("Rows to generate", 10, 100_000, 1000, 500, width=200)
-        download_button(
-            "Download generated rows", lambda: csv_bytes(position.rows(count, held)), "generated.csv", "text/csv"
-        )
-    if changes.open:
+
+        def generated() -> bytes:
+            return csv_bytes(generated_rows(model, count, **where, do=held, random_state=SEED))
+
+        download_button("Download generated rows", generated, "generated.csv", "text/csv")
+        if translates:
+            moving.harmonised_download(run)
+    if shown == _CHANGES:
         script_box("explore", lambda: scripts.of_changes(run, first, second))
+    elif translates and shown in (_PAIR, _ONE_ROW):
+        script_box("explore", lambda: scripts.of_moved_rows(run, first, position.theta.to_dict()))
     else:
-        script_box("explore", lambda: scripts.of_samples(run, position.arguments, count, SEED, held))
+        script_box("explore", lambda: scripts.of_samples(run, where, count, SEED, held))
+
+
+def _names(run: Run, columns: Sequence[str]) -> list[str]:
+    """These columns, and the label if there is one."""
+    return [*columns, run.model().label_] if run.model().has_label_ else list(columns)
 
 
 def _each_column(position: SliderPositions, ranked: Sequence[str]) -> None:
-    run, label, curves = position.run, position.model.label_, st.container()
-    names, usual = [*ranked, label], [*ranked[:5], label]
+    run, curves = position.run, st.container()
+    names, usual = _names(run, ranked), _names(run, ranked[:5])
     shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
     if shown:
         with curves:
@@ -83,9 +96,18 @@ def _each_column(position: SliderPositions, ranked: Sequence[str]) -> None:
 
 def _two_columns(position: SliderPositions, ranked: Sequence[str]) -> None:
     controls, plot = st.columns([1, 3])
-    names = [*ranked, position.model.label_]
+    names = _names(position.run, ranked)
     x = controls.selectbox("Across", names, **remembered(position.run, "x", names[0], names))
-    y = controls.selectbox("Up", names, **remembered(position.run, "y", names[1], names))
+    y = controls.selectbox("Up", names, **remembered(position.run, "y", names[min(1, len(names) - 1)], names))
+    if can_translate(position.run):
+        controls.caption("Each purple point is one real row, which keeps its label as it moves.")
+        with plot:
+            moving.glide(position, x, y)
+        plot = st.expander(
+            "Generated rows, as a figure to download", icon=":material/image:", key="pair-still", on_change="rerun"
+        )
+        if not plot.open:
+            return
     chart(scatter(_groups(position), x, y), "two-columns", "Generated beside real rows, for two columns", plot)
 
 
@@ -104,7 +126,7 @@ def _domain_map(position: SliderPositions, ranked: Sequence[str], colours: Mappi
     chart(figure, key, "The domains in θ space", left, file="map", on_select=go_there, selection_mode="points")
     groups = _groups(position)
     real = [group.rows for group in groups[:-1]]
-    label = [model.label_] if any(rows[model.label_].notna().any() for rows in real) else []
+    label = [model.label_] if model.has_label_ and any(rows[model.label_].notna().any() for rows in real) else []
     panels = 4 if len(ranked) > 3 else 2
     figure = marginals(groups, [*ranked[: panels - len(label)], *label], real)
     chart(figure, "at-spot", "Rows generated at this spot", right)
@@ -118,32 +140,6 @@ def _domain_map(position: SliderPositions, ranked: Sequence[str], colours: Mappi
         st.caption("θ is 0 at the centre of the sources. One unit moves a module by about one standard deviation.")
 
 
-def _intervene(position: SliderPositions) -> dict[str, Any]:
-    """Show what follows from holding one variable. Gives that intervention, for the download."""
-    run, model = position.run, position.model
-    before = position.rows(_SHOWN_ROWS)
-    choices = queries.holdable(run)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Hold", choices, width=260, **remembered(run, "held", choices[0], choices))
-        value = _value_for(position, name)
-    do = {name: value}
-    after = position.rows(_SHOWN_ROWS, do)
-    moved = queries.effects_of(run, name, before, after)
-    st.markdown(plain(queries.describe_effects(name, moved, before, after)))
-    if moved:
-        groups = [Group("Left alone", before, NEUTRAL), Group(f"With {name} held", after, GENERATED, stressed=True)]
-        chart(marginals(groups, moved[:6]), "intervention", "Columns with and without the intervention")
-    st.caption(
-        "Holding a variable is an experiment, not a filter: its effects follow, and its causes stay as they were. "
-        + (
-            "The answer is only as right as your graph. Nodes joined by an undirected edge cannot be held."
-            if isinstance(model, CausalGenerator)
-            else "GDAN takes the label to cause every column, and knows no other cause. To hold a column, train C-GDAN."
-        )
-    )
-    return do
-
-
 def _what_changed(position: SliderPositions) -> None:
     with st.spinner("Switching the modules one by one"):
         changes = queries.changes(position.run, position.first, position.second)
@@ -151,9 +147,13 @@ def _what_changed(position: SliderPositions) -> None:
     chart(questions.changes(changes), "changes", "Each module's share")
     caption = (
         "The model turns one domain into the other a module at a time, in many orders, and notes what each step does. "
-        "The *label prior* is how common each label is. Whiskers show what chance alone could add or take away, "
-        "with this many rows. The harm is simulated on generated rows, and forecasts no real score."
+        "Whiskers show what chance alone could add or take away, with this many rows."
     )
+    if position.model.has_label_:
+        caption += (
+            " The *label prior* is how common each label is. The harm is simulated on generated rows, and forecasts "
+            "no real score."
+        )
     if not isinstance(position.model, CausalGenerator):
         caption += " GDAN has no graph, so an effect of a changed column counts as changed too."
     st.caption(caption)
@@ -164,16 +164,4 @@ def _groups(position: SliderPositions) -> list[Group]:
     data = position.run.job.data()
     assert data.domain is not None
     real = by_domain(real_rows(position.run), data.domain, [position.first, position.second], suffix=", real")
-    return [*real, Group(f"Generated, {position.place}", position.rows(_SHOWN_ROWS), GENERATED, stressed=True)]
-
-
-def _value_for(position: SliderPositions, name: str) -> Any:
-    """Ask for the value at which to hold a variable. It starts at a high one, whose effects are easy to see."""
-    run, stored = position.run, f"held at {name}"
-    values = real_rows(run)[name].dropna()
-    if (name == run.model().label_ and run.model().task_ == "classification") or not is_smooth(values):
-        levels = values.drop_duplicates().sort_values().tolist()
-        return st.selectbox("at", levels, width=260, **remembered(run, stored, levels[-1], levels))
-    high = float(f"{np.quantile(values.astype(float), 0.95):.4g}")
-    step = float(10 ** np.floor(np.log10(values.astype(float).std() / 2)))
-    return st.number_input("at", step=step, format="%g", width=260, **remembered(run, stored, high))
+    return [*real, Group(f"Generated, {position.place}", position.rows(SHOWN_ROWS), GENERATED, stressed=True)]

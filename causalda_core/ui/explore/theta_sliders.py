@@ -19,8 +19,8 @@ def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_l
     With ``drawn_live``, the browser draws the curves during a drag by itself, and reports only when the drag ends.
     """
     run, model, first, second = position.run, position.model, position.first, position.second
-    key, parts = f"theta-{run.job.id}", part_sliders(model)
-    if not parts:
+    key, parts = f"theta-{run.job.id}", part_sliders(position)
+    if not parts and model.theta_.empty:
         st.info("No module of this run's graph is marked as changing, so all domains are generated alike.")
         return
 
@@ -57,14 +57,20 @@ def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_l
         "drawnLive": drawn_live,
     }
     component("sliders", "track_names", "courier")(key=key, data=data, on_moved_change=store)
-    st.caption(plain(_about_the_label(position)))
+    remarks = [
+        interpolation.beyond_the_data(model, position.theta),
+        model.has_label_ and _about_the_label(position, LABEL in parts),
+    ]
+    st.caption(plain(" ".join(remark for remark in remarks if remark)))
 
 
-def _about_the_label(position: SliderPositions) -> str:
+def _about_the_label(position: SliderPositions, has_slider: bool) -> str:
     model = position.model
     if not interpolation.has_label_prior(model):
         return f"'{model.label_}' has causes in the graph, so its distribution follows from them and from θ."
-    if model.theta_.shape[1]:
+    if not has_slider:
+        text = f"The distribution of '{model.label_}' is the same in both domains."
+    elif model.theta_.shape[1]:
         text = f"The distribution of '{model.label_}' follows the main slider, until you move its own."
     else:
         text = f"No module is marked as changing, so the domains differ only in the distribution of '{model.label_}'."

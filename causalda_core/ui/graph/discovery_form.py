@@ -47,7 +47,7 @@ def discovery_form(project: Project, data: Split, has_graph: bool, last: Discove
         )
         method = st.selectbox(
             "Method",
-            _METHODS,
+            [name for name in _METHODS if name != "local" or data.label],
             format_func=_METHODS.__getitem__,
             label_visibility="collapsed",
             width=310,

@@ -31,7 +31,7 @@ def import_tab(project: Project, columns: list[str]) -> None:
 
 def blank_button(project: Project, columns: list[str]) -> None:
     if st.button("Start from a blank graph", icon=":material/draw:"):
-        blank = CausalGraph(columns, label=columns[-1])
+        blank = CausalGraph(columns, label=project.data().label)
         edit(project, lambda editor: editor.bring_in(blank, project.manifest().fingerprint))
 
 
@@ -58,7 +58,7 @@ def import_box(project: Project, columns: list[str]) -> None:
     if imported is None or not (as_mine or as_truth):
         return
     with messages():
-        graph = matched(imported, columns, columns[-1])
+        graph = matched(imported, columns, project.data().label)
         st.session_state["graph_upload_turn"] += 1  # a new key empties the box
         st.session_state[NEXT_TAB] = "Compare" if as_truth else "Summary"
         if as_truth:

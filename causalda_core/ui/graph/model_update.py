@@ -49,13 +49,14 @@ def _effect(run: Run, effect: EditEffect) -> None:
                 "Chance alone moves it by about 0.02.",
                 width="content",
             )
-        st.metric(
-            "Predictions that changed",
-            percent(effect.changed / max(effect.rows, 1)),
-            help=f"{effect.changed:,} of {counted(effect.rows, 'row')}. A number counts if it moved by a tenth of the "
-            "label's standard deviation. The predictors are fitted again, so a few change by chance.",
-            width="content",
-        )
+        if effect.rows:
+            st.metric(
+                "Predictions that changed",
+                percent(effect.changed / effect.rows),
+                help=f"{effect.changed:,} of {counted(effect.rows, 'row')}. A number counts if it moved by a tenth of "
+                "the label's standard deviation. The predictors are fitted again, so a few change by chance.",
+                width="content",
+            )
         scored = [(target, score) for target, score in result.comparisons.items() if target in effect.scores]
         for target, score in scored[:_MOST_SCORES]:
             with st.container(width="content", gap=None):

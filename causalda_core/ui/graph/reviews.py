@@ -39,10 +39,9 @@ def summary(project: Project, editor: Editor, columns: list[str]) -> None:
             alone = [node for node in sorted(untested) if not any(node in module for module in known)]
             if alone and st.button("Mark them constant"):
                 edit(project, lambda stored: stored.mark(alone, changing=False))
-    st.markdown(
-        f"**The label's blanket:** {plain(', '.join(graph.markov_blanket()) or 'empty')}",
-        help=meaning("blanket", "C-GDAN"),
-    )
+    if graph.label is not None:
+        blanket = plain(", ".join(graph.markov_blanket()) or "empty")
+        st.markdown(f"**The label's blanket:** {blanket}", help=meaning("blanket", "C-GDAN"))
     if graph.notes:
         st.markdown("**Noticed along the way**")
         bullets(graph.notes)

@@ -52,6 +52,11 @@ def model_box(project: Project | None) -> Predictor | None:
     else:
         navigation.link("train" if project else "home", "No model yet? Train one")
         return None
+    if not model.has_label_:
+        st.info(
+            "This model was fitted without a label, so it cannot predict. Choose another, or train one with a label."
+        )
+        return None
     st.caption(plain(describe_model(model)))
     return model
 

@@ -15,6 +15,10 @@ _ADVICE = {
     "gdan": "Needs no graph, and lets every column change. Choose it when you have target rows but no graph.",
     "cae": "Learns from the sources alone. Choose it when the target has sent no data yet, or for very wide tables.",
 }
+_WITHOUT_LABEL = {
+    "cgdan": "Follows your graph, so each changing module gets a slider, and columns can be held.",
+    "gdan": "Needs no graph. All columns change together, with one slider.",
+}
 _IMAGE_TITLES = {"gdan": "GDAN", "paper": "GDAN, as in the paper", "cae": "CAE"}
 _IMAGE_ADVICE = [
     "Learns how the domains are turned, moved and drawn differently. A few thousand small images take minutes.",
@@ -30,7 +34,10 @@ def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[Mode
         titles, advice = {name: MODEL_KINDS[name].title for name in _ADVICE}, list(_ADVICE.values())
     else:
         titles, advice = _IMAGE_TITLES, _IMAGE_ADVICE
-    if not data.targets:
+    if data.y is None:
+        titles, advice = {name: titles[name] for name in _WITHOUT_LABEL}, list(_WITHOUT_LABEL.values())
+        default = "cgdan" if has_graph else "gdan"
+    elif not data.targets:
         default = "cae"
     elif latest is not None and latest.job.data().targets and latest.kind.name in titles:
         default = latest.kind.name
@@ -41,7 +48,9 @@ def model_choice(data: Split, latest: Run | None, has_graph: bool) -> tuple[Mode
     chosen = st.radio(
         "Model", titles, list(titles).index(default), titles.__getitem__, captions=advice, label_visibility="collapsed"
     )
-    if not data.targets and chosen == default:
+    if data.y is None:
+        st.caption("There is no label, so the model will generate and move rows, but not predict.")
+    elif not data.targets and chosen == default:
         st.caption("CAE is chosen because no domain is a target.")
     return (MODEL_KINDS["gdan"], "paper") if chosen == "paper" else (MODEL_KINDS[chosen], "default")
 

@@ -22,8 +22,9 @@ class ComparisonJob:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Arguments for `compare`. Only these three are taken, so that an imported job cannot choose a scheduler."""
-        return {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")}
+        """Arguments for `compare`. Only these are taken, so that an imported job cannot choose a scheduler."""
+        order = {"ordered": list(self.job.data().periods)} if self.job.request.roles.ordered else {}
+        return {name: self.job.request.settings[name] for name in ("methods", "tasks", "seeds")} | order
 
     @property
     def outdated(self) -> bool:

@@ -39,7 +39,7 @@ class Discovery:
         """Make the job of a search that respects the edges and rules that the user has given."""
         nodes = project.data().nodes
         columns = set(nodes) - {settings.get(role) for role in COLUMN_ROLES}
-        knowledge = load_editor(project).knowledge_for(nodes[-1]).among(columns)
+        knowledge = load_editor(project).knowledge_for(project.data().label).among(columns)
         return cls(create(project, "discover", method, {**settings, "knowledge": knowledge.to_dict()}))
 
     @classmethod
@@ -116,12 +116,12 @@ def index_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
     def is_ordered(column: pd.Series) -> bool:
         return not column.hasnans and (is_numeric(column) or column.head(20).astype(str).str.match(r"\d{4}-\d\d").all())
 
-    return [name for name in frame if name != data.nodes[-1] and is_ordered(frame[name])]
+    return [name for name in frame if name != data.label and is_ordered(frame[name])]
 
 
 def group_candidates(frame: pd.DataFrame, data: Split) -> list[str]:
     """The columns that could name each row's patient or batch: those without missing values in which values repeat."""
-    return [name for name in frame if name != data.nodes[-1] and not (frame[name].hasnans or frame[name].is_unique)]
+    return [name for name in frame if name != data.label and not (frame[name].hasnans or frame[name].is_unique)]
 
 
 @cached(4)

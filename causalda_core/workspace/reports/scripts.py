@@ -117,7 +117,8 @@ def _before_labels(run: Run) -> Script:
         stored = {"earlier.cda": partial(files.read_bytes, earlier.model_file)}
         return script.then("model = cda.load('earlier.cda').update(graph, X, y, domain)", reads=stored)
     construct = _call(f"model = cda.{run.kind.class_name}", *["graph"] * bool(graph), task=run.job.data().task, **given)
-    return script.then(construct, _call("model.fit", "X", "y", "domain", **stated))
+    order = {"ordered": list(periods)} if (periods := run.job.data().periods) and run.kind.adapts else {}
+    return script.then(construct, _call("model.fit", "X", "y", "domain", **order, **stated))
 
 
 def of_evaluation(
@@ -163,6 +164,12 @@ def of_samples(
     return of_model(run).then(f"theta = {_literal(named)}", sample)
 
 
+def of_moved_rows(run: Run, first: str, theta: Mapping[str, float]) -> Script:
+    labels = "y[rows]" if run.model().has_label_ else "None"
+    move = _call("moved = model.translate", "X[rows]", labels, f"domain={first!r}", "to=theta")
+    return of_model(run).then(f"theta = {_literal(dict(theta))}", f"rows = domain == {first!r}", move)
+
+
 def of_changes(run: Run, first: str, second: str) -> Script:
     call = _call("changes = cda.what_changed", "model", repr(first), repr(second), random_state=SEED)
     return of_model(run).then(call, "print(changes.table)")
@@ -183,11 +190,14 @@ def _data(job: Job) -> Script:
     roles, data, frame = job.request.roles, job.data(), job.project.table(job.request.table).frame
     script = _from_uploads(job) or _from_prepared(job)
     left_out = [name for name in frame if name not in data.X]
+    domain = "domain = None" if roles.domain is None else f"domain = frame[{roles.domain!r}].astype(str)"
+    if roles.label is None:
+        return script.then(_call("X = frame.drop", columns=left_out), domain, "y = None")
     nullable = {"i": ".astype('Int64')", "b": ".astype('boolean')"}.get(frame[roles.label].dtype.kind, "")
     hidden = f"y = labels.mask(domain.isin({_literal(list(data.targets))}))  # the targets' labels are held out"
     return script.then(
         _call("X = frame.drop", columns=left_out) if data.images is None else "X = images",
-        "domain = None" if roles.domain is None else f"domain = frame[{roles.domain!r}].astype(str)",
+        domain,
         f"labels = frame[{roles.label!r}]{nullable}",
         hidden if data.targets else "y = labels",
     )
@@ -223,7 +233,9 @@ def _from_prepared(job: Job) -> Script:
 
     def content() -> bytes:
         frame = job.project.table(job.request.table).frame
-        used = {str(roles.label): data.all_labels} | ({roles.domain: data.domain} if roles.domain else {})
+        used = ({roles.label: data.all_labels} if roles.label else {}) | (
+            {roles.domain: data.domain} if roles.domain else {}
+        )
         return frame.assign(**used).to_parquet(index=False)
 
     imports = "import pandas as pd\n\nimport causalda_core as cda\n"

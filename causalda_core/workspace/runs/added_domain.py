@@ -54,7 +54,9 @@ def add_domain(run: Run, upload: File, name: str, use_labels: bool, prior: State
     table = Table(frame, list(dict.fromkeys([*old.notes, *new.notes])), old.absent, old.file_column)
     extra_columns = [column for column in new_rows if column not in old.frame]
     targets = roles.targets if use_labels else (*roles.targets, name)
-    roles = replace(roles, targets=targets, ignored=(*roles.ignored, *extra_columns))
+    if roles.ordered:  # the model appends the domain as its next period, whatever its name
+        roles, targets = replace(roles, ordered=False), (*targets, *run.job.data().targets)
+    roles = replace(roles, targets=tuple(dict.fromkeys(targets)), ignored=(*roles.ignored, *extra_columns))
     split(table, roles)  # refuses a table that the job could not use
     priors = {} if prior is None else {name: PriorQuestion.for_model(model, [name]).checked(name, prior)}
     if priors and use_labels and roles.label in new_rows and new_rows[roles.label].notna().all():

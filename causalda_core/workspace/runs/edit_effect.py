@@ -10,9 +10,11 @@ from causalda_core.workspace.runs.updating import EditEffect
 
 def measured(earlier: Run, run: Run) -> EditEffect:
     data, models = run.job.data(), (earlier.model(), run.model())
-    assert data.y is not None and data.domain is not None
+    assert data.domain is not None
     fits = [separability(model, data.X, data.y, data.domain) for model in models]
     rows = data.domain.isin(run.targets or models[1].domains_)
-    changed, count = changed_predictions(models[0], models[1], data.X[rows], data.domain[rows])
+    changed, count = (
+        changed_predictions(models[0], models[1], data.X[rows], data.domain[rows]) if data.label else (0, 0)
+    )
     scores = {target: score.shown(score.model) for target, score in earlier.result().comparisons.items()}
     return EditEffect(earlier.job.request.number, None if np.isnan(fits).any() else fits, changed, count, scores)

@@ -142,7 +142,7 @@ class Editor:
     def rewrite(self, typed: BaseGraph, columns: Sequence[str]) -> None:
         """Take the edges and marks from a table or a text, which may name columns that are not nodes yet."""
         old = self.graph
-        new = matched(typed, list(dict.fromkeys([*old.nodes, *columns])), str(old.label))
+        new = matched(typed, list(dict.fromkeys([*old.nodes, *columns])), old.label)
         nodes = [*old.nodes, *(node for node in new.nodes if node not in old.nodes)]
         self.change(replace(new, nodes=tuple(nodes), notes=old.notes), None if new.changing == old.changing else ())
 
@@ -178,10 +178,10 @@ class Editor:
 
     def carry_over(self, data: Split, fingerprint: str) -> None:
         """Keep the graph for changed data: removed columns lose their edges, and new columns have none."""
-        old, nodes, knowledge = self._version, data.nodes, self.knowledge_for(data.nodes[-1])
+        old, nodes, knowledge = self._version, data.nodes, self.knowledge_for(data.label)
         kept = old.graph.subgraph(set(nodes) & set(old.graph.nodes))
-        graph = replace(kept, nodes=tuple(nodes), label=nodes[-1], notes=())
-        graph, untested = _with_untested(graph, knowledge, self.untested | (set(nodes[:-1]) - set(kept.nodes)))
+        graph = replace(kept, nodes=tuple(nodes), label=data.label, notes=())
+        graph, untested = _with_untested(graph, knowledge, self.untested | (set(data.X) - set(kept.nodes)))
         places = old.places if set(nodes) <= set(old.graph.nodes) else self._places(graph)
         self._push(Version(graph, fingerprint, places, knowledge, untested=untested))
 
@@ -334,7 +334,7 @@ def editing(project: Project) -> Iterator[Editor]:
 
 def answer_on_label(project: Project, role: str, evidence: Evidence | None) -> None:
     """Store whether the label causes the other columns. ``evidence`` is that behind the present graph."""
-    label = project.data().nodes[-1]
+    label = str(project.data().label)
     project.update(label_roles=project.manifest().label_roles | {label: role})
     with editing(project) as editor:
         if editor.current and editor.graph.label == label:

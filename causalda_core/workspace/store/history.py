@@ -104,6 +104,8 @@ def _describe_role_change(old: Roles, new: Roles) -> str:
     for role in ("label", "domain"):
         if (name := getattr(new, role)) != getattr(old, role):
             return f"clear the {role}" if name is None else f"make '{name}' the {role}"
+    if new.ordered != old.ordered:
+        return "make the domains periods" if new.ordered else "give the domains no order"
     if new.merge != old.merge:
         return "merge spellings" if new.merge else "keep spellings apart"
     for verb, names, others in (

@@ -12,12 +12,12 @@ Document = dict[str, Any]
 
 def roles(stored: Mapping[str, Any]) -> Document:
     """Upgrade the roles in a manifest or a job. Before "merge" was a choice, spellings were kept apart."""
-    return {"merge": False, **stored}
+    return {"merge": False, "ordered": False, **stored}
 
 
 def roles_to_hash(present: Mapping[str, Any]) -> Document:
     """The inverse of `roles`: fingerprints hash this form, so those in old runs and graphs still match."""
-    return {key: value for key, value in present.items() if (key, value) != ("merge", False)}
+    return {key: value for key, value in present.items() if (key, value) not in [("merge", False), ("ordered", False)]}
 
 
 def manifest(stored: Mapping[str, Any]) -> Document:

@@ -145,16 +145,16 @@ class Project:
 
 @cached(4)
 def _checked_data(project: Path, table: str, roles: Roles) -> Split:
-    if roles.label is None:
-        raise InputError("Choose the label: the column to predict.")
     data = split(tables.load(project, table), roles)
+    if data.y is None and (data.images is not None or not data.can_adapt):
+        raise InputError("Choose the label: the column to predict. To go without one, choose a domain column.")
     if data.images is not None and data.y is not None and data.y.isna().all():
         raise InputError(
             "No image has a label to learn from. Arrange at least one domain as domain/label/file.png. If your "
             "folders are the classes, make domains from these images under 'Make domains'."
         )
     # A wide table gets only CAE's check: it is mostly used with CAE, and the other models' check would take seconds.
-    if data.can_adapt and data.X.shape[1] <= WIDE:
+    if data.can_adapt and (data.y is None or data.X.shape[1] <= WIDE):
         prepare = prepare_domains if data.images is None else prepare_images
         prepare(data.inputs, data.y, data.domain, data.task)
     else:

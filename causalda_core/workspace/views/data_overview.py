@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,15 @@ from causalda_core.data.audit.checks import audit, gaps_by_domain
 from causalda_core.data.audit.findings import Finding
 from causalda_core.data.audit.summary import describe_columns, describe_domains, most_shifted
 from causalda_core.data.role_guessing import domains_in, same_domains
-from causalda_core.data.roles import Roles, Split, merging_notes, split, with_choice
-from causalda_core.data.transforms.operations import Operation, described, in_domains, label_columns, with_operation
+from causalda_core.data.roles import Roles, Split, in_order, merging_notes, split, with_choice
+from causalda_core.data.transforms.operations import (
+    PERIODS,
+    Operation,
+    described,
+    in_domains,
+    label_columns,
+    with_operation,
+)
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.tables.reading import Table
 from causalda_core.names import variants
@@ -48,7 +56,13 @@ class Overview:
         """Whether each row is in a chosen target."""
         if self.roles.domain is None or not self.roles.targets:
             return pd.Series(False, self.frame.index)
-        return in_domains(self.frame[self.roles.domain], self.roles.targets)
+        future = dropwhile(lambda period: period not in self.roles.targets, self.periods if self.roles.ordered else ())
+        return in_domains(self.frame[self.roles.domain], [*self.roles.targets, *future])
+
+    @cached_property
+    def periods(self) -> list[str]:
+        """The order that the domains would have as periods."""
+        return in_order(self.domain_names, self.frame[self.roles.domain]) if self.domain_names else []
 
     @cached_property
     def held_out_columns(self) -> list[str]:
@@ -210,6 +224,8 @@ def make_column(project: Project, operation: Operation, role: str) -> None:
         roles = with_choice(
             table, replace(roles, ignored=(*roles.ignored, operation["column"])), role, operation["name"]
         )
+        if role == "domain" and (operation["do"] == "ranges" or operation.get("part") in PERIODS):
+            roles = with_choice(table, roles, "ordered", True)
         if role == "domain" and earlier.domain == operation["column"] and earlier.targets:
             # When the domains are regrouped, each group with a target's rows is a target.
             held_out = table.frame[in_domains(table.frame[earlier.domain], earlier.targets)]

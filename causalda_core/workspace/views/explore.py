@@ -93,8 +93,16 @@ class SliderPositions:
     def place(self) -> str:
         """The position in words, for the legend of a figure that is downloaded."""
         if self.modules or (self.spot and self.domain is None):
-            return "at a chosen θ"
-        return f"{self.at:.0%} of the way" if self.domain is None else f"at {self.domain}"
+            words = "at a chosen θ"
+        else:
+            words = f"{self.at:.0%} of the way" if self.domain is None else f"at {self.domain}"
+        return f"{words} (an extrapolation)" if interpolation.beyond_the_data(self.model, self.theta) else words
+
+    @property
+    def steps(self) -> list[float]:
+        """The positions of the browser's frames. The domains are among them, so that a drag shows each as it is."""
+        low, high = self.reach
+        return [low, *_INNER_STEPS, high]
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -117,24 +125,32 @@ class SliderPositions:
         return interpolation.between(model, self.first, self.second, where)
 
 
-def part_sliders(model: TableGenerator) -> dict[str, interpolation.Module]:
-    """The sliders for the label and for single modules, by key, with the nodes that each drives."""
+def part_sliders(position: SliderPositions) -> dict[str, interpolation.Module]:
+    """The sliders for the label and for single modules, by key, with the nodes that each drives.
+
+    One that would move nothing between the two domains is left out.
+    """
+    model, pair = position.model, (position.first, position.second)
     modules = interpolation.changing_modules(model) if isinstance(model, CausalGenerator) else []
-    label = {LABEL: (model.label_,)} if interpolation.has_label_prior(model) else {}
-    return label | {str(number): module for number, module in enumerate(modules)}
+    sliders = {str(number): nodes for number, nodes in enumerate(modules) if interpolation.differs(model, *pair, nodes)}
+    return {LABEL: (model.label_,)} | sliders if interpolation.priors_differ(model, *pair) else sliders
+
+
+def _nodes_that_vary(model: TableGenerator) -> list[str]:
+    nodes = [node for module in interpolation.changing_modules(model) for node in module]
+    return [*nodes, model.label_] if interpolation.has_label_prior(model) else nodes
 
 
 def real_rows(run: Run) -> pd.DataFrame:
     """The rows that training saw, with the label last. A target's held-out labels are missing."""
     data = run.job.data()
-    assert data.y is not None
-    return pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
+    return data.X if data.y is None else pd.concat([data.X, data.y.rename(run.model().label_)], axis=1)
 
 
 def live_curves(position: SliderPositions, columns: Sequence[str]) -> dict[str, Any]:
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
     run = position.run
-    axes, real = _real(run, (position.first, position.second), tuple(columns))
+    axes, real = real_curves(run, (position.first, position.second), tuple(columns))
     generated = once(run, _cache_key("curves", position, axes), lambda: _generated(position, axes))
     return generated | {"real": real, "graph": _graph(run, tuple(columns))}
 
@@ -148,10 +164,9 @@ def _cache_key(kind: str, position: SliderPositions, axes: list[curves.Axis]) ->
 def _generated(position: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
     """The generated columns now, and as *frames*: at a few positions of each slider, for the browser to interpolate."""
     run, model, columns = position.run, position.model, {axis.name for axis in axes}
-    moves = {slider: curves.moved_by(model, nodes) for slider, nodes in part_sliders(model).items()}
-    moves = {WHOLE: sorted({node for nodes in moves.values() for node in nodes})} | moves
-    low, high = position.reach
-    steps = [low, *_INNER_STEPS, high]  # the domains are among them, so that a drag shows each as it is
+    moves = {slider: curves.moved_by(model, nodes) for slider, nodes in part_sliders(position).items()}
+    moves = {WHOLE: curves.moved_by(model, _nodes_that_vary(model))} | moves
+    steps = position.steps
 
     def frames_of(slider: str) -> Any:
         places = [position.sliding(slider, at).arguments for at in steps]
@@ -175,7 +190,7 @@ def _generated(position: SliderPositions, axes: list[curves.Axis]) -> dict[str, 
 
 
 @cached(4)
-def _real(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple[list[curves.Axis], list[Any]]:
+def real_curves(run: Run, domains: tuple[str, str], columns: tuple[str, ...]) -> tuple[list[curves.Axis], list[Any]]:
     rows, domain = real_rows(run), run.job.data().domain
     assert domain is not None
     colours = domain_colours(domain.unique())
@@ -205,5 +220,5 @@ def _graph(run: Run, columns: tuple[str, ...]) -> dict[str, Any] | None:
         return None
     graph = model.graph_
     if len(graph.nodes) > MOST_IN_SMALL:
-        graph = graph.subgraph([model.label_, *columns])
+        graph = graph.subgraph([*filter(None, [graph.label]), *columns])
     return drawing(graph, positions(graph), None)

@@ -14,6 +14,7 @@ from causalda_core.settings import SEED
 from causalda_core.workspace.runs.model_cache import once
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.store.caching import cached
+from causalda_core.workspace.views.explore import real_rows
 
 _MOST_DESCRIBED = 3
 
@@ -44,7 +45,15 @@ def holdable(run: Run) -> list[str]:
     model = run.model()
     modules = model.graph_.modules() if isinstance(model, CausalGenerator) else []
     alone = [module[0] for module in modules if len(module) == 1 and module[0] != model.label_]
-    return sorted([*alone, model.label_], key=lambda name: len(moved_by(model, [name])) == 1)
+    return sorted([*alone, *[model.label_] * model.has_label_], key=lambda name: len(moved_by(model, [name])) == 1)
+
+
+def beyond_the_values(run: Run, name: str, value: object) -> str | None:
+    """A sentence if a number is held outside all its real values."""
+    values = real_rows(run)[name]
+    if not is_numeric(values) or values.min() <= value <= values.max():
+        return None
+    return f"The real '{name}' runs from {values.min():.4g} to {values.max():.4g}, so this is an extrapolation."
 
 
 def effects_of(run: Run, name: str, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:

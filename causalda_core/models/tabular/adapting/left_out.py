@@ -1,6 +1,7 @@
 """Leaving each source out: does aligning it with the others help to predict its labels?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -37,21 +38,32 @@ class Fold:
 
 
 def leave_sources_out(
-    design: Tensor, labels: Tensor, domain: Tensor, classes: int, movable: Tensor, rng: torch.Generator
+    design: Tensor,
+    labels: Tensor,
+    domain: Tensor,
+    classes: int,
+    movable: Tensor,
+    rng: torch.Generator,
+    periods: Sequence[int] = (),
 ) -> list[Fold]:
-    """A fold for each of the largest sources. A single source gives none."""
+    """A fold for each of the largest sources. A single source gives none.
+
+    Of ordered ``periods`` the latest are taken, and each is predicted from the earlier ones alone.
+    """
     counts = domain.bincount()
-    large = [index for index in counts.argsort(descending=True, stable=True) if counts[index] >= _FEWEST_ROWS]
+    large = [int(index) for index in counts.argsort(descending=True, stable=True) if counts[index] >= _FEWEST_ROWS]
     if len(large) < 2 or not movable.any():
         return []
+    large = [index for index in periods if index in large][:0:-1] if periods else large
     every = 1 + len(design) // _MOST_ROWS
     design, labels, domain, folds = design[::every], labels[::every], domain[::every], []
     for index in large[:_MOST_FOLDS]:
-        rest, own = domain != index, design[domain == index]
+        own, is_own = design[domain == index], domain == index
+        rest = torch.isin(domain, torch.tensor(periods[: periods.index(index)])) if periods else ~is_own
         in_line = alignment.pooled(design[rest], labels[rest], domain[rest], classes, movable)
         plain, pooled = (Ensemble.fit(rows, labels[rest], classes, rng, trees=0) for rows in (design[rest], in_line))
         aligned = alignment.aligned(pooled, own, *alignment.moments(in_line), movable)
-        folds.append(Fold(labels[~rest], plain(own), aligned(own)))
+        folds.append(Fold(labels[is_own], plain(own), aligned(own)))
     return folds
 
 

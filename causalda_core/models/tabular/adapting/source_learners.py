@@ -53,7 +53,7 @@ def fit_source_learners(
             sources.in_line, labels, classes, rng, recipe.trees // 2
         )
     if recipe.weighs_readings and recipe.leaves_sources_out and not shifts.sources_alike:
-        folds = leave_sources_out(sources.design, labels, sources.domain, classes, model.movable, rng)
+        folds = leave_sources_out(sources.design, labels, sources.domain, classes, model.movable, rng, context.periods)
     model.aligning_log_odds = aligning_log_odds(folds)
     left_out = [(fold.aligned if model.aligning_log_odds > 0 else fold.plain, fold.labels) for fold in folds]
     judged = answers.isfinite().all(1)

@@ -27,6 +27,7 @@ class Checkpoint:
     def __init__(self, path: files.PathLike, rows: list[Tensor], identity: object) -> None:
         self.path, self._written = Path(path), time.monotonic()
         files.require_writable(self.path, [])
+        self._counts_all_domains = self.counts_all_domains(path)
         content = safetensors.torch.save({str(index): part.contiguous() for index, part in enumerate(rows)})
         self.key = hashlib.sha256(content + repr(identity).encode()).hexdigest()
 
@@ -35,6 +36,12 @@ class Checkpoint:
         """The seed of the training that this file holds, if there is such a file."""
         return tensor_files.read(path, "checkpoint")[0]["seed"] if Path(path).exists() else None
 
+    @staticmethod
+    def counts_all_domains(path: files.PathLike | None) -> bool:
+        """Whether the training in this file gave θ a coordinate for each domain but one, as those of version 1 did."""
+        exists = path is not None and Path(path).exists()
+        return exists and tensor_files.read(str(path), "checkpoint")[0].get("counts_all_domains", True)
+
     @property
     def due(self) -> bool:
         """Whether it is time to write the file again."""
@@ -42,6 +49,7 @@ class Checkpoint:
 
     def write(self, descent: Descent, schedule: Schedule, rng: torch.Generator) -> None:
         header = {"key": self.key, "seed": rng.initial_seed(), "schedule": asdict(schedule)}
+        header["counts_all_domains"] = self._counts_all_domains
         header["descent"] = json.dumps({key: getattr(descent, name) for key, name in _DESCENT_KEYS.items()})
         tensors = {str(index): tensor for index, tensor in enumerate(descent.tensors())}
         tensor_files.write(self.path, "checkpoint", header, tensors | {"rng": rng.get_state()})

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from causalda_core.models.tabular.design_matrix import expand
-from causalda_core.models.tabular.generator.network import Generator
+from causalda_core.models.tabular.generator.network import Adjustment, Generator
 from causalda_core.models.tabular.generator.noise import Noise
 from causalda_core.models.tabular.shift.prior import LabelPrior
 
@@ -57,11 +57,20 @@ class GenerativeModel(nn.Module):
         return torch.tensor(marks, dtype=torch.bool).repeat_interleave(widths)
 
     @torch.no_grad()
-    def generate(self, labels: Tensor, noise: Tensor, theta: Tensor, held: Mapping[int, float] | None = None) -> Tensor:
+    def generate(
+        self,
+        labels: Tensor,
+        noise: Tensor,
+        theta: Tensor,
+        held: Mapping[int, float] | None = None,
+        adjustment: Adjustment | None = None,
+    ) -> Tensor:
         """Rows for these labels and this noise at one θ. ``held`` sets columns to values, whatever their causes."""
         size = chunk_rows(noise)
         pieces = zip(labels.split(size), noise.split(size), strict=True)
-        return torch.cat([self.generator.generate(*piece, theta[None], held=held)[0] for piece in pieces])
+        return torch.cat(
+            [self.generator.generate(*piece, theta[None], held=held, adjustment=adjustment)[0] for piece in pieces]
+        )
 
     def round_to_levels(self, values: Tensor) -> Tensor:
         """Undo the dequantisation: round each column with a few whole values to the nearest of them."""

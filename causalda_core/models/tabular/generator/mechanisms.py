@@ -254,7 +254,7 @@ class CategoryMechanisms(Mechanisms):
         self.register_buffer("used_rows", used.flatten().nonzero()[:, 0], persistent=False)
 
     def generate(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        shares = self._log_shares(outputs).exp()
+        shares = self.shares(outputs)
         codes = (shares.cumsum(1) < torch.special.ndtr(noise)[:, None]).sum(1).clamp_max(self.used.sum(1) - 1)
         # Straight through: the value is the drawn category, and the gradient is that of its probability.
         signals = self._one_hot(codes) + shares - shares.detach()
@@ -269,7 +269,11 @@ class CategoryMechanisms(Mechanisms):
         return -(log_shares * chosen).sum(1), noise
 
     def typical(self, outputs: Tensor) -> Tensor:
-        return self._log_shares(outputs).exp().flatten(0, 1)[self.used_rows]
+        return self.shares(outputs).flatten(0, 1)[self.used_rows]
+
+    def shares(self, outputs: Tensor) -> Tensor:
+        """Each category's probability: (C, outputs, B)."""
+        return self._log_shares(outputs).exp()
 
     def _log_shares(self, outputs: Tensor) -> Tensor:
         return (2 * outputs).masked_fill(~self.used, -1e4).log_softmax(1)

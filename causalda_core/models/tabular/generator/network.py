@@ -14,6 +14,7 @@ together, as one *stack*, and its cost hardly grows with the depth of the graph.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -37,8 +38,20 @@ _MOST_PADDING = 64
 """Layers share a stack only if their numbers of inputs differ by less than this."""
 
 
+class Adjustment(Protocol):
+    """A correction of what each layer makes, before its children read it. See `calibration`."""
+
+    def numbers(self, columns: Tensor, made: Tensor) -> Tensor: ...
+
+    def categories(self, columns: Tensor, outputs: Tensor) -> Tensor: ...
+
+
+class InvertibleAdjustment(Adjustment, Protocol):
+    def undone(self, columns: Tensor, values: Tensor, within: Tensor) -> Tensor: ...
+
+
 @dataclass(frozen=True)
-class _Layer:
+class Layer:
     """A batch of mechanisms, with its place in the graph."""
 
     mechanisms: Mechanisms
@@ -55,7 +68,7 @@ class _Stack(nn.Module):
     since the outer weights end with those of the hidden units.
     """
 
-    def __init__(self, layers: Sequence[_Layer], sizes: Sequence[int]) -> None:
+    def __init__(self, layers: Sequence[Layer], sizes: Sequence[int]) -> None:
         super().__init__()
         self.layers = layers
         inputs, theta_dim = max(one.inputs.shape[1] for one in layers), max(one.coordinates.shape[1] for one in layers)
@@ -144,6 +157,7 @@ class Generator(nn.Module):
         freedom: Freedom = Freedom.ALL,
         held: Mapping[int, float] | None = None,
         towards: tuple[Tensor, Tensor] | None = None,
+        adjustment: Adjustment | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Generate rows, layer by layer.
 
@@ -159,33 +173,42 @@ class Generator(nn.Module):
         """
         values = noise.new_empty(len(self.structure.sizes), len(noise))
         values[-1] = labels
-        signals, theta = self._first_signals(labels, noise), _padded(theta)
+        signals, theta = self.first_signals(labels, noise), padded(theta)
         for layer in self.layers:
             parents = signals[layer.inputs]
             outputs = layer.mechanisms(parents, theta[layer.coordinates], freedom)
             if towards is not None:
-                other_outputs = layer.mechanisms(parents, _padded(towards[0])[layer.coordinates])
+                other_outputs = layer.mechanisms(parents, padded(towards[0])[layer.coordinates])
                 outputs = outputs.lerp(other_outputs, towards[1][layer.columns, None])
+            is_category = isinstance(layer.mechanisms, CategoryMechanisms)
+            outputs = adjustment.categories(layer.columns, outputs) if adjustment and is_category else outputs
             generated, new_signals = layer.mechanisms.generate(outputs, noise.T[layer.columns])
-            if not isinstance(layer.mechanisms, CategoryMechanisms):
+            if not is_category:
+                generated = adjustment.numbers(layer.columns, generated) if adjustment else generated
                 generated = new_signals = generated.clamp(*self.bounds[:, layer.columns, None])
             if held and held.keys() & layer.columns.tolist():
                 generated, new_signals = self._intervene(held, layer.columns.tolist(), generated)
             values[layer.columns] = generated.detach()
-            signals = self._extended(signals, new_signals, layer)
+            signals = self.extended(signals, new_signals, layer)
         return values.T, signals.T
 
-    def abduct(self, values: Tensor, theta: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    def abduct(
+        self, values: Tensor, theta: Tensor, rng: torch.Generator, adjustment: InvertibleAdjustment | None = None
+    ) -> tuple[Tensor, Tensor]:
         """Run backwards on labelled rows. Returns their likelihood loss, and the noise that would generate them.
 
         A missing value adds nothing to the loss, and gets fresh noise.
         """
         noise = torch.randn(values.shape[::-1], generator=rng).to(values.device)
-        loss, theta = values.new_zeros(()), _padded(theta)
+        loss, theta = values.new_zeros(()), padded(theta)
         signals = self._real_signals(values, theta)
         for stack in self._stacks:
             real = values.T[stack.columns]
             outputs = stack.mechanisms.outputs_with(stack.weights(), signals[stack.inputs], theta[stack.coordinates])
+            if adjustment and isinstance(stack.mechanisms, CategoryMechanisms):
+                outputs = adjustment.categories(stack.columns, outputs)
+            elif adjustment:
+                real = adjustment.undone(stack.columns, real, torch.rand(real.shape, generator=rng))
             losses, abducted = stack.mechanisms.abduct(outputs, real, rng)
             loss = loss + losses.masked_fill(real.isnan(), 0).sum()
             noise[stack.columns] = torch.where(real.isnan(), noise[stack.columns], abducted)
@@ -234,7 +257,7 @@ class Generator(nn.Module):
         return columns, codes[:, None]
 
     def _stacked(self) -> list[_Stack]:
-        alike: dict[tuple[type, int, int], list[_Layer]] = {}
+        alike: dict[tuple[type, int, int], list[Layer]] = {}
         for layer in self.layers:
             modules, inputs = layer.inputs.shape
             key = (type(layer.mechanisms), len(layer.columns) // modules, inputs // _MOST_PADDING)
@@ -258,7 +281,7 @@ class Generator(nn.Module):
                     groups.setdefault(key, {})[index] = columns
         return [groups[key] for key in sorted(groups)]
 
-    def _layer(self, members: dict[int, list[int]], rng: torch.Generator) -> _Layer:
+    def _layer(self, members: dict[int, list[int]], rng: torch.Generator) -> Layer:
         """Build the mechanisms of one of those groups, and connect them to their parents' signals."""
         structure, ranges = self.structure, self.structure.coordinates()
         columns = [column for of_module in members.values() for column in of_module]
@@ -282,7 +305,7 @@ class Generator(nn.Module):
             mechanisms = CategoryMechanisms(shape, sizes, rng) if sizes[0] else NumberMechanisms(shape, rng)
         for column in columns:
             self._place_signals(column)
-        return _Layer(mechanisms, torch.tensor(columns), inputs, coordinates, columns == [structure.label])
+        return Layer(mechanisms, torch.tensor(columns), inputs, coordinates, columns == [structure.label])
 
     def _place_signals(self, column: int) -> None:
         """Give a column the next free positions among the signals."""
@@ -291,7 +314,7 @@ class Generator(nn.Module):
         width = self.structure.sizes[column] or 1 + bumps
         self.signal_ranges[column] = range(start, start + width)
 
-    def _first_signals(self, labels: Tensor, noise: Tensor) -> Tensor:
+    def first_signals(self, labels: Tensor, noise: Tensor) -> Tensor:
         """The signals that exist before any layer has run: (signals, rows)."""
         first = pad(noise.T[len(self.structure.sizes) :], (0, 0, 1, 0))
         if not self.structure.label_is_root:
@@ -300,7 +323,7 @@ class Generator(nn.Module):
             return torch.cat([first, (labels == torch.arange(classes, device=labels.device)[:, None]).float()])
         return torch.cat([first, labels[None], self._bumps(labels)] if self._has_bumps else [first, labels[None]])
 
-    def _extended(self, signals: Tensor, new_signals: Tensor, layer: _Layer) -> Tensor:
+    def extended(self, signals: Tensor, new_signals: Tensor, layer: Layer) -> Tensor:
         """Append a layer's signals, and the bumps if it made a numeric label."""
         with_bumps = layer.makes_label and self._has_bumps
         return torch.cat([signals, new_signals, self._bumps(new_signals[0])] if with_bumps else [signals, new_signals])
@@ -310,7 +333,7 @@ class Generator(nn.Module):
         return (-0.5 * ((labels - self.bump_centres[:, None]) / spacing).square().clamp_max(40)).exp()
 
 
-def _padded(theta: Tensor) -> Tensor:
+def padded(theta: Tensor) -> Tensor:
     """(rows, coordinates) → (1 + coordinates, rows), with a leading 0."""
     return pad(theta.T, (0, 0, 1, 0))
 

@@ -61,7 +61,7 @@ class Noise(nn.Module):
         pooled = _quantiles(noise).where(shaped[:, None], torch.nan)
         by_class = self.structure.label_is_root and 0 < sizes[-1] * len(sizes) <= _MOST_SHAPED_CELLS
         of_class = [_quantiles(noise[labels == code]) for code in range(sizes[-1] if by_class else 0)]
-        children = {c for m in self.structure.modules if self.structure.label in m.parents for c in m.columns}
+        children = self.structure.children_of_label()
         own = shaped & torch.tensor([column in children for column in range(len(sizes))])
         self.shapes = torch.stack(
             [shape.where(shape.isfinite() & own[:, None], pooled) for shape in of_class] or [pooled]
@@ -77,6 +77,15 @@ class Noise(nn.Module):
         column = torch.arange(noise.shape[1])
         reshaped = self.shapes[group, column, below].lerp(self.shapes[group, column, below + 1], places - below)
         return reshaped.where(reshaped.isfinite(), noise)
+
+    def scores_of(self, noise: Tensor, labels: Tensor) -> Tensor:
+        """The inverse of `shaped`: each value's normal score, by its rank among the rows that share its shape."""
+        scores = noise.clone()
+        for rows in (labels == code for code in labels.unique()) if len(self.shapes) > 1 else [labels.isfinite()]:
+            shaped = self.shapes[int(labels[rows][0]) if len(self.shapes) > 1 else 0, :, 0].isfinite()
+            ranks = noise[rows].argsort(dim=0, stable=True).argsort(dim=0)
+            scores[rows] = torch.special.ndtri((ranks + 0.5) / len(ranks)).where(shaped, noise[rows])
+        return scores
 
     def draw(self, rows: int, rng: torch.Generator) -> Tensor:
         """Draw correlated Gaussian noise: (rows, columns)."""

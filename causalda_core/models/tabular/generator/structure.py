@@ -62,6 +62,9 @@ class Structure:
                 reached.update(module.columns)
         return reached
 
+    def children_of_label(self) -> set[int]:
+        return {column for module in self.modules if self.label in module.parents for column in module.columns}
+
     def moved_by_theta(self) -> set[int]:
         """The columns of the changing modules, and all that descend from them."""
         return self.downstream(column for module in self.modules if module.theta_dim for column in module.columns)
@@ -119,14 +122,14 @@ class Structure:
         return cls(tuple(stored["sizes"]), tuple(modules), perceptron and tuple(perceptron), confounded)
 
 
-def single_module(encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+def single_module(encoder: Encoder, most: int, theta_dim: int | None) -> Structure:
     """GDAN: X = g(Y, E, θ), with all the features in one module."""
     label = len(encoder.columns) - 1
-    module = Module(tuple(range(label)), (label,), _theta_dim(theta_dim, domains, label))
+    module = Module(tuple(range(label)), (label,), _theta_dim(theta_dim, most, label))
     return Structure(_sizes(encoder), (module,))
 
 
-def structure_from_graph(graph: CausalGraph, encoder: Encoder, domains: int, theta_dim: int | None) -> Structure:
+def structure_from_graph(graph: CausalGraph, encoder: Encoder, most: int, theta_dim: int | None) -> Structure:
     """C-GDAN: X_i = g_i(parents, E_i, θ_i) for each module of the graph.
 
     A module changes if any of its nodes does, or if the graph does not know. A label that shares a module
@@ -137,7 +140,7 @@ def structure_from_graph(graph: CausalGraph, encoder: Encoder, domains: int, the
     changing = may_change(graph)
 
     def module(nodes: Sequence[str], parents: set[str]) -> Module:
-        size = _theta_dim(theta_dim, domains, len(nodes)) if changing.intersection(nodes) else 0
+        size = _theta_dim(theta_dim, most, len(nodes)) if changing.intersection(nodes) else 0
         return Module(tuple(index[node] for node in nodes), tuple(sorted(index[p] for p in parents)), size)
 
     modules = []
@@ -157,6 +160,10 @@ def _sizes(encoder: Encoder) -> tuple[int, ...]:
     return tuple(column.size for column in encoder.columns)
 
 
-def _theta_dim(asked: int | None, domains: int, columns: int) -> int:
-    """By default no more than the domains can identify (Theorem 1), nor than there are columns to move."""
-    return asked or max(1, min(domains - 1, columns, MOST_DEFAULT_COORDINATES))
+def most_coordinates(domains: int, targets: int) -> int:
+    """As many as the labelled domains can identify (Theorem 1). Several targets need one each, so as not to share."""
+    return max(domains - targets - 1, targets, 1)
+
+
+def _theta_dim(asked: int | None, most: int, columns: int) -> int:
+    return asked or min(most, columns, MOST_DEFAULT_COORDINATES)

@@ -1,0 +1,1 @@
+"""Moving real rows to another θ, or under an intervention."""
