@@ -29,10 +29,10 @@ class Curves {
   }
 
   build() {
-    const { columns, real, now, colour, graph } = this.data;
+    const { columns, real, now, colour, graph, frames } = this.data;
     this.root.style.setProperty('--lit', colour);
     this.root.style.setProperty('--across', columns.length === 4 ? 2 : Math.min(columns.length, 3));
-    this.panels = columns.map((column) => new Panel(column, real, now[column.name], colour));
+    this.panels = columns.map((column) => new Panel(column, real, now[column.name], colour, frames.time?.[column.name] ?? []));
     this.root.querySelector('.panels').replaceChildren(...this.panels.map(({ element }) => element));
     const entries = [...real, { name: 'Generated at this θ', colour }].map(({ name, colour }) => {
       const entry = document.createElement('span');
@@ -64,11 +64,11 @@ class Curves {
 }
 
 class Panel {
-  constructor({ name, levels }, real, generated, colour) {
+  constructor({ name, levels }, real, generated, colour, periods) {
     Object.assign(this, { name, levels, groups: real.length + 1 });
     const summaries = real.map(({ columns }) => columns[name]);
     const framing = summaries.flat().length ? summaries : [generated]; // two targets have no real labels
-    const values = framing.flat();
+    const values = [...framing, ...periods].flat();
     const margin = 0.15 * (Math.max(...values) - Math.min(...values)) || 1;
     [this.low, this.high] = [Math.min(...values) - margin, Math.max(...values) + margin];
     this.top = levels.length ? 1 : 1.2 * Math.max(...framing.flatMap((summary) => this.density(summary)), 1e-30);

@@ -51,9 +51,7 @@ def drift(data: Path, seeds: int) -> None:
                 ninth = drifting([levels[8]] * 20, rng)[0]
                 found.append(distances(model, ninth, ninth.std()))
             forecast, last = np.mean(found, axis=0)
-            print(
-                f"{title}, {name}: {forecast:.3f}, which is {forecast / last:.2f} of the last period's."
-            )
+            print(f"{title}, {name}: {forecast:.3f}, which is {forecast / last:.2f} of the last period's.")
 
 
 def step(data: Path, seeds: int) -> None:

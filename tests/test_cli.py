@@ -3,11 +3,13 @@ import sys
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 import causalda_core as cda
+from benchmarks.periods import drifting
 from causalda_core import cli
 from tests.app.test_priors import cars
 from tests.shapes import picture, shapes, two_domains, zipped
@@ -200,3 +202,29 @@ def test_inspect_takes_reading_options_and_audits(run):
     status, out, _ = run("inspect odd.txt --read delimiter=: --read gaps=99 --label y")
     assert status == 0 and "1 to 6" in out and "--ignore 'unit'" in out and "14.3" in out
     assert "A reading option must be one of" in run("inspect odd.txt --read separator=:")[2]
+
+
+def test_periods_without_a_label_are_fitted_translated_and_forecast(run):
+    X, _, period = drifting(0.5 * np.arange(6), np.random.default_rng(0))
+    frame = X.round(2).assign(id=[f"{n:05}" for n in range(len(X))], week=[f"week {n + 7}" for n in period])
+    frame[::-1].to_csv("weeks.csv", index=False)
+    status, output, errors = run("fit weeks.csv --domain week --ignore id --ordered --model gdan --steps 150")
+    assert status == 0 and "but not predict" in output + errors
+    assert run("translate model.cda weeks.csv --ahead 1")[0] == run("sample model.cda --ahead 1")[0] == 0
+    moved = pd.read_csv("translated.csv", dtype={"id": str})
+    assert moved.id.tolist() == frame.id[::-1].tolist() and list(moved) == list(frame)
+    np.testing.assert_allclose(
+        [*moved.groupby("week").sensor.mean(), pd.read_csv("samples.csv").sensor.mean()], 4, atol=0.3
+    )
+    status, _, errors = run("predict model.cda weeks.csv")
+    assert status == 2 and "without a label" in errors
+
+
+def test_discover_takes_the_time_and_export_flips_a_matrix(run):
+    walks = np.random.default_rng(0).normal(size=(400, 4)).cumsum(axis=0)
+    pd.DataFrame(walks, columns=list("abcd")).assign(day=range(400)).to_csv("walks.csv", index=False)
+    assert "Name the time" in "".join(run("discover walks.csv --ignore day")[1:])
+    assert run("discover walks.csv --time day")[0] == 0 and not cda.CausalGraph.load("graph.json").links()
+    Path("matrix.csv").write_text("a,b\n0,0\n1,0\n")
+    assert run("export matrix.csv --flip -o g.dot")[0] == 0
+    assert cda.CausalGraph.load("g.dot").directed_edges == (("a", "b"),)

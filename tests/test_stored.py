@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from causalda_core.workspace.runs.predictions import predictions_of
 from causalda_core.workspace.runs.retraining import resume
 from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.runs.state import outdated_by
+from causalda_core.workspace.runs.updating import EditEffect
 from causalda_core.workspace.store import history, made_domains
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.priors import load_answers
@@ -212,3 +214,18 @@ def test_a_model_of_an_earlier_release_learns_labels(release):
         newer = from_bytes("m", model.adapt(X, y, domain=target).to_bytes())
         assert newer.labels_learned_[target] == cda.estimate_score(newer, X, y, domain=target).labels == 20
         assert newer.answer_with_coverage(X, target, 0.9).region.any()
+
+
+def test_a_stored_project_keeps_its_periods_its_hidden_cause_its_calibration_and_its_update(home):
+    shutil.copytree(STORED / "v10" / "project", home / "projects" / ("a" * 32))
+    project, answers = Project.open("a" * 32), json.loads((STORED / "v10" / "answers.json").read_text())
+    data, run, editor = project.data(), chosen_run(project), load_editor(project)
+    assert data.periods == ("0", "1", "2") and editor.knowledge.label_has_causes is False
+    assert editor.graph == run.model().graph_ and editor.graph.bidirected_edges == (("alarm", "steady"),)
+    assert Discovery.behind(project, editor.current).graph.evidence.origins["y", "sensor"] == "assumption"
+    assert asdict(EditEffect.of(run)) == answers["effect"] and outdated_by(run) is None
+    model, rows = run.model(), data.X[::100]
+    np.testing.assert_allclose(
+        model.sample(5, theta=model.theta_.mean(), random_state=0)[0], answers["rows"], atol=0.011
+    )
+    np.testing.assert_allclose(model.translate(rows, domain=data.domain[::100], to="2"), answers["moved"], atol=1e-3)

@@ -17,6 +17,7 @@ from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share
 from causalda_core.inspection.generated_scores import leading_metric, row_scores, score, scoring_shares
 from causalda_core.models.protocols import CausalGenerator, TableGenerator, require
 from causalda_core.models.tabular import design_matrix
+from causalda_core.models.tabular.calibration.margins import MarginsBetween
 from causalda_core.models.tabular.generator.generative_model import chunk_rows
 from causalda_core.settings import require_whole
 from causalda_core.stats.mmd import median_distance
@@ -220,14 +221,23 @@ class _Game:
     def _rows(self, switched: Tensor, prior_switched: Tensor, shares: list[Tensor]) -> Tensor:
         """Generate (coalitions, rows, columns) from the same noise, given how far each player has switched."""
         fitted, (first, second) = self.fitted, self.pair
-        noise = fitted.noise.draw(_ROWS, self.rng)
+        calibration = fitted.calibration
+        distribution = calibration.noise if calibration else fitted.noise
+        noise = distribution.draw(_ROWS, self.rng)
         labels_by_domain = torch.stack([fitted.prior.evenly(part, _ROWS) for part in shares])
         labels = labels_by_domain[prior_switched.long()].flatten()
-        noise = fitted.noise.shaped(noise.repeat(len(switched), 1), labels)
+        noise = distribution.shaped(noise.repeat(len(switched), 1), labels)
         amounts, size = (switched @ self.members).repeat_interleave(_ROWS, dim=0), chunk_rows(noise)
         start, end = fitted.theta[[first]], fitted.theta[[second]]
+
+        def generated(labels: Tensor, noise: Tensor, amount: Tensor) -> Tensor:
+            margins = None
+            if calibration:
+                margins = MarginsBetween(calibration.of_domain(first), calibration.of_domain(second), amount)
+            return fitted.generator.generate(labels, noise, start, towards=(end, amount), adjustment=margins)[0]
+
         chunks = [
-            fitted.generator.generate(chunk_labels, chunk_noise, start, towards=(end, amount.T))[0]
+            generated(chunk_labels, chunk_noise, amount.T)
             for chunk_labels, chunk_noise, amount in zip(
                 labels.split(size), noise.split(size), amounts.split(size), strict=True
             )

@@ -59,7 +59,7 @@ def differs(model: TableGenerator, first: object, second: object, nodes: Module)
     a, b = (calibration.of_domain(model.schema_.index_of(name)) for name in (first, second))
     own = [model.schema_.encoder.names.index(node) for node in nodes]
     return (
-        float(max(((a.real - a.made) - (b.real - b.made))[own].abs().mean(1).max(), (a.odds - b.odds)[own].abs().max()))
+        float(max(((a.real - a.made) - (b.real - b.made))[own].abs().mean(2).max(), (a.odds - b.odds)[own].abs().max()))
         > _NEGLIGIBLE
     )
 

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterable
-from itertools import cycle
 
 import plotly.graph_objects as go
 
@@ -13,7 +12,8 @@ GENERATED = "#9D5CE6"
 
 def domain_colours(domains: Iterable[str]) -> dict[str, str]:
     """A colour for each domain. Pass all of a table's domains, in order, so that each has one colour on every page."""
-    return dict(zip(domains, cycle(_DOMAIN_COLOURS)))
+    count = len(_DOMAIN_COLOURS)  # each round starts elsewhere, so that the ninth domain is unlike the first
+    return {name: _DOMAIN_COLOURS[(at + 3 * (at // count)) % count] for at, name in enumerate(domains)}
 
 
 def text(value: object) -> str:

@@ -2,15 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causalda_core.io.original_cells import OriginalRows
 from causalda_core.models.protocols import TableGenerator
 from causalda_core.names import with_names
-
-_DIGITS = 7
-"""The model works in single precision."""
 
 
 def harmonised(
@@ -23,12 +19,6 @@ def harmonised(
         old, new = rows[name].to_numpy(dtype=object, na_value=None), moved[name].to_numpy(dtype=object, na_value=None)
         if (differs := old != new).any():
             cells = table[titles[name]].to_numpy(dtype=object, copy=True)
-            cells[given.rows[differs]] = [_shortened(value) for value in new[differs]]
+            cells[given.rows[differs]] = new[differs]
             table[titles[name]] = pd.Series(cells).infer_objects()
     return table
-
-
-def _shortened(value: Any) -> Any:
-    return (
-        float(f"{value:.{_DIGITS}g}") if isinstance(value, float | np.floating) and abs(value) < 10**_DIGITS else value
-    )

@@ -32,7 +32,7 @@ def said(elements):
 def test_a_page_reached_too_early_says_what_is_missing(name):
     assert "no data yet" in said(page(name).info)
     project = Project.from_demo("penguins")
-    history.change_roles(project, lambda roles: replace(roles, label=None))
+    history.change_roles(project, lambda roles: replace(roles, label=None, domain=None, targets=()))
     assert ("Choose the label" if name in ("graph", "train") else "needs a trained model") in said(
         page(name, project).info
     )
@@ -117,7 +117,7 @@ def test_a_run_whose_data_changed_is_marked_and_kept(study):
     assert "Out of date: the data changed" in said(app.warning)
     assert app.dataframe[-1].value.hospital.tolist() == ["west"] * 250
     for name, tabs in {
-        "explore": ["Two columns together", "Map of the domains", "Intervene", "What changed?"],
+        "explore": ["Two columns together", "Follow one row", "Map of the domains", "Intervene", "What changed?"],
         "evaluate": ["Can I trust it?", "Stress test"],
     }.items():
         app = page(name, project)

@@ -25,7 +25,13 @@ from causalda_core.io.tables.reading import Table
 def test_dates_give_the_same_parts_however_they_are_written(dates, day_first):
     values = pd.Series([*dates, None], name="when")
     found = [operations.date_part(values, part, day_first).fillna("?").tolist() for part in operations.DATE_PARTS]
-    assert found == [["2023", "2024", "?"], ["Dec-Feb", "Mar-May", "?"], ["12", "04", "?"], ["2023Q4", "2024Q2", "?"], ["2023-12", "2024-04", "?"]]
+    assert found == [
+        ["2023", "2024", "?"],
+        ["Dec-Feb", "Mar-May", "?"],
+        ["12", "04", "?"],
+        ["2023Q4", "2024Q2", "?"],
+        ["2023-12", "2024-04", "?"],
+    ]
 
 
 @pytest.mark.parametrize(

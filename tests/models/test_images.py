@@ -202,3 +202,12 @@ def test_a_new_domain_is_lined_up_and_old_answers_stay(image_gdan, pictures, tmp
     assert (newer.theta_.loc["back"].iloc[0] - upright) / (turned - upright) == pytest.approx(-1, abs=0.2)
     before, after = (model.predict_proba(pictures.images, pictures.domain) for model in (image_gdan, newer))
     np.testing.assert_array_equal(after, before)
+
+
+def test_a_real_image_is_turned_into_the_other_domain_and_keeps_its_own_strokes(image_gdan):
+    (upright, labels), (turned, _) = (shapes(60, 5, rotation=angle) for angle in (0, 60))
+    translated = image_gdan.translate(upright, domain="upright", to="turned")
+    assert (translated.shape, translated.dtype) == (upright.shape, upright.dtype)
+    own, of_another = (np.square(translated / 255 - np.roll(turned, by, 0) / 255).mean() for by in (0, len(STROKES)))
+    assert own < 0.4 * of_another and own < 0.1 * np.square(upright / 255 - turned / 255).mean()
+    np.testing.assert_array_equal(image_gdan.translate(upright, labels, domain="upright", to="upright"), upright)

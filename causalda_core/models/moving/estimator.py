@@ -60,7 +60,7 @@ class RowMover(LabelLearner):
         """
         self._require_periods("forecast")
         require_whole("steps", steps, least=1)
-        return forecast_of(self.theta_, self.theta_modules_, steps)
+        return forecast_of(self.theta_history(), self.theta_modules_, steps)
 
     def when_changed(self) -> pd.DataFrame:
         """Find the periods in which a module changed by more than chance.
@@ -70,7 +70,17 @@ class RowMover(LabelLearner):
             ``size``, in about standard deviations of the module's columns.
         """
         self._require_periods("when_changed")
-        return jumps(self.theta_, self.theta_modules_, [self.schema_.sizes[i] for i in self.schema_.given_order])
+        return jumps(
+            self.theta_history(), self.theta_modules_, [self.schema_.sizes[i] for i in self.schema_.given_order]
+        )
+
+    def theta_history(self) -> pd.DataFrame:
+        """Give `theta_` as `forecast` reads it. In a period without labels, the label's own θ stays as it last was."""
+        self._require_periods("theta_history")
+        schema, history = self.schema_, self.theta_.copy()
+        unlabelled = [schema.is_target[i] and i not in self._backend.learned for i in schema.given_order]
+        history.loc[unlabelled, [name for name, nodes in self.theta_modules_.items() if self.label_ in nodes]] = np.nan
+        return history.ffill().bfill()
 
     def _at_known_domain(self, X: Any, domain: Any, theta: Any) -> tuple[Any, Any]:
         """For rows from a ``theta``: the same in the nearest known domain, and that domain's name."""

@@ -55,7 +55,8 @@ def adapt(fitted: TabularModel, values: Tensor, encoder: Encoder, context: FitCo
 def _calibrated(model: TabularModel, rows: TrainingRows, context: FitContext) -> TabularModel:
     if model.calibration:
         (domain,), seed = rows.targets, context.rng.initial_seed()
-        model.calibration = model.calibration.with_domain(model, domain, rows.dequantised.of(domain), seed)
+        real = model.with_believed_labels(rows, seed).of(domain)
+        model.calibration = model.calibration.with_domain(model, domain, real, seed)
     return model
 
 

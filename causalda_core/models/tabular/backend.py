@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Self
 
@@ -33,7 +33,6 @@ from causalda_core.models.schema import Schema
 from causalda_core.models.tabular import notes, storage
 from causalda_core.models.tabular.adapt import adapt
 from causalda_core.models.tabular.adapting.settling import settle_classes, settle_number
-from causalda_core.models.tabular.calibration.margins import Margins
 from causalda_core.models.tabular.context import FitContext
 from causalda_core.models.tabular.fit import EarlierFit, fit
 from causalda_core.models.tabular.generator.checkpoints import Checkpoint
@@ -127,11 +126,10 @@ class TabularBackend:
             offset = settle_number(model, domain, values, learned.findings.level[0], rows.seed)
         start = {"theta": self.model.generator.raw_theta[domain], "shares": self.model.prior.shares[domain]}
         if model.calibration:  # the new θ and prior call for other corrections
-            start |= vars(model.calibration.of_domain(domain))
-            unlabelled = Rows(
-                values.index_fill(1, torch.tensor(values.shape[1] - 1), torch.nan), torch.zeros(len(values))
-            )
-            real = TrainingRows.of(unlabelled, [], model.level_spacing, torch.Generator().manual_seed(rows.seed))
+            start |= model.calibration.of_domain(domain).tables
+            values[:, -1] = (values[:, -1] - offset).where(values[:, -1] < (model.classes or torch.inf), torch.nan)
+            exact, rng = Rows(values, torch.zeros(len(values))), torch.Generator().manual_seed(rows.seed)
+            real = TrainingRows.of(exact, [], model.level_spacing, rng)
             model.calibration = model.calibration.with_domain(model, domain, real.dequantised.values, rows.seed)
         model.learned = {**model.learned, domain: replace(learned, start=start, label_offset=offset)}
         return replace(self, model=model)
@@ -143,8 +141,7 @@ class TabularBackend:
         model.learned = {index: own for index, own in model.learned.items() if index != domain}
         model.generator.raw_theta[domain], model.prior.shares[domain] = earlier.start["theta"], earlier.start["shares"]
         if model.calibration:
-            margins = Margins(*(earlier.start[field.name] for field in fields(Margins)))
-            model.calibration = model.calibration.with_entry(domain, margins)
+            model.calibration = model.calibration.with_entry(domain, earlier.start)
         return replace(self, model=model)
 
     @classmethod

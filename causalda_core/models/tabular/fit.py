@@ -98,7 +98,9 @@ def fit(
     unmarked = unmarked_changes(_held_constant(plan), model, rows, bank, context)
     seed = context.rng.initial_seed()
     if context.recipe.calibrates and not context.recipe.perceptrons:
-        model.calibration = calibrate(model, rows.dequantised, plan.joins_all_noise, seed)
+        model.calibration = calibrate(
+            model, rows.dequantised, model.with_believed_labels(rows, seed), plan.joins_all_noise, seed
+        )
     context.reporter.predictors_at(1, 1)
     retrained, wrong = sorted(trained) if earlier else None, misfits(model, model.rows_for, rows.dequantised, seed)
     return plan, FitResult(model, shifts, training, targets, unmarked, errors, retrained, wrong)

@@ -12,9 +12,11 @@ from causalda_core.models.tabular.calibration.calibration import Calibration
 from causalda_core.models.tabular.generator.generative_model import GenerativeModel
 from causalda_core.models.tabular.prediction.ensemble import Ensemble
 from causalda_core.models.tabular.prediction.parts import Mixed, Part
+from causalda_core.models.tabular.rows import Rows, TrainingRows
 
 _USUAL_SKILL = 0.5
 """For a model of an earlier release, which did not store its own."""
+_SKILL_TO_BELIEVE, _MOST_DISAGREEMENT, _MOST_BELIEVED = 0.8, 0.1, 10_000
 
 
 class TabularModel(GenerativeModel):
@@ -60,6 +62,22 @@ class TabularModel(GenerativeModel):
             return self.calibration.generate(self, labels, theta, rng, held)
         noise = self.noise.draw(len(labels), rng) if noise is None else noise
         return self.generate(labels, self.noise.shaped(noise, labels), theta, held)
+
+    def with_believed_labels(self, rows: TrainingRows, seed: int) -> Rows:
+        """The dequantised rows. A target's get the labels that its predictor believes in, if that is sure enough.
+
+        They must agree with the target's label prior, so a number is only ranked by its prediction.
+        """
+        values, rng = rows.dequantised.values.clone(), torch.Generator().manual_seed(seed)
+        for target in rows.targets if self.predictors and self.skill >= _SKILL_TO_BELIEVE else ():
+            own = (rows.exact.domain == target).nonzero()[:_MOST_BELIEVED, 0]
+            answers = self.answers(self.design_matrix(rows.exact.values[own][:, self.inputs]), target)
+            shares = self.prior.shares[target] / self.prior.shares[target].sum()
+            if not self.classes:
+                values[own[answers[:, 0].argsort(stable=True)], -1] = self.prior.evenly(shares, len(own))
+            elif (answers.mean(0) - self.prior.level(shares, self.classes)).abs().sum() / 2 < _MOST_DISAGREEMENT:
+                values[own, -1] = torch.multinomial(answers.clamp_min(1e-9), 1, generator=rng)[:, 0].float()
+        return Rows(values, rows.exact.domain)
 
     def answers(self, design: Tensor, domain: int) -> Tensor:
         """A domain's prediction for a design matrix, in the generator's terms: without new classes or an offset."""

@@ -41,6 +41,7 @@ def roles_form(project: Project) -> None:
         TASKS,
         format_func=_TASK_TITLES.__getitem__,
         help="Text and up to 20 different whole numbers are taken as classes, unless you say otherwise.",
+        disabled=roles.label is None,
         **bound("task"),
     )
     if len(periods := overview(project).periods) > 2:
@@ -59,6 +60,7 @@ def targets_choice(project: Project, domains: list[str]) -> None:
         "Targets",
         domains,
         help=meaning("target", "source"),
+        disabled=project.manifest().roles.label is None,
         **_bound(project, "targets"),
     )
     if refusal := st.session_state.pop("roles_refusal", None):

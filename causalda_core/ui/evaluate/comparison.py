@@ -63,7 +63,7 @@ def comparison_panel(project: Project) -> None:
 
 def _form(project: Project) -> None:
     data = project.data()
-    domains = 0 if data.domain is None else data.domain[data.all_labels.notna()].nunique()
+    domains = 0 if data.domain is None or data.y is None else data.domain[data.all_labels.notna()].nunique()
     if domains < 2:
         st.info("A comparison needs labels in at least two domains: one to learn from, and one to score on.")
         return

@@ -28,14 +28,9 @@ def follow_one_row(position: SliderPositions, ranked: Sequence[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kept = remembered(run, f"row of {position.first}", 1)
         number = st.number_input(plain(f"Row of {position.first}"), 1, len(rows), width=180, **kept)
-        choices = [None, *queries.holdable(run)]
-        name = st.selectbox(
-            "Hold",
-            choices,
-            format_func=lambda name: name or "Nothing",
-            width=220,
-            **remembered(run, "row held", None, choices),
-        )
+        choices = queries.holdable(run)
+        kept = remembered(run, "row held", None, [None, *choices])
+        name = st.selectbox("Hold", choices, None, placeholder="Nothing", width=220, **kept)
         do = None if name is None else {name: held_value(run, name)}
     path = moving_rows.follow(position, int(rows[number - 1]), do)
     moving = [name for name in ranked if path.values[name].nunique() > 1][:_MOST_PANELS]
@@ -45,7 +40,7 @@ def follow_one_row(position: SliderPositions, ranked: Sequence[str]) -> None:
         chart(drawn, "one-row", "One row's values and prediction along θ", figure)
     table.dataframe(path.here, alt="The row as it is, and at this θ")
     st.caption(
-        "The row keeps its label and whatever is its own, and only the domain changes. Columns that do not move have "
+        "The row keeps whatever is its own, and only the domain changes. Columns that do not move have "
         "no panel. The grey parts lie past the two domains, and are an extrapolation."
     )
 

@@ -31,7 +31,9 @@ def over_time(run: Run, columns: Sequence[str]) -> None:
     )
     st.markdown(plain(f"{largest or 'No step from one period to the next is beyond chance.'} {method}"))
     chart(
-        theta_over_time(model.theta_, model.theta_modules_, forecast, jumps), "theta-time", "Each module's θ over time"
+        theta_over_time(model.theta_history(), model.theta_modules_, forecast, jumps),
+        "theta-time",
+        "Each module's θ over time",
     )
     st.caption(
         "One unit of θ moves a module by about one standard deviation. The forecast is an extrapolation, and its band "

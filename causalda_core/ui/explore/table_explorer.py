@@ -100,7 +100,7 @@ def _two_columns(position: SliderPositions, ranked: Sequence[str]) -> None:
     x = controls.selectbox("Across", names, **remembered(position.run, "x", names[0], names))
     y = controls.selectbox("Up", names, **remembered(position.run, "y", names[min(1, len(names) - 1)], names))
     if can_translate(position.run):
-        controls.caption("Each purple point is one real row, which keeps its label as it moves.")
+        controls.caption("Each purple point is one real row, as it would be at this θ.")
         with plot:
             moving.glide(position, x, y)
         plot = st.expander(

@@ -75,7 +75,11 @@ class Manifest:
         """The manifest before the last change."""
         with files.reading("project", "project.json"):
             # An imported history must not be able to set other fields, such as the owner.
-            restored = {name: value for name, value in self.history[-1].before.items() if name in _UNDOABLE}
+            restored = {
+                name: value
+                for name, value in old_formats.earlier_values(self.history[-1].before).items()
+                if name in _UNDOABLE
+            }
             earlier = Manifest.from_dict(replace(self, history=()).to_dict() | restored)
         return replace(earlier, history=self.history[:-1])
 

@@ -11,7 +11,10 @@ Document = dict[str, Any]
 
 
 def roles(stored: Mapping[str, Any]) -> Document:
-    """Upgrade the roles in a manifest or a job. Before "merge" was a choice, spellings were kept apart."""
+    """Upgrade the roles in a manifest or a job. Before "merge" was a choice, spellings were kept apart.
+
+    Project version 4 and job version 5 added "ordered".
+    """
     return {"merge": False, "ordered": False, **stored}
 
 
@@ -25,14 +28,13 @@ def manifest(stored: Mapping[str, Any]) -> Document:
 
     Version 2 added the owner, 3 the absent targets, and 4 the labels' roles.
     """
-    return {
-        "owner": None,
-        "handout": None,
-        "absent_targets": [],
-        "label_roles": {},
-        **stored,
-        "roles": roles(stored["roles"]),
-    }
+    added: Document = {"owner": None, "handout": None, "absent_targets": [], "label_roles": {}}
+    return {**added, **stored, "roles": roles(stored["roles"])}
+
+
+def earlier_values(before: Mapping[str, Any]) -> Document:
+    """Upgrade what an entry of a manifest's history would restore."""
+    return {name: roles(value) if name == "roles" else value for name, value in before.items()}
 
 
 def table(stored: Mapping[str, Any], id: str) -> Document:

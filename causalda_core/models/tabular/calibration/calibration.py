@@ -20,6 +20,8 @@ _MOST_CELLS = 150_000
 """Of the generated rows, and of the quantiles of all domains and columns."""
 _QUANTILES = (9, 97)
 _LABEL_STRATA = 6
+"""For the mixtures of a numeric label. The margins have more, if the domains are large."""
+_MOST_STRATA, _ROWS_PER_STRATUM, _MOST_MAPS = 24, 50, 4000
 
 
 @dataclass(frozen=True)
@@ -47,29 +49,35 @@ class Calibration:
 
     @torch.no_grad()
     def with_domain(self, model: GenerativeModel, domain: int, real: Tensor, seed: int) -> Self:
-        """Fit one domain's margins to its dequantised rows, for the first time or again. Only changing modules' are."""
+        """Fit one domain's margins to its dequantised rows, for the first time or again. Only changing modules' are.
+
+        A target's rows may have the labels that the model believes in. They give only the strata.
+        """
         structure, rng = model.generator.structure, torch.Generator().manual_seed(seed)
-        known = domain + 1 < len(self.margins.made)
         changing = [column for module in structure.modules if module.theta_dim for column in module.columns]
-        own = self._entry(0)
-        for part in ("made", "real", "odds"):
-            start = self._entry(domain + 1) if known else Margins.none(structure.sizes, own.made.shape[1])
-            getattr(own, part)[changing] = getattr(start, part)[changing]
+        own = self.of_domain(-1)
+        if domain + 1 < len(self.margins.made):
+            for name, table in self.of_domain(domain).tables.items():
+                own.tables[name][changing] = table[changing]
         weights = torch.zeros(len(structure.sizes), len(model.theta))
         weights[changing, domain] = 1
-        labels = _labels(model, model.prior.shares[domain], rng)
-        fitter = MarginFitter(own, real, changing, structure.sizes)
+        shares, is_source = model.prior.shares[domain], bool(model.generator.source_share[domain])
+        labels = model.prior.evenly(shares / shares.sum(), _generated_rows(structure))
+        fitter = MarginFitter(own, real, [c for c in changing if is_source or c != structure.label], structure)
         model.generator.generate(labels, self._noise(labels, weights, rng), model.theta[[domain]], adjustment=fitter)
-        return self.with_entry(domain, own)
+        return self.with_entry(domain, own.tables)
 
-    def with_entry(self, domain: int, margins: Margins) -> Self:
-        """A copy in which a domain, which may be the next new one, has these margins."""
-        pairs = zip(vars(self.margins).values(), vars(margins).values(), strict=True)
-        stacked = (torch.cat([table[: domain + 1], own[None], table[domain + 2 :]]) for table, own in pairs)
-        return replace(self, margins=Margins(*stacked))
+    def with_entry(self, domain: int, tables: Mapping[str, Tensor]) -> Self:
+        """A copy in which a domain, which may be the next new one, has these of `Margins.tables`."""
+        stacked = {
+            name: torch.cat([table[: domain + 1], tables[name][None], table[domain + 2 :]])
+            for name, table in self.margins.tables.items()
+        }
+        return replace(self, margins=replace(self.margins, **stacked))
 
     def of_domain(self, domain: int) -> Margins:
-        return self._entry(domain + 1)
+        """A copy of a domain's margins, or for −1 of those of all sources together."""
+        return replace(self.margins, **{name: table[domain + 1].clone() for name, table in self.margins.tables.items()})
 
     def tensors(self) -> dict[str, Tensor]:
         """The keys are part of the model file's format."""
@@ -85,13 +93,10 @@ class Calibration:
         mixtures = (Mixture(*(tensors[f"mixture.{n}.{field.name}"] for field in fields(Mixture))) for n in range(count))
         return cls(Margins(*(tensors[f"margins.{field.name}"] for field in fields(Margins))), noise, tuple(mixtures))
 
-    def _entry(self, index: int) -> Margins:
-        return Margins(*(table[index].clone() for table in vars(self.margins).values()))
-
     def _margins(self, weights: Tensor) -> Margins:
         """Past the domains, a blend of quantiles could fall, so it is kept rising."""
-        made, real, odds = (blended(table, weights) for table in vars(self.margins).values())
-        return Margins(made.cummax(1).values, real.cummax(1).values, odds)
+        made, real, odds = (blended(table, weights) for table in self.margins.tables.values())
+        return Margins(made.cummax(2).values, real.cummax(2).values, odds, self.margins.cuts)
 
     def _noise(self, labels: Tensor, weights: Tensor, rng: torch.Generator) -> Tensor:
         noise = self.noise.draw(len(labels), rng)
@@ -105,7 +110,7 @@ class Calibration:
 
 
 @torch.no_grad()
-def calibrate(model: GenerativeModel, rows: Rows, joins_all_noise: bool, seed: int) -> Calibration:
+def calibrate(model: GenerativeModel, rows: Rows, believed: Rows, joins_all_noise: bool, seed: int) -> Calibration:
     """Fit the calibration to the dequantised rows of all domains.
 
     1. Fit the margins under Gaussian noise, which has no ties of its own.
@@ -113,17 +118,20 @@ def calibrate(model: GenerativeModel, rows: Rows, joins_all_noise: bool, seed: i
     3. Fit the margins again, under that noise.
 
     Args:
+        believed: The same rows, where a target's may have the labels that the model believes in.
         joins_all_noise: Whether any two columns' noise may be dependent. Otherwise only the graph's groups' may.
     """
     structure, rng = model.generator.structure, torch.Generator().manual_seed(seed)
-    quantiles = min(max(_MOST_CELLS // (len(structure.sizes) * (len(model.theta) + 1)), _QUANTILES[0]), _QUANTILES[1])
-    none = Margins.none(structure.sizes, quantiles)
-    calibration = Calibration(Margins(*(table[None] for table in vars(none).values())), Noise(structure))
+    maps = len(structure.sizes) * (len(model.theta) + 1) * (len(cuts := _cuts(model, rows)) + 2)
+    none = Margins.none(structure.sizes, cuts, min(max(_MOST_CELLS // maps, _QUANTILES[0]), _QUANTILES[1]))
+    calibration = Calibration(
+        replace(none, **{name: table[None] for name, table in none.tables.items()}), Noise(structure)
+    )
     labelled = rows.labelled
     chosen = torch.randperm(len(labelled.values), generator=rng)[:_MOST_REAL]
     labelled = Rows(labelled.values[chosen], labelled.domain[chosen])
 
-    calibration = _with_margins(calibration, model, rows, labelled, seed)
+    calibration = _with_margins(calibration, model, believed, labelled, seed)
     noise, second_draw = (_abducted(calibration, model, labelled, rng) for _ in range(2))
     labels = labelled.values[:, -1]
     calibration.noise.fit(noise, second_draw)
@@ -136,7 +144,7 @@ def calibrate(model: GenerativeModel, rows: Rows, joins_all_noise: bool, seed: i
         for group in groups
     )
     calibration = replace(calibration, mixtures=tuple(filter(None, mixtures)))
-    return _with_margins(calibration, model, rows, labelled, seed)
+    return _with_margins(calibration, model, believed, labelled, seed)
 
 
 def _with_margins(
@@ -148,9 +156,9 @@ def _with_margins(
         some = torch.arange(_generated_rows(structure)) % len(labelled.values)
         labels, theta = labelled.values[some, -1], model.theta[labelled.domain[some]]
         noise = calibration._noise(labels, torch.zeros(len(structure.sizes), len(model.theta)), rng)
-        fitter = MarginFitter(shared, labelled.values, constant, structure.sizes)
+        fitter = MarginFitter(shared, labelled.values, constant, structure)
         model.generator.generate(labels, noise, theta, adjustment=fitter)
-    calibration = calibration.with_entry(-1, shared)
+    calibration = calibration.with_entry(-1, shared.tables)
     for domain in range(len(model.theta)):
         calibration = calibration.with_domain(model, domain, rows.of(domain), seed)
     return calibration
@@ -174,8 +182,14 @@ def _strata(structure: Structure, group: list[int], labels: Tensor) -> Tensor:
     return labels.quantile(torch.arange(1, _LABEL_STRATA) / _LABEL_STRATA).unique()
 
 
-def _labels(model: GenerativeModel, shares: Tensor, rng: torch.Generator) -> Tensor:
-    return model.prior.evenly(shares / shares.sum(), _generated_rows(model.generator.structure))
+def _cuts(model: GenerativeModel, rows: Rows) -> Tensor:
+    """Where to cut the label for the margins: between its classes or values, or else into equally large ranges."""
+    structure, labels = model.generator.structure, rows.labelled.values[:, -1]
+    room = _MOST_MAPS // (len(model.theta) * max(len(structure.children_of_label()), 1))
+    count = min(int(rows.domain.bincount().median()) // _ROWS_PER_STRATUM, _MOST_STRATA, room)
+    if len(levels := labels.unique()) <= (min(room, _MOST_STRATA) if model.classes else count):
+        return (levels[1:] + levels[:-1]) / 2
+    return labels[:0] if model.classes or count < 2 else labels.quantile(torch.arange(1, count) / count).unique()
 
 
 def _generated_rows(structure: Structure) -> int:

@@ -41,13 +41,13 @@ _MOST_PADDING = 64
 class Adjustment(Protocol):
     """A correction of what each layer makes, before its children read it. See `calibration`."""
 
-    def numbers(self, columns: Tensor, made: Tensor) -> Tensor: ...
+    def numbers(self, columns: Tensor, made: Tensor, labels: Tensor) -> Tensor: ...
 
-    def categories(self, columns: Tensor, outputs: Tensor) -> Tensor: ...
+    def categories(self, columns: Tensor, outputs: Tensor, labels: Tensor) -> Tensor: ...
 
 
 class InvertibleAdjustment(Adjustment, Protocol):
-    def undone(self, columns: Tensor, values: Tensor, within: Tensor) -> Tensor: ...
+    def undone(self, columns: Tensor, values: Tensor, labels: Tensor, within: Tensor) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -181,10 +181,12 @@ class Generator(nn.Module):
                 other_outputs = layer.mechanisms(parents, padded(towards[0])[layer.coordinates])
                 outputs = outputs.lerp(other_outputs, towards[1][layer.columns, None])
             is_category = isinstance(layer.mechanisms, CategoryMechanisms)
-            outputs = adjustment.categories(layer.columns, outputs) if adjustment and is_category else outputs
+            outputs = (
+                adjustment.categories(layer.columns, outputs, values[-1]) if adjustment and is_category else outputs
+            )
             generated, new_signals = layer.mechanisms.generate(outputs, noise.T[layer.columns])
             if not is_category:
-                generated = adjustment.numbers(layer.columns, generated) if adjustment else generated
+                generated = adjustment.numbers(layer.columns, generated, values[-1]) if adjustment else generated
                 generated = new_signals = generated.clamp(*self.bounds[:, layer.columns, None])
             if held and held.keys() & layer.columns.tolist():
                 generated, new_signals = self._intervene(held, layer.columns.tolist(), generated)
@@ -206,9 +208,9 @@ class Generator(nn.Module):
             real = values.T[stack.columns]
             outputs = stack.mechanisms.outputs_with(stack.weights(), signals[stack.inputs], theta[stack.coordinates])
             if adjustment and isinstance(stack.mechanisms, CategoryMechanisms):
-                outputs = adjustment.categories(stack.columns, outputs)
+                outputs = adjustment.categories(stack.columns, outputs, values[:, -1])
             elif adjustment:
-                real = adjustment.undone(stack.columns, real, torch.rand(real.shape, generator=rng))
+                real = adjustment.undone(stack.columns, real, values[:, -1], torch.rand(real.shape, generator=rng))
             losses, abducted = stack.mechanisms.abduct(outputs, real, rng)
             loss = loss + losses.masked_fill(real.isnan(), 0).sum()
             noise[stack.columns] = torch.where(real.isnan(), noise[stack.columns], abducted)

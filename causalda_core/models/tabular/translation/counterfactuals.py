@@ -35,7 +35,9 @@ class Place:
     @classmethod
     def at(cls, model: TabularModel, theta: Tensor) -> "Place":
         sizes, calibration = model.generator.structure.sizes, model.calibration
-        return cls(theta, calibration.margins_at(model, theta) if calibration else Margins.none(sizes, 2))
+        return cls(
+            theta, calibration.margins_at(model, theta) if calibration else Margins.none(sizes, torch.zeros(0), 2)
+        )
 
 
 @dataclass(frozen=True)
@@ -134,17 +136,20 @@ def counterfactual(
             for sent, place in zip(signals, (start, end), strict=True)
         )
         if isinstance(mechanisms, CategoryMechanisms):
-            old, new = start.margins.categories(columns, old), end.margins.categories(columns, new)
+            old, new = (
+                start.margins.categories(columns, old, before[-1]),
+                end.margins.categories(columns, new, after[-1]),
+            )
             result = _categories(mechanisms.shares(old), mechanisms.shares(new), before[columns], chance[:, columns])
         else:
-            made = start.margins.undone(columns, before[columns], chance[1, columns])
-            result = end.margins.numbers(columns, _numbers(mechanisms, old, new, made).nan_to_num())
+            made = start.margins.undone(columns, before[columns], before[-1], chance[1, columns])
+            result = end.margins.numbers(columns, _numbers(mechanisms, old, new, made).nan_to_num(), after[-1])
             result = result.clamp(*generator.bounds[:, columns, None]).where(~made.isnan(), torch.nan)
         after[columns] = result.where(moved[columns], before[columns])
         for column in held.keys() & columns.tolist():
             after[column] = held[column]
         for side, (cells, outputs, place) in enumerate(((before, old, start), (after, new, end))):
-            sent = _signals(layer, cells[columns], outputs, place, sizes)
+            sent = _signals(layer, cells, outputs, place, sizes)
             signals[side] = generator.extended(signals[side], sent, layer)
     return after.T
 
@@ -166,10 +171,10 @@ def _categories(old: Tensor, new: Tensor, codes: Tensor, chance: Tensor) -> Tens
 
 def _signals(layer: Layer, cells: Tensor, outputs: Tensor, place: Place, sizes: tuple[int, ...]) -> Tensor:
     """What a layer sends to its children. A missing value sends what its own parents make typical."""
-    signals = expand(cells.T, [sizes[column] for column in layer.columns.tolist()]).T
+    signals = expand(cells[layer.columns].T, [sizes[column] for column in layer.columns.tolist()]).T
     if not signals.isnan().any():
         return signals
     typical = layer.mechanisms.typical(outputs)
     if not isinstance(layer.mechanisms, CategoryMechanisms):
-        typical = place.margins.numbers(layer.columns, typical)
+        typical = place.margins.numbers(layer.columns, typical, cells[-1])
     return signals.where(~signals.isnan(), typical)

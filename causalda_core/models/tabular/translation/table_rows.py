@@ -1,5 +1,6 @@
 """`translate` for a table, in the caller's terms: reading the rows, moving them, and putting the cells back."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from causalda_core.data.encoding import Column, require_columns
 from causalda_core.data.labels import with_gaps
 from causalda_core.data.new_rows.reader import RowReader
 from causalda_core.data.new_rows.screening import ANYWHERE, Strictness
+from causalda_core.data.value_ranges import Range
 from causalda_core.errors import InputError, counted
 from causalda_core.models.backend import TranslateRequest
 from causalda_core.models.schema import Schema
@@ -18,6 +20,9 @@ from causalda_core.models.tabular.model import TabularModel
 from causalda_core.models.tabular.sampling import held_values
 from causalda_core.models.tabular.translation.counterfactuals import Move
 from causalda_core.names import with_names
+
+_DIGITS = 5
+"""Those of a moved number, counted from its column's standard deviation."""
 
 
 def translated(schema: Schema, model: TabularModel, reader: RowReader, request: TranslateRequest) -> Any:
@@ -44,13 +49,16 @@ def translated(schema: Schema, model: TabularModel, reader: RowReader, request: 
         before[own] = schema.encoded_features(frame[own], index)
         values = torch.from_numpy(np.column_stack([before[own], labels[own] - offset]).astype(np.float32))
         after[own] = Move(model, start, request.end, index, held).of(values)[:, :-1].numpy()
+    ranges = dict(zip(schema.features, schema.ranges, strict=False))
     for place, column in enumerate(features):
         old, new = before[:, place], after[:, place]
         moved = np.isfinite(new) & ~(np.abs(new - old) <= column.level_spacing / 2)
         if place in held and not column.size:  # as given, even outside the column's range
             cells[column.name] = pd.to_numeric({str(name): v for name, v in (request.do or {}).items()}[column.name])
         elif moved.any():
-            cells[column.name] = _replaced(cells[column.name], moved, _decoded(column, new[moved]))
+            cells[column.name] = _replaced(
+                cells[column.name], moved, _decoded(column, ranges.get(column.name, Range()), new[moved])
+            )
     if not isinstance(X, pd.DataFrame):
         return cells[given].to_numpy()
     return cells.set_axis([*X.columns, *cells.columns[len(given) :]], axis=1)
@@ -65,9 +73,17 @@ def _encoded_labels(y: Any, frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     return schema.label.encode(with_gaps(as_series("y", y, frame)))
 
 
-def _decoded(column: Column, encoded: np.ndarray) -> np.ndarray:
-    """Numbers are not rounded, so that a move can be undone. Only a column with a few levels keeps to those."""
-    return np.asarray(column.decode(encoded)) if column.size or column.level_spacing else column.predictions(encoded)
+def _decoded(column: Column, known: Range, encoded: np.ndarray) -> np.ndarray:
+    """Numbers are not put on their grid, so that a move can be undone. Only a column with a few levels keeps to those.
+
+    Digits beyond single precision are dropped, or a value that lands in a heap would lie just beside it.
+    """
+    if column.size or column.level_spacing:
+        return np.asarray(column.decode(encoded))
+    numbers = column.predictions(encoded).round(_DIGITS - math.floor(math.log10(column.scale)))
+    for heap in known.heaps:
+        numbers[np.abs(numbers - heap) < column.scale / 10 ** (_DIGITS - 1)] = heap
+    return numbers
 
 
 def _replaced(cells: pd.Series, where: np.ndarray, new: np.ndarray) -> pd.Series:
