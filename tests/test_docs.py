@@ -31,6 +31,17 @@ def test_the_example_on_images_predicts_the_target(tmp_path, monkeypatch):
     assert (names["predictions"] == names["table"].frame.label[names["site"] == "turned"]).mean() > 0.85
 
 
+def test_the_example_on_moving_rows_takes_the_sites_out(tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / "docs/moving.md").read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    hospital_study().frame.to_csv("hospitals.csv", index=False)
+    names = {}
+    exec(code, names)
+    before, after = (names[rows].fever.groupby([names["y"], names["site"]]).mean() for rows in ("X", "harmonised"))
+    assert after["ill"].std() < before["ill"].std() / 5
+    assert (names["predictions"] == names["y_next"]).mean() > 0.85
+
+
 def test_the_example_on_graphs_mends_its_edit(tmp_path, monkeypatch):
     (code,) = re.findall(r"```python\n(.*?)```", (app_folder() / "docs/graphs.md").read_text("utf-8"), re.DOTALL)
     monkeypatch.chdir(tmp_path)
