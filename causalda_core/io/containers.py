@@ -1,12 +1,15 @@
-"""A file in memory, and unpacking the tables from one that is a gzip or a zip."""
+"""A file in memory, and unpacking the tables from one that is compressed or a zip."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.archives import zip_members
@@ -16,7 +19,9 @@ from causalda_core.settings import Reading
 
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 _TABLES = {".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".gz"}
-_TABLES |= {".mat", ".npz", ".svm", ".svmlight", ".libsvm"}
+_TABLES |= {".mat", ".npz", ".svm", ".svmlight", ".libsvm", ".bz2", ".xz"}
+_TABLES |= {".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".sas7bcat", ".xpt", ".rds", ".rdata", ".rda"}
+_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _PIECE = 2**24
 _TENSOR_FILE = re.compile(rb'.{8}\{"__metadata__":\{.{0,100}"causalda":', re.DOTALL)
 
@@ -67,10 +72,10 @@ def is_archive(file: File) -> bool:
 
 
 def unpacked(file: File, notes: list[str]) -> list[File]:
-    """The tables in a zip, or else the file itself, with any gzip unpacked. Files left out are named in ``notes``."""
+    """The tables in a zip, or else the file itself, decompressed. Files left out are named in ``notes``."""
     require_data(file)
     if not is_archive(file):
-        require_data(file := _gunzipped(file))
+        require_data(file := _decompressed(file))
         return [file]
     members = [member for member in zip_members(file.name, file.content) if not member.is_clutter]
     suffixes = [PurePath(member.path).suffix.lower() for member in members]
@@ -82,21 +87,22 @@ def unpacked(file: File, notes: list[str]) -> list[File]:
     notes += [f"Passed over {quoted(others, 3)} in '{PurePath(file.name).name}'."] if others else []
     contents, size = [], 0
     for member in tables:
-        contents.append(_gunzipped(File(member.path, member.read(), file.reading)))
+        contents.append(_decompressed(File(member.path, member.read(), file.reading)))
         require_data(contents[-1])
         require_bytes(size := size + len(contents[-1].content), file.name, "unpacks to")
     return contents
 
 
-def _gunzipped(file: File) -> File:
-    """Unpack the file if it is a gzip. A gzip does not state its true size, so a first pass only counts the bytes."""
-    if not file.content.startswith(b"\x1f\x8b"):
+def _decompressed(file: File) -> File:
+    """Undo gzip, bzip2 or xz. None of them states its true size, so a first pass only counts the bytes."""
+    module = next((module for start, module in _COMPRESSIONS.items() if re.match(start, file.content)), None)
+    if module is None:
         return file
     try:
-        with gzip.open(io.BytesIO(file.content)) as stream:
+        with module.open(io.BytesIO(file.content)) as stream:
             while stream.read(_PIECE):
                 require_bytes(stream.tell(), file.name, "unpacks to")
-        name = file.name.removesuffix(".gz").removesuffix(".GZ")
-        return replace(file, name=name, content=gzip.decompress(file.content))
-    except (OSError, EOFError, zlib.error):
+        name = re.sub(r"\.(gz|bz2|xz)$", "", file.name, flags=re.IGNORECASE)
+        return replace(file, name=name, content=module.decompress(file.content))
+    except (OSError, EOFError, zlib.error, lzma.LZMAError):
         raise InputError(f"'{file.name}' is damaged or incomplete. Make it again, or copy it again.") from None

@@ -1,1 +1,1 @@
-"""Reading tables: text, workbooks, Parquet, ARFF and wide matrices."""
+"""Reading tables: finding the table in a file, and giving its columns their types."""

@@ -16,14 +16,12 @@ from causalda_core.io.containers import File, unpacked
 from causalda_core.io.limits import require_bytes, require_room
 from causalda_core.io.numeric import is_numeric, mask_codes
 from causalda_core.io.original_cells import OriginalRows, stacked
-from causalda_core.io.tables.arff import is_arff, read_arff
 from causalda_core.io.tables.arrow_csv import read_with_arrow
-from causalda_core.io.tables.headers import TextTable, find_table
-from causalda_core.io.tables.parquet import read_parquet
-from causalda_core.io.tables.raw_cells import RawCells, split_text
-from causalda_core.io.tables.text import Text, read_text
-from causalda_core.io.tables.type_inference import as_text, infer_types
-from causalda_core.io.tables.wide_files import (
+from causalda_core.io.tables.formats.arff import is_arff, read_arff
+from causalda_core.io.tables.formats.parquet import read_parquet
+from causalda_core.io.tables.formats.r_files import is_r_file, read_r_file
+from causalda_core.io.tables.formats.spss_stata_sas import format_of, is_sas_catalogue, read_statistics_file
+from causalda_core.io.tables.formats.wide_files import (
     DOMAIN,
     LABEL,
     WideTable,
@@ -32,7 +30,11 @@ from causalda_core.io.tables.wide_files import (
     read_arrays,
     read_svmlight,
 )
-from causalda_core.io.tables.workbooks import is_workbook, read_sheets
+from causalda_core.io.tables.formats.workbooks import is_workbook, read_sheets
+from causalda_core.io.tables.headers import TextTable, find_table
+from causalda_core.io.tables.raw_cells import RawCells, split_text
+from causalda_core.io.tables.text import Text, read_text
+from causalda_core.io.tables.type_inference import as_text, infer_types
 from causalda_core.names import folded
 from causalda_core.settings import Reading
 
@@ -112,8 +114,9 @@ def read_table(
     header: int | None = None,
     gaps: Any = (),
 ) -> Table:
-    """Read a table from text, a workbook, Parquet, ARFF, ``.mat``, ``.npz`` or svmlight, also gzipped or zipped.
+    """Read a table from text, a workbook, or a file of SPSS, Stata, SAS or R, also compressed or zipped.
 
+    Parquet, ARFF, ``.mat``, ``.npz`` and svmlight are read too.
     Each option that is left at None is worked out from the file.
 
     Args:
@@ -157,8 +160,13 @@ def read_files(sources: Sequence[Source], options: Reading, as_given: bool = Fal
 def _table(sources: Sequence[Any], options: Reading, by_file: bool, as_given: bool = False) -> Table:
     notes: list[str] = []
     members = [file for source in sources for file in unpacked(loaded(source), notes)]
+    if catalogues := [file for file in members if is_sas_catalogue(file)]:
+        if not (members := [file for file in members if not is_sas_catalogue(file)]):
+            raise InputError(f"'{catalogues[0].name}' holds only SAS's value labels. Give it with its .sas7bdat file.")
+        by_file = by_file and len(members) > 1
     try:
-        parts = [part for file in members for part in _read(file, file.reading or options, len(members) == 1, as_given)]
+        alone = len(members) == 1
+        parts = [part for file in members for part in _read(file, file.reading or options, alone, as_given, catalogues)]
     except MemoryError:
         raise InputError(
             f"There is too little memory to read {quoted(file.name for file in members)}. Take a sample of the rows, "
@@ -183,13 +191,17 @@ def _table(sources: Sequence[Any], options: Reading, by_file: bool, as_given: bo
     return replace(table, notes=[*table.notes, *notes], given=table.given and table.given.with_own_titles())
 
 
-def _read(file: File, options: Reading, alone: bool, as_given: bool) -> Iterator[_FileTable]:
+def _read(file: File, options: Reading, alone: bool, as_given: bool, catalogues: list[File]) -> Iterator[_FileTable]:
     """Read one file, in the format that its content shows. ``alone`` says that no other file is read with it."""
     name, content = file.name, file.content
     if content.startswith(b"PAR1"):
         frame, given = read_parquet(name, content, as_given)
         frame = mask_codes(frame, options.gaps)
         yield _FileTable(name, frame, frame, ["Read as Parquet."], given=given)
+    elif kind := format_of(file):
+        yield _of_program(name, *read_statistics_file(file, kind, catalogues), options, as_given)
+    elif is_r_file(content):
+        yield _of_program(name, *read_r_file(file), options, as_given)
     elif wide := read_arrays(name, content):
         yield _of_wide(name, wide, options, as_given)
     elif is_workbook(content):
@@ -214,6 +226,12 @@ def _of_text(name: str, text: Text, options: Reading, as_given: bool) -> _FileTa
         return _of_cells(name, *large, options)
     grid = split_text(name, text, options.delimiter, as_given)
     return _of_cells(name, find_table(name, grid, options.header), grid, options)
+
+
+def _of_program(name: str, cells: pd.DataFrame, notes: list[str], options: Reading, as_given: bool) -> _FileTable:
+    """A statistics program's table. Its cells get their types as those of its CSV would."""
+    table = TextTable(cells, [], None, [], list(cells), OriginalRows.of(cells) if as_given else None)
+    return _of_cells(name, table, RawCells([], [], notes), options)
 
 
 def _of_wide(name: str, wide: WideTable, options: Reading, as_given: bool) -> _FileTable:

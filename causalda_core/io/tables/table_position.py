@@ -3,7 +3,6 @@
 A *case* is a row of data. Throughout, ``used`` is the number of cells that a full row fills.
 """
 
-import re
 from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from causalda_core.errors import InputError, counted, quoted
+from causalda_core.io.tables.extra_headers import NUMBER, describing_rows, is_units, question_titles
 from causalda_core.io.tables.raw_cells import RawCells
 from causalda_core.io.tables.totals import is_total, says_total
 from causalda_core.io.tables.type_inference import is_gap
 
-_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _MOST_HEADER_ROWS = 4
 _SAMPLED = 200
 
@@ -56,6 +55,9 @@ def find_position(name: str, grid: RawCells, header_line: int | None, whole: boo
     if header_line or (header_line is None and _is_header(header, rows[top + 1 : top + _SAMPLED])):
         height = _header_height(grid, top, last)
         header = _joined_titles(grid, top, height) if height > 1 else list(map(str, (grid.given or rows)[top]))
+        if height == 1 and top + 2 < last:
+            survey = question_titles(header, rows[top + 1], rows[top + 2 : min(top + _SAMPLED, last)])
+            header, height = (survey, 2) if survey else (header, 1)
         notes = [f"The header has {height} rows, which give one name to each column."] if height > 1 else []
         titles, skipped = _sections(rows, top, last, used)
     else:
@@ -63,9 +65,12 @@ def find_position(name: str, grid: RawCells, header_line: int | None, whole: boo
         notes = ["Found no header, so the columns are numbered."]
     headers, first = {start + row for start in titles for row in range(height)}, top + height
     below = [rows[i] for i in range(first + 1, min(first + _SAMPLED, last)) if i not in headers and i not in skipped]
-    if header and below and _is_units(rows[first], below):
-        notes.append(f"Passed over a row of units under the header: {_start(rows[first])}.")
-        skipped |= {start + height for start in titles if rows[start + height : start + height + 1] == [rows[first]]}
+    if header and below and (count := describing_rows([rows[first], *below])):
+        what = "a row of units" if count == 1 else f"{count} rows of descriptions"
+        notes.append(f"Passed over {what} under the header: {_start(rows[first])}.")
+        for start in (start + height for start in titles):
+            if rows[start : start + count] == rows[first : first + count]:
+                skipped.update(range(start, start + count))
 
     body = [index for index in range(top, end) if index not in headers]
     cases = [index for index in body if index < last and index not in skipped]
@@ -138,7 +143,7 @@ def _header_height(grid: RawCells, top: int, last: int) -> int:
         single = [(a, b) for place, (a, b) in enumerate(zip(upper, lower, strict=False)) if place not in grouped]
         one_title_each = bool(single) and not any(a.strip() and b.strip() for a, b in single)
         reached = any(merge.last_line >= grid.lines[index + 1] for merge in merges)
-        if not reached and not (grouped and (one_title_each or _is_units(lower, grid.rows[index + 2 :][:_SAMPLED]))):
+        if not reached and not (grouped and (one_title_each or is_units(lower, grid.rows[index + 2 :][:_SAMPLED]))):
             break
         index += 1
     return index - top + 1
@@ -151,7 +156,7 @@ def _joined_titles(grid: RawCells, top: int, height: int) -> list[str]:
     uses = Counter(titles[-1] for titles in columns)
     for merge in grid.merges:
         group = columns[merge.first_column : merge.last_column + 1]
-        unique = all(titles[-1] and uses[titles[-1]] == 1 and not _NUMBER.fullmatch(titles[-1]) for titles in group)
+        unique = all(titles[-1] and uses[titles[-1]] == 1 and not NUMBER.fullmatch(titles[-1]) for titles in group)
         if len(group) > 1 and unique and merge.first_line in lines[:-1]:
             for titles in group:
                 titles[lines.index(merge.first_line)] = ""
@@ -168,7 +173,7 @@ def _lacks_title_of_row_names(header: list[str], rows: list[list[str]], grid: Ra
     counting = starts[:_SAMPLED] == [str(number + 1) for number in range(min(len(starts), _SAMPLED))]
     # Other numbers before a comma may be the first halves of numbers with a decimal comma.
     whole = grid.delimiter != "," and len(starts) > 2 and all(map(str.isdecimal, starts))
-    return grid.quoted_starts or (len(starts) > 1 and (counting or whole or not any(map(_NUMBER.fullmatch, starts))))
+    return grid.quoted_starts or (len(starts) > 1 and (counting or whole or not any(map(NUMBER.fullmatch, starts))))
 
 
 def _sections(rows: list[list[str]], first: int, last: int, used: int) -> tuple[dict[int, str | None], set[int]]:
@@ -197,14 +202,14 @@ def _end_of_table(name: str, grid: RawCells, first: int, header: list[str], chos
     """
     rows, lines, used = grid.rows, grid.lines, _filled(header)
     for index in range(first + 2, len(rows) - 1):
-        if lines[index] == lines[index - 1] + 1 and not (len(rows[index - 1]) < 2 or not rows[index - 1][-1]):
+        if not _follows_a_blank(grid, index) and not (len(rows[index - 1]) < 2 or not rows[index - 1][-1]):
             continue
         cells = [cell.strip() for cell in rows[index]]
-        over = [cell for cell, below in zip(cells, rows[index + 1], strict=False) if _NUMBER.fullmatch(below.strip())]
-        if any(map(_NUMBER.fullmatch, cells)) or not over or any(map(is_gap, over)) or _filled(cells) < 2:
+        over = [cell for cell, below in zip(cells, rows[index + 1], strict=False) if NUMBER.fullmatch(below.strip())]
+        if any(map(NUMBER.fullmatch, cells)) or not over or any(map(is_gap, over)) or _filled(cells) < 2:
             continue
         titled = _is_title(rows[index - 1], used)
-        if cells != header and (titled or lines[index] > lines[index - 1] + 1):
+        if cells != header and (titled or _follows_a_blank(grid, index)):
             if not chosen:
                 raise InputError(
                     f"'{name}' has a table on line {lines[first]}, and another with other columns on line "
@@ -212,6 +217,12 @@ def _end_of_table(name: str, grid: RawCells, first: int, header: list[str], chos
                 )
             return index - titled
     return len(rows)
+
+
+def _follows_a_blank(grid: RawCells, index: int) -> bool:
+    """In a text file, a row also takes one more line for each line break in its cells."""
+    between = grid.lines[index] - grid.lines[index - 1] - 1
+    return between > 0 and (not grid.delimiter or between > sum(cell.count("\n") for cell in grid.rows[index - 1]))
 
 
 def _is_title(row: list[str], used: int) -> bool:
@@ -230,7 +241,7 @@ def _is_remark(row: list[str], used: int) -> bool:
     """Whether a row looks like a title or a comment: it starts with words, and fills few cells."""
     words = next(cell.strip() for cell in row if cell.strip())
     few = _filled(row) <= used / 2 and (_filled(row) <= 2 or len(row) < used)
-    return (few and not _NUMBER.fullmatch(words)) or (words.startswith("#") and len(row) < used)
+    return (few and not NUMBER.fullmatch(words)) or (words.startswith("#") and len(row) < used)
 
 
 def _may_be_footer(row: list[str], used: int) -> bool:
@@ -241,26 +252,15 @@ def _may_be_footer(row: list[str], used: int) -> bool:
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     """Whether a first row is a header. It is data if it has numbers, and each other cell is missing or over text."""
-    if row == [str(number) for number in range(len(row))] or not any(map(_NUMBER.fullmatch, row)):
+    if row == [str(number) for number in range(len(row))] or not any(map(NUMBER.fullmatch, row)):
         return True
     for index, cell in enumerate(row):
-        if is_gap(cell) or _NUMBER.fullmatch(cell):
+        if is_gap(cell) or NUMBER.fullmatch(cell):
             continue
         column = [other[index].strip() for other in below if len(other) > index]
-        if cell not in column and (len(set(column)) <= len(column) / 2 or any(map(_NUMBER.fullmatch, column))):
+        if cell not in column and (len(set(column)) <= len(column) / 2 or any(map(NUMBER.fullmatch, column))):
             return True
     return False
-
-
-def _is_units(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row gives units: it has no number, repeats no value below it, and has words over a numeric column."""
-    over_numbers = all(is_gap(cell.strip()) for cell in row)
-    for index, cell in enumerate(map(str.strip, row)):
-        column = [other[index].strip() for other in below if len(other) > index and not is_gap(other[index].strip())]
-        if _NUMBER.fullmatch(cell) or cell in column:
-            return False
-        over_numbers |= not is_gap(cell) and bool(column) and all(map(_NUMBER.fullmatch, column))
-    return over_numbers
 
 
 def _header_width(header: list[str], usual: int) -> int:

@@ -8,7 +8,7 @@ from itertools import islice
 from causalda_core.decoding import encoding_of
 from causalda_core.errors import InputError, quoted
 
-_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook, Parquet, ARFF, .mat or .npz."
+_NOT_A_TABLE = "'{}' is not a table that can be read. Save it as CSV, a workbook or Parquet."
 _PIECE = 2**16
 _WORD = re.compile(r"""[^\s,;|"']{1,24}""")
 _SHOWN_WORDS = 3

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from causalda_core.io.tables.workbooks import sheet_names
+from causalda_core.io.tables.formats.workbooks import sheet_names
 from causalda_core.settings import DELIMITERS, EVERY_SHEET, Reading
 from causalda_core.ui.data.undo_bar import remark
 from causalda_core.ui.shared.text import bullets

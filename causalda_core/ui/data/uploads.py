@@ -38,7 +38,7 @@ def upload_box(project: Project | None) -> None:
             usual = project.provenance().reading
     chosen = st.file_uploader(
         "One table with a domain column, or one file for each domain "
-        "(CSV, a workbook, Parquet, ARFF, .mat, .npz or svmlight; also zipped). "
+        "(CSV, a workbook, SPSS, Stata, SAS, R, Parquet, ARFF, .mat, .npz or svmlight; also zipped). "
         "For images: a zip of domain/label/file.png folders, or an .npz",
         accept_multiple_files=True,
         key=f"upload-{turn}",
