@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_OP
 TORCH := $(shell grep '^torch==' requirements.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test quick check demos dist screenshots
+.PHONY: run test quick newest check demos dist screenshots
 
 run: .venv/app-installed
 	$(BIN)/causalda app $(if $(PORT),--port $(PORT))
@@ -15,6 +15,14 @@ test: .venv/dev-installed
 
 quick: .venv/dev-installed
 	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
+
+# The quick tests on the newest Python that is installed, with the newest release of each library.
+NEWEST_PYTHON ?= $(shell for minor in $$(seq 30 -1 11); do python3.$$minor -V >/dev/null 2>&1 && echo python3.$$minor && break; done)
+newest:
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager $(PIP_OPTIONS) --editable '.[dev]'
+	.venv-newest/bin/python -m pytest -n 2 --dist loadgroup -m "not slow" \
+		-W error::DeprecationWarning -W error::PendingDeprecationWarning -W error::FutureWarning
 
 check: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -5,14 +5,17 @@ import os
 import re
 import secrets
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from causalda_core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_Result = TypeVar("_Result")
+_PATIENCE_SECONDS = 5.0
 
 FORMAT_VERSIONS = {
     "graph": 3,
@@ -40,9 +43,35 @@ def app_folder() -> Path:
     return package / "_app" if (package / "_app").is_dir() else package.parent
 
 
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Repeat an action on a file for as long as it is refused, up to a few seconds.
+
+    Windows refuses to replace, move or delete a file that another process has open, and to open one that is being
+    replaced. Pages, workers and virus scanners all hold files for a moment.
+    """
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
+
+
+def move(old: Path, new: Path) -> None:
+    """Rename a file or a folder. A file replaces any other of its new name."""
+    with writing(new):
+        patiently(lambda: old.replace(new))
+
+
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    with writing(path):
+        patiently(lambda: path.unlink(missing_ok=True))
+
+
 def read_bytes(path: PathLike) -> bytes:
     try:
-        return Path(path).read_bytes()
+        return patiently(Path(path).read_bytes)
     except FileNotFoundError:
         raise InputError(f"There is no file '{path}'. Check its name and folder.") from None
     except OSError as error:
@@ -69,7 +98,7 @@ def write_bytes(path: PathLike, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            patiently(lambda: draft.replace(target))
         finally:
             with suppress(OSError):
                 draft.unlink()
@@ -131,7 +160,8 @@ def writing(path: PathLike) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write '{path}': {error.strerror}. Check that the folder exists, is writable and has room."
+            f"Cannot write '{path}': {error.strerror}. Check that no other program has it open, and that its folder "
+            "exists, is writable and has room."
         ) from None
 
 

@@ -5,6 +5,7 @@ So a crash never leaves half a project or run where pages would list it.
 """
 
 import io
+import os
 import re
 import secrets
 import shutil
@@ -63,8 +64,8 @@ def imported(name: str, content: bytes) -> Project:
         try:
             _open_whole(Project(draft))
         except InputError as error:
-            raise InputError(f"Cannot import '{name}'. " + str(error).replace(f"{draft}/", "")) from None
-        Project(draft).update(owner=None, handout=None)
+            raise InputError(f"Cannot import '{name}'. " + str(error).replace(f"{draft}{os.sep}", "")) from None
+        Project(draft).write(replace(Project(draft).manifest(), owner=None, handout=None))
     return project
 
 
@@ -72,7 +73,8 @@ def copied(project: Project) -> Project:
     copy = Project(home() / "projects" / secrets.token_hex(16))
     with project.locked(), _building(copy.folder) as draft:
         _fill(draft, _contents(project.folder))
-        Project(draft).update(name=f"Copy of {project.manifest().name}", created=time.time(), handout=None)
+        manifest = project.manifest()
+        Project(draft).write(replace(manifest, name=f"Copy of {manifest.name}", created=time.time(), handout=None))
     return copy
 
 
@@ -112,7 +114,7 @@ def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
     for path in sorted(folder.rglob("*")):
         if _KEPT.fullmatch(name := path.relative_to(folder).as_posix()):
             with suppress(FileNotFoundError):  # a worker may drop its checkpoint just now
-                yield name, path.read_bytes()
+                yield name, files.patiently(path.read_bytes)
 
 
 def _fill(folder: Path, contents: Iterable[tuple[str, bytes]]) -> None:
@@ -146,15 +148,16 @@ def _building(folder: Path) -> Iterator[Path]:
     try:
         yield draft
         files.make_folder(folder.parent)
-        with files.writing(folder):
-            draft.rename(folder)
+        files.move(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
 def _remove(folder: Path) -> None:
     with files.writing(folder):
-        shutil.rmtree(folder.rename(_aside()), ignore_errors=True)
+        aside = _aside()
+        files.patiently(lambda: folder.rename(aside))
+    shutil.rmtree(aside, ignore_errors=True)
 
 
 def _aside() -> Path:

@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +36,7 @@ class Monitor:
 
     def __init__(self, job: Job, own_process: bool = False) -> None:
         self._own_process, self._deadline = own_process, math.inf
-        self._ticket: Path | None = None
+        self._leave_queue: Callable[[], None] | None = None
         self._stopped_at: float | None = None
         self.job, self.status = job, Status("running", "Getting ready", history=job.status().history)
         self._lock = threading.Lock()
@@ -73,9 +73,9 @@ class Monitor:
         if self.job.stop_asked:
             raise Stopped
 
-    def admitted(self, ticket: Path, limited: bool) -> None:
+    def admitted(self, leave_queue: Callable[[], None], limited: bool) -> None:
         """Note that the job's turn has come. A ``limited`` job, a visitor's, gets a deadline and a low priority."""
-        self._ticket = ticket
+        self._leave_queue = leave_queue
         if limited:
             self._deadline = time.monotonic() + quotas.job_seconds()
             self._set_priority(_BEHIND_THE_PAGES)
@@ -96,11 +96,11 @@ class Monitor:
         if (now := time.monotonic()) > self._deadline and not self.job.stop_asked:
             self.status.error = f"Stopped after {quotas.job_seconds() // 60} minutes, this server's limit for a job."
             self.job.stop()
-        if self._ticket is None or not self.job.stop_asked:
+        if self._leave_queue is None or not self.job.stop_asked:
             return
         if self._stopped_at is None:
             self._stopped_at = now
-            self._ticket.unlink(missing_ok=True)
+            self._leave_queue()
             self._set_priority(_FAIR_SHARE)
         has_trained = self.job.request.kind == "train" and self._first_step is not None
         must_finish = has_trained and self.status.stage != CHECKING_TRUST
@@ -161,8 +161,8 @@ def work(job: Job, own_process: bool = False, for_a_visitor: bool = True) -> Non
     status = monitor.status
     with FileLock(job.folder / "worker.lock"):
         try:
-            with monitor.beating(), queue.turn(monitor.waiting) as ticket:
-                monitor.admitted(ticket, for_a_visitor and quotas.apply_to(job.project.manifest().owner))
+            with monitor.beating(), queue.turn(monitor.waiting) as leave_queue:
+                monitor.admitted(leave_queue, for_a_visitor and quotas.apply_to(job.project.manifest().owner))
                 with preloading.loading():  # only now, so that a waiting worker does not hold torch in memory
                     from causalda_core.workspace.tasks import TASKS
 

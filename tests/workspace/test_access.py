@@ -89,7 +89,8 @@ def test_a_flag_overrules_the_environment_and_opposite_flags_are_refused(monkeyp
     monkeypatch.setenv(sharing.SHARED, "1")
     monkeypatch.setenv(sharing.OPEN_TO_ALL, "1")
     assert not sharing.is_open_to_all()
-    monkeypatch.setattr(os, "execve", lambda _, __, variables: monkeypatch.setattr(os, "environ", variables))
+    monkeypatch.setattr(start.runpy, "run_module", lambda *_, **__: None)
+    monkeypatch.setattr(start.sys, "argv", [])
     start.serve("0.0.0.0", None, open_to_all=True)
     assert sharing.is_open_to_all()
     with pytest.raises(InputError, match="only one"):

@@ -32,6 +32,8 @@ FOR_A_VISITOR = "--for-a-visitor"
 """The worker's flag for a job that has a time limit."""
 _STARTING_SECONDS = 60
 """A worker that has not reported for this long after its job was made is taken to be dead."""
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+"""On Windows, which has no sessions, this keeps the server's Ctrl+C and closing window away from a worker."""
 
 
 @dataclass(frozen=True)
@@ -245,6 +247,7 @@ def launch(job: Job) -> Job:
             stderr=log,
             env=os.environ | {"PYTHONPATH": search_path},
             start_new_session=True,
+            creationflags=_OWN_CONSOLE,
         )
 
     def reap() -> None:

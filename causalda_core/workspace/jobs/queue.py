@@ -1,9 +1,10 @@
 """The queue that all projects share. It lets in as many workers as the cores can serve, oldest first."""
 
 import os
+import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,8 +21,8 @@ def capacity() -> int:
 
 
 @contextmanager
-def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
-    """Take a ticket, and enter the block when its turn comes. Deleting the ticket gives the place up early.
+def turn(waiting: Callable[[int], None]) -> Iterator[Callable[[], None]]:
+    """Take a ticket, and enter the block when its turn comes. The block gets a function that gives the place up early.
 
     A ticket is a lock file named after its time. Until then, ``waiting`` is called with the place in the queue.
     """
@@ -30,10 +31,16 @@ def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
     # Under this lock, nobody mistakes a new ticket for a dead worker's before it is held.
     counter = FileLock(folder / "counter.lock")
     with counter:
-        ticket = folder / f"{time.time_ns():020d}.ticket"
-        held = FileLock(ticket)
+        ticket = folder / f"{time.time_ns():020d}-{secrets.token_hex(4)}.ticket"  # some clocks tick only every 16 ms
+        held = FileLock(ticket, thread_local=False)
         held.acquire()
         ticket.touch()
+
+    def leave() -> None:
+        with counter:
+            held.release()
+            _count_living([ticket])
+
     try:
         while True:
             with counter:
@@ -42,16 +49,15 @@ def turn(waiting: Callable[[int], None]) -> Iterator[Path]:
                 break
             waiting(ahead - capacity() + 1)
             time.sleep(0.3)
-        yield ticket
+        yield leave
     finally:
-        with counter:
-            held.release()
-            ticket.unlink(missing_ok=True)
+        leave()
 
 
 def _count_living(tickets: list[Path]) -> int:
-    """Count the tickets that a worker holds, and delete those of workers that died."""
+    """Count the tickets that a worker holds, and delete the others."""
     dead = [ticket for ticket in tickets if not is_held(ticket)]
     for ticket in dead:
-        ticket.unlink(missing_ok=True)
+        with suppress(OSError):  # the next count tries again
+            ticket.unlink()
     return len(tickets) - len(dead)

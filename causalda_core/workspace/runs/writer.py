@@ -1,9 +1,11 @@
 """Storing a run's results in its folder, each as soon as the worker has it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from causalda_core import files
+from causalda_core.errors import InputError
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.models.protocols import CausalGenerator, Predictor
@@ -26,7 +28,8 @@ class RunWriter:
         result = replace(self.run.result(), comparisons=scores, scored=True)
         self._store_early(result)
         if not result.stopped:
-            self.run.job.checkpoint_file.unlink(missing_ok=True)
+            with suppress(InputError):  # one that stays only takes up room
+                files.remove(self.run.job.checkpoint_file)
 
     def store_trust(self, trust: Mapping[str, Trust]) -> None:
         targets = [asdict(target) for target in trust.values()]
@@ -35,8 +38,7 @@ class RunWriter:
     def complete(self) -> None:
         """Mark the result as final."""
         folder = self.run.job.folder
-        with files.writing(folder / RESULT_FILE):
-            (folder / EARLY_RESULT_FILE).replace(folder / RESULT_FILE)
+        files.move(folder / EARLY_RESULT_FILE, folder / RESULT_FILE)
 
     def _store_early(self, result: RunResult) -> None:
         files.write_document(self.run.job.folder / EARLY_RESULT_FILE, "run", asdict(result))

@@ -43,9 +43,8 @@ def handout_of(project: Project) -> str | None:
 
 
 def withdraw(project: Project) -> None:
-    with files.writing(project.folder):
-        for path in project.folder.glob("handout-*.zip"):
-            path.unlink()
+    for path in project.folder.glob("handout-*.zip"):
+        files.remove(path)
 
 
 def own_copy(token: str, owner: str | None) -> Project:

@@ -136,10 +136,13 @@ class Project:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold this while reading, changing and writing back, since tabs and workers share the folder."""
-        if not self.folder.is_dir():  # taking the lock would create the folder again
-            raise InputError("This project has been deleted. Open another from Home.")
-        with files.writing(self.folder), FileLock(self.folder / "project.lock"):
+        """Hold this while reading, changing and writing back, since tabs and workers share the folder.
+
+        The lock lies outside the folder, because Windows would not move or delete a folder that has an open file.
+        """
+        with files.writing(self.folder), FileLock(home() / "locks" / f"{self.id}.lock"):
+            if not self.folder.is_dir():
+                raise InputError("This project has been deleted. Open another from Home.")
             yield
 
 
