@@ -11,6 +11,7 @@ run: .venv/app-installed
 
 test: .venv/dev-installed
 	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/python -m tests.browser.nginx
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 quick: .venv/dev-installed
@@ -38,7 +39,7 @@ screenshots: .venv/dev-installed
 
 # Trains the demos in assets/demos again, side by side, in a throwaway home.
 demos: .venv/app-installed
-	@home=$$(mktemp -d); CAUSALDA_HOME=$$home $(MAKE) -j2 demo-rotation demo-thickness; status=$$?; rm -rf $$home; exit $$status
+	@home=$$(mktemp -d); CAUSALDA_HOME=$$home $(MAKE) -j2 demo-rotation demo-thickness demo-penguins; status=$$?; rm -rf $$home; exit $$status
 
 demo-%:
 	$(BIN)/python -m causalda_core.workspace.views.pretrained $*

@@ -16,7 +16,7 @@ import causalda_core as cda
 from benchmarks import digits
 from causalda_core.data.roles import image_roles, split
 from causalda_core.datasets.domain_maker import bundled, make_domains
-from causalda_core.workspace.views.image_sweep import Sweep
+from causalda_core.workflows.live.sweep import Sweep
 from causalda_core.workspace.views.pretrained import READY
 
 # Factor, its two amounts, whether the second domain has labels, and the preset.

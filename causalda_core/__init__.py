@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from causalda_core.models.gdan import GDAN
     from causalda_core.models.loading import load
     from causalda_core.progress import Stopped
+    from causalda_core.workflows.live.page import live_page
 
 __all__ = [
     "CAE",
@@ -42,6 +43,7 @@ __all__ = [
     "compare",
     "discover",
     "estimate_score",
+    "live_page",
     "load",
     "map_domains",
     "module_changes",
@@ -65,6 +67,7 @@ _HOMES = {
     "compare": "evaluation.comparison.compare",
     "discover": "discovery.search",
     "estimate_score": "evaluation.score_estimate",
+    "live_page": "workflows.live.page",
     "load": "models.loading",
     "map_domains": "inspection.domain_map",
     "module_changes": "discovery.module_changes",

@@ -30,6 +30,7 @@ FORMAT_VERSIONS = {
     "run": 2,
     "job": 5,
     "sweep": 1,
+    "readers": 1,
     "trust": 3,
     "trial": 1,
     "comparison": 2,

@@ -9,11 +9,11 @@ from causalda_core.files import app_folder
 from causalda_core.ui import shell
 from causalda_core.ui.server.visitors import viewer, who_sees_what
 from causalda_core.ui.shared import navigation
-from causalda_core.ui.shared.sweep_view import sweep_view
+from causalda_core.ui.shared.sweep_view import drawing_view, sweep_view
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace.server.access import recent_projects
 from causalda_core.workspace.store.project import Project
-from causalda_core.workspace.views.pretrained import CREDIT, READY
+from causalda_core.workspace.views.pretrained import CREDIT, READY, READY_TABLE
 
 shell.ensure()
 
@@ -32,8 +32,9 @@ row.caption(ready.story)
 if row.button("Open as a project", type="primary"):
     navigation.open_project(ready.open(), "explore")
 sweep_view(f"home-{chosen}", ready.sweep(), {"at": 0.0, "play": True})
+drawing_view("home-drawing", ready.readers())
 st.caption(CREDIT)
-navigation.link("learn", "New to this? Six short lessons show why it works")
+navigation.link("learn", "New to this? Eight short lessons show why it works")
 
 st.header("For tables, it also finds what changed", anchor=False)
 st.markdown("It works out what causes what in your data, and which of those mechanisms differ between the domains.")
@@ -47,7 +48,10 @@ st.image(
 for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
     with column.container(border=True, height="stretch"):
         st.subheader(demo.title, anchor=False)
-        if st.button("Open this demo", key=f"demo-{key}", type="primary"):
+        buttons, is_ready = st.container(horizontal=True), key == READY_TABLE.key
+        if is_ready and buttons.button("Explore it, trained", type="primary"):
+            navigation.open_project(READY_TABLE.open(), "explore")
+        if buttons.button("Open this demo", key=f"demo-{key}"):
             navigation.open_project(Project.from_demo(key), "data")
         st.markdown(demo.story)
         st.caption(demo.credit)
@@ -56,7 +60,7 @@ with own.container(border=True, height="stretch"):
     if st.button("Start a project"):
         navigation.open_project(None, "data")
     st.markdown("Bring a table or images from several domains, or make domains of digits.")
-    st.caption("CSV, a workbook, or a zip of images. It stays on the computer that runs this app.")
+    st.caption("CSV, a workbook, SPSS, Stata, SAS, R, or a zip of images. It stays on the computer that runs this app.")
 
 if recent := recent_projects(viewer()):
     st.subheader("Recent projects", anchor=False)

@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from causalda_core.cli import comparing, graphs, labelling, predicting, sampling, tables, training, translating
+from causalda_core.cli import (
+    comparing,
+    exporting,
+    graphs,
+    labelling,
+    predicting,
+    sampling,
+    tables,
+    training,
+    translating,
+)
 from causalda_core.cli.terminal import print_notes
 from causalda_core.errors import InputError
 
@@ -50,7 +60,7 @@ def app(
 command.command()(tables.inspect)
 command.command()(graphs.discover)
 command.command()(graphs.check)
-command.command()(graphs.export)
+command.command()(exporting.export)
 command.command()(training.fit)
 command.command()(labelling.suggest)
 command.command()(labelling.adapt)

@@ -1,4 +1,4 @@
-"""The subcommands that find, check and convert graphs."""
+"""The subcommands that find and check graphs."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -148,25 +148,3 @@ def check(
         **aside,
     )
     print("\n".join(map(str, findings)) or "The data reject nothing that the graph claims.")
-
-
-def export(
-    graph: GraphFile,
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            help="Ends in .json .txt .dagitty .dot .graphml .gml .bnlearn .tetrad .csv .png .svg or .html",
-        ),
-    ],
-    flip: Annotated[
-        bool, typer.Option("--flip", help="In a matrix, the column causes the row, as in pcalg's.")
-    ] = False,
-) -> None:
-    """Write a graph in another format, or as a picture."""
-    claim_output(output, [graph])
-    given = cda.CausalGraph.load(graph, flip=flip)
-    given.export(output)
-    print_notes(given.notes)
-    print(f"Wrote {output}")

@@ -6,13 +6,12 @@ A *factor* is a kind of change, such as rotation, and its *amount* is how much, 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import util
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from causalda_core.datasets.cars import mlxtend_file
 from causalda_core.datasets.image_factors import FACTORS
 from causalda_core.errors import InputError, counted
 from causalda_core.io.containers import File
@@ -52,10 +51,7 @@ def bundled(key: str) -> BaseImages:
 
         digits = load_digits()
         return BaseImages(as_pixels(digits.images / 16), pd.Series(digits.target))
-    # mlxtend's own loader takes seconds.
-    spec = util.find_spec("mlxtend")
-    assert spec is not None and spec.origin is not None
-    rows = pd.read_csv(Path(spec.origin).parent / "data/data/mnist_5k.csv.gz", header=None, dtype=np.uint8).to_numpy()
+    rows = pd.read_csv(mlxtend_file("mnist_5k.csv.gz"), header=None, dtype=np.uint8).to_numpy()
     return BaseImages(rows[:, :-1].reshape(-1, 28, 28, 1), pd.Series(rows[:, -1].astype(int)))
 
 

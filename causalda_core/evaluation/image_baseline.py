@@ -16,14 +16,21 @@ from causalda_core.models.protocols import ImageGenerator
 from causalda_core.stats.threads import one_thread
 
 
-def same_network(model: ImageGenerator, data: Split, images: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """Predict ``images`` with a network like the model's, trained as long and with the same augmentation."""
+def same_network(model: ImageGenerator, data: Split, seed: int) -> ImagePredictor:
+    """A network like the model's, trained as long and with the same augmentation, on the labelled images alone."""
     prepared = prepare_images(data.images, data.y, data.domain, data.task)
     batches = int(model.image_networks_.predictor.batches)
-    predictor = source_only_predictor(RealImages.of(prepared), ImageRecipe(), batches, seed)
+    return source_only_predictor(RealImages.of(prepared), ImageRecipe(), batches, seed)
+
+
+def as_baseline(predictor: ImagePredictor, data: Split) -> dict[str, np.ndarray]:
+    """The predictions of `same_network` for the images that have a held-out label."""
+    assert data.held_out is not None
+    pixels = as_pixels(data.inputs[data.held_out.notna().to_numpy()])
     with one_thread():
-        guesses = predictor(as_pixels(images), torch.zeros(len(images), dtype=torch.long)).argmax(1)
-    return {"Same network": prepared.table.encoder.columns[-1].predictions(guesses.numpy())}
+        guesses = predictor(pixels, torch.zeros(len(pixels), dtype=torch.long)).argmax(1)
+    label = prepare_images(data.images, data.y, data.domain, data.task).table.encoder.columns[-1]
+    return {"Same network": label.predictions(guesses.numpy())}
 
 
 def source_only_predictor(real: RealImages, recipe: ImageRecipe, batches: int, seed: int) -> ImagePredictor:

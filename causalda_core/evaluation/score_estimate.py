@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
+from causalda_core.display import Tabulated
 from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, written
 from causalda_core.models.correcting.source_errors import losses_of
@@ -25,7 +26,7 @@ _UNFORESEEN, _UNTESTED = 1.5, 2.5
 
 
 @dataclass(frozen=True)
-class ScoreEstimate:
+class ScoreEstimate(Tabulated):
     """The result of `estimate_score`.
 
     Attributes:

@@ -10,10 +10,11 @@ import pandas as pd
 from causalda_core.data.arguments import as_series, domain_codes, paired_with
 from causalda_core.data.labels import with_gaps
 from causalda_core.data.roles import Split
+from causalda_core.display import ByTarget
 from causalda_core.errors import InputError, counted, quoted
 from causalda_core.evaluation.baselines import source_only
 from causalda_core.evaluation.held_out_labels import as_classes, on_unknown_classes, on_wild_labels
-from causalda_core.evaluation.image_baseline import same_network
+from causalda_core.evaluation.image_baseline import as_baseline, same_network
 from causalda_core.evaluation.scores import LAST_PERIOD, SOURCE_ONLY, TargetScore, score_against
 from causalda_core.io.images.pixels import is_images
 from causalda_core.io.numeric import as_floats
@@ -27,7 +28,7 @@ Baselines = dict[str, np.ndarray]
 """Each baseline's predictions for the rows with a held-out label, by its title."""
 
 
-def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> dict[Any, TargetScore]:
+def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> ByTarget[TargetScore]:
     """Score a fitted model beside source-only baselines, in each domain whose labels it never saw.
 
     A row for which the model gives no prediction is scored for no method.
@@ -71,7 +72,7 @@ def score_targets(model: Predictor, X: Any, y: Any, domain: Any, truth: Any) -> 
         raise InputError("There is nothing to score. truth needs labels for some of the rows whose y is missing.")
     if not (scores := evaluate(model, Split(frame, y, domain, (), held_out, model.task_, images))):
         raise InputError("There is nothing to score: no row has both a prediction and a usable label in truth.")
-    return scores
+    return ByTarget(scores)
 
 
 def baselines_ahead(kind: str, data: Split) -> Baselines | None:
@@ -96,7 +97,7 @@ def evaluate(model: Predictor, data: Split, baselines: Baselines | None = None) 
     if model.has_source_only_:
         predictions[SOURCE_ONLY] = model.predict(X, adapted=False, unreadable="guess")
     if isinstance(model, ImageGenerator):
-        predictions |= same_network(model, data, X, SEED)
+        predictions |= baselines or as_baseline(same_network(model, data, SEED), data)
     else:
         predictions |= baselines or source_only(data.inputs, data.y, X, data.task, SEED)
     classes = model.label_column_.categories

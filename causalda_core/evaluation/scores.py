@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.display import Plotted
 from causalda_core.errors import counted, quoted
 from causalda_core.evaluation import metrics
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, ACCURACY, BALANCED_ACCURACY, SQUARED_ERROR, percent
@@ -28,7 +29,7 @@ _AGAINST = {"better": "better than", "level": "not clearly different from", "wor
 
 
 @dataclass(frozen=True)
-class TargetScore:
+class TargetScore(Plotted):
     """A model's score in one target, beside the baselines'. It is the result of `score_targets`.
 
     Attributes:

@@ -78,6 +78,11 @@ class CausalGraph(BaseGraph):
         """
         files.write_bytes(path, formats.to_bytes(self, format or formats.format_of(path)))
 
+    def _repr_svg_(self) -> str:
+        """In a notebook, a graph draws itself."""
+        picture = formats.to_bytes(self, "svg").decode()
+        return picture[picture.index("<svg") :]
+
     def to_text(self, format: str = "text") -> str:
         """Write the graph in a text format.
 

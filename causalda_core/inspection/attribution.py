@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from causalda_core.display import Plotted
 from causalda_core.errors import InputError
 from causalda_core.evaluation.metrics import BALANCED_ACCURACY, is_share
 from causalda_core.inspection.generated_scores import leading_metric, row_scores, score, scoring_shares
@@ -39,7 +40,7 @@ _UNKNOWN_SIZE = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Changes:
+class Changes(Plotted):
     """The result of `what_changed`. As a string, it states the largest change and the most harmful.
 
     Attributes:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalda_core.display import Plotted
 from causalda_core.errors import InputError
 from causalda_core.inspection.interpolation import prior_among
 from causalda_core.models.protocols import DomainGenerator, require
 
 
 @dataclass(frozen=True, eq=False)
-class DomainMap:
+class DomainMap(Plotted):
     """The result of `map_domains`.
 
     Attributes:

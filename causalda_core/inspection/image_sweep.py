@@ -54,3 +54,9 @@ class Sheet:
     def view_line(self) -> np.ndarray:
         """The matrix that maps [1, θ] to the logarithm of the warp, and to each channel's low, high and background."""
         return self.model.image_networks_.generator.view_line.double().numpy()
+
+    @property
+    def tint_lines(self) -> list[np.ndarray | None]:
+        """For low and for high, the matrix that maps [1, θ] to a hue, chroma and value, if it follows one."""
+        lines = self.model.image_networks_.generator.tint_lines.double().numpy()
+        return [line if line.any() else None for line in lines]

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from causalda_core.display import Plotted
 from causalda_core.errors import InputError
 from causalda_core.evaluation.metrics import is_share
 from causalda_core.inspection.generated_scores import guessing_score, leading_metric, rows_at, score, scoring_shares
@@ -36,7 +37,7 @@ _LEAST_LEAD = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Stress:
+class Stress(Plotted):
     """The result of `stress_test`. As a string, it says where each predictor holds.
 
     Attributes:

@@ -48,13 +48,17 @@ def is_project_export(content: bytes) -> bool:
         return False
 
 
+def is_model(content: bytes) -> bool:
+    return bool(_TENSOR_FILE.match(content))
+
+
 def require_data(file: File) -> None:
     """Refuse a project or a model that was given where rows or images are wanted."""
     if is_project_export(file.content):
         raise InputError(
             f"'{file.name}' is an exported causalda project, not a data file. To open it, import it on the Data page."
         )
-    if _TENSOR_FILE.match(file.content):
+    if is_model(file.content):
         raise InputError(
             f"'{file.name}' is a causalda model, not a data file. Give it as the model on the Predict page, to "
             "'causalda predict' or to causalda_core.load, and choose a table or images here."

@@ -1,7 +1,6 @@
 """The lessons, in their order."""
 
-from causalda_core.lessons import blanket, mechanisms, mmd_training, search_steps, shift, theta
+from causalda_core.lessons import blanket, few_labels, mechanisms, misleading, mmd_training, search_steps, shift, theta
 
-LESSONS = {
-    module.LESSON.tab: module.LESSON for module in (shift, mechanisms, search_steps, mmd_training, theta, blanket)
-}
+_MODULES = (shift, mechanisms, search_steps, mmd_training, theta, blanket, misleading, few_labels)
+LESSONS = {module.LESSON.tab: module.LESSON for module in _MODULES}

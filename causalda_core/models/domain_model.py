@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+import causalda_core as cda
 from causalda_core.data.arguments import domain_codes, paired_with
 from causalda_core.data.dataset import Dataset
 from causalda_core.data.new_rows.reader import RowReader
@@ -315,6 +316,13 @@ class DomainModel(RowMover):
         """
         wanted = {str(node): self.theta_of(domain) for node, domain in modules.items()}
         return sampling.mixed_theta(self.theta_of(base), wanted, self.theta_modules_)
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a fitted model shows its live page, and another its settings."""
+        return cda.live_page(self)._repr_html_() if hasattr(self, "schema_") else str(super()._repr_html_())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def row_reader(self) -> RowReader:
         """The reader of new rows, for a model of a table."""

@@ -15,7 +15,7 @@ from causalda_core.plots.style import GENERATED, domain_colours, finished
 Line = tuple[float, float, float]
 """The a, b and c of ax + by + c = 0."""
 
-_HEIGHT, _POINTS = 340, 300
+HEIGHT, _POINTS = 340, 300
 _SYMBOLS = {"healthy": "circle-open", "ill": "x"}
 _CLASS_COLOURS = {"healthy": "#2B83C6", "ill": "#CC3311"}
 
@@ -53,7 +53,7 @@ def boundaries(
         style = {"mode": "lines", "line": line, "name": title, "showlegend": bool(title)}
         figure.add_scatter(x=ends, y=-(a * ends + c) / b, row=1, col=column, **style)
     figure.update_yaxes(range=[-3.5, 4.5]).update_yaxes(title_text="test B", col=1)
-    return _still(figure, _HEIGHT)
+    return still(figure, HEIGHT)
 
 
 def stories(frame: pd.DataFrame, domain: pd.Series, changed: Mapping[tuple[str, str], Sequence[bool]]) -> go.Figure:
@@ -80,7 +80,7 @@ def stories(frame: pd.DataFrame, domain: pd.Series, changed: Mapping[tuple[str, 
         figure.update_yaxes(
             title_text="density", title_standoff=2, showticklabels=False, showgrid=False, row=1, col=column
         )
-    return _still(figure.update_annotations(font_size=14), _HEIGHT + 30).update_layout(legend_y=1.08)
+    return still(figure.update_annotations(font_size=14), HEIGHT + 30).update_layout(legend_y=1.08)
 
 
 def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) -> go.Figure:
@@ -97,7 +97,7 @@ def held_fixed(frame: pd.DataFrame, pair: Sequence[str], held: Sequence[str]) ->
         )
     else:
         figure.add_box(x=values[0], y=values[1], marker_color=GENERATED, boxpoints=False)
-    return _still(figure, _HEIGHT)
+    return still(figure, HEIGHT)
 
 
 def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.Figure:
@@ -115,7 +115,7 @@ def clouds(frame: pd.DataFrame, generated: pd.DataFrame, unlabelled: str) -> go.
         figure.add_scatter(x=rows["test A"], y=rows["test B"], mode="markers", marker=marker, name=title)
     across, up = ([frame[name].min() - 0.5, frame[name].max() + 0.5] for name in ("test A", "test B"))
     figure.update_xaxes(title_text="test A (× ill, ○ healthy)", range=across, zeroline=False)
-    return _still(figure.update_yaxes(title_text="test B", range=up, zeroline=False), _HEIGHT)
+    return still(figure.update_yaxes(title_text="test B", range=up, zeroline=False), HEIGHT)
 
 
 def home_and_away(scores: pd.DataFrame) -> go.Figure:
@@ -129,7 +129,7 @@ def home_and_away(scores: pd.DataFrame) -> go.Figure:
         }
         figure.add_bar(y=[name.replace(", ", ",<br>") for name in scores.index], x=scores[place], name=place, **style)
     figure.update_xaxes(title_text="accuracy", range=[0, 1.2], tickvals=[0, 0.5, 1], tickformat=".0%")
-    return _still(figure.update_yaxes(autorange="reversed"), _HEIGHT)
+    return still(figure.update_yaxes(autorange="reversed"), HEIGHT)
 
 
 def models_beside_baseline(scores: Mapping[str, TargetScore]) -> go.Figure:
@@ -142,7 +142,7 @@ def models_beside_baseline(scores: Mapping[str, TargetScore]) -> go.Figure:
     figure.update_xaxes(
         title_text=f"{first.metric.lower()} in the target", range=[0, 1.18], tickvals=[0, 0.5, 1], tickformat=".0%"
     )
-    return _still(figure.update_yaxes(autorange="reversed"), 280)
+    return still(figure.update_yaxes(autorange="reversed"), 280)
 
 
 def theta_against_truth(theta: pd.DataFrame, shifts: pd.DataFrame) -> go.Figure:
@@ -152,7 +152,7 @@ def theta_against_truth(theta: pd.DataFrame, shifts: pd.DataFrame) -> go.Figure:
         style = {"line": {"color": CHANGING, "width": 1}, "marker": {"symbol": symbol, "size": 11}}
         figure.add_scatter(x=truth, y=theta[node][truth.index], mode="lines+markers", name=f"θ of {node}", **style)
     figure.update_xaxes(title_text="the true shift of each domain").update_yaxes(title_text="C-GDAN's θ")
-    return _still(figure, 280).update_layout(showlegend=True)
+    return still(figure, 280).update_layout(showlegend=True)
 
 
 def _badge(changed: bool) -> str:
@@ -160,6 +160,6 @@ def _badge(changed: bool) -> str:
     return f' <b><span style="color:{colour}">{words}</span></b>'
 
 
-def _still(figure: go.Figure, height: int) -> go.Figure:
+def still(figure: go.Figure, height: int) -> go.Figure:
     """Finish a figure without zooming or hovering, which a teacher could set off by accident."""
     return finished(figure, height).update_layout(dragmode=False, hovermode=False)

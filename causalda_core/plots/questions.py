@@ -121,7 +121,7 @@ def domain_map(result: "DomainMap", colours: Mapping[str, str], spot: Sequence[f
     figure.update_yaxes(
         title_text="θ, second direction", range=up[[0, -1]].tolist(), fixedrange=True, visible=not result.is_line
     )
-    figure.update_traces(showlegend=False).data[1].update(showlegend=True)
+    figure.update_traces(showlegend=False).data[1].update(showlegend=len(spot) > 0)
     return finished(figure, 370).update_layout(showlegend=True, dragmode=False)
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from causalda_core.files import app_folder
 from causalda_core.ui.server.visitors import greet, viewer, visitor
 from causalda_core.ui.shared import job_panel, managing
-from causalda_core.ui.shared.navigation import PAGES, current_project, page_of
+from causalda_core.ui.shared.navigation import PAGES, current_project, open_project, page_of
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace import preloading
 from causalda_core.workspace.jobs.job import active_job
@@ -42,7 +42,7 @@ def run() -> None:
         with messages():
             greet()
         with messages():
-            _follow_link(for_anyone=page.url_path == "learn")
+            _follow_link(page.url_path)
         with st.sidebar, messages():
             _sidebar()
         with messages():
@@ -59,15 +59,18 @@ def ensure() -> None:
         st.stop()
 
 
-def _follow_link(for_anyone: bool) -> None:
+def _follow_link(page: str) -> None:
     """Open the project that the address names, and write its id back there, since a page switch clears it.
 
-    An address ``for_anyone``, such as a lesson's, is meant to be shared, and so names no project.
+    A lesson's address is meant to be shared, and so names no project. A class link leads on from Home to its copy.
     """
-    if for_anyone:
+    if for_anyone := page == "learn":
         st.query_params.pop("project", None)
     if token := st.query_params.pop("copy", None):
-        st.query_params["project"] = classroom.own_copy(token, visitor()).id
+        copy = classroom.own_copy(token, visitor())
+        if not page:
+            open_project(copy, "data")
+        st.query_params["project"] = copy.id
     project = current_project()
     if id := st.query_params.get("project") or (project and project.id):
         st.session_state["project"] = None

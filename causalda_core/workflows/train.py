@@ -14,15 +14,18 @@ from typing import Any, Protocol
 import causalda_core as cda
 from causalda_core.data.roles import Split
 from causalda_core.data.transforms.preparation import Preparation
+from causalda_core.evaluation.image_baseline import as_baseline, same_network
 from causalda_core.evaluation.score_targets import baselines_ahead, evaluate
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.graph.causal_graph import CausalGraph
 from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.models.loading import new_model
-from causalda_core.models.protocols import CausalGenerator, DomainGenerator, Predictor, TableGenerator
+from causalda_core.models.protocols import CausalGenerator, DomainGenerator, ImageGenerator, Predictor, TableGenerator
 from causalda_core.progress import Progress
+from causalda_core.settings import SEED
 from causalda_core.workflows import CHECKING_TRUST
+from causalda_core.workflows.live.readers import readers
 from causalda_core.workflows.target_prior import Priors
 
 
@@ -118,6 +121,7 @@ def train(
     progress: Progress,
     announce: Callable[[str], None] = lambda stage: None,
     stop_asked: Callable[[], bool] | None = None,
+    store_readers: Callable[[dict[str, Any]], None] | None = None,
 ) -> None:
     """Take the four steps above.
 
@@ -126,6 +130,7 @@ def train(
         announce: Hears the name of each stage that reports no progress of its own.
         stop_asked: Given if a user can stop the training. The baselines are then fitted first, so that little is left
             to do after a stop, and a stop skips the checks.
+        store_readers: Takes an image model's predictor and its source-only twin, for a user's drawings.
     """
     baselines = None
     if stop_asked:
@@ -135,6 +140,10 @@ def train(
     output.store_model(model)
 
     announce("Scoring beside the baselines")
+    if isinstance(model, ImageGenerator) and store_readers:
+        source_only = same_network(model, data, SEED)
+        store_readers(readers(model, source_only.network))
+        baselines = None if data.held_out is None else as_baseline(source_only, data)
     output.store_scores(evaluate(model, data, baselines))
 
     stopped = model.stopped_ or (stop_asked and stop_asked())

@@ -45,7 +45,9 @@ def train(job: Job, progress: Progress, announce: Announce) -> None:
     if request.labels:
         plan = workflow.WithLabels(plan, partial(with_labels_learned, run))
     writer = RunWriter(run)
-    workflow.train(plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked)
+    workflow.train(
+        plan, data, preparation_of(job), writer, progress, announce, lambda: job.stop_asked, writer.store_readers
+    )
     if run.before_edit and not (earlier or job.stop_asked):
         announce("Comparing with the earlier model")
         edit_effect.measured(run.before_edit, run).store(run)

@@ -23,14 +23,17 @@ def find() -> str | None:
     return own if Path(own).exists() else None
 
 
-def install() -> None:
+def apt_install(*packages: str) -> None:
+    """Install Debian's packages, if this is root on a system that has apt."""
     if shutil.which("apt-get") and os.geteuid() == 0:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], check=False)
-        packages = ["chromium", "fonts-dejavu-core"]
-        subprocess.run(
-            ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages], env=quiet, check=False
-        )
+        command = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages]
+        subprocess.run(command, env=quiet, check=False)
+
+
+def install() -> None:
+    apt_install("chromium", "fonts-dejavu-core")
     if find() is None:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=False)
 

@@ -1,9 +1,10 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 
 from causalda_core.workspace.jobs.job import Job
-from tests.browser import chromium
+from tests.browser import chromium, nginx
 from tests.browser.driver import server, visitor
 
 
@@ -28,9 +29,23 @@ def served(executable, tmp_path_factory):
 
 
 @pytest.fixture
+def hosted(executable, tmp_path):
+    """A visitor of a shared server behind nginx, or without nginx and outside CI, of the server itself."""
+    assert nginx.find() or not os.environ.get("CI"), nginx.MISSING
+    home = tmp_path / "hosted"
+    with server(home, "--shared") as (url, _):
+        proxy = nginx.in_front_of(url, tmp_path / "nginx") if nginx.find() else nullcontext(url)
+        with proxy as address:
+            yield from _watched(executable, address, home)
+
+
+@pytest.fixture
 def app(executable, served):
+    yield from _watched(executable, *served)
+
+
+def _watched(executable, url, home):
     """A new visitor. No test may ask another host for anything, or leave an error in the browser or the log."""
-    url, home = served
     with visitor(executable, url, home) as app:
         yield app
     for job in home.glob("projects/*/jobs/*"):  # a failed test's worker would hold up the queue

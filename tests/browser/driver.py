@@ -12,10 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlparse
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
+from causalda_core.plots.sheets import tiled
 from causalda_core.workspace.store.project import Project
 
 JOB_MS = 240_000
@@ -27,9 +29,7 @@ expect.set_options(timeout=30_000)
 @contextmanager
 def server(home: Path, *flags: str, command: Sequence[str] = _COMMAND) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """Start ``causalda app`` from a folder outside the checkout, and give its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     home.mkdir(parents=True, exist_ok=True)
     with (home / "server.log").open("ab") as log:
         process = subprocess.Popen(
@@ -40,14 +40,24 @@ def server(home: Path, *flags: str, command: Sequence[str] = _COMMAND) -> Iterat
             stderr=log,
         )
     try:
-        deadline = time.monotonic() + 60
-        while not _listens(port):
-            assert process.poll() is None and time.monotonic() < deadline, (home / "server.log").read_text()
-            time.sleep(0.2)
+        await_port(port, process, home / "server.log")
         yield f"http://localhost:{port}", process
     finally:
         process.terminate()
         process.wait()
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def await_port(port: int, process: subprocess.Popen[bytes], log: Path) -> None:
+    deadline = time.monotonic() + 60
+    while not _listens(port):
+        assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+        time.sleep(0.2)
 
 
 def _listens(port: int) -> bool:
@@ -227,3 +237,25 @@ class App:
     def canvas(self, selector: str) -> Image.Image:
         url = self.page.locator(selector).evaluate("canvas => canvas.toDataURL()")
         return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
+
+    def draw(self, points: Sequence[tuple[float, float]]) -> None:
+        """One stroke on the drawing board, through these shares of its width and height."""
+        board = self.page.locator(".board")
+        board.evaluate(_TO_THE_MIDDLE)
+        box = board.bounding_box()
+        assert box is not None
+        for index, (x, y) in enumerate(points):
+            self.page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+            if not index:
+                self.page.mouse.down()
+        self.page.mouse.up()
+
+
+def assert_shows(app: App, tiles: np.ndarray, selector: str = ".generated", within: float = 0.15) -> None:
+    """The canvas is drawn larger than the images are, so both are compared a little smaller."""
+    expected = tiled(tiles).convert("RGB")
+    size = expected.width // 2, expected.height // 2
+    shown, wanted = (
+        np.asarray(image.resize(size, Image.Resampling.BOX)) / 255 for image in (app.canvas(selector), expected)
+    )
+    assert np.abs(shown - wanted).mean() < within * wanted.std()

@@ -1,3 +1,4 @@
+import segno
 from playwright.sync_api import expect
 
 from tests.browser.driver import App, server, visitor
@@ -16,12 +17,15 @@ def test_a_teacher_hands_out_a_project_that_each_student_has_alone(executable, t
         teacher.settle()
         teacher.click("Make a link for a class")
         link, theirs = teacher.text("?copy=").inner_text(), teacher.project
-        assert theirs.manifest().name == ODD
+        assert theirs.manifest().name == ODD and len(link.removeprefix(url)) == len("/?copy=") + 10
+        code = teacher.page.get_by_alt_text("The class link as a QR code").get_attribute("src")
+        assert code == segno.make_qr(link).png_data_uri(scale=20)
 
         student = App(teacher.page.context.browser.new_page(reduced_motion="reduce"), url, tmp_path)
         student.open(f"data?project={theirs.id}")
         expect(student.text("not one of yours")).to_be_visible()
         student.open(link.removeprefix(f"{url}/"))
+        expect(student.text("What is each column for?")).to_be_visible()
         mine = student.project
         student.open()
         recent = student.page.get_by_role("button", name="onerror")

@@ -8,22 +8,12 @@ from playwright.sync_api import expect
 import causalda_core as cda
 from causalda_core.inspection.image_sweep import Sheet
 from causalda_core.inspection.interpolation import between, prior_among
-from causalda_core.plots.sheets import tiled
 from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.views.pretrained import READY
+from tests.browser.driver import assert_shows
 from tests.shapes import two_domains
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-
-def assert_shows(app, tiles, selector=".generated"):
-    """The canvas is drawn larger than the images are, so both are compared a little smaller."""
-    expected = tiled(tiles).convert("RGB")
-    size = expected.width // 2, expected.height // 2
-    shown, wanted = (
-        np.asarray(image.resize(size, Image.Resampling.BOX)) / 255 for image in (app.canvas(selector), expected)
-    )
-    assert np.abs(shown - wanted).mean() < 0.15 * wanted.std()
 
 
 def test_home_plays_and_the_sheet_follows_a_drag(app):

@@ -16,8 +16,8 @@ def graph_of(app):
     return load_editor(app.project).current.graph
 
 
-def test_from_a_file_to_adapted_predictions(app, tmp_path):
-    frame = hospital_study(seed=3).frame.sample(frac=1, random_state=0)
+def test_from_a_file_to_adapted_predictions_through_a_reverse_proxy(hosted, tmp_path):
+    app, frame = hosted, hospital_study(seed=3).frame.sample(frac=1, random_state=0)
     frame.insert(0, "patient", [f"{number:05d}p" for number in frame.index])
     frame.to_csv(tmp_path / "study.csv", index=False)
 

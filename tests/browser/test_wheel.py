@@ -22,7 +22,7 @@ def run(*command, cwd):
     return done.stdout
 
 
-def test_an_installed_wheel_starts_the_app_fits_and_predicts(executable, tmp_path, monkeypatch):
+def test_an_installed_wheel_starts_the_app_fits_predicts_and_exports(executable, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=app_folder())
     with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
@@ -53,8 +53,12 @@ def test_an_installed_wheel_starts_the_app_fits_and_predicts(executable, tmp_pat
     rows = pd.read_csv(tmp_path / "predictions.csv")
     assert (rows.predicted_disease == rows.disease).mean() > 0.75
 
+    run(command, "export", "model.cda", "-o", "demo.html", "--title", "Wards", "--real", "study.csv", cwd=tmp_path)
+
     home = tmp_path / "home"
     with server(home, command=[str(command)]) as (url, _), visitor(executable, url, home) as app:
+        app.page.goto((tmp_path / "demo.html").as_uri())
+        expect(app.text("Ashford, real")).to_be_visible()
         app.open()
         expect(app.page.locator(".sweep .rail input")).to_be_visible()
         app.click("Open this demo")

@@ -140,3 +140,13 @@ def test_a_changed_byte_is_read_or_refused(as_zip, place, value):
         assert (read_any([File(file.name, bytes(content))]).images == GREY).all()
     except cda.InputError as error:
         assert file.name in str(error)
+
+
+def test_a_photo_of_another_shape_keeps_its_proportions():
+    wide = np.full((40, 80), 200, np.uint8)
+    wide[10:30, 30:50] = 0  # a square
+    Image.fromarray(wide).save(buffer := io.BytesIO(), "PNG")
+    table = cda.read_images(File("wide.png", buffer.getvalue()), shape=(20, 20))
+    dark = table.images[0] < 110
+    assert abs(int(dark.any(0).sum()) - int(dark.any(1).sum())) <= 1 and 4 <= dark.any(0).sum() <= 6
+    assert (table.images[0, :4] == 200).all() and "Padded 1 image" in " ".join(table.notes)

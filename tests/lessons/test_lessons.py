@@ -94,3 +94,17 @@ def test_any_drawn_graph_travels_in_a_link_and_can_be_searched(order, chosen, cu
     assert sandbox.from_link(sandbox.as_link(graph)) == graph
     world = sandbox.World(graph, tuple((node, 3.0) for node in changing), 2, 30, curved)
     assert sandbox.discovered(world).nodes == graph.nodes
+
+
+def test_each_reading_is_right_for_one_of_two_targets_that_look_alike():
+    japanese, mismeasured = measured(7), measured(7, fleet="Mismeasured cars")
+    assert japanese["Other instruments"] > 2.5 * japanese["Other cars"]
+    assert mismeasured["Other cars"] > 2.5 * mismeasured["Other instruments"]
+    assert all(errors["I don't know"] < 1.1 * errors["Other cars"] for errors in (japanese, mismeasured))
+
+
+def test_the_first_five_labels_bring_most_of_the_gain():
+    none, five, twenty = (measured(8, labels=count)["GDAN"] for count in (0, 5, 20))
+    assert twenty < none / 3 and none - five > 0.8 * (none - twenty)
+    japanese = measured(8, target="Japanese cars")
+    assert 0.6 * japanese["Source only"] < japanese["GDAN"] < japanese["Source only"]

@@ -7,12 +7,12 @@ from PIL import Image
 import causalda_core as cda
 from causalda_core.inspection.example_images import examples
 from causalda_core.io.containers import File
+from causalda_core.workflows.live.sweep import Sweep
 from causalda_core.workspace.runs.run import runs_of
 from causalda_core.workspace.runs.state import outdated_by
 from causalda_core.workspace.store import made_domains, project_files
 from causalda_core.workspace.store.project import Project
-from causalda_core.workspace.views.image_sweep import Sweep
-from causalda_core.workspace.views.pretrained import READY
+from causalda_core.workspace.views.pretrained import READY, READY_TABLE
 from tests.shapes import picture, shapes, two_domains, zipped
 
 pytestmark = pytest.mark.xdist_group("images")
@@ -98,5 +98,14 @@ def test_a_ready_demo_opens_as_a_finished_run_of_its_own_images(key):
 
 
 def test_the_ready_demos_are_small():
-    sizes = [path.stat().st_size for demo in READY.values() for path in demo.folder.iterdir()]
-    assert len(sizes) == 3 * len(READY) and sum(sizes) < 5_000_000
+    sizes = [path.stat().st_size for demo in (*READY.values(), READY_TABLE) for path in demo.folder.iterdir()]
+    assert len(sizes) == 4 * 3 and sum(sizes) < 5_000_000
+
+
+def test_the_ready_table_opens_with_its_graph_and_the_score_that_its_model_gets():
+    (run,) = runs_of(READY_TABLE.open())
+    data = run.job.data()
+    rows = data.held_out.notna()
+    accuracy = (run.model().predict(data.X[rows], "Chinstrap") == data.held_out[rows]).mean()
+    assert accuracy == pytest.approx(run.result().comparisons["Chinstrap"].scores["C-GDAN"]["Accuracy"])
+    assert outdated_by(run) is None and "Chinstrap" in run.trust()

@@ -59,7 +59,7 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     assert beside.drop(columns="source_only_disease").equals(both)
     assert not beside.source_only_disease.equals(both.predicted_disease)
 
-    model, setting = added.model(), SliderPositions(added, "1", "2", at=0, modules={"0": "east"})
+    model, setting = added.model(), SliderPositions(added.model(), "1", "2", at=0, modules={"0": "east"}, run=added)
     (node,) = next(iter(model.theta_modules_.values()))
     pd.testing.assert_series_equal(setting.theta, model.mix("1", {node: "east"}), check_names=False)
     curves = live_curves(setting, ["fever", "heart_rate", "marker", "smoker"])

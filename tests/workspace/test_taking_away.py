@@ -74,7 +74,7 @@ def test_a_graph_a_run_and_an_added_domain_are_reproduced_and_reported(ran):
     assert ran(scripts.of_graph(graph, search))["graph"] == graph == ran(scripts.of_graph(graph, None))["graph"]
 
     run = worked(job.create(project, "train", "cgdan", {"steps": 40, "random_state": 3, "preset": "quick"}, graph))
-    where, do = SliderPositions(run, "north", DOMAIN, 0.3).arguments, {"smoker": np.True_}
+    where, do = SliderPositions(run.model(), "north", DOMAIN, 0.3, run=run).arguments, {"smoker": np.True_}
     # Each script starts by training, so the others' endings are added to one.
     script, start = scripts.of_evaluation(run), scripts.of_model(run).code
     others = [

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core import files
+from causalda_core.display import Plotted
 from causalda_core.errors import InputError, quoted
 from causalda_core.evaluation.comparison.catalogue import LABELS, Method, method_named
 from causalda_core.evaluation.comparison.trials import BINS, TrialResult
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class Results(Plotted):
     """The result of `compare`. A method is named by its title here, and a task as "source → target".
 
     Attributes:

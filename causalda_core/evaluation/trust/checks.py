@@ -10,6 +10,7 @@ from causalda_core.data import cleaning
 from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.encoding import Column, Encoder, require_columns
 from causalda_core.data.labels import read_labels
+from causalda_core.display import ByTarget
 from causalda_core.errors import InputError
 from causalda_core.evaluation.held_out_labels import as_classes
 from causalda_core.evaluation.trust import rules
@@ -38,7 +39,7 @@ def check_trust(
     leave_out: bool = True,
     random_state: Any = 0,
     progress: Progress | None = None,
-) -> dict[Any, Trust]:
+) -> ByTarget[Trust]:
     """Check whether to trust the predictions for each target, without using any of its labels.
 
     With ``seeds=0`` and ``leave_out=False`` nothing is trained, and the answer takes seconds.
@@ -116,7 +117,7 @@ def check_trust(
         verdict, summary = rules.sum_up(checks, fork, left_out, len(rows))
         figures = (match.separability, match.distances, misfits, outside, agreement, left_out, changed, fork)
         verdicts[name] = Trust(str(name), verdict, summary, checks, *figures)
-    return verdicts
+    return ByTarget(verdicts)
 
 
 def _as_in_training(

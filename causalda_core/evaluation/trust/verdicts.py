@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from causalda_core.display import Plotted
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.models.targets.fork import Fork
 
@@ -23,7 +24,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Trust:
+class Trust(Plotted):
     """The result of `check_trust` for one target. None of it comes from that target's labels.
 
     Attributes:

@@ -39,10 +39,18 @@ def decode(name: str, content: bytes, size: Size) -> np.ndarray:
 
 
 def resized(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """Scale an image to fit a size. It keeps its proportions, and is padded with the colour of its edges."""
     if pixels.shape[:2] == size:
         return pixels
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    return np.atleast_3d(np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR)))
+    scale = min(size[0] / image.height, size[1] / image.width)
+    height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
+    scaled = np.atleast_3d(np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)))
+    edges = np.concatenate([scaled[0], scaled[-1], scaled[:, 0], scaled[:, -1]])
+    padded = np.full((*size, pixels.shape[2]), np.median(edges, axis=0), dtype=pixels.dtype)
+    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    padded[top : top + height, left : left + width] = scaled
+    return padded
 
 
 def _flattened(image: Image.Image) -> Image.Image:

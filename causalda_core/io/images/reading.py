@@ -208,6 +208,8 @@ def _stacked(pictures: list[_Picture], shape: tuple[int, ...] | None, notes: lis
         other_sizes = [f"{w}×{h}" for (h, w), _ in sizes.most_common() if (h, w) != (height, width)]
         shown = ", ".join(other_sizes[:3]) + (" and other sizes" if len(other_sizes) > 3 else "")
         notes.append(f"Resized {counted(changed, 'image')} from {shown} to {width}×{height} pixels.")
+        if padded := sum(count for (h, w), count in sizes.items() if abs(h * width - w * height) > max(h, w)):
+            notes.append(f"Padded {counted(padded, 'image')} of another shape, to keep the proportions.")
     if deep := [index for index, image in enumerate(images) if image.dtype != np.uint8]:
         low, high = min(0.0, *(images[index].min() for index in deep)), max(images[index].max() for index in deep)
         for index in deep:

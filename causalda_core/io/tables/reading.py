@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causalda_core import files
+from causalda_core.display import Tabulated
 from causalda_core.errors import InputError, quoted
 from causalda_core.io.containers import File, unpacked
 from causalda_core.io.limits import require_bytes, require_room
@@ -42,7 +43,7 @@ Source = files.PathLike | IO[bytes] | IO[str] | File
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Tabulated):
     """What `read_table` and `read_images` return: the rows, and notes on how they were read.
 
     Attributes:

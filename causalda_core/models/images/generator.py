@@ -1,7 +1,7 @@
 """The image generator X = g(Y, E, θ), for the class Y and the noise E.
 
 A network draws the image in the common frame. The view at θ, a warp and a tone that are linear in θ, then takes it to
-the domain.
+the domain. A strong tint is linear in its hue.
 """
 
 import math
@@ -12,10 +12,13 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn import functional
 
+from causalda_core.models.images.colour_wheel import fit_tint, tint_at
 from causalda_core.models.images.networks import CODE, Decoder, Shape, seeded
 from causalda_core.models.images.theta import linear_fit
 from causalda_core.models.images.warp import Views
 
+_TONES = (slice(6, 9), slice(9, 12))
+"""Where a colour image's low and high stand in a row of `Views`."""
 _STYLES = 8
 _CODES_PER_STYLE = 50
 _TEMPERATURE = 0.75
@@ -29,6 +32,8 @@ class GeneratorNetwork(nn.Module):
     """(domains, coordinates)"""
     view_line: Tensor
     """Takes [1, θ] to a row of `Views`. Its first six columns are the G of the warp expm(G₀ + θ·G)."""
+    tint_lines: Tensor
+    """For the tone's low and its high, the line of a tint that overrules ``view_line``, or else zeros."""
     noise_size: int
 
     def __init__(self, shape: Shape, domains: int, theta_dim: int) -> None:
@@ -36,6 +41,7 @@ class GeneratorNetwork(nn.Module):
         self.shape = shape
         self.register_buffer("theta", torch.zeros(domains, theta_dim))
         self.register_buffer("view_line", functional.pad(Views.plain(1, shape[0]).table, (0, 0, 0, theta_dim)))
+        self.register_buffer("tint_lines", torch.zeros(2, 1 + theta_dim, 3))
 
     def common(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:
         """Generate images in the common frame. ``theta`` has a row for each."""
@@ -46,11 +52,18 @@ class GeneratorNetwork(nn.Module):
 
     def views_at(self, theta: Tensor) -> Views:
         """The view at each row of ``theta``."""
-        return Views(self.view_line[0] + theta @ self.view_line[1:])
+        table = self.view_line[0] + theta @ self.view_line[1:]
+        for columns, line in zip(_TONES, self.tint_lines, strict=True):
+            if line.any():
+                table[:, columns] = tint_at(line, theta)
+        return Views(table)
 
     def fit_view_line(self, views: Views) -> None:
         """Regress the domains' views on their θ, so that every θ has a view."""
         self.view_line = linear_fit(self.theta, views.table)
+        for index, columns in enumerate(_TONES if self.shape[0] == 3 else ()):
+            line = fit_tint(self.theta, views.table[:, columns])
+            self.tint_lines[index] = 0 if line is None else line
 
     @torch.no_grad()
     def generate(self, labels: Tensor, noise: Tensor, theta: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from causalda_core.data.seen_ranges import SeenRanges
@@ -21,6 +22,8 @@ def up_to_date(header: dict[str, Any], tensors: dict[str, Tensor]) -> dict[str, 
     if "matrix" in header:
         return _of_a_cae(header, tensors)
     header = {"learned": [], "aligned": []} | header  # before version 6
+    if "images" in header:  # before version 7, every tint changed in a straight line
+        tensors.setdefault("generator.tint_lines", torch.zeros(2, 1 + header["images"]["theta_dim"], 3))
     return _of_a_table(header, tensors) if "structure" in header else header
 
 

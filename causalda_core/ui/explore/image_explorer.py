@@ -1,19 +1,23 @@
 """The Explore page for a run on images."""
 
+from functools import partial
+
 import streamlit as st
 
 from causalda_core.inspection.image_sweep import COLUMNS
 from causalda_core.names import spelling
 from causalda_core.settings import SEED
 from causalda_core.ui.explore.domain_pair import domain_pair
+from causalda_core.ui.explore.web_page import share_button
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.script_box import script_box
-from causalda_core.ui.shared.sweep_view import sweep_view
+from causalda_core.ui.shared.sweep_view import drawing_view, sweep_view
 from causalda_core.workflows.export import generated_images
 from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.reports.web_page import of_sweep
 from causalda_core.workspace.runs.run import Run
-from causalda_core.workspace.views.image_sweep import Sweep
+from causalda_core.workspace.views.images import readers_of, scene_of, sweep_of
 
 _DOWNLOADED = 1000
 
@@ -35,9 +39,10 @@ def image_explorer(run: Run) -> None:
     if len(classes) > COLUMNS:
         chosen = st.multiselect("Classes", classes, max_selections=COLUMNS, **remembered(run, "classes", shown))
         shown = chosen or shown
-    sweep = Sweep(model, run.job.data(), first, second, tuple(classes[name] for name in shown), view.get("noise", SEED))
+    sweep = sweep_of(run, first, second, tuple(classes[name] for name in shown))
     with stage:
-        sweep_view(f"sweep-{run.job.id}", sweep.for_the_browser(), view, run.view.update)
+        sweep_view(f"sweep-{run.job.id}", scene_of(sweep), view, run.view.update)
+        drawing_view(f"drawing-{run.job.id}", readers_of(run))
     where = sweep.arguments_at(view)
 
     def at_this_theta() -> bytes:
@@ -50,6 +55,7 @@ def image_explorer(run: Run) -> None:
         f"{_DOWNLOADED:,} images at this θ": (at_this_theta, "generated.npz", None),
     }
     with st.container(horizontal=True):
+        share_button(run, partial(of_sweep, sweep))
         for label, (content, name, mime) in downloads.items():
             download_button(label, content, name, mime)
     with st.expander("θ of each domain"):

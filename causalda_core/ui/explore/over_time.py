@@ -16,7 +16,7 @@ from causalda_core.workspace.views import timeline
 def over_time(run: Run, columns: Sequence[str]) -> None:
     model = run.model()
     component("timeline")(key=f"timeline-{run.job.id}", data={"periods": [*map(str, model.domains_), timeline.NEXT]})
-    component("curves", "curves_graph")(key=f"periods-{run.job.id}", data=timeline.period_curves(run, columns))
+    component("curves")(key=f"periods-{run.job.id}", data=timeline.period_curves(run, columns))
     if model.theta_.empty:
         return
     forecast, jumps = model.forecast(), model.when_changed()

@@ -1,6 +1,7 @@
 """The Explore page for a run on a table. Each tab shows generated rows where the user has set the sliders."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from causalda_core.ui.explore.domain_pair import domain_pair
 from causalda_core.ui.explore.intervention import SHOWN_ROWS, intervene
 from causalda_core.ui.explore.over_time import over_time
 from causalda_core.ui.explore.theta_sliders import theta_sliders
+from causalda_core.ui.explore.web_page import share_button
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.components import component
 from causalda_core.ui.shared.downloads import download_button
@@ -27,6 +29,7 @@ from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.reports.web_page import of_run
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import queries, timeline
 from causalda_core.workspace.views.explore import SliderPositions, live_curves, real_rows
@@ -69,6 +72,7 @@ def table_explorer(run: Run) -> None:
         download_button("Download generated rows", generated, "generated.csv", "text/csv")
         if translates:
             moving.harmonised_download(run)
+        share_button(run, partial(of_run, run, first, second))
     if shown == _CHANGES:
         script_box("explore", lambda: scripts.of_changes(run, first, second))
     elif translates and shown in (_PAIR, _ONE_ROW):
@@ -88,7 +92,7 @@ def _each_column(position: SliderPositions, ranked: Sequence[str]) -> None:
     shown = st.multiselect("Columns to show", names, max_selections=12, **remembered(run, "columns", usual, names))
     if shown:
         with curves:
-            component("curves", "curves_graph")(key=f"curves-{run.job.id}", data=live_curves(position, shown))
+            component("curves")(key=f"curves-{run.job.id}", data=live_curves(position, shown))
         still = st.expander("As a figure to download", icon=":material/image:", key="still", on_change="rerun")
         if still.open:
             chart(marginals(_groups(position), shown), "generated", "Generated beside real rows, by column", still)

@@ -1,16 +1,15 @@
 """Explore's sliders: one for the whole domain, and one each for the label and the changing modules."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import streamlit as st
 
 from causalda_core.errors import quoted
 from causalda_core.inspection import interpolation
-from causalda_core.models.protocols import CausalGenerator
 from causalda_core.ui.shared.components import component
 from causalda_core.ui.shared.text import plain
-from causalda_core.workspace.views.explore import LABEL, SliderPositions, part_sliders
+from causalda_core.workflows.live.sliders import LABEL, layout, part_sliders
+from causalda_core.workspace.views.explore import SliderPositions
 
 
 def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_live: bool) -> None:
@@ -18,7 +17,7 @@ def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_l
 
     With ``drawn_live``, the browser draws the curves during a drag by itself, and reports only when the drag ends.
     """
-    run, model, first, second = position.run, position.model, position.first, position.second
+    run, model = position.run, position.model
     key, parts = f"theta-{run.job.id}", part_sliders(position)
     if not parts and model.theta_.empty:
         st.info("No module of this run's graph is marked as changing, so all domains are generated alike.")
@@ -30,33 +29,9 @@ def theta_sliders(position: SliderPositions, colours: Mapping[str, str], drawn_l
             outdated = moved.pop("repeated") and run.view.get("move") is None
             run.view.update({"move": moved["move"]} if outdated else moved)
 
-    def marks(positions: Mapping[object, float]) -> list[dict[str, Any]]:
-        return [{"name": name, "at": at, "colour": colours[str(name)]} for name, at in positions.items()]
-
-    def slider(name: str, nodes: interpolation.Module) -> dict[str, Any]:
-        if name == LABEL:
-            title, positions = f"Distribution of {nodes[0]}", interpolation.prior_positions(model, first, second)
-        else:
-            title, positions = f"θ of {' + '.join(nodes)}", interpolation.domain_positions(model, first, second, nodes)
-        return {"key": name, "title": title, "marks": marks(positions)}
-
-    low, high = position.reach
-    title = "θ"
-    if isinstance(model, CausalGenerator):
-        title = "θ, all changing modules" if model.theta_.shape[1] else "Domain"
     view = {"at": position.at, "modules": position.modules, "spot": position.spot, "domain": position.domain}
-    data = {
-        "title": title,
-        "first": first,
-        "second": second,
-        "low": low,
-        "high": high,
-        "marks": marks(interpolation.domain_positions(model, first, second)),
-        "sliders": [slider(name, nodes) for name, nodes in parts.items()],
-        "view": view | {"move": run.view.get("move")},
-        "drawnLive": drawn_live,
-    }
-    component("sliders", "track_names", "courier")(key=key, data=data, on_moved_change=store)
+    data = layout(position, colours) | {"view": view | {"move": run.view.get("move")}, "drawnLive": drawn_live}
+    component("sliders")(key=key, data=data, on_moved_change=store)
     remarks = [
         interpolation.beyond_the_data(model, position.theta),
         model.has_label_ and _about_the_label(position, LABEL in parts),

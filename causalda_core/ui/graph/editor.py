@@ -68,7 +68,7 @@ def canvas(
         "asked": asked,
         "alone": choose is None,
     }
-    drawn = component("editor", "graph_looks", "editor_preview")
+    drawn = component("editor")
     drawn(key=key, data=data, on_operations_change=receive, on_chosen_change=chosen)
     load_vis_network()
 

@@ -30,4 +30,4 @@ def waiting_component(name: str, key: str, **data: Any) -> None:
     The component sends a click's id as its state, and getting that id back tells it that the rerun has come this far.
     """
     answered = st.session_state.get(key, {}).get("click")
-    component(name, "up_to_date")(key=key, data=data | {"answered": answered}, on_click_change=lambda: None)
+    component(name)(key=key, data=data | {"answered": answered}, on_click_change=lambda: None)

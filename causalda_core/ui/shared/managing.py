@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from urllib.parse import urljoin, urlparse
 
+import segno
 import streamlit as st
 
 from causalda_core.ui.shared import navigation
@@ -93,9 +94,13 @@ def _sharing(project: Project) -> None:
         if token and st.button("Withdraw it"):
             classroom.withdraw(project)
             st.rerun()
-    if token:
-        st.code(urljoin(st.context.url or "/", f"data?copy={token}"), None, wrap_lines=True)
-        st.caption("Whoever opens this gets a copy of their own, with the data, graph and runs as they were then.")
-        st.caption("The copy also holds files that you have since removed or replaced in this project.")
-        if urlparse(st.context.url or "").hostname in ("localhost", "127.0.0.1"):
-            st.caption("For other devices, put this computer's network name in place of *localhost*.")
+    if not token:
+        return
+    address = urljoin(st.context.url or "/", ".")
+    if urlparse(address).hostname in ("localhost", "127.0.0.1", "::1"):
+        hint = "Other devices cannot reach *localhost*. Put this computer's network name or number in its place."
+        address = st.text_input("This server's address on the network", address, 200, help=hint).strip()
+    st.code(link := f"{address.rstrip('/')}/?copy={token}", None, wrap_lines=True)
+    st.image(segno.make_qr(link).png_data_uri(scale=20), width=220, alt="The class link as a QR code")
+    st.caption("Whoever opens this gets a copy of their own, with the data, graph and runs as they were then.")
+    st.caption("The copy also holds files that you have since removed or replaced in this project.")

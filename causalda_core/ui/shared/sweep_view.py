@@ -20,4 +20,10 @@ def sweep_view(
             store(where)
 
     start = {name: view.get(name, default) for name, default in _START.items()} | {"stored": store is not None}
-    component("sweep", "track_names", "courier")(key=key, data={**scene, "view": start}, on_moved_change=moved)
+    component("sweep")(key=key, data={**scene, "view": start}, on_moved_change=moved)
+
+
+def drawing_view(key: str, readers: Mapping[str, Any]) -> None:
+    """A board to draw on. The drawing follows the sheet's θ, and the ``readers`` say what they see in it."""
+    are_digits = all(len(name) == 1 and name.isdecimal() for name in readers["classes"])
+    component("drawing")(key=key, data={**readers, "invitation": "Draw a digit" if are_digits else "Draw one"})

@@ -30,7 +30,7 @@ from causalda_core.workflows import verdicts
 from causalda_core.workflows.label_rounds import COVERAGE, has_intervals
 from causalda_core.workflows.target_prior import in_words
 from causalda_core.workspace.jobs.discoveries import Discovery
-from causalda_core.workspace.reports import scripts
+from causalda_core.workspace.reports import scripts, web_page
 from causalda_core.workspace.runs.labelling import Labelling, rounds_of
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.runs.state import outdated_by
@@ -38,10 +38,10 @@ from causalda_core.workspace.store import tables
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.views import queries
 from causalda_core.workspace.views.data_overview import Overview, differences
-from causalda_core.workspace.views.image_sweep import Sweep
+from causalda_core.workspace.views.images import sweep_of
 
 _LIBRARIES = ("causalda", "torch", "numpy", "pandas", "scipy", "scikit-learn", "causal-learn")
-_PLOTTED_COLUMNS, _SHOWN_CLASSES, _SUMMED_UP_ROWS = 6, 10, 10_000
+_PLOTTED_COLUMNS, _SUMMED_UP_ROWS = 6, 10_000
 
 
 def report(run: Run) -> bytes:
@@ -55,6 +55,7 @@ def report(run: Run) -> bytes:
         "data": _data(run),
         "graph": _graph(run),
         "changes": _changes(run),
+        "live": web_page.of_run(run, *run.pair).html if run.kind.adapts else None,
         "scores": {target: _score(score) for target, score in result.comparisons.items()},
         "no_score": why_no_score(run),
         "losses": _losses(run),
@@ -232,9 +233,7 @@ def _changes(run: Run) -> dict[str, Any]:
     theta = (model.theta_.round(2) + 0.0).reset_index() if model.theta_.shape[1] else None  # adding 0 mends -0.0
     source, first_target = run.pair
     if isinstance(model, ImageGenerator):
-        classes, seed = (model.schema_.label.categories or ())[:_SHOWN_CLASSES], run.view.get("noise", SEED)
-        sweep = Sweep(model, run.job.data(), source, first_target, classes, seed)
-        return {"theta": theta, "strip": _inline(sweep.strip(), "png")}
+        return {"theta": theta, "strip": _inline(sweep_of(run, source, first_target).strip(), "png")}
     targets = [target for target in run.targets or [first_target] if target != source]
     attributions = [queries.changes(run, source, target) for target in targets if theta is not None]
     return {"theta": theta, "shares": [(str(changes), _figure(questions.changes(changes))) for changes in attributions]}

@@ -1,6 +1,7 @@
 """A run is a training job, seen by what it leaves in its folder. This module names a run and reads its results.
 
 model.cda       the model, with its table's preparation
+readers.json    for images, the predictors that read a drawing in the browser
 early.json      the `RunResult` so far, while the job has more to do
 run.json        the same, once the job has done all that it will
 trust.json      the checks of whether to trust the model
@@ -29,6 +30,7 @@ from causalda_core.workspace.store.caching import cached
 from causalda_core.workspace.store.project import Project
 
 MODEL_FILE, EARLY_RESULT_FILE, RESULT_FILE, TRUST_FILE = "model.cda", "early.json", "run.json", "trust.json"
+READERS_FILE = "readers.json"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from causalda_core.errors import InputError
 from causalda_core.evaluation.scores import TargetScore
 from causalda_core.evaluation.trust.verdicts import Trust
 from causalda_core.models.protocols import CausalGenerator, Predictor
-from causalda_core.workspace.runs.run import EARLY_RESULT_FILE, RESULT_FILE, TRUST_FILE, Run, RunResult
+from causalda_core.workspace.runs.run import EARLY_RESULT_FILE, READERS_FILE, RESULT_FILE, TRUST_FILE, Run, RunResult
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class RunWriter:
         if not result.stopped:
             with suppress(InputError):  # one that stays only takes up room
                 files.remove(self.run.job.checkpoint_file)
+
+    def store_readers(self, readers: Mapping[str, object]) -> None:
+        files.write_document(self.run.job.folder / READERS_FILE, "readers", readers)
 
     def store_trust(self, trust: Mapping[str, Trust]) -> None:
         targets = [asdict(target) for target in trust.values()]

@@ -11,7 +11,9 @@ from causalda_core.workspace.store import quotas
 from causalda_core.workspace.store.folders import home
 from causalda_core.workspace.store.project import Project
 
-_TOKEN = re.compile(r"[0-9a-f]{32}")
+_TOKEN = re.compile(r"[0-9a-z]{10,32}")
+_SIGNS, _TOKEN_LENGTH = "23456789abcdefghjkmnpqrstuvwxyz", 10
+"""A new token is short enough to type from a slide, with no signs that look alike. That leaves 49 bits to guess."""
 
 
 def claim(project: Project, owner: str | None) -> None:
@@ -32,7 +34,7 @@ def hand_out(project: Project) -> str:
         raise InputError("A job is still running, and students would get it unfinished. Wait for it, or stop it.")
     content, earlier = housekeeping.exported(project), handout_of(project)
     quotas.require_disk(project.manifest().owner, len(content))
-    token = earlier or secrets.token_hex(16)
+    token = earlier or "".join(secrets.choice(_SIGNS) for _ in range(_TOKEN_LENGTH))
     files.write_bytes(project.folder / f"handout-{token}.zip", content)
     return token
 
@@ -49,6 +51,7 @@ def withdraw(project: Project) -> None:
 
 def own_copy(token: str, owner: str | None) -> Project:
     """Copy a handout for a student. If they have a copy of its latest edition already, return that instead."""
+    token = token.strip().lower()
     handouts = list(home().glob(f"projects/*/handout-{token}.zip")) if _TOKEN.fullmatch(token) else []
     edition = f"{token} {handouts[0].stat().st_mtime_ns}" if handouts else token
     for project in Project.recent(None, owner) if owner else ():

@@ -13,11 +13,12 @@ from causalda_core.names import spelling
 from causalda_core.plots.distributions import is_smooth
 from causalda_core.plots.style import GENERATED, domain_colours
 from causalda_core.settings import SEED
+from causalda_core.workflows.live.sliders import LABEL, WHOLE, part_sliders
 from causalda_core.workflows.translate import harmonised
 from causalda_core.workspace.runs import own_rows
 from causalda_core.workspace.runs.model_cache import once
 from causalda_core.workspace.runs.run import Run
-from causalda_core.workspace.views.explore import LABEL, WHOLE, SliderPositions, part_sliders, real_rows
+from causalda_core.workspace.views.explore import SliderPositions, real_rows
 
 _MOST_POINTS, _MOST_LIVE_SLIDERS = 400, 6
 _JITTER = 0.3
