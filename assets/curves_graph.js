@@ -41,6 +41,10 @@ function drawGraph(svg, { nodes, edges, bidirected, colours }) {
     return [name, svgElement('g', { 'data-node': name }, box, svgElement('text', words, text + badge))];
   });
   svg.replaceChildren(...[...lines, ...shapes].map(([, element]) => element));
+  for (const [name, shape] of shapes) {
+    const room = boxes.get(name).width - 14; // a wide font is squeezed into its box
+    if (shape.lastChild.getComputedTextLength() > room) Object.entries({ textLength: room, lengthAdjust: 'spacingAndGlyphs' }).forEach((pair) => shape.lastChild.setAttribute(...pair));
+  }
   return (lit) => {
     for (const [name, element] of [...lines, ...shapes]) element.setAttribute('class', !lit ? '' : lit.includes(name) ? 'lit' : 'dim');
   };

@@ -33,7 +33,7 @@ if row.button("Open as a project", type="primary"):
     navigation.open_project(ready.open(), "explore")
 sweep_view(f"home-{chosen}", ready.sweep(), {"at": 0.0, "play": True})
 drawing_view("home-drawing", ready.readers())
-st.caption(CREDIT)
+st.caption(f"Try a 4 or a 7, and slide θ to the right. {CREDIT}")
 navigation.link("learn", "New to this? Eight short lessons show why it works")
 
 st.header("For tables, it also finds what changed", anchor=False)

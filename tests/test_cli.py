@@ -152,7 +152,7 @@ def test_the_whole_path_on_images(run):
     for line, cause in {
         "discover shapes.zip": "no causal graph",
         "fit shapes.zip --model cgdan": "fit GDAN",
-        "fit all.csv --domain hospital": "--label",
+        "fit all.csv": "--label",
         "predict m.cda all.csv": "reads images",
         "sample m.cda -o s.csv": "s.npz",
     }.items():

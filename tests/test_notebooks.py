@@ -24,7 +24,7 @@ def test_the_example_notebook_runs_and_shows_each_result(tmp_path):
     notebook = nbformat.read(app_folder() / "examples/penguins.ipynb", as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    table, graph, model, scores, figure = (out.data for out in outputs if out.output_type == "execute_result")
+    table, graph, model, scores, figure = (out.data for out in outputs if "data" in out)
     assert "Torgersen" in table["text/html"] and "body_mass_g" in graph["image/svg+xml"]
     assert "<iframe" in model["text/html"] and "C-GDAN, source only" in scores["text/html"]
     assert figure["application/vnd.plotly.v1+json"]["data"] and (tmp_path / "penguins.html").exists()

@@ -10,12 +10,15 @@ from causalda_core.inspection.interpolation import between
 from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once, generator_only
 from causalda_core.models.gdan import GDAN
+from causalda_core.models.recipe import Recipe
 from causalda_core.plots import lessons as plots
 from causalda_core.settings import SEED
 
 _ROWS, _STEPS, _BATCH = 120, 90, 64
 _COLUMNS = ["test A", "test B"]
 _NEW = "new"
+_THETA_ALONE = Recipe(calibrates=False)
+"""Calibration would move the generated rows onto the new hospital's, whatever θ can reach."""
 _TWO = (("first", 0, 0), ("second", 3, 0))
 _CASES = {
     "In line": (_TWO, (7, 0), "The new hospital differs as the known two do, only more."),
@@ -41,7 +44,7 @@ def _rows_of(known: Known) -> pd.DataFrame:
 
 @computed_once
 def _trained(known: Known) -> GDAN:
-    frame, model = _rows_of(known), GDAN(steps=_STEPS, batch_size=_BATCH, random_state=SEED)
+    frame, model = _rows_of(known), GDAN(steps=_STEPS, batch_size=_BATCH, preset=_THETA_ALONE, random_state=SEED)
     return model.fit(frame[_COLUMNS], frame["disease"], frame["hospital"], progress=generator_only)
 
 

@@ -117,7 +117,7 @@ def test_a_run_whose_data_changed_is_marked_and_kept(study):
     assert "Out of date: the data changed" in said(app.warning)
     assert app.dataframe[-1].value.hospital.tolist() == ["west"] * 250
     for name, tabs in {
-        "explore": ["Two columns together", "Follow one row", "Map of the domains", "Intervene", "What changed?"],
+        "explore": ["Follow one row", "Map of the domains", "Intervene", "What changed?"],
         "evaluate": ["Can I trust it?", "Stress test"],
     }.items():
         app = page(name, project)

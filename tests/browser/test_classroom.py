@@ -18,6 +18,7 @@ def test_a_teacher_hands_out_a_project_that_each_student_has_alone(executable, t
         teacher.click("Make a link for a class")
         link, theirs = teacher.text("?copy=").inner_text(), teacher.project
         assert theirs.manifest().name == ODD and len(link.removeprefix(url)) == len("/?copy=") + 10
+        teacher.click("Show the QR code")
         code = teacher.page.get_by_alt_text("The class link as a QR code").get_attribute("src")
         assert code == segno.make_qr(link).png_data_uri(scale=20)
 

@@ -34,7 +34,7 @@ def test_a_drawn_digit_turns_with_theta_and_only_the_adapted_predictor_holds(app
     expected = model.translate(upright[None], domain="0°", to="45°")[0]
     assert np.corrcoef(turned.ravel(), expected.ravel())[0, 1] > 0.97
     sure = float(app.page.locator(".adapted meter").get_attribute("value"))
-    smoothed = model.image_networks_.predictor(turned[None, :, :, None], torch.tensor([1]))
+    smoothed = model.image_networks_.predictor(turned[None, :, :, None], torch.tensor([model.schema_.index_of("45°")]))
     assert sure == pytest.approx(float(smoothed.max()), abs=0.02)
     app.click("Clear")
     assert readings(app) == ["–", "–"]

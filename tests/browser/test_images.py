@@ -33,7 +33,7 @@ def test_home_plays_and_the_sheet_follows_a_drag(app):
         expect(app.text(words)).to_be_visible()
         assert_shows(app, sheet.at(between(model, "0°", "45°", at)))
     app.page.mouse.up()
-    app.page.get_by_role("switch").click()
+    app.page.get_by_role("switch", name="cross-fade").click()
     assert_shows(app, sheet.along("0°", "45°", np.array([0, 1])).mean(0)[:2], ".compared")
 
     app.page.get_by_text(READY["thickness"].title).click()

@@ -63,9 +63,9 @@ def test_a_run_goes_on_after_a_stop_takes_a_new_file_and_is_explored():
     (node,) = next(iter(model.theta_modules_.values()))
     pd.testing.assert_series_equal(setting.theta, model.mix("1", {node: "east"}), check_names=False)
     curves = live_curves(setting, ["fever", "heart_rate", "marker", "smoker"])
+    assert "label" not in curves["frames"]  # both domains have the same share of ill patients
     assert sorted(map(sorted, curves["frames"].values())) == [
         ["fever", "heart_rate"],
-        ["fever", "heart_rate", "marker"],
         ["fever", "heart_rate", "marker"],
         ["marker"],
     ]

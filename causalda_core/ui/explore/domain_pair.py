@@ -12,7 +12,7 @@ from causalda_core.workspace.runs.run import Run
 _SLIDERS_AT_START: dict[str, Any] = {"at": 0.5, "modules": {}} | dict.fromkeys(["place", "spot", "domain", "move"])
 
 
-def domain_pair(run: Run, beside: Callable[[], None] | None = None) -> tuple[str, str]:
+def domain_pair(run: Run, beside: Callable[[str, str], None] | None = None) -> tuple[str, str]:
     """Ask for two domains, and end the page if they are the same. A new choice puts the sliders back to their start."""
 
     def box(label: str, name: str, default: str) -> str:
@@ -25,8 +25,8 @@ def domain_pair(run: Run, beside: Callable[[], None] | None = None) -> tuple[str
         first = box("From", "first", source)
         st.markdown("to", width="content")
         second = box("To", "second", target)
-        if beside:
-            beside()
+        if beside and first != second:
+            beside(first, second)
     if first == second:
         st.info("Choose two different domains to slide between.")
         st.stop()

@@ -15,24 +15,24 @@ from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.sweep_view import drawing_view, sweep_view
 from causalda_core.workflows.export import generated_images
 from causalda_core.workspace.reports import scripts
-from causalda_core.workspace.reports.web_page import of_sweep
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views.images import readers_of, scene_of, sweep_of
 
 _DOWNLOADED = 1000
 
 
-def _new_noise_button(run: Run) -> None:
+def _buttons(run: Run, first: str, second: str) -> None:
     st.button(
         "New noise",
         icon=":material/casino:",
         help="The noise chooses each image's style. It stays fixed while θ moves.",
         on_click=lambda: run.view.update({"noise": run.view.get("noise", SEED) + 1}),
     )
+    share_button(run, first, second)
 
 
 def image_explorer(run: Run) -> None:
-    first, second = domain_pair(run, beside=lambda: _new_noise_button(run))
+    first, second = domain_pair(run, beside=partial(_buttons, run))
     model, view, stage = run.model(), run.view.read(), st.container()
     classes = {spelling(name): name for name in model.schema_.label.categories}
     shown = list(classes)[:COLUMNS]
@@ -55,7 +55,6 @@ def image_explorer(run: Run) -> None:
         f"{_DOWNLOADED:,} images at this θ": (at_this_theta, "generated.npz", None),
     }
     with st.container(horizontal=True):
-        share_button(run, partial(of_sweep, sweep))
         for label, (content, name, mime) in downloads.items():
             download_button(label, content, name, mime)
     with st.expander("θ of each domain"):

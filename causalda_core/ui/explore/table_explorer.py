@@ -29,7 +29,6 @@ from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workflows.export import generated_rows
 from causalda_core.workspace.reports import scripts
-from causalda_core.workspace.reports.web_page import of_run
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import queries, timeline
 from causalda_core.workspace.views.explore import SliderPositions, live_curves, real_rows
@@ -40,7 +39,7 @@ _MAP, _HOLD, _CHANGES = "Map of the domains", "Intervene", "What changed?"
 
 
 def table_explorer(run: Run) -> None:
-    first, second = domain_pair(run)
+    first, second = domain_pair(run, beside=partial(share_button, run))
     position, ranked, model = SliderPositions.of(run, first, second), queries.ranked_columns(run), run.model()
     colours, sliders, translates = domain_colours(run.job.data().domains), st.container(), can_translate(run)
     titles = [_EACH, _PAIR, *[_ONE_ROW] * translates, *[_TIME] * model.ordered_, _MAP, _HOLD, _CHANGES]
@@ -72,7 +71,6 @@ def table_explorer(run: Run) -> None:
         download_button("Download generated rows", generated, "generated.csv", "text/csv")
         if translates:
             moving.harmonised_download(run)
-        share_button(run, partial(of_run, run, first, second))
     if shown == _CHANGES:
         script_box("explore", lambda: scripts.of_changes(run, first, second))
     elif translates and shown in (_PAIR, _ONE_ROW):

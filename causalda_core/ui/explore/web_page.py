@@ -1,16 +1,13 @@
 """The form that shares Explore as a web page."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from causalda_core.ui.shared.downloads import download_button
-from causalda_core.workflows.live.page import LivePage
+from causalda_core.workspace.reports.web_page import of_run
 from causalda_core.workspace.runs.run import Run
 
 
-def share_button(run: Run, page: Callable[[str, str, bool], LivePage]) -> None:
-    """``page`` takes the title, the caption, and whether to show real data."""
+def share_button(run: Run, first: str, second: str) -> None:
     key, view = f"share-{run.job.id}", run.view.read()
     form = st.popover("Share as a web page", icon=":material/public:", type="primary", key=key, on_change="rerun")
     if not form.open:
@@ -28,4 +25,6 @@ def share_button(run: Run, page: Callable[[str, str, bool], LivePage]) -> None:
         )
         what = "some of my real images" if run.job.data().images is not None else "the distributions of my real rows"
         real = st.checkbox(f"Also show {what}", key=f"{key}-real", help="Anyone who gets the page can then see them.")
-        download_button("Download the page", lambda: page(title, caption, real).html, "demo.html", "text/html")
+        download_button(
+            "Download the page", lambda: of_run(run, first, second, title, caption, real).html, "demo.html", "text/html"
+        )

@@ -1,23 +1,22 @@
 """The menus that rename, copy, export, share and delete projects and runs."""
 
 from collections.abc import Callable
-from urllib.parse import urljoin, urlparse
 
-import segno
 import streamlit as st
 
-from causalda_core.ui.shared import navigation
+from causalda_core.ui.shared import class_link, navigation
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace import housekeeping
 from causalda_core.workspace.runs.run import Run
-from causalda_core.workspace.server import classroom, sharing
+from causalda_core.workspace.server import sharing
 from causalda_core.workspace.store import quotas
 from causalda_core.workspace.store.project import Project
 
 
 def project_menu(project: Project) -> None:
-    menu = st.popover("Manage", icon=":material/settings:", key=f"manage-{project.id}", on_change="rerun")
+    menu = st.popover("Manage", icon=":material/settings:", key=(menu_key := f"manage-{project.id}"), on_change="rerun")
+    class_link.slide_if_asked(project)
     if not menu.open:
         return
     manifest = project.manifest()
@@ -34,7 +33,7 @@ def project_menu(project: Project) -> None:
         if _deleted(manifest.name, "Its data, graph and runs", project.id, lambda: housekeeping.delete(project)):
             navigation.open_project(None, "home")
         if sharing.is_reachable():
-            _sharing(project)
+            class_link.controls(project, menu_key)
         if quotas.apply_to(manifest.owner):
             st.caption(f"You use {quotas.used_by(manifest.owner) / 1e6:,.0f} of {quotas.disk_bytes() / 1e6:,.0f} MB.")
 
@@ -84,23 +83,3 @@ def _deleted(name: str, parts: str, id: str, delete: Callable[[], None]) -> bool
     if sure:
         delete()
     return sure
-
-
-def _sharing(project: Project) -> None:
-    token = classroom.handout_of(project)
-    with st.container(horizontal=True):
-        if st.button("Update the link" if token else "Make a link for a class", icon=":material/share:"):
-            token = classroom.hand_out(project)
-        if token and st.button("Withdraw it"):
-            classroom.withdraw(project)
-            st.rerun()
-    if not token:
-        return
-    address = urljoin(st.context.url or "/", ".")
-    if urlparse(address).hostname in ("localhost", "127.0.0.1", "::1"):
-        hint = "Other devices cannot reach *localhost*. Put this computer's network name or number in its place."
-        address = st.text_input("This server's address on the network", address, 200, help=hint).strip()
-    st.code(link := f"{address.rstrip('/')}/?copy={token}", None, wrap_lines=True)
-    st.image(segno.make_qr(link).png_data_uri(scale=20), width=220, alt="The class link as a QR code")
-    st.caption("Whoever opens this gets a copy of their own, with the data, graph and runs as they were then.")
-    st.caption("The copy also holds files that you have since removed or replaced in this project.")

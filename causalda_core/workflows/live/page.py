@@ -77,7 +77,7 @@ def live_page(
         >>> model = cda.GDAN(steps=20, preset="quick", random_state=0).fit(X, None, site)
         >>> cda.live_page(model, title="Two thermometers").save("demo.html")
     """
-    require(model, DomainGenerator, "live_page")
+    require(model, DomainGenerator, "live_page", needs_label=False)
     first, second = _pair(model, between)
     if isinstance(model, ImageGenerator):
         classes = tuple((model.schema_.label.categories or ())[:COLUMNS])

@@ -1,15 +1,18 @@
 """The joint distribution of a group's noise, as a mixture of Gaussians over its normal scores.
 
 One Gaussian keeps only correlations. A mixture also keeps curved relations and clusters. Its *components* and their
-weights are shared by all domains, and each large domain has its own means and covariances for them. So as θ moves, a
-row stays in its component and moves smoothly.
+weights are shared by all domains, and each large domain whose noise clearly differs has its own means and covariances
+for them. So as θ moves, a row stays in its component and moves smoothly.
 """
 
 import warnings
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
+from scipy.special import chdtrc
+from scipy.stats.contingency import chi2_contingency, crosstab
 from sklearn.mixture import GaussianMixture
 from torch import Tensor
 
@@ -21,11 +24,15 @@ _POOLED_ROWS = 2.0
 """A domain's estimate of a component starts from the shared one, which counts as this many rows."""
 _LEAST_VARIANCE = 0.03
 _ROUNDS, _DOMAIN_ROUNDS = 15, 3
+_TRIED_COMPONENTS = (2, 4, 8)
+_LEVEL = 0.01
+_CLEARLY_BETTER = 3.0
+"""In log likelihood. A mixture that is not needed only blurs the correlations."""
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """K components over the C ``columns``, in V variants: that of all sources together, and one for each large domain.
+    """K components over the C ``columns``, in V variants: that of all sources together, and one for some domains.
 
     Attributes:
         cuts: The labels at which one *stratum* ends and the next begins. Each has components of its own.
@@ -46,7 +53,7 @@ class Mixture:
     def fit(
         cls, columns: list[int], scores: Tensor, labels: Tensor, domain: Tensor, cuts: Tensor, seed: int
     ) -> Self | None:
-        """Returns None if the rows are too few, or the columns too many, for more than one component."""
+        """Returns None if one Gaussian does as well, or if the rows are too few or the columns too many for more."""
         owners = (domain.bincount() >= _FEWEST_OWN_ROWS).nonzero()[:, 0] if len(domain.unique()) > 1 else domain[:0]
         room = _MOST_NUMBERS // ((1 + len(owners)) * len(columns) ** 2)
         total = min(len(scores) // _ROWS_PER_COMPONENT, _MOST_COMPONENTS, room)
@@ -55,13 +62,22 @@ class Mixture:
         strata = torch.bucketize(labels.contiguous(), cuts)
         if total <= len(cuts) or strata.bincount(minlength=len(cuts) + 1).min() < _ROWS_PER_COMPONENT:
             cuts, strata = cuts[:0], 0 * strata
+        parts = [scores[strata == stratum].double() for stratum in range(len(cuts) + 1)]
+        if not _is_curved(scores.double(), parts, seed):
+            return None
+        fits = [_fitted(part.numpy(), max(1, total * len(part) // len(scores)), seed) for part in parts]
+        domains = [domain[strata == stratum] for stratum in range(len(parts))]
+        members = [torch.from_numpy(fit.predict(part.numpy())) for fit, part in zip(fits, parts, strict=True)]
+        owners = (
+            owners[[_stands_out(members, [own == owner for own in domains]) for owner in owners]]
+            if len(owners)
+            else owners
+        )
         ends, variants = [], []
-        for stratum in range(len(cuts) + 1):
-            own = strata == stratum
-            weights, shared = _components(scores[own].double(), max(1, int(total * own.float().mean())), seed)
+        for stratum, (fit, part, own) in enumerate(zip(fits, parts, domains, strict=True)):
+            weights, shared = torch.tensor(fit.weights_), (torch.tensor(fit.means_), torch.tensor(fit.covariances_))
             ends.append(stratum + weights.cumsum(0).index_fill(0, torch.tensor(len(weights) - 1), 1))
-            rows = (scores[own & (domain == owner)].double() for owner in owners)
-            variants.append([shared, *(_refitted(part, weights, *shared) for part in rows)])
+            variants.append([shared, *(_refitted(part[own == owner], weights, *shared) for owner in owners)])
         means, covariances = (
             torch.cat([torch.stack([variant[part] for variant in stratum]) for stratum in variants], dim=1)
             for part in (0, 1)
@@ -88,12 +104,34 @@ class Mixture:
         return scores
 
 
-def _components(scores: Tensor, count: int, seed: int) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-    """The weights, and the means and covariances, by EM."""
+def _is_curved(scores: Tensor, strata: list[Tensor], seed: int) -> bool:
+    """Whether a few components fit left-out rows better than one Gaussian, over all rows or within the strata."""
+
+    def left_out_fit(rows: Tensor, count: int) -> float:
+        some, others = rows[::2].numpy(), rows[1::2].numpy()
+        count = min(count, max(1, len(some) // _ROWS_PER_COMPONENT))
+        return float(_fitted(some, count, seed).score(others)) * len(others)
+
+    single = left_out_fit(scores, 1)
+    layouts = [[scores], strata] if len(strata) > 1 else [strata]
+    tries = ((parts, count) for count in _TRIED_COMPONENTS for parts in layouts)
+    return any(sum(left_out_fit(part, count) for part in parts) > single + _CLEARLY_BETTER for parts, count in tries)
+
+
+def _fitted(scores: np.ndarray, count: int, seed: int) -> GaussianMixture:
     mixture = GaussianMixture(count, reg_covar=_LEAST_VARIANCE, max_iter=_ROUNDS, random_state=seed % 2**32)
     with warnings.catch_warnings(action="ignore"):  # that it has not converged, which is meant
-        mixture.fit(scores.numpy())
-    return torch.tensor(mixture.weights_), (torch.tensor(mixture.means_), torch.tensor(mixture.covariances_))
+        return mixture.fit(scores)
+
+
+def _stands_out(members: list[Tensor], is_own: list[Tensor]) -> bool:
+    """Whether a domain's rows fall into other components than the rest do, by a chi-square test over the strata."""
+    statistic, freedom = 0.0, 0
+    for components, own in zip(members, is_own, strict=True):
+        if own.any() and not own.all():
+            test = chi2_contingency(crosstab(components.numpy(), own.numpy()).count, correction=False)
+            statistic, freedom = statistic + test.statistic, freedom + test.dof
+    return freedom > 0 and bool(chdtrc(freedom, statistic) < _LEVEL)
 
 
 def _refitted(scores: Tensor, weights: Tensor, means: Tensor, covariances: Tensor) -> tuple[Tensor, Tensor]:
