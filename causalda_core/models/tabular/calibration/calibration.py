@@ -19,6 +19,7 @@ _GENERATED, _MOST_REAL = 3000, 6000
 _MOST_CELLS = 150_000
 """Of the generated rows, and of the quantiles of all domains and columns."""
 _QUANTILES = (9, 97)
+_REDRAWS = 4
 _LABEL_STRATA = 6
 """For the mixtures of a numeric label. The margins have more, if the domains are large."""
 _MOST_STRATA, _ROWS_PER_STRATUM, _MOST_MAPS = 24, 50, 4000
@@ -135,6 +136,8 @@ def calibrate(model: GenerativeModel, rows: Rows, believed: Rows, joins_all_nois
     noise, second_draw = (_abducted(calibration, model, labelled, rng) for _ in range(2))
     labels = labelled.values[:, -1]
     calibration.noise.fit(noise, second_draw)
+    other_draws = (_abducted(calibration, model, labelled, rng) for _ in range(_REDRAWS))
+    noise = calibration.noise.redrawn(noise, other_draws, rng)
     calibration.noise.fit_shapes(noise.masked_fill(labelled.values.isnan(), torch.nan), labels)
     made = [column for module in structure.modules for column in module.columns]
     groups = [made] if joins_all_noise and len(made) > 1 else structure.noise_groups()

@@ -24,10 +24,8 @@ _POOLED_ROWS = 2.0
 """A domain's estimate of a component starts from the shared one, which counts as this many rows."""
 _LEAST_VARIANCE = 0.03
 _ROUNDS, _DOMAIN_ROUNDS = 15, 3
-_TRIED_COMPONENTS = (2, 4, 8)
-_LEVEL = 0.01
-_CLEARLY_BETTER = 3.0
-"""In log likelihood. A mixture that is not needed only blurs the correlations."""
+_LEVEL = 0.05
+"""A variant that a domain does not need would let its constant columns wobble as θ moves."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Mixture:
     def fit(
         cls, columns: list[int], scores: Tensor, labels: Tensor, domain: Tensor, cuts: Tensor, seed: int
     ) -> Self | None:
-        """Returns None if one Gaussian does as well, or if the rows are too few or the columns too many for more."""
+        """Returns None if the rows are too few, or the columns too many, for more than one component."""
         owners = (domain.bincount() >= _FEWEST_OWN_ROWS).nonzero()[:, 0] if len(domain.unique()) > 1 else domain[:0]
         room = _MOST_NUMBERS // ((1 + len(owners)) * len(columns) ** 2)
         total = min(len(scores) // _ROWS_PER_COMPONENT, _MOST_COMPONENTS, room)
@@ -63,8 +61,6 @@ class Mixture:
         if total <= len(cuts) or strata.bincount(minlength=len(cuts) + 1).min() < _ROWS_PER_COMPONENT:
             cuts, strata = cuts[:0], 0 * strata
         parts = [scores[strata == stratum].double() for stratum in range(len(cuts) + 1)]
-        if not _is_curved(scores.double(), parts, seed):
-            return None
         fits = [_fitted(part.numpy(), max(1, total * len(part) // len(scores)), seed) for part in parts]
         domains = [domain[strata == stratum] for stratum in range(len(parts))]
         members = [torch.from_numpy(fit.predict(part.numpy())) for fit, part in zip(fits, parts, strict=True)]
@@ -102,20 +98,6 @@ class Mixture:
             rows = components == component
             scores[rows] = means[component] + normal[rows] @ roots[component].T
         return scores
-
-
-def _is_curved(scores: Tensor, strata: list[Tensor], seed: int) -> bool:
-    """Whether a few components fit left-out rows better than one Gaussian, over all rows or within the strata."""
-
-    def left_out_fit(rows: Tensor, count: int) -> float:
-        some, others = rows[::2].numpy(), rows[1::2].numpy()
-        count = min(count, max(1, len(some) // _ROWS_PER_COMPONENT))
-        return float(_fitted(some, count, seed).score(others)) * len(others)
-
-    single = left_out_fit(scores, 1)
-    layouts = [[scores], strata] if len(strata) > 1 else [strata]
-    tries = ((parts, count) for count in _TRIED_COMPONENTS for parts in layouts)
-    return any(sum(left_out_fit(part, count) for part in parts) > single + _CLEARLY_BETTER for parts, count in tries)
 
 
 def _fitted(scores: np.ndarray, count: int, seed: int) -> GaussianMixture:

@@ -5,6 +5,8 @@ their correlations, and each column's own distribution, or *shape*. The shape ho
 pieces cannot, such as several peaks or a sharp end.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from sklearn.covariance import ledoit_wolf_shrinkage
@@ -14,6 +16,7 @@ from causalda_core.models.tabular.generator.structure import Structure
 
 _MOST_FACTORS = 32
 _LEAST_RELIABILITY = 0.4
+_RIDGE = 0.02
 _QUANTILES = 128
 _ROWS_FOR_A_SHAPE = 60
 _MOST_SHAPED_CELLS = 1000
@@ -50,6 +53,25 @@ class Noise(nn.Module):
             loadings = (directions * strengths.clamp_min(0).sqrt())[:, -self.loadings.shape[1] :]
             loadings *= kept**0.5 / loadings.norm(dim=1, keepdim=True).clamp_min(1)
             self.loadings[group, : loadings.shape[1]] = loadings.float()
+
+    def redrawn(self, noise: Tensor, other_draws: Iterable[Tensor], rng: torch.Generator) -> Tensor:
+        """Abducted noise whose random parts agree with the rest of their row, as the fitted correlations have it.
+
+        Each of the other abductions proposes new values, column by column, and a Metropolis step takes or leaves them.
+        """
+        noise, excess = noise.clone(), {}
+        for number, group in enumerate(self.groups):
+            correlations = (self.loadings[group] @ self.loadings[group].T).fill_diagonal_(1 + _RIDGE) / (1 + _RIDGE)
+            excess[number] = torch.linalg.inv(correlations) - torch.eye(len(group))
+        for draw in other_draws if self.groups else ():
+            for number, group in enumerate(self.groups):
+                for place in (draw[:, group] != noise[:, group]).any(0).nonzero()[:, 0].tolist():
+                    column, precision = group[place], excess[number][place]
+                    step = draw[:, column].clamp(-3, 3) - noise[:, column].clamp(-3, 3)
+                    log_ratio = -step * (noise[:, group].clamp(-3, 3) @ precision + step * precision[place] / 2)
+                    taken = torch.rand(len(noise), generator=rng).log() < log_ratio
+                    noise[taken, column] = draw[taken, column]
+        return noise
 
     def fit_shapes(self, noise: Tensor, labels: Tensor) -> None:
         """Fit each numeric column's shape to abducted noise, which has NaN at the missing values.
