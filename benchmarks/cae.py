@@ -14,6 +14,7 @@ import causalda_core as cda
 from benchmarks.tasks import Row, data_folder, gather, options, show
 from causalda_core.evaluation.comparison.catalogue import METHODS
 from causalda_core.evaluation.comparison.methods import Case, answer
+from causalda_core.stats.penalties import penalty
 
 FILES = {"office": "office_caltech_surf/office_caltech_surf.npz", "amazon": "amazon_reviews/amazon_reviews_400.npz"}
 REUTERS = ("orgs_people", "orgs_places", "people_places")
@@ -48,7 +49,11 @@ def from_source(data: Path, part: str, file: str, source: str, seed: int) -> lis
         "CAE without the label loss": cda.CAE(label_weight=0),
     }
     case = Case(X, pd.Series(y), np.zeros(len(y)), new, "classification", seed)
-    tuned = LogisticRegression(C=TUNED_PENALTY).fit(case.inputs.rows, case.inputs.labels).predict(case.inputs.target)
+    tuned = (
+        LogisticRegression(**penalty(1 / TUNED_PENALTY))
+        .fit(case.inputs.rows, case.inputs.labels)
+        .predict(case.inputs.target)
+    )
     predictions = {
         "Logistic regression": answer(METHODS["linear"], case)[0],
         "The same, with the tuning tasks' best penalty": case.inputs.label.predictions(tuned),

@@ -35,18 +35,21 @@ RECOGNISABLE = 80
 """The per cent of a sheet's digits that the judge must read rightly."""
 
 
-def drag_rates(app: App, start: tuple[float, float], end: tuple[float, float]) -> str:
-    app.page.locator(".sweep").evaluate(COUNT)
+def drag_rates(
+    app: App, start: tuple[float, float], end: tuple[float, float], counter: tuple[str, str] = (".sweep", COUNT)
+) -> str:
+    """``counter`` is the component's selector, and the script that counts its pictures."""
+    app.page.locator(counter[0]).evaluate(counter[1])
     app.page.wait_for_timeout(1500)
     at_rest = app.page.evaluate(RATES)[0]
     app.page.mouse.move(*start)
     app.page.mouse.down()
-    app.page.locator(".sweep").evaluate(COUNT)
+    app.page.locator(counter[0]).evaluate(counter[1])
     for point in (end, start):
         app.page.mouse.move(*point, steps=150)
     fresh = app.page.evaluate(RATES)[1]
     app.page.mouse.up()
-    return f"{fresh:.0f} new sheets a second, {fresh / at_rest:.2f} of the {at_rest:.0f} frames at rest"
+    return f"{fresh:.0f} new pictures a second, {fresh / at_rest:.2f} of the {at_rest:.0f} frames at rest"
 
 
 def wait_for_digits(app: App, reader: nn.Module) -> str:

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +20,7 @@ import causalda_core as cda
 from benchmarks.shift_suite import Result, Shift, Suite
 
 RELEASE = "bbefe62"
-_CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[1]
 _DOMAINS, _ROWS = 50, 60
 _TIMED_FITS = """
 import json, pickle, sys, time
@@ -45,18 +47,24 @@ def timed(task: Shift, seed: int, release: Path) -> Result:
     given = pickle.dumps((task.X, task.y, task.domain, task.kind, seed))
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     result = {}
-    for name, code in {"now": _CHECKOUT, "release": release}.items():
+    for name, code in {"now": CHECKOUT, "release": release}.items():
         command = [sys.executable, "-c", _TIMED_FITS]
         done = subprocess.run(command, input=given, cwd=code, env=environment, stdout=subprocess.PIPE, check=True)
         result[name] = json.loads(done.stdout.splitlines()[-1])
     return result
 
 
-def show_times(suite: Suite) -> None:
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=_CHECKOUT, stdout=subprocess.PIPE, check=True).stdout
+@contextmanager
+def released_code() -> Iterator[Path]:
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, stdout=subprocess.PIPE, check=True).stdout
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
-        results = suite.run("time", partial(timed, release=Path(folder)))
+        yield Path(folder)
+
+
+def show_times(suite: Suite) -> None:
+    with released_code() as release:
+        results = suite.run("time", partial(timed, release=release))
     now, then = (pd.DataFrame([one[code] for seeds in results for one in seeds]) for code in ("now", "release"))
     print(f"\n| CPU seconds of all fits | Now | {RELEASE} | Ratio |\n|---|---|---|---|")
     for name, models in {"GDAN": ["GDAN"], "C-GDAN": ["CGDAN"], "Both": ["GDAN", "CGDAN"]}.items():

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.shift_suite import Method, Result, Shift, learn
 from causalda_core.evaluation.comparison.methods import coral
+from causalda_core.stats.penalties import penalty
 
 
 def by_domain(task: Shift, seed: int, scales: bool) -> Result:
@@ -34,7 +35,7 @@ def by_skada(task: Shift, seed: int, adapter: str) -> Result:
         "coral": lambda: skada.CORALAdapter(),
         "transport": lambda: skada.LinearOTMappingAdapter(reg=0.1),
         "subspace": lambda: skada.SubspaceAlignmentAdapter(int(components), random_state=seed),
-        "reweighting": lambda: skada.DiscriminatorReweightAdapter(LogisticRegression(C=0.01)),
+        "reweighting": lambda: skada.DiscriminatorReweightAdapter(LogisticRegression(**penalty(100))),
     }[adapter]()
     moved = chosen.fit_transform(design, sample_domain=np.where(target, -2, 1))  # a target has a negative number
     if adapter == "reweighting":

@@ -24,11 +24,12 @@ from causalda_core.errors import InputError
 from causalda_core.evaluation import BASELINES
 from causalda_core.io.numeric import as_floats
 from causalda_core.stats.blas import one_blas_thread
+from causalda_core.stats.penalties import penalty
 
 MOST_ROWS = 20_000
 _LANDMARKS = 1000
 _FOLDS = 3
-_INVERSE_PENALTIES = [0.001, 0.01, 0.1, 1, 10]
+_PENALTIES = [1000, 100, 10, 1, 0.1]
 _RIDGES = np.logspace(0, 3, 4)
 """Cross-validation within the sources would choose a tiny ridge, which fails in another domain, so none is offered."""
 
@@ -89,7 +90,8 @@ def _linear_model(inputs: BaselineInputs) -> Any:
     if not inputs.label.size:
         return RidgeCV(_RIDGES).fit(inputs.rows, inputs.labels)
     folds = KFold(_FOLDS, shuffle=True, random_state=inputs.seed)
-    search = GridSearchCV(LogisticRegression(), {"C": _INVERSE_PENALTIES}, scoring=_negative_brier_score, cv=folds)
+    grid = [{name: [value] for name, value in penalty(strength).items()} for strength in _PENALTIES]
+    search = GridSearchCV(LogisticRegression(), grid, scoring=_negative_brier_score, cv=folds)
     with warnings.catch_warnings(action="ignore"):  # of a weak penalty that has not converged, or a one-class fold
         return search.fit(inputs.rows, inputs.labels).best_estimator_
 

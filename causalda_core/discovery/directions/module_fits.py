@@ -132,10 +132,12 @@ def _categorical_module(codes: np.ndarray, basis: np.ndarray, domain: np.ndarray
     """Summarise a categorical node by each domain's log odds of its commonest categories, adjusted for the parents."""
     from sklearn.linear_model import LogisticRegression  # slow to load, and few searches come here
 
+    from causalda_core.stats.penalties import penalty
+
     counts = np.bincount(domain)
     design, summaries = np.hstack([np.eye(len(counts))[domain], basis]), []
     for code in range(min(int(codes.max()), 2)):
-        model = LogisticRegression(C=10, solver="newton-cholesky").fit(design, codes == code)
+        model = LogisticRegression(solver="newton-cholesky", **penalty(0.1)).fit(design, codes == code)
         p = model.predict_proba(design)[:, 1]
         summaries.append((model.coef_[0, : len(counts)], 1 / (np.bincount(domain, p * (1 - p)) + 0.1)))
     return ModuleFit(summaries)

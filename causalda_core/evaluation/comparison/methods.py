@@ -19,6 +19,7 @@ from causalda_core.evaluation.comparison.catalogue import METHODS, Method
 from causalda_core.evaluation.metrics import ABSOLUTE_ERROR, class_metric, class_names, row_losses, row_weights
 from causalda_core.models.catalogue import MODEL_KINDS
 from causalda_core.progress import Progress, Stopped
+from causalda_core.stats.penalties import penalty
 
 _MOST_KERNEL_ROWS = 1000
 _MOST_AXES, _MOST_COMPONENTS = 500, 50
@@ -125,7 +126,7 @@ def _skada(name: str, inputs: BaselineInputs) -> Predicted:
         "skada-linear-ot": lambda: skada.LinearOTMappingAdapter(reg=0.1),
         "skada-subspace": lambda: skada.SubspaceAlignmentAdapter(components, random_state=seed),
         "skada-tca": lambda: skada.TransferComponentAnalysisAdapter(n_components=components),
-        "skada-reweight": lambda: skada.DiscriminatorReweightAdapter(LogisticRegression(C=0.01)),
+        "skada-reweight": lambda: skada.DiscriminatorReweightAdapter(LogisticRegression(**penalty(100))),
     }[name]()
     sides = np.repeat([1, -2], [len(rows), len(seen)])  # skada marks a target by a negative number
     moved = adapter.fit_transform(np.vstack([rows, seen]).astype(float), sample_domain=sides)

@@ -31,6 +31,7 @@ from causalda_core.models.cae.network import CAENetwork
 from causalda_core.models.cae.recipe import CAERecipe
 from causalda_core.progress import Progress, Step, goes_on
 from causalda_core.settings import CAESettings
+from causalda_core.stats.penalties import penalty
 
 _BATCH, _WARM_UP_STEPS = 128, 30
 _RATE_FOR_ONE_COLUMN, _HIGHEST_RATE = 0.03, 0.01
@@ -198,7 +199,7 @@ class CAETraining:
             codes = torch.cat([codes, self.network.encode(self.rows[first]).detach()])
             labels = torch.cat([labels, self.labels[first]])
         centre, spread = codes[:, used].mean(0), codes[:, used].std(0) + 1e-6
-        model = LogisticRegression(C=0.1, max_iter=200) if self.classes else Ridge()
+        model = LogisticRegression(max_iter=200, **penalty(10)) if self.classes else Ridge()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model.fit(((codes[:, used] - centre) / spread).double().numpy(), labels.numpy())
         weight = torch.zeros(np.size(model.intercept_), self.codes)

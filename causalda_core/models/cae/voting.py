@@ -25,6 +25,7 @@ from torch.nn import functional
 
 from causalda_core.data.source_data import Sources
 from causalda_core.models.forests import trees
+from causalda_core.stats.penalties import penalty
 
 _PENALTIES = np.logspace(3, -3, 7)
 """The linear model's choice of weights for its squared coefficients, the strongest first."""
@@ -94,7 +95,7 @@ def _ridge(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _logistic(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each class's weights and bias in a logistic regression with a cross-validated penalty."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=1 / _best_penalty(rows, labels), max_iter=300).fit(rows, labels)
+        model = LogisticRegression(max_iter=300, **penalty(_best_penalty(rows, labels))).fit(rows, labels)
     weight, bias = model.coef_, model.intercept_
     if len(weight) == 1:  # scikit-learn has one logit for two classes
         return np.vstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2
@@ -110,14 +111,14 @@ def _best_penalty(rows: np.ndarray, labels: np.ndarray) -> float:
     folds = [(rank_in_class > 0) & (rank_in_class % _FOLDS == fold) for fold in range(_FOLDS)]
     fits = [(held_out, LogisticRegression(max_iter=300, warm_start=True)) for held_out in folds if held_out.any()]
     best, least = 1.0, math.inf
-    for penalty in _PENALTIES if fits else []:
+    for strength in _PENALTIES if fits else []:
         loss = 0.0
         for held_out, model in fits:
-            model.set_params(C=1 / penalty).fit(rows[~held_out], labels[~held_out])
+            model.set_params(**penalty(strength)).fit(rows[~held_out], labels[~held_out])
             loss += log_loss(
                 labels[held_out], model.predict_proba(rows[held_out]), normalize=False, labels=model.classes_
             )
         if loss >= least:
             break
-        best, least = penalty, loss
+        best, least = strength, loss
     return best
