@@ -143,7 +143,7 @@ def tint(data: Path, seeds: int) -> None:
     y = table.frame.label.mask(table.frame.domain == table.frame.domain.iloc[-1])
     model, found = cda.GDAN(random_state=0).fit(table.images, y, table.frame.domain), []
     for at in (0, 0.5, 1):
-        made = model.sample(1000, theta=between(model, *model.domains_, at), random_state=0)[0]
+        made = model.sample(1000, theta=between(model, model.domains_[0], model.domains_[1], at), random_state=0)[0]
         found.append(colorsys.rgb_to_hsv(*made.mean((0, 1, 2))))
     hue, saturation, _ = np.array(found).T
     print(

@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from causalda_core.ui.shared.components import _asset
+from causalda_core.workflows.live.components import asset
 from tests.browser.driver import visitor
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -22,12 +22,12 @@ def test_long_names_stay_apart_and_inside_the_card(executable, tmp_path):
     marks = [{"name": name, "at": at, "colour": "red"} for name, at in names.items()]
     ends = {"first": marks[1]["name"], "second": marks[4]["name"], "low": -0.5, "high": 1.5}
     data = ends | {"title": "θ", "marks": marks, "sliders": [], "view": {"at": 0.4, "modules": {}}}
-    script = "".join(_asset(f"{name}.js") for name in ("track_names", "courier", "sliders"))
+    script = "".join(asset(f"{name}.js") for name in ("track_names", "courier", "sliders"))
     script = script.replace("export default function", "function draw")
     with visitor(executable, "", tmp_path) as app:
         page = app.page
         page.set_content(
-            f"<style>{_asset('sliders.css')} .sliders {{ line-height: 18px }}</style>{_asset('sliders.html')}"
+            f"<style>{asset('sliders.css')} .sliders {{ line-height: 18px }}</style>{asset('sliders.html')}"
         )
         page.add_script_tag(content=script)
         page.evaluate("data => draw({ data, parentElement: document.body })", data)
