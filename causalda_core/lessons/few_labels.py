@@ -15,6 +15,7 @@ from causalda_core.lessons.two_fleets import COLUMNS, JAPANESE, MISMEASURED, SOU
 from causalda_core.plots import car_lessons as plots
 
 COUNTS = (0, 5, 10, 20, 40)
+_FEWEST_FOR_INTERVALS = 10
 ADAPTED, SOURCE_ONLY, ALONE = "GDAN", "Source only", "Those labels alone"
 
 
@@ -37,7 +38,9 @@ def _rounds(target: str) -> tuple[pd.DataFrame, dict[int, tuple[np.ndarray, np.n
             alone = make_pipeline(StandardScaler(), RidgeCV()).fit(X[labelled[count]], truth[labelled[count]])
             guesses[ALONE] = alone.predict(X)
         errors[count] = {name: (truth - guess)[scored].abs().mean() for name, guess in guesses.items()}
-        covered = truth.between(*model.predict_interval(X, domain=target).T)[scored].mean() if count else np.nan
+        covered = np.nan
+        if count >= _FEWEST_FOR_INTERVALS:
+            covered = truth.between(*model.predict_interval(X, domain=target).T)[scored].mean()
         rounds[count] = labelled[count], guesses[ADAPTED], float(covered)
     return pd.DataFrame(errors).T, rounds
 
@@ -50,6 +53,7 @@ def experiment(target: str, labels: int) -> Experiment:
     finding += f", against {now[SOURCE_ONLY]:.1f} for the source-only model"
     if labels:
         finding += f" and {now[ALONE]:.1f} for a line through those labels alone"
+    if labels >= _FEWEST_FOR_INTERVALS:
         finding += f". Its 90% intervals hold {covered:.0%} of the other cars"
     rows = plots.cars(fleet(SOURCE), fleet(target), predictions, labelled)
     return Experiment(

@@ -72,6 +72,7 @@ def test_a_damaged_text_reads_or_is_refused_with_a_message(graph, format, place,
         assert len(str(error)) > 30
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pydot")  # of its own use of pyparsing
 def test_other_tools_read_what_is_written(tmp_path):
     for ending in ("dot", "graphml", "tetrad.txt", "csv"):
         PLAIN.export(tmp_path / f"graph.{ending}")

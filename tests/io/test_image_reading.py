@@ -62,7 +62,11 @@ def test_mixed_sizes_and_colours_become_one_with_a_note():
     table = read({"a/1.png": PNG, "a/2.png": PNG, "b/3.jpg": picture(red, "JPEG")})
     assert table.images.shape == (3, 6, 8, 3) and (table.images[0] == GREY[..., None]).all()
     np.testing.assert_allclose(table.images[2], red[:6, :8], atol=3)
-    assert table.notes[1:] == ["Resized 1 image from 100×200 to 8×6 pixels.", "Converted 2 images to colour."]
+    assert table.notes[1:] == [
+        "Resized 1 image from 100×200 to 8×6 pixels.",
+        "Padded 1 image of another shape, to keep the proportions.",
+        "Converted 2 images to colour.",
+    ]
     assert read({"a/3.jpg": picture(red, "JPEG")}).images.shape == (1, 64, 32, 3)
     assert read({"a/3.jpg": picture(red, "JPEG")}, shape=(5, 7)).images.shape == (1, 5, 7)
 

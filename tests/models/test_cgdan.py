@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import causalda_core as cda
+from causalda_core.graph.evidence import DATA
 
 pytestmark = pytest.mark.xdist_group("fitted models")
 
@@ -103,3 +105,18 @@ def test_a_graph_of_the_label_alone_generates_each_feature_on_its_own(data):
 def test_a_graph_that_does_not_fit_the_data_is_refused(data, graph, message):
     with pytest.raises(cda.InputError, match=message):
         fit(graph, data)
+
+
+def test_a_wrong_arrow_from_the_data_does_not_drag_the_label_along():
+    """Five effects of the label each read higher in the target. Discovery took one for a cause."""
+    rng, site = np.random.default_rng(0), np.repeat(["old", "new"], 500)
+    y = pd.Series(rng.uniform(-2, 2, 1000), name="y")
+    X = pd.DataFrame({name: rng.normal(y, 0.4) + 1.5 * (site == "new") for name in "abcde"})
+    evidence = cda.discover(X, y.mask(site == "new"), site).evidence
+    arrows = [("a", "y"), *(("y", name) for name in "bcde")]
+    graph = cda.CausalGraph(
+        [*X, "y"], arrows, label="y", evidence=replace(evidence, origins=dict.fromkeys(arrows, DATA))
+    )
+    model = cda.CGDAN(graph, preset="quick", random_state=0).fit(X, y.mask(site == "new"), site)
+    made, labels = model.sample(2000, domain="new", random_state=0)
+    assert abs(labels.mean()) < 0.3 and made.a.mean() == pytest.approx(1.5, abs=0.2)

@@ -1,5 +1,7 @@
 """C-GDAN on graphs with hidden causes, and after an edit."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,13 +33,18 @@ def fitted(graph, rows):
     return cda.CGDAN(graph, preset="quick", random_state=0).fit(*given(rows))
 
 
+def checksum(model):
+    """Two files of one model may list their metadata in another order."""
+    return re.search(rb'"sha256":"(\w+)"', model.to_bytes())[1]
+
+
 @pytest.fixture(scope="module")
 def without_an_edge(rows):
     return fitted(TRUTH.remove_edge("a", "b"), rows)
 
 
 def test_an_added_edge_is_learned_and_the_other_modules_stay_as_they_were(rows, without_an_edge):
-    stored = without_an_edge.to_bytes()
+    stored = checksum(without_an_edge)
     updated = from_bytes("model.cda", without_an_edge.update(TRUTH, *given(rows)).to_bytes())
     assert updated.graph_ == TRUTH and updated.notes_[0].startswith("Trained again after the edit: 'b'.")
     before, after = (model.sample(2000, domain="two", random_state=0)[0] for model in (without_an_edge, updated))
@@ -47,7 +54,7 @@ def test_an_added_edge_is_learned_and_the_other_modules_stay_as_they_were(rows, 
     b = {updated.schema_.encoder.names.index("b"): 1.0}
     made = (m.tabular_.generate(labels, noise, m.tabular_.theta[0], b) for m in (without_an_edge, updated))
     np.testing.assert_allclose(*made, atol=1e-5)
-    assert without_an_edge.to_bytes() == stored
+    assert checksum(without_an_edge) == stored
 
 
 def test_a_module_that_is_marked_as_changing_learns_the_targets_change(rows):

@@ -17,9 +17,9 @@ from causalda_core.models.tabular.generator.structure import Structure
 _HEAP, _FEWEST_IN_A_HEAP = 0.05, 10
 """A value is a heap if this share of the rows has it, and several times as many as have a typical one."""
 _FEWEST_ROWS = 20
-_BEYOND_CHANCE = 3.88
-"""The Anderson–Darling statistic that chance exceeds one time in a hundred."""
-_CATEGORY_LEVEL, _CATEGORY_ROUNDS = 0.01, 12
+_BEYOND_CHANCE = 2.49
+"""The Anderson–Darling statistic that chance exceeds one time in twenty."""
+_CATEGORY_LEVEL, _CATEGORY_ROUNDS = 0.05, 12
 _LEAST_RISE, _APART = 1e-5, 1e4
 
 

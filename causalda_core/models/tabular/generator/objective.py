@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from causalda_core.models.tabular.context import FitContext
+from causalda_core.models.tabular.design_matrix import expand
 from causalda_core.models.tabular.generator.distances import DomainDistances
 from causalda_core.models.tabular.generator.mechanisms import Freedom
 from causalda_core.models.tabular.generator.network import Generator
@@ -137,10 +138,19 @@ class Objective:
         return real.mmd(signals[:, self.feature_signals], values[:, -1])
 
     def _target_loss(self, target: int, labels: Tensor, noise: Tensor, theta: Tensor, freedom: Freedom) -> Tensor:
-        """`target_loss` for the counterfactual rows of a labelled batch, resampled to the target's label prior."""
-        real, rows = self.targets[target], self.prior.resample(labels, target, len(labels), self.rng)
-        design = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1][:, self.feature_signals]
-        return target_loss(real, design, coarse=freedom == Freedom.AFFINE)
+        """`target_loss` for the counterfactual rows of a labelled batch, resampled to the target's label prior.
+
+        A label that is adrift is also held to each row's own, as one without causes is.
+        """
+        structure = self.generator.structure
+        rows = self.prior.resample(labels, target, len(labels), self.rng, always=structure.label_is_adrift)
+        signals = self.generator.generate(labels[rows], noise[rows], theta[None], freedom)[1]
+        terms = target_loss(self.targets[target], signals[:, self.feature_signals], coarse=freedom == Freedom.AFFINE)
+        if not structure.label_is_adrift:
+            return terms
+        own = expand(labels[rows, None], structure.sizes[-1:])
+        made = signals[:, self.generator.signals_of([structure.label])[: own.shape[1]]]
+        return torch.stack([terms[0] + self.columns * (made - own).square().mean(), terms[1]])
 
     @torch.no_grad()
     def _place_targets(self, labels: Tensor, noise: Tensor) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 from causalda_core.data.encoding import Encoder
 from causalda_core.graph.base_graph import may_change
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.evidence import DATA
 
 MOST_DEFAULT_COORDINATES = 3
 
@@ -79,6 +80,16 @@ class Structure:
         """Whether the label has no causes, and so is drawn from a prior."""
         return not any(self.label in module.columns for module in self.modules)
 
+    @property
+    def label_is_adrift(self) -> bool:
+        """Whether the label has causes and effects, and its module and theirs may all change.
+
+        Unlabelled rows then fit any distribution of the label, since its effects' modules can make up for it.
+        """
+        own = [module for module in self.modules if self.label in module.columns]
+        effects = [module for module in self.modules if self.label in module.parents]
+        return bool(own and effects) and all(module.theta_dim for module in (*own, *effects))
+
     def noise_groups(self) -> list[list[int]]:
         """The columns whose noise is drawn together: those of a module, or of modules that hidden causes join."""
         module_of = {column: index for index, module in enumerate(self.modules) for column in module.columns}
@@ -137,7 +148,7 @@ def structure_from_graph(graph: CausalGraph, encoder: Encoder, most: int, theta_
     """
     index = {name: position for position, name in enumerate(encoder.names)}
     label = encoder.names[-1]
-    changing = may_change(graph)
+    changing = may_change(graph) | ({label} if _label_may_change(graph) else set())
 
     def module(nodes: Sequence[str], parents: set[str]) -> Module:
         size = _theta_dim(theta_dim, most, len(nodes)) if changing.intersection(nodes) else 0
@@ -154,6 +165,17 @@ def structure_from_graph(graph: CausalGraph, encoder: Encoder, most: int, theta_
             modules.append(module(features, parents))
     confounded = tuple((index[a], index[b]) for a, b in graph.bidirected_edges)
     return Structure(_sizes(encoder), tuple(modules), confounded=confounded)
+
+
+def _label_may_change(graph: CausalGraph) -> bool:
+    """Whether the label has effects and a cause that only discovery gave it, while nobody knows which modules change.
+
+    That arrow may be wrong. Through a constant module, a change in the cause's instrument would then drag the label
+    along, and every effect's θ would be fitted to the wrong labels.
+    """
+    if graph.label is None or graph.changing is not None or graph.evidence is None or not graph.children(graph.label):
+        return False
+    return any(graph.evidence.origins.get((cause, graph.label)) == DATA for cause in graph.parents(graph.label))
 
 
 def _sizes(encoder: Encoder) -> tuple[int, ...]:

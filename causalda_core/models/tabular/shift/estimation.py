@@ -39,7 +39,7 @@ def estimate_shifts(prior: LabelPrior, encoder: Encoder, rows: TrainingRows, con
     for target, shift in shifts.by_target.items():
         if not recipe.estimates_prior:
             shifts.by_target[target] = replace(shift, shares=prior.pooled.numpy(), prior_belief=0.0)
-        elif shift.prior_changed and prior.is_root:
+        elif shift.prior_changed:
             prior.assume(target, torch.from_numpy(shift.shares).float())
     for target, level in stated.items():
         prior.shares[target] = level[prior.levels.long()] if sizes[-1] else prior.with_mean(float(level))

@@ -84,18 +84,21 @@ class LabelPrior(nn.Module):
         """Draw labels with these shares."""
         return self.levels[torch.multinomial(shares, rows, replacement=True, generator=rng)]
 
-    def weights(self, labels: Tensor, domain: int) -> Tensor:
+    def weights(self, labels: Tensor, domain: int, always: bool = False) -> Tensor:
         """The importance weights that make pooled ``labels`` follow a domain's prior. 1 if the label has causes."""
-        ratios = self.shares[domain] / self.pooled if self.is_root else torch.ones_like(self.pooled)
+        ratios = self.shares[domain] / self.pooled if self.is_root or always else torch.ones_like(self.pooled)
         return ratios[self.level_of(labels)].double() + 1e-9
 
     def level_of(self, labels: Tensor) -> Tensor:
         """The index of each label's nearest level."""
         return _nearest(self.levels, labels.cpu())
 
-    def resample(self, labels: Tensor, domain: int, rows: int, rng: torch.Generator) -> Tensor:
-        """Draw indices into pooled ``labels`` so that they follow a domain's prior, by systematic resampling."""
-        weights = self.weights(labels, domain)
+    def resample(self, labels: Tensor, domain: int, rows: int, rng: torch.Generator, always: bool = False) -> Tensor:
+        """Draw indices into pooled ``labels`` so that they follow a domain's prior, by systematic resampling.
+
+        A label with causes follows those instead, unless ``always`` is set.
+        """
+        weights = self.weights(labels, domain, always)
         points = (torch.randperm(rows, generator=rng) + torch.rand((), generator=rng).double()) / rows
         return torch.searchsorted(weights.cumsum(0) / weights.sum(), points).clamp_max(len(labels) - 1)
 
