@@ -23,6 +23,8 @@ GLOSSARY = {
     "CD-NOD": "PC with the domain as one more variable. It also finds the changing modules.",
     "generator": "A model that makes up rows or images like those of a domain.",
     "θ": "The few numbers that tell the generator which domain to make. Each is a *coordinate*. It is read as *theta*.",
+    "extrapolation": "A θ or a value beyond all that the model has seen. What it generates there is a guess.",
+    "harmonise": "To move every real row to one domain, as if the same instruments had measured them all.",
     "MMD": "Maximum mean discrepancy: how far apart two sets of rows are. It is near 0 when they look alike.",
     "kernel": "Scores how alike two rows are. Its *width* is the distance at which they stop counting as alike.",
     "label prior": "How common each label is in a domain.",

@@ -18,8 +18,11 @@ def shoot(app: App, name: str, scrolled: int = 0) -> None:
 
 def tour(app: App) -> None:
     app.open()
+    app.page.get_by_text("Turning and thickening").click()
+    app.settle()
     app.click("Open as a project")
-    shoot(app, "explore-images")
+    app.draw([(0.2, 0.25), (0.75, 0.25), (0.45, 0.85)])
+    shoot(app, "explore-images", scrolled=205)
     app.go("Home")
     app.click("Open this demo")
     shoot(app, "data")

@@ -33,6 +33,7 @@ from causalda_core.workspace.store import history, made_domains
 from causalda_core.workspace.store.editor import load_editor
 from causalda_core.workspace.store.priors import load_answers
 from causalda_core.workspace.store.project import Project
+from causalda_core.workspace.views.images import readers_of
 
 STORED = Path(__file__).parent / "stored"
 
@@ -229,3 +230,11 @@ def test_a_stored_project_keeps_its_periods_its_hidden_cause_its_calibration_and
         model.sample(5, theta=model.theta_.mean(), random_state=0)[0], answers["rows"], atol=0.011
     )
     np.testing.assert_allclose(model.translate(rows, domain=data.domain[::100], to="2"), answers["moved"], atol=1e-3)
+
+
+def test_a_stored_project_keeps_its_tints_and_the_readers_of_a_drawing(home):
+    shutil.copytree(STORED / "v11" / "project", home / "projects" / ("a" * 32))
+    (run,), answers = runs_of(Project.open("a" * 32)), json.loads((STORED / "v11" / "answers.json").read_text())
+    middle = run.model().sample(3, theta=run.model().theta_.mean(), random_state=0)[0]
+    np.testing.assert_allclose(middle.mean((1, 2)), answers["colours"], atol=1e-4)
+    assert [readers_of(run)[name][-1]["bias"] for name in ("adapted", "sourceOnly")] == answers["biases"]

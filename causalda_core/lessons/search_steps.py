@@ -144,7 +144,8 @@ LESSON = Lesson(
     "3. Discovery",
     "How PC and CD-NOD think",
     "If two columns become unrelated once others are held fixed, neither causes the other directly. **PC** removes "
-    "such edges, and then points those that it can. **CD-NOD** adds the domain as a variable, to find what changes.",
+    "such edges, and then points those that it can. **CD-NOD** adds the domain as a variable, to find what changes. "
+    "Real data are less tidy, so the Graph page draws an arrow only on firm evidence, and leaves the rest dashed.",
     Question(
         "Infection and smoking are unrelated, and both lower oxygen. Among patients with the same oxygen, they are…",
         ("still unrelated", "high together", "one high, the other low"),

@@ -67,7 +67,7 @@ LESSON = Lesson(
     "Why a model fails elsewhere",
     "A model draws a boundary between the classes in its *source*. A *target* can differ in three ways: in who comes "
     "(**covariate** shift), in how common each class is (**label** shift), or in how each class looks "
-    "(**conditional** shift). Each can move the best boundary.",
+    "(**conditional** shift). Each can move the best boundary, and without labels they are hard to tell apart.",
     Question(
         "Illness falls from one patient in two to one in ten, and nothing else changes. The best boundary…",
         ("stays where it is", "moves towards the ill", "moves towards the healthy"),

@@ -83,7 +83,7 @@ LESSON = Lesson(
         ("undoes the swap", "is right half the time", "is nearly always wrong"),
         2,
         "Without labels, the rows look just as if they had not. No method can see such a shift. A few labels "
-        "would show it at once.",
+        "would show it at once, as in lesson 8.",
         {"case": "Swapped", "theta": 1.0},
     ),
     (
