@@ -110,3 +110,14 @@ def test_surveymonkeys_questions_and_items_name_the_columns_together(count):
     rows = [[str(1000 + i), str(20 + i % 50), "Cat" * (i % 2), "Dog"] for i in range(count)]
     names = ["Respondent ID", "Age?", "Which pets? - Cat", "Which pets? - Dog"]
     assert_frame_equal(read_table(saved([*header, *rows], "csv")).frame, read_table(saved([names, *rows], "csv")).frame)
+
+
+def test_blank_lines_within_a_qualtrics_header_change_nothing():
+    rows = [["id", "Q1"], [], ["Response ID", "Age?"], [], ['{"ImportId":"_recordId"}', '{"ImportId":"QID1"}'], []]
+    assert read_table(saved([*rows, ["a", "31"], [], ["b", "45"]], "csv")).frame.Q1.tolist() == [31, 45]
+
+
+@pytest.mark.parametrize("first", [["", "late", "3"], ["p0", "Response", "3"]])
+def test_a_first_case_that_resembles_a_second_header_stays_a_case(first):
+    rows = [["id", "", "dose"], first, ["p1", "Progression", "4"], ["p2", "Stable", "5"]]
+    assert read_table(saved(rows, "csv")).frame.dose.tolist() == [3, 4, 5]

@@ -16,13 +16,18 @@ def describing_rows(rows: list[list[str]]) -> int:
     Qualtrics writes two: each question's text, and then its id.
     """
     for count, row in enumerate(rows[:_MOST_ROWS], start=1):
-        if all(_QUALTRICS_ID.match(cell) for cell in row if cell):
+        if are_question_ids(row):
             return count
     for count in range(min(_MOST_ROWS, len(rows) - 1), 0, -1):
         has_words = count == 1 or not any(all(is_gap(cell.strip()) for cell in row) for row in rows[:count])
         if has_words and all(is_units(row, rows[count:]) for row in rows[:count]):
             return count
     return 0
+
+
+def are_question_ids(row: list[str]) -> bool:
+    """Whether it is the last row of Qualtrics' header. A column that was added later has no id."""
+    return sum(bool(_QUALTRICS_ID.match(cell)) for cell in row) > len(row) / 2
 
 
 def is_units(row: list[str], below: list[list[str]]) -> bool:
@@ -40,13 +45,21 @@ def question_titles(questions: list[str], items: list[str], below: list[list[str
     """The columns' names, if these two rows are a header as SurveyMonkey writes it. Otherwise None.
 
     A question stands once, over the first of its columns. Under it stands each column's item, or a filler if it has
-    only one. Nothing stands under the first title, which is that of the respondent's id.
+    only one. Without a filler, it takes a blank under the first title, the respondent's id, to tell them from a case.
     """
-    questions, items = [cell.strip() for cell in questions], [cell.strip() for cell in items]
-    if len(items) != len(questions) or items[0] or not below or not all(row[0].strip() for row in [questions, *below]):
+    questions, items = ([" ".join(cell.split()) for cell in row] for row in (questions, items))
+    if len(items) != len(questions) or not below:
         return None
-    untitled = [item for question, item in zip(questions, items, strict=True) if item and not question]
-    if not any(item in _SURVEYMONKEY_FILLERS for item in items) and all(map(NUMBER.fullmatch, untitled)):
+    has_filler = any(
+        item in _SURVEYMONKEY_FILLERS and all(row[place : place + 1] != [item] for row in below)
+        for place, item in enumerate(items)
+    )
+    lacks_an_id = not items[0] and all(row[0].strip() for row in [questions, *below])
+    is_grouped = any(item and not question for question, item in zip(questions, items, strict=True))
+    in_words = not any(map(NUMBER.fullmatch, items))
+    if not (has_filler and (lacks_an_id or (in_words and "" in items))) and not (
+        lacks_an_id and is_grouped and in_words
+    ):
         return None
     titles, question = [], ""
     for title, item in zip(questions, items, strict=True):

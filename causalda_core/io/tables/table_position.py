@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from causalda_core.errors import InputError, counted, quoted
-from causalda_core.io.tables.extra_headers import NUMBER, describing_rows, is_units, question_titles
+from causalda_core.io.tables.extra_headers import NUMBER, are_question_ids, describing_rows, is_units, question_titles
 from causalda_core.io.tables.raw_cells import RawCells
 from causalda_core.io.tables.totals import is_total, says_total
 from causalda_core.io.tables.type_inference import is_gap
@@ -207,6 +207,8 @@ def _end_of_table(name: str, grid: RawCells, first: int, header: list[str], chos
         cells = [cell.strip() for cell in rows[index]]
         over = [cell for cell, below in zip(cells, rows[index + 1], strict=False) if NUMBER.fullmatch(below.strip())]
         if any(map(NUMBER.fullmatch, cells)) or not over or any(map(is_gap, over)) or _filled(cells) < 2:
+            continue
+        if are_question_ids(cells):
             continue
         titled = _is_title(rows[index - 1], used)
         if cells != header and (titled or _follows_a_blank(grid, index)):
