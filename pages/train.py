@@ -6,9 +6,9 @@ from causalda_core.settings import WIDE, on_theta_dim
 from causalda_core.ui import shell
 from causalda_core.ui.evaluate import trust_panel
 from causalda_core.ui.shared import gates, job_panel, managing, navigation
-from causalda_core.ui.shared.caveats import caveats, resume_button
+from causalda_core.ui.shared.caveats import caveats, resume_button, training_notes
 from causalda_core.ui.shared.script_box import script_box
-from causalda_core.ui.shared.text import bullets, plain
+from causalda_core.ui.shared.text import plain
 from causalda_core.ui.train import prior_form, training_form
 from causalda_core.workflows.verdicts import other_notes
 from causalda_core.workspace.jobs import durations, job
@@ -69,7 +69,7 @@ elif latest.finished:
     caveats(latest)
     trust_panel.in_brief(trust := latest.trust())
     job_panel.learning(latest.job, latest.job.status())
-    bullets(other_notes(latest.result().notes, [found.fork for found in trust.values()]))
+    training_notes(other_notes(latest.result().notes, [found.fork for found in trust.values()]))
     script_box("train", lambda: scripts.of_model(latest))
 else:
     job_panel.ending(latest.job)

@@ -12,6 +12,7 @@ from causalda_core.data.roles import Roles
 from causalda_core.discovery.search import discover
 from causalda_core.errors import quoted
 from causalda_core.graph.causal_graph import CausalGraph
+from causalda_core.graph.knowledge import Knowledge
 from causalda_core.lessons.lesson import Choice, Data, Experiment, Lesson, Question, Slider, tenths
 from causalda_core.lessons.quick_fits import computed_once
 from causalda_core.models.cae.estimator import CAE
@@ -57,7 +58,8 @@ def learned(sources: str) -> tuple[CausalGraph, dict[str, Callable[[pd.DataFrame
     """The graph, each method's predictor, and the columns that CAE finds unstable. No target row plays a part."""
     frame = _stacked(_sources(sources))
     X, y, domain = frame[_COLUMNS], frame["disease"], frame["hospital"]
-    graph, cae = discover(X, y, domain), CAE(rounds=_ROUNDS, random_state=SEED).fit(X, y, domain)
+    graph = discover(X, y, domain, knowledge=Knowledge(label_has_causes=False))
+    cae = CAE(rounds=_ROUNDS, random_state=SEED).fit(X, y, domain)
 
     def linear(columns: list[str]) -> Callable[[pd.DataFrame], Any]:
         centre, spread = X[columns].mean(), X[columns].std()

@@ -5,11 +5,12 @@ import streamlit as st
 from causalda_core.glossary import meaning
 from causalda_core.plots import questions, results
 from causalda_core.plots.style import domain_colours
+from causalda_core.ui.shared.caveats import training_notes
 from causalda_core.ui.shared.charts import chart
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.script_box import script_box
-from causalda_core.ui.shared.text import bullets, plain
+from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.reports.report import report, why_no_score
 from causalda_core.workspace.runs.run import Run
@@ -34,9 +35,7 @@ def scores(run: Run) -> None:
         )
     else:
         st.info(why_no_score(run))
-    if result.notes:
-        with st.expander(f"What training noticed ({len(result.notes)})"):
-            bullets(result.notes)
+    training_notes(result.notes)
 
 
 def stress(run: Run) -> None:

@@ -9,7 +9,7 @@ from causalda_core.workspace.runs.run import Run
 
 def share_button(run: Run, first: str, second: str) -> None:
     key, view = f"share-{run.job.id}", run.view.read()
-    form = st.popover("Share as a web page", icon=":material/public:", type="primary", key=key, on_change="rerun")
+    form = st.popover("Share as a web page", icon=":material/public:", key=key, on_change="rerun")
     if not form.open:
         return
 

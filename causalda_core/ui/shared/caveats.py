@@ -1,10 +1,12 @@
 """The warnings about a run that every page shows with it, and the buttons that act on them."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from causalda_core.errors import quoted
 from causalda_core.ui.shared import navigation
-from causalda_core.ui.shared.text import plain
+from causalda_core.ui.shared.text import bullets, plain
 from causalda_core.workspace.jobs import job
 from causalda_core.workspace.runs.retraining import can_resume, resume, with_changes_marked
 from causalda_core.workspace.runs.run import Run
@@ -40,3 +42,9 @@ def caveats(run: Run) -> None:
         if st.button("Mark as changing, and train again", type="primary", disabled=bool(job.active_job(project))):
             job.launch(with_changes_marked(run))
             navigation.open_project(project, "train")
+
+
+def training_notes(notes: Sequence[str]) -> None:
+    if notes:
+        with st.expander(f"What training noticed ({len(notes)})"):
+            bullets(notes)
