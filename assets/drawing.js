@@ -4,11 +4,13 @@
 const PEN = 0.085; // of the board's longer side
 const READING_MS = 100; // while θ moves, the predictors read this often
 
-export default function ({ data, parentElement }) {
+export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector('.drawing');
-  const key = JSON.stringify([data.shape, data.adapted.at(-1).bias, data.sourceOnly?.at(-1).bias]);
+  const key = JSON.stringify([data.id, data.names]);
   if (root.key !== key) root.drawing = new Drawing(root, data, root.drawing);
   root.key = key;
+  root.drawing.data = data;
+  root.onpointerenter = root.onpointerup = root.ondragenter = root.onchange = () => data.layers || setStateValue('wanted', true);
   window.removeEventListener('causalda-theta', root.listener);
   window.addEventListener('causalda-theta', (root.listener = ({ detail }) => root.drawing.follow(detail)));
   window.dispatchEvent(new CustomEvent('causalda-ask-theta'));
@@ -25,7 +27,7 @@ class Drawing {
     this.stale = this.marked = Boolean(earlier?.marked) && String(earlier.data.shape) === String(data.shape);
     if (!this.marked) board.height = Math.round((board.width * height) / width);
     Object.assign(this.find('.moved'), { width, height });
-    this.find('.sourceOnly').hidden = !data.sourceOnly;
+    this.find('.sourceOnly').hidden = !data.names.includes('sourceOnly');
     this.find('.hint').textContent = `${data.extent ? data.invitation : 'Drop a picture'} here`;
     board.onpointerdown = board.onpointermove = (event) => this.pen(event);
     board.onpointerup = () => this.changed();
@@ -108,17 +110,17 @@ class Drawing {
   }
 
   read() {
-    const { classes, shape, sourceOnly } = this.data;
+    const { classes, shape, names, layers } = this.data;
     this.waiting = clearTimeout(this.waiting);
-    for (const name of sourceOnly ? ['adapted', 'sourceOnly'] : ['adapted']) {
-      const beliefs = this.inputs && (this.networks[name] ??= new Network(this.data[name], shape)).read(this.inputs[name]);
+    for (const name of names) {
+      const beliefs = this.inputs && layers && (this.networks[name] ??= new Network(layers[name], shape)).read(this.inputs[name]);
       const belief = beliefs ? Math.max(...beliefs) : 0;
       const answer = beliefs ? classes[beliefs.indexOf(belief)] : '–';
       Object.assign(this.find(`.${name} b`), { textContent: answer, title: answer });
       this.find(`.${name} meter`).value = belief;
       this.find(`.${name} span`).textContent = beliefs ? `${Math.round(100 * belief)}% sure` : '';
     }
-    const rival = sourceOnly ? 'Only the adapted predictor allows for θ.' : 'Train again to see a source-only predictor too.';
+    const rival = names.length > 1 ? 'Only the adapted predictor allows for θ.' : 'Train again to see a source-only predictor too.';
     this.find('output').textContent = this.inputs ? `Now move θ. ${rival}` : 'It stays in your browser.';
   }
 }

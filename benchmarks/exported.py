@@ -41,9 +41,13 @@ _COUNT_CURVES = """({ curves }) => {
     };
     requestAnimationFrame(tick);
 }"""
-_TIME_THE_PEN = """board => board.addEventListener('pointerup', ({ timeStamp }) => {
-    const drawn = new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    window.read = drawn.then(() => performance.now() - timeStamp);
+_TIME_THE_PEN = """board => board.addEventListener('pointerup', async ({ timeStamp }) => {
+    const readings = [...board.getRootNode().querySelectorAll('.reading b')];
+    window.read = (async () => {
+        do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        while (readings.some((reading) => reading.textContent === '–'));
+        return performance.now() - timeStamp;
+    })();
 })"""
 _DIGITS = {
     "1": [(0.5, 0.15), (0.5, 0.85)],
@@ -118,7 +122,7 @@ def tables(data: Path, seeds: int) -> None:
 
 
 def drawing(data: Path, seeds: int) -> None:
-    """From lifting the pen to the frame that shows both readings. The first drawing also unpacks the networks."""
+    """From lifting the pen to the frame that shows both readings. The first drawing also fetches the networks."""
     with (
         tempfile.TemporaryDirectory() as home,
         server(Path(home)) as (url, _),

@@ -17,7 +17,7 @@ SEVEN = [(0.2, 0.25), (0.75, 0.25), (0.45, 0.85)]
 
 
 def readings(app):
-    app.page.wait_for_timeout(250)
+    app.settle()
     return [app.page.locator(f".{name} b").inner_text() for name in ("adapted", "sourceOnly")]
 
 

@@ -1,5 +1,7 @@
 """Did it help? A run's scores, its stress test, and what can be taken away."""
 
+from functools import partial
+
 import streamlit as st
 
 from causalda_core.glossary import meaning
@@ -13,6 +15,7 @@ from causalda_core.ui.shared.script_box import script_box
 from causalda_core.ui.shared.text import plain
 from causalda_core.workspace.reports import scripts
 from causalda_core.workspace.reports.report import report, why_no_score
+from causalda_core.workspace.runs.model_cache import once
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import queries
 
@@ -25,7 +28,8 @@ def scores(run: Run) -> None:
         box = st.warning if comparison.warns else st.success if gained else st.info
         box("\n\n".join(map(plain, comparison.paragraphs())))
         bars, table = st.columns([5, 4])
-        chart(results.scores(comparison), f"scores-{number}", "The model's score beside the baselines", bars)
+        figure = once(run, repr(comparison), partial(results.scores, comparison))
+        chart(figure, f"scores-{number}", "The model's score beside the baselines", bars)
         table.dataframe(comparison.table(), alt="Every score of every method")
     if result.comparisons:
         left_out = " The rows that you labelled are left out." if any(run.job.request.labels.values()) else ""

@@ -1,6 +1,7 @@
 """Explore's parts that move the user's own rows: two columns together, one row, and the harmonised table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from causalda_core.ui.shared.components import component
 from causalda_core.ui.shared.downloads import download_button
 from causalda_core.ui.shared.remembered import remembered
 from causalda_core.ui.shared.text import plain
+from causalda_core.workspace.runs.model_cache import once
 from causalda_core.workspace.runs.run import Run
 from causalda_core.workspace.views import moving_rows, queries, timeline
 from causalda_core.workspace.views.explore import SliderPositions
@@ -32,11 +34,12 @@ def follow_one_row(position: SliderPositions, ranked: Sequence[str]) -> None:
         kept = remembered(run, "row held", None, [None, *choices])
         name = st.selectbox("Hold", choices, None, placeholder="Nothing", width=220, **kept)
         do = None if name is None else {name: held_value(run, name)}
-    path = moving_rows.follow(position, int(rows[number - 1]), do)
+    path = moving_rows.follow(position, row := int(rows[number - 1]), do)
     moving = [name for name in ranked if path.values[name].nunique() > 1][:_MOST_PANELS]
     figure, table = st.columns([5, 2], gap="medium")
     if moving or not path.predictions.empty:
-        drawn = row_path(path.values[moving], path.predictions, path.quantity, position.first, position.second)
+        draw = partial(row_path, path.values[moving], path.predictions, path.quantity, position.first, position.second)
+        drawn = once(run, position.key("path's figure", row, do), draw)
         chart(drawn, "one-row", "One row's values and prediction along θ", figure)
     table.dataframe(path.here, alt="The row as it is, and at this θ")
     st.caption(

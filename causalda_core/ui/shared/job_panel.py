@@ -1,5 +1,8 @@
 """A running job, as pages show it. These parts only read what the worker writes."""
 
+import json
+
+import plotly.graph_objects as go
 import streamlit as st
 
 from causalda_core.glossary import meaning
@@ -12,6 +15,7 @@ from causalda_core.ui.shared.text import messages, plain
 from causalda_core.workspace.jobs import previews
 from causalda_core.workspace.jobs.job import Job, Status
 from causalda_core.workspace.runs.run import Run
+from causalda_core.workspace.store.caching import cached
 
 _EVERY_SECONDS = 1.0
 _WITHOUT_LOSSES = {"continues", "updates"}
@@ -54,6 +58,12 @@ def _live_learning(job: Job) -> None:
         learning(job, job.status())
 
 
+@cached(2)
+def _losses(history: str, planned: int, paper: bool) -> go.Figure:
+    """The history comes as JSON, so that a class with copies of one run shares its figure."""
+    return results.losses(json.loads(history), planned, paper)
+
+
 def learning(job: Job, status: Status) -> None:
     """A training job's losses and, for images, its samples."""
     settings, terms = job.request.settings, ("generator", "MMD")
@@ -70,7 +80,7 @@ def learning(job: Job, status: Status) -> None:
         if "adapts" in settings:
             return
         paper = settings.get("preset") == "paper"
-        figure = results.losses(status.history, settings.get("steps") or TYPICAL_STEPS, paper)
+        figure = _losses(json.dumps(status.history), settings.get("steps") or TYPICAL_STEPS, paper)
         caption = (
             "Lower is better. Each distance compares generated rows with real ones, and is near 0 when they look alike."
         )

@@ -24,6 +24,16 @@ def sweep_view(
 
 
 def drawing_view(key: str, readers: Mapping[str, Any]) -> None:
-    """A board to draw on. The drawing follows the sheet's θ, and the ``readers`` say what they see in it."""
+    """A board to draw on. The drawing follows the sheet's θ, and the ``readers`` say what they see in it.
+
+    Their networks are large, so they are sent only once the user reaches for the board.
+    """
     are_digits = all(len(name) == 1 and name.isdecimal() for name in readers["classes"])
-    component("drawing")(key=key, data={**readers, "invitation": "Draw a digit" if are_digits else "Draw one"})
+    data = {name: readers[name] for name in ("shape", "classes", "extent")} | {
+        "invitation": "Draw a digit" if are_digits else "Draw one",
+        "names": [name for name in ("adapted", "sourceOnly") if readers[name]],
+        "id": readers["adapted"][-1]["bias"],
+    }
+    if st.session_state.get(key, {}).get("wanted"):
+        data["layers"] = {name: readers[name] for name in data["names"]}
+    component("drawing")(key=key, data=data, on_wanted_change=lambda: None)

@@ -30,6 +30,11 @@ class SliderPositions(Positions):
         places = view.get("at", 0.5), view.get("spot"), view.get("modules", {}), view.get("domain")
         return cls(run.model(), first, second, *places, run=run)
 
+    def key(self, *more: object) -> str:
+        """A key for `once`, of what depends on these positions, the run's data and ``more``."""
+        places = self.first, self.second, self.at, self.spot, self.modules, self.domain
+        return repr((self.run.job.request.fingerprint, *places, *more))
+
 
 def real_rows(run: Run) -> pd.DataFrame:
     """The rows that training saw, with the label last. A target's held-out labels are missing."""
@@ -41,14 +46,8 @@ def live_curves(position: SliderPositions, columns: Sequence[str]) -> dict[str, 
     """The data of the curves component: real and generated columns, each slider's frames, and the graph."""
     run = position.run
     axes, real = real_curves(run, (position.first, position.second), tuple(columns))
-    generated = once(run, _cache_key("curves", position, axes), lambda: _generated(position, axes))
+    generated = once(run, position.key("curves", axes), lambda: _generated(position, axes))
     return generated | {"real": real, "graph": _graph(run, tuple(columns))}
-
-
-def _cache_key(kind: str, position: SliderPositions, axes: list[curves.Axis]) -> str:
-    return repr(
-        (kind, position.first, position.second, position.at, position.spot, position.modules, position.domain, axes)
-    )
 
 
 def _generated(position: SliderPositions, axes: list[curves.Axis]) -> dict[str, Any]:
@@ -63,7 +62,7 @@ def _generated(position: SliderPositions, axes: list[curves.Axis]) -> dict[str, 
 
     def kept_frames_of(slider: str) -> Any:
         """The main slider overrides the others, so its frames are the same wherever they stand."""
-        key = _cache_key("frames", position.sliding(WHOLE, 0), axes)
+        key = position.sliding(WHOLE, 0).key("frames", axes)
         return once(run, key, lambda: frames_of(slider)) if slider == WHOLE else frames_of(slider)
 
     visible = [slider for slider, nodes in moves.items() if columns.intersection(nodes)]

@@ -63,7 +63,7 @@ def column_choices(project: Project) -> tuple[list[str], list[str]]:
 
 def serial(project: Project) -> list[str]:
     """The columns in which each row resembles the one before, which suggests a time or groups."""
-    return [] if _is_too_large(project) else _serial(project, project.manifest().fingerprint)
+    return [] if _is_too_large(project) else _warnings(project, project.manifest().fingerprint)[0]
 
 
 def screened(project: Project) -> dict[str, str]:
@@ -71,7 +71,7 @@ def screened(project: Project) -> dict[str, str]:
 
     A page cannot wait for this on a very large table. The search still screens that, and says so in its notes.
     """
-    return {} if _is_too_large(project) else _screened(project, project.manifest().fingerprint)
+    return {} if _is_too_large(project) else _warnings(project, project.manifest().fingerprint)[1]
 
 
 def _is_too_large(project: Project) -> bool:
@@ -96,13 +96,9 @@ def _column_choices(project: Project, fingerprint: str) -> tuple[list[str], list
 
 
 @cached(8)
-def _serial(project: Project, fingerprint: str) -> list[str]:
-    return serial_names(_columns(project))
-
-
-@cached(8)
-def _screened(project: Project, fingerprint: str) -> dict[str, str]:
-    return screen(_columns(project)).findings
+def _warnings(project: Project, fingerprint: str) -> tuple[list[str], dict[str, str]]:
+    columns = _columns(project)
+    return serial_names(columns), screen(columns).findings
 
 
 def _columns(project: Project) -> Columns:

@@ -48,6 +48,10 @@ def moved(
 
 def gliding(position: SliderPositions, x: str, y: str) -> dict[str, Any]:
     """The data of the glide component: both domains' real points, and the first's as each slider would move them."""
+    return once(position.run, position.key("gliding", x, y), lambda: _gliding(position, x, y))
+
+
+def _gliding(position: SliderPositions, x: str, y: str) -> dict[str, Any]:
     run, real = position.run, real_rows(position.run)
     rng, axes = np.random.default_rng(SEED), [_PointAxis.of(real[name]) for name in (x, y)]
     chosen = {
@@ -121,6 +125,10 @@ class RowPath:
 
 
 def follow(position: SliderPositions, row: int, do: Mapping[str, Any] | None) -> RowPath:
+    return once(position.run, position.key("path", row, do), lambda: _follow(position, row, do))
+
+
+def _follow(position: SliderPositions, row: int, do: Mapping[str, Any] | None) -> RowPath:
     run, model, rows = position.run, position.run.model(), np.array([row])
     stops = sorted({0.0, 1.0, *np.linspace(*position.reach, _STOPS).round(2).tolist()})
     thetas = [position.sliding(WHOLE, at).theta for at in stops] + [position.theta]
