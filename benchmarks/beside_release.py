@@ -20,7 +20,7 @@ from benchmarks.shift_costs import CHECKOUT, released_code
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
 
-_ROUNDS, _VISITS = 4, 9
+_ROUNDS, _VISITS = 4, 12
 _PREPARE = "from benchmarks.classroom import prepared; print(prepared())"
 
 
@@ -41,15 +41,18 @@ def pages(codes: dict[str, Path]) -> None:
                 url = stack.enter_context(server(folder / name))[0]
             links[name] = App(page, url, folder / name), f"predict?copy={token}"
         for turn in range(1 + _ROUNDS):
-            for name, (app, link) in links.items():
+            for name, (app, link) in list(links.items())[:: 1 if turn % 2 else -1]:
                 app.open(link)
-                seconds["A click" if turn else "A click, the first time"][name] += clicks(app).values()
+                found = clicks(app)
+                seconds["A click" if turn else "A click, the first time"][name] += found.values()
+                for title, own in found.items() if turn else ():
+                    seconds[f"  {title}"][name].append(own)
         page.goto("about:blank")
-        for _ in range(_VISITS):
-            for name, (app, _) in links.items():
+        for turn in range(_VISITS):
+            for name, (app, _) in list(links.items())[:: 1 if turn % 2 else -1]:
                 seconds["Home's slider"][name].append(home_slider(app))
-    for title, found in seconds.items():
-        now, then = (np.median(found[name]) for name in codes)
+    for title, times in seconds.items():
+        now, then = (np.median(times[name]) for name in codes)
         print(f"{title}: {now:.3f} s at the median, {now / then:.2f} of the release's {then:.3f} s")
 
 
