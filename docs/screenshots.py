@@ -22,7 +22,7 @@ def tour(app: App) -> None:
     app.settle()
     app.click("Open as a project")
     app.draw([(0.2, 0.25), (0.75, 0.25), (0.45, 0.85)])
-    shoot(app, "explore-images", scrolled=205)
+    shoot(app, "explore-images", scrolled=125)
     app.go("Home")
     app.click("Open this demo")
     shoot(app, "data")

@@ -198,3 +198,17 @@ def test_a_project_or_a_model_is_refused_by_what_it_is_under_any_name():
         for reader in (read_table, read_images):
             with pytest.raises(InputError, match=f"{kind}, not a data file"):
                 reader(File("data.csv", content))
+
+
+def test_an_open_document_sheet_is_read():
+    def row(*cells):
+        text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(map(text.format, cells))}</table:table-row>"
+
+    sheet = f'<table:table table:name="one">{row("site", "dose")}{row("north", 1.5)}</table:table>'
+    parts = {
+        "mimetype": b"application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": b"<manifest:manifest/>",
+        "content.xml": f"<office:document-content>{sheet}</office:document-content>".encode(),
+    }
+    assert read(zipped(parts)).frame.to_dict("list") == {"site": ["north"], "dose": [1.5]}

@@ -41,7 +41,9 @@ def read_sheets(name: str, content: bytes, sheet: str | None, as_given: bool = F
         if sheet not in (None, EVERY_SHEET, *book.sheet_names):
             raise InputError(f"'{name}' has no sheet '{sheet}'. Its sheets are {quoted(book.sheet_names)}.")
         hidden = [s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible and s.name != sheet]
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names if title not in hidden}
+        tells_merges = archive is None or "content.xml" not in archive.namelist()  # calamine cannot in an .ods
+        visible = [title for title in book.sheet_names if title not in hidden]
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=tells_merges) for title in visible}
         sheets = {title: cells for title, cells in sheets.items() if cells.height}
         # The table is usually the largest sheet, beside a cover or a code book.
         largest = max(sheets, key=lambda title: sheets[title].height * sheets[title].width, default=None)
@@ -50,7 +52,7 @@ def read_sheets(name: str, content: bytes, sheet: str | None, as_given: bool = F
         ending = f", and not {quoted(others)}." if others else "."
         notes = [] if sheet == EVERY_SHEET else [f"Read the sheet '{sheet or largest}'{ending}"]
         notes += [f"Passed over what is hidden: {_sheets(hidden)}."] if hidden else []
-        grids = [_grid(name, sheets[title], notes, as_given) for title in chosen]
+        grids = [_grid(name, sheets[title], notes, as_given, tells_merges) for title in chosen]
     except (KeyboardInterrupt, SystemExit, InputError, MemoryError):
         raise
     except BaseException:  # a damaged file can make the parser panic, which is no Exception
@@ -68,13 +70,13 @@ def _sheets(titles: list[str]) -> str:
     return f"the sheet{'s' if len(titles) > 1 else ''} {quoted(titles)}"
 
 
-def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool) -> RawCells:
+def _grid(name: str, sheet: CalamineSheet, notes: list[str], as_given: bool, tells_merges: bool) -> RawCells:
     limits.require_room(tuple(side + 1 for side in sheet.end or (0, 0)), name)
     top, left = sheet.start or (0, 0)
     values: list[list[Any]] = sheet.to_python()
     filled = [any(str(cell).strip() for cell in row) for row in values]
     merges = []
-    for (first_row, first), (last_row, last) in sheet.merged_cell_ranges or ():
+    for (first_row, first), (last_row, last) in (tells_merges and sheet.merged_cell_ranges) or ():
         merge = Merge(first_row + 1, last_row + 1, first - left, min(last - left, sheet.width - 1))
         if _spread(values, filled, range(first_row - top, min(last_row - top + 1, len(values))), merge):
             merges.append(merge)
