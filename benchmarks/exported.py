@@ -13,7 +13,7 @@ from PIL import Image
 
 import causalda_core as cda
 from benchmarks.live import drag_rates
-from benchmarks.tasks import data_folder, options
+from benchmarks.tasks import data_folder, run_parts
 from causalda_core.datasets import domain_maker
 from causalda_core.datasets.image_factors import FACTORS
 from causalda_core.datasets.simulation import hospital_study
@@ -30,17 +30,6 @@ _SETTINGS, _ROWS = 12, 6000
 _MIDDLE = slice(7, -7)
 """The quantiles from 5% to 95%."""
 _SHOWN = "({ curves }) => curves.data.now"
-_COUNT_CURVES = """({ curves }) => {
-    const counts = (window.counts = { frames: 0, fresh: 0, start: performance.now() });
-    let data = curves.data;
-    const tick = () => {
-        counts.frames += 1;
-        counts.fresh += curves.data !== data;
-        data = curves.data;
-        if (window.counts === counts) requestAnimationFrame(tick);
-    };
-    requestAnimationFrame(tick);
-}"""
 _TIME_THE_PEN = """board => board.addEventListener('pointerup', async ({ timeStamp }) => {
     const readings = [...board.getRootNode().querySelectorAll('.reading b')];
     window.read = (async () => {
@@ -118,7 +107,7 @@ def tables(data: Path, seeds: int) -> None:
                         errors[kind].append(np.abs(off).mean() / rows[column].std())
             print(*(f"{kind}: {np.mean(own):.3f}, at most {max(own):.3f}." for kind, own in errors.items()), end=" ")
             ends = [app.on_slider(titles[WHOLE], at) for at in (-0.4, 1.4)]
-            print(f"{len(titles)} sliders:", drag_rates(app, ends[0], ends[1], counter=(".curves", _COUNT_CURVES)))
+            print(f"{len(titles)} sliders:", drag_rates(app, ends[0], ends[1], "curves"))
 
 
 def drawing(data: Path, seeds: int) -> None:
@@ -155,12 +144,5 @@ def tint(data: Path, seeds: int) -> None:
     )
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (images, tables, drawing, tint)}
-    given = options(__doc__, parts, seeds=1)
-    for name in given.parts:
-        parts[name](given.data, given.seeds)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, images, tables, drawing, tint, seeds=1)

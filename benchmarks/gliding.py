@@ -4,25 +4,12 @@ import os
 import tempfile
 from pathlib import Path
 
+from benchmarks.frames import RATES, start_counting
 from causalda_core.workspace import worker
 from causalda_core.workspace.jobs import job as jobs
 from causalda_core.workspace.store.project import Project
 from tests.browser import chromium
 from tests.browser.driver import server, visitor
-
-# Counts the browser's frames, and those of them in which the points had moved.
-COUNT = """({ glide }) => {
-    const counts = (window.counts = { frames: 0, fresh: 0, start: performance.now() });
-    let points = glide.points;
-    const tick = () => {
-        counts.frames += 1;
-        counts.fresh += glide.points !== points;
-        points = glide.points;
-        if (window.counts === counts) requestAnimationFrame(tick);
-    };
-    requestAnimationFrame(tick);
-}"""
-RATES = "[counts.frames, counts.fresh].map((count) => (1000 * count) / (performance.now() - counts.start))"
 
 
 def main() -> None:
@@ -33,13 +20,13 @@ def main() -> None:
         with server(Path(home)) as (url, _), visitor(chromium.find(), url, Path(home)) as app:
             app.open(f"explore?project={project.id}")
             app.tab("Two columns together")
-            app.page.locator(".glide").evaluate(COUNT)
+            start_counting(app.page, "glide")
             app.page.wait_for_timeout(1500)
             at_rest = app.page.evaluate(RATES)[0]
             app.page.mouse.move(*app.on_slider("θ"))
             app.page.mouse.down()
             ends = [app.on_slider("θ", at) for at in (1.4, -0.4, 1.4)]
-            app.page.locator(".glide").evaluate(COUNT)
+            start_counting(app.page, "glide")
             for end in ends:
                 app.page.mouse.move(*end, steps=60)
             frames, fresh = app.page.evaluate(RATES)

@@ -13,38 +13,23 @@ from PIL import Image
 from torch import nn
 
 from benchmarks import digits
+from benchmarks.frames import RATES, start_counting
 from benchmarks.walk import peak_memory
 from causalda_core.workspace.views.pretrained import READY
 from tests.browser import chromium
 from tests.browser.driver import App, server, visitor
 
-# Counts the browser's frames, and those of them in which the sheet was drawn anew.
-COUNT = """root => {
-    const counts = (window.counts = { frames: 0, fresh: 0, start: performance.now() });
-    let drawn = root.sweep.drawn;
-    const tick = () => {
-        counts.frames += 1;
-        counts.fresh += root.sweep.drawn !== drawn;
-        drawn = root.sweep.drawn;
-        if (window.counts === counts) requestAnimationFrame(tick);
-    };
-    requestAnimationFrame(tick);
-}"""
-RATES = "[counts.frames, counts.fresh].map((count) => (1000 * count) / (performance.now() - counts.start))"
 RECOGNISABLE = 80
 """The per cent of a sheet's digits that the judge must read rightly."""
 
 
-def drag_rates(
-    app: App, start: tuple[float, float], end: tuple[float, float], counter: tuple[str, str] = (".sweep", COUNT)
-) -> str:
-    """``counter`` is the component's selector, and the script that counts its pictures."""
-    app.page.locator(counter[0]).evaluate(counter[1])
+def drag_rates(app: App, start: tuple[float, float], end: tuple[float, float], component: str = "sweep") -> str:
+    start_counting(app.page, component)
     app.page.wait_for_timeout(1500)
     at_rest = app.page.evaluate(RATES)[0]
     app.page.mouse.move(*start)
     app.page.mouse.down()
-    app.page.locator(counter[0]).evaluate(counter[1])
+    start_counting(app.page, component)
     for point in (end, start):
         app.page.mouse.move(*point, steps=150)
     fresh = app.page.evaluate(RATES)[1]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import wasserstein_distance
 
 import causalda_core as cda
-from benchmarks.tasks import data_folder, options
+from benchmarks.tasks import data_folder, run_parts
 
 GRAPH = cda.CausalGraph.from_text("y -> sensor -> alarm\ny -> steady\nchanging: sensor, steady\nlabel: y")
 ROWS = 200
@@ -89,12 +89,5 @@ def real(data: Path, seeds: int) -> None:
         print(name, f"({len(found)} periods)", pd.Series(np.mean(found, axis=0), titles).round(3).to_dict())
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (drift, step, real)}
-    given = options(__doc__, parts, seeds=20)
-    for name in given.parts:
-        parts[name](given.data, given.seeds)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, drift, step, real, seeds=20)

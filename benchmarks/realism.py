@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import causalda_core as cda
 from benchmarks.arrows import read_sachs
-from benchmarks.tasks import data_folder, options
+from benchmarks.tasks import data_folder, run_parts
 
 SETS = ("houses", "wine", "electricity", "weather", "income")
 MODELS = {"GDAN": cda.GDAN, "C-GDAN": cda.CGDAN}
@@ -91,12 +91,5 @@ def sachs(data: Path, seeds: int) -> None:
             print(f"Sachs, {scale}, {title}: the worst median is off by {max(worst):.3f}.")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (tables, sachs)}
-    given = options(__doc__, parts, seeds=2)
-    for name in given.parts:
-        parts[name](given.data, given.seeds)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, tables, sachs, seeds=2)

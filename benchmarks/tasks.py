@@ -97,6 +97,14 @@ def options(description: str | None, parts: Iterable[str], seeds: int = 5) -> ar
     return given
 
 
+def run_parts(description: str | None, *parts: Callable[[Path, int], None], seeds: int = 5) -> None:
+    """Run the parts that the command line names. Each takes the data's folder and the number of seeds."""
+    by_name = {part.__name__: part for part in parts}
+    given = options(description, by_name, seeds)
+    for name in given.parts:
+        by_name[name](given.data, given.seeds)
+
+
 def data_folder(data: Path, name: str) -> Path:
     if not (data / name).is_dir():
         sys.exit(f"There is no folder '{name}' in {data}. Name the data sets' folder with --data.")

@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import causalda_core as cda
 from benchmarks import wifi
-from benchmarks.tasks import data_folder, options
+from benchmarks.tasks import data_folder, run_parts
 
 CURVED = cda.CausalGraph.from_text("y -> a -> b -> c\ny -> d\na -> d\nchanging: a, b, d\nlabel: y")
 DRIFTS = {"low": -1.0, "middle": 0.0, "high": 1.0}
@@ -122,12 +122,5 @@ def scale(data: Path, seeds: int) -> None:
     print(f"The process peaked at {peak:.2f} GB.")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (scale, planted, harmonised, boosting)}
-    given = options(__doc__, parts, seeds=3)
-    for name in given.parts:
-        parts[name](given.data, given.seeds)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, scale, planted, harmonised, boosting, seeds=3)

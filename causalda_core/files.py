@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib import util
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,6 +43,13 @@ def app_folder() -> Path:
     """The folder that holds ``app.py``, ``pages`` and ``assets``: inside a wheel, or else the checkout."""
     package = Path(__file__).resolve().parent
     return package / "_app" if (package / "_app").is_dir() else package.parent
+
+
+def package_folder(name: str) -> Path:
+    """Where a dependency is installed, to read a file that it bundles without the time that importing it takes."""
+    spec = util.find_spec(name)
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent
 
 
 def patiently(action: Callable[[], _Result]) -> _Result:

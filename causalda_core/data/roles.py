@@ -157,6 +157,13 @@ def merging_notes(frame: pd.DataFrame, roles: Roles) -> list[str]:
     return [note for name in texts for note in merging_note(name, frame[name])]
 
 
+def usual_pair(domains: Sequence[Any], targets: Sequence[Any], target: Any = None) -> tuple[Any, Any]:
+    """The two domains to show at first: the first source, and this target, or the first one, or the last domain."""
+    target = (targets or domains[-1:])[0] if target is None else target
+    others = [name for name in domains if name != target]
+    return next((name for name in others if name not in targets), others[0]), target
+
+
 def unlabelled_domains(labels: pd.Series, domain: pd.Series) -> list[str]:
     has_labels = with_gaps(labels, domain).notna().groupby(domain, sort=False).any()
     return list(has_labels.index[~has_labels])

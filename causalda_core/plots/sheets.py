@@ -3,13 +3,12 @@
 import base64
 import io
 from functools import cache
-from importlib import util
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from causalda_core.files import package_folder
 from causalda_core.graph.drawing.scene import NEUTRAL
 from causalda_core.io.images.pixels import as_bytes
 from causalda_core.plots.style import GENERATED
@@ -92,6 +91,4 @@ def _short(name: Any, most: int = 24) -> str:
 @cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
     """matplotlib's font, since Pillow's own lacks θ and most accents."""
-    spec = util.find_spec("matplotlib")
-    assert spec is not None and spec.origin is not None
-    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+    return ImageFont.truetype(package_folder("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)

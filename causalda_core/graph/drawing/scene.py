@@ -3,12 +3,11 @@
 import math
 from collections.abc import Collection, Mapping
 from functools import cache
-from importlib import util
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from causalda_core.files import package_folder
 from causalda_core.graph.base_graph import BaseGraph
 from causalda_core.graph.drawing.layout import NODE_HEIGHT, Position, node_width, shortened
 from causalda_core.graph.edges import Edge
@@ -87,9 +86,7 @@ def control_point(roundness: float) -> tuple[float, float]:
 @cache
 def vis_network() -> str:
     """pyvis's copy of the library, as a script that defines ``vis``. pyvis itself is slow to import."""
-    spec = util.find_spec("pyvis")
-    assert spec is not None and spec.origin is not None
-    library = (Path(spec.origin).parent / "lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
+    library = (package_folder("pyvis") / "lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
     code = library.rpartition("//# sourceMappingURL")[0]
     return f"const vis = {{}};\n(function (exports, module) {{\n{code}\n}})(vis, {{}});\n"
 

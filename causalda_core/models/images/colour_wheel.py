@@ -24,12 +24,17 @@ def fit_tint(theta: Tensor, colours: Tensor) -> Tensor | None:
     hue, saturation, value = np.array([colorsys.rgb_to_hsv(*colour) for colour in colours.clamp(0, 1).tolist()]).T
     if saturation.min() < _LEAST_SATURATION:
         return None
-    around = np.sort(hue)
-    start = around[np.diff(around, prepend=around[-1] - 1).argmax()]  # the hues are counted from their widest gap
-    line = linear_fit(theta, torch.tensor(np.stack([start + (hue - start) % 1, saturation * value, value], axis=1)))
+    line = linear_fit(theta, torch.tensor(np.stack([unwrapped(hue), saturation * value, value], axis=1)))
     straight = linear_fit(theta, colours)
     errors = [(found - colours).abs().max() for found in (tint_at(line, theta), straight[0] + theta @ straight[1:])]
     return line if errors[0] <= errors[1] + _SLACK else None
+
+
+def unwrapped(hues: np.ndarray, turn: float = 1) -> np.ndarray:
+    """The hues along the shortest arc that holds them all, which starts after their widest gap."""
+    around = np.sort(hues)
+    start = around[np.diff(around, prepend=around[-1] - turn).argmax()]
+    return np.asarray(start + (hues - start) % turn)
 
 
 def tint_at(line: Tensor, theta: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from scipy.spatial import ConvexHull
 
 from causalda_core.datasets.domain_maker import Amounts, domains_of
 from causalda_core.datasets.image_factors import FACTORS
+from causalda_core.models.images.colour_wheel import unwrapped
 
 _LEAST_AREA = 0.05
 """Two factors' steps across the pad must span this much of it. Otherwise θ has not told them apart."""
@@ -45,9 +46,9 @@ def pad_of(theta: pd.DataFrame, amounts: Amounts) -> Pad | None:
     origin, axes = np.zeros(2), np.eye(2)
     if theta.shape[1] > 2:
         origin, axes = line[0], np.linalg.qr(line[1:].T)[0].T
-    steps, sliders = line[1:] @ axes.T, []
+    steps, made, sliders = line[1:] @ axes.T, domains_of(amounts), []
     for name, step in zip(shares, steps.tolist(), strict=True):
-        marks = dict(zip(shares[name], (domains_of(amounts)[domain][name] for domain in theta.index), strict=True))
+        marks = dict(zip(shares[name], (made[domain][name] for domain in theta.index), strict=True))
         named = [{"at": at, "name": FACTORS[name].pattern.format(amount)} for at, amount in sorted(marks.items())]
         sliders.append({"name": name.capitalize(), "step": step, "marks": named})
     factors = {"start": ((line[0] - origin) @ axes.T).tolist(), "sliders": sliders}
@@ -61,6 +62,5 @@ def _shares(domains: pd.Index, amounts: Amounts) -> pd.DataFrame | None:
         return None
     table = pd.DataFrame(made).T.loc[domains, varied].astype(float)
     if "tint" in table:  # as θ does, take the short way round the colour wheel
-        hues = np.sort(table["tint"].unique())
-        table["tint"] = (table["tint"] - hues[np.diff(hues, prepend=hues[-1] - 360).argmax()]) % 360
+        table["tint"] = unwrapped(table["tint"].to_numpy(), 360)
     return (table - table.min()) / (table.max() - table.min()).replace(0, 1)

@@ -13,7 +13,7 @@ import pandas as pd
 from causalda_core import files
 from causalda_core.data.arguments import as_series, paired_with
 from causalda_core.data.labels import with_gaps
-from causalda_core.data.roles import Split
+from causalda_core.data.roles import Split, usual_pair
 from causalda_core.errors import InputError
 from causalda_core.inspection.image_sweep import COLUMNS
 from causalda_core.io.images.pixels import as_pixels
@@ -116,9 +116,7 @@ def _first_that_fits(scenes: Iterator[dict[str, Any]], components: list[str], ti
 
 def _pair(model: DomainGenerator, between: Sequence[Any] | None) -> tuple[Any, Any]:
     if between is None:
-        second = (model.targets_ or model.domains_[-1:])[0]
-        others = [name for name in model.domains_ if name != second]
-        return next((name for name in others if name not in model.targets_), others[0]), second
+        return usual_pair(model.domains_, model.targets_)
     if (
         isinstance(between, str)
         or len(names := [model.theta_of(name).name for name in between]) != 2

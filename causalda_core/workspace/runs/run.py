@@ -18,6 +18,7 @@ from typing import Any
 
 import causalda_core as cda
 from causalda_core import files
+from causalda_core.data.roles import usual_pair
 from causalda_core.data.transforms.preparation import Preparation
 from causalda_core.errors import InputError, counted
 from causalda_core.evaluation.scores import TargetScore
@@ -97,10 +98,7 @@ class Run:
     @property
     def pair(self) -> tuple[str, str]:
         """The source and the target that pages set side by side at first."""
-        domains, targets = self.model().domains_, self.targets
-        target = self.settings["domain"] if self.parent else (targets or domains[-1:])[0]
-        others = [name for name in domains if name != target]
-        return next((name for name in others if name not in targets), others[0]), target
+        return usual_pair(self.model().domains_, self.targets, self.settings["domain"] if self.parent else None)
 
     @property
     def view(self) -> ViewState:
